@@ -1,0 +1,187 @@
+package types
+
+import "slices"
+
+// Kind identifies a SQL type apart from its modifier, element or fields.
+type Kind uint8
+
+// The kinds. Those from KindAny on are pseudo-types, which appear only in function signatures.
+const (
+	KindUnknown Kind = iota
+	KindBool
+	KindInt2
+	KindInt4
+	KindInt8
+	KindFloat4
+	KindFloat8
+	KindNumeric
+	KindText
+	KindVarchar
+	KindBpchar
+	KindName
+	KindChar
+	KindBytea
+	KindUUID
+	KindDate
+	KindTime
+	KindTimestamp
+	KindTimestampTZ
+	KindInterval
+	KindJSON
+	KindJSONB
+	KindOID
+	KindArray
+	KindRecord
+	KindAny
+)
+
+// NoMod is the modifier of a type that declares no length, precision or scale.
+const NoMod int32 = -1
+
+// Type is a SQL type. Compare types with Equal, not ==.
+type Type struct {
+	Kind Kind
+	// Mod is PostgreSQL's atttypmod. An array's is that of its element.
+	Mod    int32
+	nested *nested
+}
+
+type nested struct {
+	element Type
+	fields  []Field
+}
+
+// Field is one attribute of a composite type.
+type Field struct {
+	Name string
+	Type Type
+}
+
+// The types without a modifier.
+var (
+	Unknown     = Of(KindUnknown)
+	Bool        = Of(KindBool)
+	Int2        = Of(KindInt2)
+	Int4        = Of(KindInt4)
+	Int8        = Of(KindInt8)
+	Float4      = Of(KindFloat4)
+	Float8      = Of(KindFloat8)
+	Numeric     = Of(KindNumeric)
+	Text        = Of(KindText)
+	Varchar     = Of(KindVarchar)
+	Bpchar      = Of(KindBpchar)
+	Name        = Of(KindName)
+	Char        = Of(KindChar)
+	Bytea       = Of(KindBytea)
+	UUID        = Of(KindUUID)
+	Date        = Of(KindDate)
+	Time        = Of(KindTime)
+	Timestamp   = Of(KindTimestamp)
+	TimestampTZ = Of(KindTimestampTZ)
+	Interval    = Of(KindInterval)
+	JSON        = Of(KindJSON)
+	JSONB       = Of(KindJSONB)
+	OID         = Of(KindOID)
+)
+
+// Of returns the type of a kind, with no modifier.
+func Of(kind Kind) Type { return Type{Kind: kind, Mod: NoMod} }
+
+// ArrayOf returns the array type with the given element.
+func ArrayOf(element Type) Type {
+	return Type{Kind: KindArray, Mod: element.Mod, nested: &nested{element: element}}
+}
+
+// RecordOf returns the composite type with the given fields.
+func RecordOf(fields []Field) Type {
+	return Type{Kind: KindRecord, Mod: NoMod, nested: &nested{fields: fields}}
+}
+
+// modHeader is what PostgreSQL adds to a length or precision to make a modifier.
+const modHeader = 4
+
+// NumericOf returns numeric(precision, scale).
+func NumericOf(precision, scale int) Type {
+	return Type{Kind: KindNumeric, Mod: int32(precision<<16|scale&0x7ff) + modHeader}
+}
+
+// PrecisionScale returns what a numeric type declares; ok is false when it declares nothing.
+func (t Type) PrecisionScale() (precision, scale int, ok bool) {
+	if t.Kind != KindNumeric || t.Mod < modHeader {
+		return 0, 0, false
+	}
+	mod := int(t.Mod - modHeader)
+	return mod >> 16, (mod&0x7ff ^ 0x400) - 0x400, true
+}
+
+// Element returns an array type's element.
+func (t Type) Element() Type { return t.nested.element }
+
+// Fields returns a composite type's fields.
+func (t Type) Fields() []Field {
+	if t.nested == nil {
+		return nil
+	}
+	return t.nested.fields
+}
+
+// WithoutMod drops the type's modifier.
+func (t Type) WithoutMod() Type {
+	if t.Kind == KindArray && t.Mod != NoMod {
+		return ArrayOf(t.Element().WithoutMod())
+	}
+	t.Mod = NoMod
+	return t
+}
+
+// Equal reports whether two types are the same, modifiers included. Field names do not count.
+func (t Type) Equal(u Type) bool {
+	if t.Kind != u.Kind || t.Mod != u.Mod {
+		return false
+	}
+	if t.Kind == KindArray {
+		return t.Element().Equal(u.Element())
+	}
+	return slices.EqualFunc(t.Fields(), u.Fields(), func(a, b Field) bool { return a.Type.Equal(b.Type) })
+}
+
+// Layout is how values are held in memory.
+type Layout uint8
+
+// The layouts. LayoutScaled is never a type's own: it is the form that a vector of numerics takes
+// while all its values share one scale and fit an int64.
+const (
+	LayoutBool Layout = iota
+	LayoutInt
+	LayoutScaled
+	LayoutFloat
+	LayoutString
+	LayoutDecimal
+	LayoutDuration
+	LayoutBoxed
+)
+
+// Layout returns the layout that can hold every value of the type.
+func (t Type) Layout() Layout {
+	switch t.Kind {
+	case KindBool:
+		return LayoutBool
+	case KindInt2, KindInt4, KindInt8, KindChar, KindOID, KindDate, KindTime, KindTimestamp, KindTimestampTZ:
+		return LayoutInt
+	case KindFloat4, KindFloat8:
+		return LayoutFloat
+	case KindNumeric:
+		return LayoutDecimal
+	case KindInterval:
+		return LayoutDuration
+	case KindArray, KindRecord:
+		return LayoutBoxed
+	default:
+		return LayoutString
+	}
+}
+
+// BytewiseOrder reports whether the type's values are strings that compare as their bytes do.
+func (t Type) BytewiseOrder() bool {
+	return t.Layout() == LayoutString && t.Kind != KindBpchar && t.Kind != KindJSONB
+}
