@@ -1,0 +1,67 @@
+package catalog
+
+import (
+	"context"
+
+	"github.com/pggateway/pggateway/internal/types"
+)
+
+// Name is a relation's name. In a query, the first two parts may be missing.
+type Name struct {
+	Database, Schema, Relation string
+}
+
+func (n Name) String() string {
+	if n.Schema == "" {
+		return n.Relation
+	}
+	return n.Schema + "." + n.Relation
+}
+
+// Column is one column of a relation.
+type Column struct {
+	Name string
+	Type types.Type
+	// FieldID is Iceberg's id for the column, or 0.
+	FieldID int
+	NotNull bool
+	// Hidden marks a column that can be named but that * leaves out.
+	Hidden bool
+	Doc    string
+}
+
+// Relation is a Table or a *View.
+type Relation interface {
+	Name() Name
+	Columns() []Column
+}
+
+// Table is rows as of one moment: it never changes, and is safe for concurrent use.
+type Table interface {
+	Relation
+	// Version identifies the table and what it holds: two with the same Version have the same
+	// columns and rows. It is empty when nothing can be promised.
+	Version() string
+	// NodeType is what EXPLAIN calls a scan of it, such as "Iceberg Scan".
+	NodeType() string
+	// Scan starts a read.
+	Scan(ctx context.Context, request ScanRequest) (Scan, error)
+}
+
+// View is a stored query.
+type View struct {
+	ViewName Name
+	// ViewColumns name the first columns of the query.
+	ViewColumns []Column
+	SQL         string
+	// DefaultSchema is where the query's unqualified names are looked up.
+	DefaultSchema string
+	// Version changes whenever the definition does.
+	Version string
+}
+
+// Name implements Relation.
+func (v *View) Name() Name { return v.ViewName }
+
+// Columns implements Relation.
+func (v *View) Columns() []Column { return v.ViewColumns }

@@ -1,0 +1,5 @@
+// Package function declares SQL's functions, operators, casts and aggregates, once each and as
+// data, with the kernels that compute them over vectors and PostgreSQL's rules for choosing one.
+//
+// It imports only the foundations. Start at Function.
+package function

@@ -1,0 +1,143 @@
+package function
+
+import (
+	"time"
+
+	"github.com/pggateway/pggateway/internal/types"
+	"github.com/pggateway/pggateway/internal/vector"
+)
+
+// Kind says where in a query a function may stand.
+type Kind uint8
+
+// The kinds of function.
+const (
+	Scalar Kind = iota
+	SetReturning
+	Aggregate
+	OrderedSet
+	Window
+)
+
+// Volatility says for how long equal arguments give an equal result.
+type Volatility uint8
+
+// The volatilities: for ever, within a statement, and not at all.
+const (
+	Immutable Volatility = iota
+	Stable
+	Volatile
+)
+
+// Comparison is one of the six comparison operators.
+type Comparison uint8
+
+// The comparisons. The zero value marks a function that is none.
+const (
+	Equal Comparison = iota + 1
+	NotEqual
+	Less
+	LessOrEqual
+	Greater
+	GreaterOrEqual
+)
+
+// Direction is how a function's result follows one of its arguments.
+type Direction int8
+
+// The directions. Neither is strict: distinct arguments may give one result.
+const (
+	Unordered  Direction = 0
+	Increasing Direction = 1
+	Decreasing Direction = -1
+)
+
+// Function is one overload of a function, an operator or a cast. Its address identifies it.
+type Function struct {
+	// Name is the SQL name or the operator's symbol. Casts have IsCast in its place.
+	Name       string
+	IsCast     bool
+	Args       []types.Type
+	Variadic   bool
+	Result     types.Type
+	Kind       Kind
+	Volatility Volatility
+	// SeesNulls marks a function that may return a value although an argument is NULL.
+	SeesNulls bool
+	// Infallible marks a function that raises no error whatever its arguments.
+	Infallible bool
+	// Comparison marks a comparison operator. It has no Kernel: the evaluator runs it.
+	Comparison Comparison
+	// Monotonic, if set, tells how the result follows args[varying] in the order of types.Compare,
+	// NaN and infinities included, given the other arguments' values. With a direction, the result
+	// is NULL only for a NULL argument. A Stable function is given a nil Env while planning.
+	Monotonic func(call *Call, args []any, varying int) Direction
+
+	// Kernel computes a Scalar function.
+	Kernel Kernel
+	// Expand computes a SetReturning function for one row of arguments, calling yield with each
+	// value until it returns false. With several columns, Result is a record and values are Rows.
+	Expand func(call *Call, args []any, yield func(any) bool) error
+	// NewAccumulator starts an Aggregate or OrderedSet function.
+	NewAccumulator func(call *Call) Accumulator
+}
+
+// Call is one use of a function by one goroutine.
+type Call struct {
+	Env Env
+	// Args and Result are the resolved types, with modifiers.
+	Args   []types.Type
+	Result types.Type
+	// State is the kernel's own, for what outlives a batch, such as a compiled pattern.
+	State any
+}
+
+// Kernel computes out from args. The arguments are flat and as long as out, and a numeric one may be
+// in either of its layouts. out has been Reset to the result type; the kernel may change its
+// layout, or Alias an argument. Unless the function SeesNulls, out.Nulls already marks the rows
+// with a NULL argument, whose values are arbitrary and must raise no error; a kernel that resets
+// out must put those marks back.
+type Kernel func(call *Call, args []*vector.Vector, out *vector.Vector) error
+
+// Accumulator holds an aggregate's state for many groups, which are numbered from 0.
+type Accumulator interface {
+	// Resize raises the number of groups. A new group has seen no rows.
+	Resize(groups int)
+	// Update adds row i of args to group groups[i], for n rows; when groups is nil, all go to group
+	// 0. The arguments are flat, borrowed, and may hold NULLs.
+	Update(groups []uint32, args []*vector.Vector, n int) error
+	// Merge adds group from[i] of other, as rows that come later, to group into[i]. other belongs to
+	// the same function and may be the receiver. Its groups stay as they are and share nothing.
+	Merge(other Accumulator, from, into []uint32) error
+	// Results resets out to the values of the given groups, which can still be updated afterwards.
+	Results(groups []uint32, out *vector.Vector) error
+	// Size estimates the bytes held, in constant time.
+	Size() int64
+}
+
+// Env is what a function may ask of the connection that runs it. It is safe for concurrent use,
+// and its answers hold for a whole statement.
+type Env interface {
+	// Now is when the transaction began.
+	Now() time.Time
+	// Zone is the connection's TimeZone.
+	Zone() *time.Location
+}
+
+// Apply computes a Scalar function for one row of values.
+func (f *Function) Apply(call *Call, values ...any) (any, error) {
+	args := make([]*vector.Vector, len(values))
+	for i, value := range values {
+		if value == nil && !f.SeesNulls {
+			return nil, nil
+		}
+		args[i] = vector.FromValues(call.Args[i], value)
+		args[i].Const = true
+	}
+	out := vector.New(call.Result)
+	out.Reset(call.Result, 1)
+	if err := f.Kernel(call, args, out); err != nil {
+		return nil, err
+	}
+	return out.Value(0), nil
+}

@@ -1,0 +1,5 @@
+// Package memory shares one budget among queries and caches. Queries reserve before they grow;
+// caches take what is spare and give it back on demand.
+//
+// It imports only pgerr. Start at Pool.
+package memory
