@@ -30,9 +30,33 @@ const (
 	KindJSON
 	KindJSONB
 	KindOID
+	KindTimeTZ
+	KindRegClass
+	KindRegType
+	KindRegProc
+	KindRegProcedure
+	KindRegNamespace
+	KindRegRole
+	KindRegOper
+	KindRegOperator
+	KindRegCollation
+	KindRegConfig
+	KindXID
+	KindCID
+	KindTID
+	KindLSN
+	KindNodeTree
+	KindACLItem
+	KindInet
+	KindVoid
 	KindArray
 	KindRecord
 	KindAny
+	KindAnyElement
+	KindAnyNonArray
+	KindAnyArray
+	KindAnyCompatible
+	KindAnyCompatibleArray
 )
 
 // NoMod is the modifier of a type that declares no length, precision or scale.
@@ -49,6 +73,8 @@ type Type struct {
 type nested struct {
 	element Type
 	fields  []Field
+	// vector marks int2vector and oidvector: arrays in all but their names and their text.
+	vector bool
 }
 
 // Field is one attribute of a composite type.
@@ -59,29 +85,52 @@ type Field struct {
 
 // The types without a modifier.
 var (
-	Unknown     = Of(KindUnknown)
-	Bool        = Of(KindBool)
-	Int2        = Of(KindInt2)
-	Int4        = Of(KindInt4)
-	Int8        = Of(KindInt8)
-	Float4      = Of(KindFloat4)
-	Float8      = Of(KindFloat8)
-	Numeric     = Of(KindNumeric)
-	Text        = Of(KindText)
-	Varchar     = Of(KindVarchar)
-	Bpchar      = Of(KindBpchar)
-	Name        = Of(KindName)
-	Char        = Of(KindChar)
-	Bytea       = Of(KindBytea)
-	UUID        = Of(KindUUID)
-	Date        = Of(KindDate)
-	Time        = Of(KindTime)
-	Timestamp   = Of(KindTimestamp)
-	TimestampTZ = Of(KindTimestampTZ)
-	Interval    = Of(KindInterval)
-	JSON        = Of(KindJSON)
-	JSONB       = Of(KindJSONB)
-	OID         = Of(KindOID)
+	Unknown      = Of(KindUnknown)
+	Bool         = Of(KindBool)
+	Int2         = Of(KindInt2)
+	Int4         = Of(KindInt4)
+	Int8         = Of(KindInt8)
+	Float4       = Of(KindFloat4)
+	Float8       = Of(KindFloat8)
+	Numeric      = Of(KindNumeric)
+	Text         = Of(KindText)
+	Varchar      = Of(KindVarchar)
+	Bpchar       = Of(KindBpchar)
+	Name         = Of(KindName)
+	Char         = Of(KindChar)
+	Bytea        = Of(KindBytea)
+	UUID         = Of(KindUUID)
+	Date         = Of(KindDate)
+	Time         = Of(KindTime)
+	Timestamp    = Of(KindTimestamp)
+	TimestampTZ  = Of(KindTimestampTZ)
+	Interval     = Of(KindInterval)
+	JSON         = Of(KindJSON)
+	JSONB        = Of(KindJSONB)
+	OID          = Of(KindOID)
+	TimeTZ       = Of(KindTimeTZ)
+	RegClass     = Of(KindRegClass)
+	RegType      = Of(KindRegType)
+	RegProc      = Of(KindRegProc)
+	RegNamespace = Of(KindRegNamespace)
+	RegRole      = Of(KindRegRole)
+	XID          = Of(KindXID)
+	NodeTree     = Of(KindNodeTree)
+	ACLItem      = Of(KindACLItem)
+	Void         = Of(KindVoid)
+	Record       = Of(KindRecord)
+	Int2Vector   = Type{Kind: KindArray, Mod: NoMod, nested: &nested{element: Int2, vector: true}}
+	OIDVector    = Type{Kind: KindArray, Mod: NoMod, nested: &nested{element: OID, vector: true}}
+)
+
+// The pseudo-types of function signatures.
+var (
+	Any                = Of(KindAny)
+	AnyElement         = Of(KindAnyElement)
+	AnyNonArray        = Of(KindAnyNonArray)
+	AnyArray           = Of(KindAnyArray)
+	AnyCompatible      = Of(KindAnyCompatible)
+	AnyCompatibleArray = Of(KindAnyCompatibleArray)
 )
 
 // Of returns the type of a kind, with no modifier.
@@ -114,6 +163,31 @@ func (t Type) PrecisionScale() (precision, scale int, ok bool) {
 	return mod >> 16, (mod&0x7ff ^ 0x400) - 0x400, true
 }
 
+// Length returns the characters that a varchar or char type declares; ok is false when it declares none.
+func (t Type) Length() (characters int, ok bool) {
+	return int(t.Mod - modHeader), (t.Kind == KindVarchar || t.Kind == KindBpchar) && t.Mod >= modHeader
+}
+
+// WithMod returns the type with another modifier.
+func (t Type) WithMod(mod int32) Type {
+	if t.Kind == KindArray && t.Mod != mod {
+		return ArrayOf(t.Element().WithMod(mod))
+	}
+	t.Mod = mod
+	return t
+}
+
+// IsInteger reports whether the type is smallint, integer or bigint.
+func (t Type) IsInteger() bool { return t.Kind >= KindInt2 && t.Kind <= KindInt8 }
+
+// IsReg reports whether the type is an OID that shows as a name, such as regclass.
+func (t Type) IsReg() bool { return t.Kind >= KindRegClass && t.Kind <= KindRegConfig }
+
+// IsPseudo reports whether the type stands for other types in a signature.
+func (t Type) IsPseudo() bool { return t.Kind >= KindAny }
+
+func (t Type) isVector() bool { return t.Kind == KindArray && t.nested.vector }
+
 // Element returns an array type's element.
 func (t Type) Element() Type { return t.nested.element }
 
@@ -126,13 +200,7 @@ func (t Type) Fields() []Field {
 }
 
 // WithoutMod drops the type's modifier.
-func (t Type) WithoutMod() Type {
-	if t.Kind == KindArray && t.Mod != NoMod {
-		return ArrayOf(t.Element().WithoutMod())
-	}
-	t.Mod = NoMod
-	return t
-}
+func (t Type) WithoutMod() Type { return t.WithMod(NoMod) }
 
 // Equal reports whether two types are the same, modifiers included. Field names do not count.
 func (t Type) Equal(u Type) bool {
@@ -140,7 +208,7 @@ func (t Type) Equal(u Type) bool {
 		return false
 	}
 	if t.Kind == KindArray {
-		return t.Element().Equal(u.Element())
+		return t.nested.vector == u.nested.vector && t.Element().Equal(u.Element())
 	}
 	return slices.EqualFunc(t.Fields(), u.Fields(), func(a, b Field) bool { return a.Type.Equal(b.Type) })
 }
@@ -166,7 +234,9 @@ func (t Type) Layout() Layout {
 	switch t.Kind {
 	case KindBool:
 		return LayoutBool
-	case KindInt2, KindInt4, KindInt8, KindChar, KindOID, KindDate, KindTime, KindTimestamp, KindTimestampTZ:
+	case KindInt2, KindInt4, KindInt8, KindChar, KindOID, KindDate, KindTime, KindTimestamp, KindTimestampTZ,
+		KindTimeTZ, KindXID, KindCID, KindRegClass, KindRegType, KindRegProc, KindRegProcedure, KindRegNamespace,
+		KindRegRole, KindRegOper, KindRegOperator, KindRegCollation, KindRegConfig:
 		return LayoutInt
 	case KindFloat4, KindFloat8:
 		return LayoutFloat
