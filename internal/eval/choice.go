@@ -1,0 +1,111 @@
+package eval
+
+import (
+	"github.com/pggateway/pggateway/internal/types"
+	"github.com/pggateway/pggateway/internal/vector"
+)
+
+// choice is CASE or COALESCE. Each branch takes some of the rows that earlier ones left.
+type choice struct {
+	t            types.Type
+	firstNotNull bool
+	branches     []branch
+	open, rows   []uint32
+	out          vector.Vector
+}
+
+type branch struct {
+	// when is nil in the last branch of a CASE, and in every branch of a COALESCE.
+	when, then step
+	// positions are the output rows that the branch took, and values holds one for each.
+	positions, rows []uint32
+	values          *vector.Vector
+	gathered        vector.Vector
+}
+
+func (s *choice) eval(b *vector.Batch, rows []uint32) (*vector.Vector, error) {
+	n := count(b, rows)
+	s.open = append(s.open[:0], vector.AllRows(n)...)
+	s.rows = append(s.rows[:0], orAll(b, rows)...)
+	used := 0
+	for ; len(s.open) > 0; used++ {
+		br := &s.branches[used]
+		if len(s.open) < n {
+			rows = s.rows
+		}
+		if err := s.take(br, b, rows, used == len(s.branches)-1); err != nil {
+			return nil, err
+		}
+		if len(br.positions) == n {
+			s.out.Alias(br.values)
+			s.out.Type = s.t
+			return &s.out, nil
+		}
+	}
+	s.resetOutput(s.branches[:used], n)
+	for i := range used {
+		if br := &s.branches[i]; len(br.positions) > 0 {
+			s.out.Scatter(br.values, br.positions)
+		}
+	}
+	return &s.out, nil
+}
+
+// take moves to br the open rows that it decides, and computes their values.
+func (s *choice) take(br *branch, b *vector.Batch, rows []uint32, last bool) (err error) {
+	if last {
+		br.positions, s.open = append(br.positions[:0], s.open...), s.open[:0]
+		br.values, err = br.then.eval(b, rows)
+		return err
+	}
+	test := br.when
+	if s.firstNotNull {
+		test = br.then
+	}
+	v, err := test.eval(b, rows)
+	if err != nil {
+		return err
+	}
+	br.positions, br.rows = sized(br.positions, v.Len), sized(br.rows, v.Len)
+	taken, left := 0, 0
+	for i, position := range s.open {
+		row, takes := s.rows[i], bit(!v.IsNull(i))
+		br.positions[taken], br.rows[taken] = position, uint32(i)
+		if !s.firstNotNull {
+			br.rows[taken] = row
+			takes &= bit(v.Bools[i])
+		}
+		s.open[left], s.rows[left] = position, row
+		taken, left = taken+takes, left+1-takes
+	}
+	br.positions, br.rows, s.open, s.rows = br.positions[:taken], br.rows[:taken], s.open[:left], s.rows[:left]
+	switch {
+	case s.firstNotNull:
+		br.gathered.Gather(v, br.rows)
+		br.gathered.Nulls, br.values = nil, &br.gathered
+	case taken > 0:
+		br.values, err = br.then.eval(b, br.rows)
+	}
+	return err
+}
+
+// resetOutput keeps numerics as scaled integers when every branch has them at one scale.
+func (s *choice) resetOutput(branches []branch, n int) {
+	scale := -1
+	for i := range branches {
+		v := branches[i].values
+		if len(branches[i].positions) == 0 || v.Layout == types.LayoutScaled && v.Const && v.IsNull(0) {
+			continue
+		}
+		if v.Layout != types.LayoutScaled || scale >= 0 && v.Scale != scale {
+			scale = -1
+			break
+		}
+		scale = v.Scale
+	}
+	if scale >= 0 {
+		s.out.ResetScaled(s.t, scale, n)
+	} else {
+		s.out.Reset(s.t, n)
+	}
+}

@@ -1,0 +1,79 @@
+package eval
+
+import (
+	"slices"
+
+	"github.com/pggateway/pggateway/internal/expr"
+	"github.com/pggateway/pggateway/internal/types"
+	"github.com/pggateway/pggateway/internal/vector"
+)
+
+// membership is IN over constants.
+type membership struct {
+	arg    step
+	values []any
+	// Integers within a short range are marked in table, from low on; others are searched in ints.
+	low     int64
+	table   []bool
+	ints    []int64
+	strings map[string]bool
+	out     vector.Vector
+}
+
+const maxMembershipTable = 1 << 16
+
+func newMembership(arg step, in *expr.In) *membership {
+	s := &membership{arg: arg, values: in.Values}
+	switch t := in.Arg.Type(); {
+	case t.Layout() == types.LayoutInt:
+		for _, value := range in.Values {
+			s.ints = append(s.ints, value.(int64))
+		}
+		s.low = s.ints[0]
+		if span := uint64(s.ints[len(s.ints)-1] - s.low); span < maxMembershipTable {
+			s.table = make([]bool, span+2)
+			for _, value := range s.ints {
+				s.table[value-s.low] = true
+			}
+		}
+	case t.BytewiseOrder():
+		s.strings = make(map[string]bool, len(in.Values))
+		for _, value := range in.Values {
+			s.strings[value.(string)] = true
+		}
+	}
+	return s
+}
+
+func (s *membership) eval(b *vector.Batch, rows []uint32) (*vector.Vector, error) {
+	v, err := s.arg.eval(b, rows)
+	if err != nil {
+		return nil, err
+	}
+	s.out.Reset(types.Bool, v.Len)
+	s.out.Nulls = v.Nulls
+	out := s.out.Bools
+	switch {
+	case s.table != nil:
+		outside := uint64(len(s.table) - 1)
+		for i, value := range v.Ints[:len(out)] {
+			out[i] = s.table[min(uint64(value-s.low), outside)]
+		}
+	case s.ints != nil:
+		for i, value := range v.Ints[:len(out)] {
+			_, out[i] = slices.BinarySearch(s.ints, value)
+		}
+	case s.strings != nil:
+		for i := range out {
+			out[i] = s.strings[v.String(i)]
+		}
+	default:
+		compare := func(a, b any) int { return types.Compare(v.Type, a, b) }
+		for i := range out {
+			if !v.IsNull(i) {
+				_, out[i] = slices.BinarySearchFunc(s.values, v.Value(i), compare)
+			}
+		}
+	}
+	return &s.out, nil
+}

@@ -1,0 +1,63 @@
+package scheduler
+
+import (
+	"context"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+
+	"github.com/pggateway/pggateway/internal/pgerr"
+)
+
+// Parallel runs n workers, the first on the calling goroutine, and waits for them all. The first
+// error cancels the others and is returned. A panic is such an error.
+func Parallel(ctx context.Context, n int, work func(ctx context.Context, worker int) error) error {
+	if n <= 1 {
+		return Protect(func() error { return work(ctx, 0) })
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var (
+		group sync.WaitGroup
+		once  sync.Once
+		first error
+	)
+	run := func(worker int) {
+		if err := Protect(func() error { return work(ctx, worker) }); err != nil {
+			once.Do(func() { first = err })
+			cancel()
+		}
+	}
+	for worker := 1; worker < n; worker++ {
+		group.Go(func() { run(worker) })
+	}
+	run(0)
+	group.Wait()
+	return first
+}
+
+// Each runs tasks 0 to tasks-1 on at most n workers.
+func Each(ctx context.Context, n, tasks int, work func(ctx context.Context, worker, task int) error) error {
+	var next atomic.Int64
+	return Parallel(ctx, min(n, tasks), func(ctx context.Context, worker int) error {
+		for task := int(next.Add(1) - 1); task < tasks; task = int(next.Add(1) - 1) {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			if err := work(ctx, worker, task); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// Protect turns a panic in f into an internal error, whose detail is the stack.
+func Protect(f func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = pgerr.New(pgerr.InternalError, "internal error: %v", cause).WithDetail("%s", debug.Stack())
+		}
+	}()
+	return f()
+}
