@@ -1,0 +1,278 @@
+// Command generate writes the AVX2 kernels. It is a module of its own so that avo is no
+// dependency of the product.
+package main
+
+import (
+	"fmt"
+
+	. "github.com/mmcloughlin/avo/build"   //nolint:revive,staticcheck // reads as assembly
+	. "github.com/mmcloughlin/avo/operand" //nolint:revive,staticcheck // reads as assembly
+	"github.com/mmcloughlin/avo/reg"
+)
+
+func main() {
+	for _, width := range []int{8, 16, 32, 64} {
+		keepRange(width)
+		for _, wide := range []int{32, 64} {
+			if width <= wide {
+				widen(width, wide)
+				compress(width, wide)
+			}
+		}
+	}
+	keepMembers()
+	positions()
+	unpack()
+	Generate()
+}
+
+func function(name, signature string) {
+	TEXT(name, NOSPLIT, signature)
+	Pragma("noescape")
+}
+
+func argument(name string) reg.Register { return Load(Param(name), GP64()) }
+
+func at(base reg.Register, offset int) Mem { return Mem{Base: base, Disp: offset} }
+
+// splat fills every lane of the given width with the low bits of a register.
+func splat(value reg.Register, width int) reg.VecVirtual {
+	v := YMM()
+	VMOVQ(value, v.AsX())
+	map[int]func(...Op){8: VPBROADCASTB, 16: VPBROADCASTW, 32: VPBROADCASTD, 64: VPBROADCASTQ}[width](v.AsX(), v)
+	return v
+}
+
+func constant(value uint64) reg.VecVirtual {
+	r := GP64()
+	MOVQ(U64(value), r)
+	return splat(r, 64)
+}
+
+// repeat emits body as a loop that runs count times, at least once.
+func repeat(count reg.Register, body func()) {
+	Label("loop")
+	body()
+	DECQ(count)
+	JNZ(LabelRef("loop"))
+}
+
+func finish() {
+	VZEROUPPER()
+	RET()
+}
+
+// keepRange uses one unsigned comparison, code-low > span. AVX2 compares signed lanes, so both
+// sides have their top bit flipped.
+func keepRange(width int) {
+	function(fmt.Sprintf("keepRange%d", width), "func(mask, codes *byte, words int, low, span uint64)")
+	mask, codes, words, lowBits, spanBits := argument("mask"), argument("codes"), argument("words"), argument("low"), argument("span")
+	BTCQ(U8(width-1), lowBits)
+	BTCQ(U8(width-1), spanBits)
+	low, span := splat(lowBits, width), splat(spanBits, width)
+	outside := func(i int) reg.VecVirtual {
+		v := YMM()
+		VMOVDQU(at(codes, 32*i), v)
+		map[int]func(...Op){8: VPSUBB, 16: VPSUBW, 32: VPSUBD, 64: VPSUBQ}[width](low, v, v)
+		map[int]func(...Op){8: VPCMPGTB, 16: VPCMPGTW, 32: VPCMPGTD, 64: VPCMPGTQ}[width](span, v, v)
+		return v
+	}
+	repeat(words, func() {
+		CMPQ(at(mask, 0), U8(0))
+		JE(LabelRef("next"))
+		word := GP64()
+		XORQ(word, word)
+		lanes := map[int]int{8: 32, 16: 32, 32: 8, 64: 4}[width]
+		for i := range 64 / lanes {
+			found := GP64()
+			switch width {
+			case 8:
+				VPMOVMSKB(outside(i), found.As32())
+			case 16:
+				v := outside(2 * i)
+				VPACKSSWB(outside(2*i+1), v, v)
+				VPERMQ(U8(0b11011000), v, v)
+				VPMOVMSKB(v, found.As32())
+			case 32:
+				VMOVMSKPS(outside(i), found.As32())
+			default:
+				VMOVMSKPD(outside(i), found.As32())
+			}
+			SHLQ(U8(i*lanes), found)
+			ORQ(found, word)
+		}
+		NOTQ(word)
+		ANDQ(word, at(mask, 0))
+		Label("next")
+		ADDQ(U32(8*width), codes)
+		ADDQ(U8(8), mask)
+	})
+	finish()
+}
+
+// keepMembers looks a byte up by the code's low nibble and a bit in it by the high nibble. A
+// shuffle gives zero where the index has its top bit set, which chooses between the two tables.
+func keepMembers() {
+	function("keepMembers8", "func(mask, codes *byte, words int, nibbles *byte)")
+	mask, codes, words, nibbles := argument("mask"), argument("codes"), argument("words"), argument("nibbles")
+	lower, upper := YMM(), YMM()
+	VBROADCASTI128(at(nibbles, 0), lower)
+	VBROADCASTI128(at(nibbles, 16), upper)
+	powers, top, nibble := constant(0x8040201008040201), constant(0x8080808080808080), constant(0x0f0f0f0f0f0f0f0f)
+	ADDQ(words, words)
+	repeat(words, func() {
+		code, row, other, found := YMM(), YMM(), YMM(), GP32()
+		VMOVDQU(at(codes, 0), code)
+		VPSHUFB(code, lower, row)
+		VPXOR(top, code, other)
+		VPSHUFB(other, upper, other)
+		VPOR(other, row, row)
+		VPSRLW(U8(4), code, code)
+		VPAND(nibble, code, code)
+		VPSHUFB(code, powers, code)
+		VPAND(code, row, row)
+		VPCMPEQB(code, row, row)
+		VPMOVMSKB(row, found)
+		ANDL(found, at(mask, 0))
+		ADDQ(U8(32), codes)
+		ADDQ(U8(4), mask)
+	})
+	finish()
+}
+
+// extend loads codes into wider lanes. Codes of 32 bits are signed.
+func extend(from Op, width, wide int) reg.VecVirtual {
+	v := YMM()
+	switch [2]int{width, wide} {
+	case [2]int{8, 32}:
+		VPMOVZXBD(from, v)
+	case [2]int{16, 32}:
+		VPMOVZXWD(from, v)
+	case [2]int{8, 64}:
+		VPMOVZXBQ(from, v)
+	case [2]int{16, 64}:
+		VPMOVZXWQ(from, v)
+	case [2]int{32, 64}:
+		VPMOVSXDQ(from, v)
+	default:
+		VMOVDQU(from, v)
+	}
+	return v
+}
+
+func addAndStore(v, base reg.VecVirtual, wide int, to Mem) {
+	map[int]func(...Op){32: VPADDD, 64: VPADDQ}[wide](base, v, v)
+	VMOVDQU(v, to)
+}
+
+func widen(width, wide int) {
+	function(fmt.Sprintf("widen%dto%d", width, wide), "func(dst, codes *byte, n int, base uint64)")
+	dst, codes, n, base := argument("dst"), argument("codes"), argument("n"), splat(argument("base"), wide)
+	SHRQ(U8(4), n)
+	repeat(n, func() {
+		for i := 0; i < 16; i += 256 / wide {
+			addAndStore(extend(at(codes, i*width/8), width, wide), base, wide, at(dst, i*wide/8))
+		}
+		ADDQ(U32(2*width), codes)
+		ADDQ(U32(2*wide), dst)
+	})
+	finish()
+}
+
+// compress moves the lanes chosen by each byte of the mask to the front, stores all lanes, and
+// advances by those that count.
+func compress(width, wide int) {
+	function(fmt.Sprintf("compress%dto%d", width, wide), "func(dst, codes, mask *byte, bytes int, base uint64, table *byte) int")
+	dst, codes, mask, bytes, table := argument("dst"), argument("codes"), argument("mask"), argument("bytes"), argument("table")
+	base, n := splat(argument("base"), wide), GP64()
+	XORQ(n, n)
+	out := Mem{Base: dst, Index: n, Scale: uint8(wide / 8)}
+	permute := func(v reg.VecVirtual, chosen reg.Register) {
+		VPERMD(v, extend(Mem{Base: table, Index: chosen, Scale: 8}, 8, 32), v)
+	}
+	advance := func(chosen reg.Register) {
+		POPCNTQ(chosen, chosen)
+		ADDQ(chosen, n)
+	}
+	repeat(bytes, func() {
+		chosen := GP64()
+		MOVBQZX(at(mask, 0), chosen)
+		if width == 64 {
+			first := GP64()
+			MOVQ(chosen, first)
+			ANDQ(U8(15), first)
+			SHRQ(U8(4), chosen)
+			for i, half := range []reg.Register{first, chosen} {
+				v := extend(at(codes, 32*i), 64, 64)
+				permute(v, half)
+				addAndStore(v, base, 64, out)
+				advance(half)
+			}
+		} else {
+			v := extend(at(codes, 0), width, 32)
+			permute(v, chosen)
+			if wide == 32 {
+				addAndStore(v, base, 32, out)
+			} else {
+				upper := XMM()
+				VEXTRACTI128(U8(1), v, upper)
+				addAndStore(extend(v.AsX(), 32, 64), base, 64, out)
+				addAndStore(extend(upper, 32, 64), base, 64, out.Offset(32))
+			}
+			advance(chosen)
+		}
+		ADDQ(U8(width), codes)
+		INCQ(mask)
+	})
+	Store(n, ReturnIndex(0))
+	finish()
+}
+
+func positions() {
+	function("positions", "func(dst, mask *byte, bytes int, table *byte)")
+	dst, mask, bytes, table := argument("dst"), argument("mask"), argument("bytes"), argument("table")
+	first, step := constant(0), constant(8<<32|8)
+	repeat(bytes, func() {
+		chosen := GP64()
+		MOVBQZX(at(mask, 0), chosen)
+		addAndStore(extend(Mem{Base: table, Index: chosen, Scale: 8}, 8, 32), first, 32, at(dst, 0))
+		VPADDD(step, first, first)
+		POPCNTQ(chosen, chosen)
+		LEAQ(Mem{Base: dst, Index: chosen, Scale: 4}, dst)
+		INCQ(mask)
+	})
+	finish()
+}
+
+// unpack shuffles the four bytes that hold each of eight values into a lane, then shifts and masks.
+func unpack() {
+	function("unpack", "func(dst, packed *byte, groups, width int, unpacking *byte) uint32")
+	dst, packed, groups, width, unpacking := argument("dst"), argument("packed"), argument("groups"), argument("width"), argument("unpacking")
+	shuffle, shift, largest := extend(at(unpacking, 0), 32, 32), extend(at(unpacking, 32), 32, 32), constant(0)
+	high, half := constant(^uint64(0)), GP64()
+	VPSLLVD(splat(width, 32), high, high)
+	MOVQ(width, half)
+	SHRQ(U8(1), half)
+	repeat(groups, func() {
+		v := YMM()
+		VMOVDQU(at(packed, 0), v.AsX())
+		VINSERTI128(U8(1), Mem{Base: packed, Index: half, Scale: 1}, v, v)
+		VPSHUFB(shuffle, v, v)
+		VPSRLVD(shift, v, v)
+		VPANDN(v, high, v)
+		VPMAXUD(v, largest, largest)
+		VMOVDQU(v, at(dst, 0))
+		ADDQ(width, packed)
+		ADDQ(U8(32), dst)
+	})
+	other, result := XMM(), GP32()
+	VEXTRACTI128(U8(1), largest, other)
+	for _, order := range []uint8{0b01001110, 0b10110001} {
+		VPMAXUD(other, largest.AsX(), largest.AsX())
+		VPSHUFD(U8(order), largest.AsX(), other)
+	}
+	VPMAXUD(other, largest.AsX(), largest.AsX())
+	VMOVD(largest.AsX(), result)
+	Store(result, ReturnIndex(0))
+	finish()
+}

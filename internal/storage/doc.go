@@ -1,0 +1,7 @@
+// Package storage reads and writes files on a local disk or in an object store, and caches what
+// is decoded from them.
+//
+// A location is a local path, a file: URI or an object store's URI. It is never URL-decoded.
+//
+// The package imports only other foundations. Start at Store, then Cache.
+package storage

@@ -1,0 +1,76 @@
+package storage
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"slices"
+)
+
+// File reads ranges of one stored file. A local file is opened by its first read, so a File whose
+// contents are all cached costs no system call. Reads of a remote file may run concurrently.
+type File struct {
+	store    Store
+	location string
+	remote   bool
+	local    *os.File
+}
+
+// Open prepares to read a file, without touching storage.
+func (s Store) Open(location string) File {
+	location = s.Resolve(location)
+	return File{store: s, location: location, remote: IsRemote(location)}
+}
+
+// Location returns where the file is read from.
+func (f *File) Location() string { return f.location }
+
+// Remote reports whether each read costs a round trip.
+func (f *File) Remote() bool { return f.remote }
+
+// ReadAt fills p from the offset, or fails.
+func (f *File) ReadAt(ctx context.Context, p []byte, offset int64) (err error) {
+	if len(p) == 0 {
+		return nil
+	}
+	if f.remote {
+		return describe(f.store.readObjectAt(ctx, f.location, p, offset), "read", f.location)
+	}
+	if f.local == nil {
+		path, _ := LocalPath(f.location)
+		if f.local, err = os.Open(path); err != nil {
+			return describe(err, "open", f.location)
+		}
+	}
+	_, err = f.local.ReadAt(p, offset)
+	return describe(err, "read", f.location)
+}
+
+// Close releases the file. It may be read again afterwards.
+func (f *File) Close() {
+	if f.local != nil {
+		_ = f.local.Close() // nothing was written
+		f.local = nil
+	}
+}
+
+// Range is the bytes of a file from Start up to End.
+type Range struct{ Start, End int64 }
+
+// Coalesce sorts ranges in place and joins those that lie within gap bytes of each other, as long
+// as the result stays within limit bytes. Each range given lies within one range returned.
+func Coalesce(ranges []Range, gap, limit int64) []Range {
+	slices.SortFunc(ranges, func(a, b Range) int { return cmp.Compare(a.Start, b.Start) })
+	joined := ranges[:0]
+	for _, r := range ranges {
+		if n := len(joined); n > 0 {
+			last := &joined[n-1]
+			if r.End <= last.End || r.Start-last.End <= gap && r.End-last.Start <= limit {
+				last.End = max(last.End, r.End)
+				continue
+			}
+		}
+		joined = append(joined, r)
+	}
+	return joined
+}

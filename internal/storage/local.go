@@ -1,0 +1,111 @@
+package storage
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+func readLocal(path string) ([]byte, error) { return os.ReadFile(path) }
+
+func removeLocal(path string) error { return os.Remove(path) }
+
+type localWriter struct {
+	file    *os.File
+	durable bool
+}
+
+func createLocal(path string) (Writer, error) {
+	const flags = os.O_WRONLY | os.O_CREATE | os.O_EXCL
+	file, err := os.OpenFile(path, flags, 0o666)
+	if errors.Is(err, fs.ErrNotExist) {
+		if err = MakeFolder(filepath.Dir(path)); err == nil {
+			file, err = os.OpenFile(path, flags, 0o666)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &localWriter{file: file}, nil
+}
+
+func (w *localWriter) Write(p []byte) (int, error) {
+	n, err := w.file.Write(p)
+	return n, describe(err, "write", w.file.Name())
+}
+
+func (w *localWriter) Close() error {
+	err := errors.Join(w.file.Sync(), w.file.Close(), syncFolder(filepath.Dir(w.file.Name())))
+	w.durable = err == nil
+	return describe(err, "write", w.file.Name())
+}
+
+func (w *localWriter) Abort() {
+	if !w.durable {
+		// Nothing refers to the file, so one that stays behind costs only space.
+		_ = w.file.Close()
+		_ = os.Remove(w.file.Name())
+	}
+}
+
+// MakeFolder creates a local folder and those above it, durably.
+func MakeFolder(path string) error {
+	err := os.Mkdir(path, 0o777)
+	if errors.Is(err, fs.ErrNotExist) {
+		if err = MakeFolder(filepath.Dir(path)); err == nil {
+			err = os.Mkdir(path, 0o777)
+		}
+	}
+	if errors.Is(err, fs.ErrExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return syncFolder(filepath.Dir(path))
+}
+
+func syncFolder(path string) error {
+	folder, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(folder.Sync(), folder.Close())
+}
+
+// RemoveEmptyFolders removes a local folder and those under it, wherever they hold no file.
+func RemoveEmptyFolders(location string) {
+	path, ok := LocalPath(location)
+	if !ok {
+		return
+	}
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		return
+	}
+	for _, entry := range entries {
+		if entry.IsDir() {
+			RemoveEmptyFolders(filepath.Join(path, entry.Name()))
+		}
+	}
+	_ = os.Remove(path) // fails, as it should, unless the folder is empty
+}
+
+func listLocal(folder string) ([]Info, error) {
+	var files []Info
+	// The slash makes the walk enter a folder that is itself reached through a link.
+	err := filepath.WalkDir(folder+"/", func(path string, entry fs.DirEntry, err error) error {
+		var info fs.FileInfo
+		if err == nil && entry.Type().IsRegular() {
+			if info, err = entry.Info(); err == nil {
+				files = append(files, Info{Location: path, Size: info.Size(), Modified: info.ModTime()})
+			}
+		}
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil
+		}
+		return err
+	})
+	return files, err
+}

@@ -1,0 +1,161 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"strings"
+	"time"
+
+	"gocloud.dev/blob"
+	"gocloud.dev/gcerrors"
+)
+
+// Buckets returns the bucket that a URI such as s3://name names.
+type Buckets func(ctx context.Context, uri string) (*blob.Bucket, error)
+
+const (
+	// readAttempts counts whole requests. The cloud SDKs retry a request that fails before its
+	// body starts; this covers a body that stalls or is cut off.
+	readAttempts = 3
+	// A read is abandoned after readPatience, plus a second for each slowestRate bytes.
+	readPatience = 30 * time.Second
+	slowestRate  = 1 << 20
+)
+
+func (s Store) bucket(ctx context.Context, location string) (bucket *blob.Bucket, key string, err error) {
+	scheme, name, key := splitObject(location)
+	if s.Objects == nil {
+		return nil, "", fmt.Errorf("no object store is configured for %s://", scheme)
+	}
+	bucket, err = s.Objects(ctx, scheme+"://"+name)
+	return bucket, key, err
+}
+
+// getObject passes consume the body of a ranged request, again if it breaks off. A negative
+// length reads to the end.
+func (s Store) getObject(ctx context.Context, location string, offset, length int64, consume func(*blob.Reader) error) error {
+	bucket, key, err := s.bucket(ctx, location)
+	if err != nil {
+		return err
+	}
+	for attempt := 1; ; attempt++ {
+		patience := readPatience*time.Duration(attempt) + time.Duration(length/slowestRate)*time.Second
+		limited, cancel := context.WithTimeout(ctx, patience)
+		body, err := bucket.NewRangeReader(limited, key, offset, length, nil)
+		started := err == nil
+		if started {
+			err = errors.Join(consume(body), body.Close())
+		}
+		timedOut := limited.Err() != nil
+		cancel()
+		switch {
+		case err == nil:
+			return nil
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case (started || timedOut) && attempt < readAttempts:
+			continue
+		case timedOut:
+			return fmt.Errorf("the object store did not answer within %s", patience)
+		}
+		return objectError(err)
+	}
+}
+
+func (s Store) readObject(ctx context.Context, location string) (data []byte, err error) {
+	err = s.getObject(ctx, location, 0, -1, func(body *blob.Reader) error {
+		data = make([]byte, body.Size())
+		_, err := io.ReadFull(body, data)
+		return err
+	})
+	return data, err
+}
+
+func (s Store) readObjectAt(ctx context.Context, location string, p []byte, offset int64) error {
+	return s.getObject(ctx, location, offset, int64(len(p)), func(body *blob.Reader) error {
+		_, err := io.ReadFull(body, p)
+		return err
+	})
+}
+
+type objectWriter struct {
+	upload   *blob.Writer
+	cancel   context.CancelFunc
+	location string
+}
+
+func (s Store) createObject(ctx context.Context, location string) (Writer, error) {
+	bucket, key, err := s.bucket(ctx, location)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	upload, err := bucket.NewWriter(ctx, key, &blob.WriterOptions{ContentType: "application/octet-stream"})
+	if err != nil {
+		cancel()
+		return nil, objectError(err)
+	}
+	return &objectWriter{upload: upload, cancel: cancel, location: location}, nil
+}
+
+func (w *objectWriter) Write(p []byte) (int, error) {
+	n, err := w.upload.Write(p)
+	return n, describe(objectError(err), "write", w.location)
+}
+
+func (w *objectWriter) Close() error {
+	defer w.cancel()
+	upload := w.upload
+	w.upload = nil
+	return describe(objectError(upload.Close()), "write", w.location)
+}
+
+func (w *objectWriter) Abort() {
+	if w.upload != nil {
+		// Closing a canceled upload discards it.
+		w.cancel()
+		_ = w.Close()
+	}
+}
+
+func (s Store) removeObject(ctx context.Context, location string) error {
+	bucket, key, err := s.bucket(ctx, location)
+	if err != nil {
+		return err
+	}
+	return objectError(bucket.Delete(ctx, key))
+}
+
+func (s Store) listObjects(ctx context.Context, folder string) ([]Info, error) {
+	folder = strings.TrimSuffix(folder, "/") + "/"
+	bucket, prefix, err := s.bucket(ctx, folder)
+	if err != nil {
+		return nil, err
+	}
+	var files []Info
+	for objects := bucket.List(&blob.ListOptions{Prefix: prefix}); ; {
+		object, err := objects.Next(ctx)
+		if errors.Is(err, io.EOF) {
+			return files, nil
+		}
+		if err != nil {
+			return nil, objectError(err)
+		}
+		if !strings.HasSuffix(object.Key, "/") {
+			files = append(files, Info{Location: folder + object.Key[len(prefix):], Size: object.Size, Modified: object.ModTime})
+		}
+	}
+}
+
+func objectError(err error) error {
+	switch gcerrors.Code(err) {
+	case gcerrors.NotFound:
+		return fs.ErrNotExist
+	case gcerrors.PermissionDenied:
+		return fmt.Errorf("%w: %w", fs.ErrPermission, err)
+	}
+	return err
+}
