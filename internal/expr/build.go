@@ -128,3 +128,6 @@ func Holds(op function.Comparison, order int) bool {
 		return order >= 0
 	}
 }
+
+// IsEquality reports whether the comparison is =.
+func (e *Compare) IsEquality() bool { return e.Op == function.Equal }
