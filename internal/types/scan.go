@@ -55,3 +55,22 @@ func integerBase(s string) int {
 	}
 	return 10
 }
+
+func isLetter(c byte) bool { return (c|0x20)-'a' < 26 }
+
+// cutLetters splits s after its leading ASCII letters.
+func cutLetters(s string) (letters, rest string) {
+	n := 0
+	for n < len(s) && isLetter(s[n]) {
+		n++
+	}
+	return s[:n], s[n:]
+}
+
+// atoi reads digits, saturating far above any valid field.
+func atoi(digits string) (n int) {
+	for _, c := range []byte(digits) {
+		n = min(n*10+int(c-'0'), 1<<40)
+	}
+	return n
+}

@@ -1,0 +1,133 @@
+package types
+
+import (
+	"strings"
+	"sync"
+	"time"
+	_ "time/tzdata" // The binary must not depend on the host's zone files.
+
+	"github.com/pggateway/pggateway/internal/pgerr"
+)
+
+// Offset returns the zone's seconds east of UTC at an instant.
+func Offset(zone *time.Location, instant int64) int {
+	if zone == time.UTC {
+		return 0
+	}
+	_, offset := time.UnixMicro(instant).In(zone).Zone()
+	return offset
+}
+
+// ToLocal returns what the zone's clocks show at an instant.
+func ToLocal(zone *time.Location, instant int64) int64 {
+	if zone == time.UTC || IsInfiniteTimestamp(instant) {
+		return instant
+	}
+	return instant + int64(Offset(zone, instant))*MicrosPerSecond
+}
+
+// FromLocal returns the instant at which the zone's clocks show a time. As in PostgreSQL, a
+// skipped time takes the offset from before the change, and a repeated time that from after it.
+func FromLocal(zone *time.Location, local int64) int64 {
+	if zone == time.UTC || IsInfiniteTimestamp(local) {
+		return local
+	}
+	before, after := Offset(zone, local-MicrosPerDay), Offset(zone, local+MicrosPerDay)
+	instant := local - int64(after)*MicrosPerSecond
+	if before == after || Offset(zone, instant) == after {
+		return instant
+	}
+	return local - int64(before)*MicrosPerSecond
+}
+
+// abbreviations gives minutes east of UTC, as PostgreSQL's default set does.
+var abbreviations = map[string]int{
+	"z": 0, "zulu": 0, "ut": 0, "utc": 0, "uct": 0, "gmt": 0, "wet": 0, "bst": 60, "cet": 60, "met": 60, "wat": 60,
+	"cest": 120, "mest": 120, "eet": 120, "ist": 120, "sast": 120, "eest": 180, "msk": 180, "eat": 180, "idt": 180,
+	"pkt": 300, "ict": 420, "hkt": 480, "sgt": 480, "awst": 480, "pht": 480, "jst": 540, "kst": 540, "acst": 570,
+	"aest": 600, "acdt": 630, "aedt": 660, "nzst": 720, "nzdt": 780, "ndt": -150, "nst": -210, "adt": -180,
+	"brt": -180, "art": -180, "ast": -240, "edt": -240, "est": -300, "cdt": -300, "cst": -360, "mdt": -360,
+	"mst": -420, "pdt": -420, "pst": -480, "akdt": -480, "akst": -540, "hst": -600,
+}
+
+// zones caches the database's zones by lower-case name, which bounds its size.
+var zones sync.Map
+
+// LoadZone returns the zone that the TimeZone setting means by a name: one of the IANA database,
+// in any case, or a POSIX offset such as UTC+3, which counts hours west.
+func LoadZone(name string) (*time.Location, error) {
+	lower := strings.ToLower(name)
+	if zone, ok := zones.Load(lower); ok {
+		return zone.(*time.Location), nil
+	}
+	if isZoneName(lower) {
+		for _, spelling := range []string{name, strings.ToUpper(name), capitalize(lower)} {
+			if zone, err := time.LoadLocation(spelling); err == nil {
+				zones.Store(lower, zone)
+				return zone, nil
+			}
+		}
+	}
+	rest := strings.TrimLeft(lower, "abcdefghijklmnopqrstuvwxyz")
+	if strings.HasPrefix(rest, "<") {
+		_, rest, _ = strings.Cut(rest, ">")
+	}
+	if west, rest, ok := cutOffset(rest); ok && rest == "" && max(west, -west) < 24*3600 {
+		return time.FixedZone(strings.ToUpper(name), -west), nil
+	}
+	return nil, pgerr.New(pgerr.InvalidParameterValue, "time zone \"%s\" not recognized", name)
+}
+
+func isZoneName(lower string) bool {
+	return lower != "" && lower != "local" && lower != "localtime" &&
+		!strings.Contains(lower, ".") && !strings.Contains(lower, "//")
+}
+
+// capitalize guesses the database's spelling of a lower-case zone name.
+func capitalize(lower string) string {
+	name := []byte(lower)
+	for i, c := range name {
+		if isLetter(c) && (i == 0 || !isLetter(name[i-1])) {
+			name[i] = c - 'a' + 'A'
+		}
+	}
+	return zoneSpellings.Replace(string(name))
+}
+
+var zoneSpellings = strings.NewReplacer("Us/", "US/", "Utc", "UTC", "Gmt", "GMT", "_Of_", "_of_", "_Es_", "_es_", "-Au-", "-au-")
+
+// LookupZone is LoadZone for a name in a value or after AT TIME ZONE, where abbreviations come first.
+func LookupZone(name string) (*time.Location, error) {
+	minutes, ok := abbreviations[strings.ToLower(name)]
+	switch {
+	case !ok:
+		return LoadZone(name)
+	case minutes == 0:
+		return time.UTC, nil
+	}
+	return time.FixedZone(strings.ToUpper(name), 60*minutes), nil
+}
+
+// cutOffset reads [±]h[:mm[:ss]] or [±]hhmm as seconds.
+func cutOffset(s string) (seconds int, rest string, ok bool) {
+	s, negative := cutSign(s)
+	digits, rest := cutDigits(s)
+	if digits == "" || len(digits) > 4 {
+		return 0, s, false
+	}
+	if seconds = 3600 * atoi(digits); len(digits) > 2 {
+		seconds = 3600*(atoi(digits)/100) + 60*(atoi(digits)%100)
+	}
+	for _, unit := range []int{60, 1} {
+		if strings.HasPrefix(rest, ":") {
+			if digits, rest = cutDigits(rest[1:]); digits == "" || atoi(digits) > 59 {
+				return 0, s, false
+			}
+			seconds += unit * atoi(digits)
+		}
+	}
+	if negative {
+		seconds = -seconds
+	}
+	return seconds, rest, true
+}
