@@ -96,6 +96,8 @@ type Frame struct {
 	Unit       FrameUnit
 	Start, End FrameBound
 	Exclude    FrameExclusion
+	// Key is set in a Range frame with an offset: the sort key, in the type of the bounds' Value.
+	Key expr.Expr
 }
 
 // FrameUnit is what a frame's offsets count.
@@ -155,6 +157,7 @@ func (n *Window) rewrite(r *rewriter) Node {
 	return &Window{Input: r.input(n.Input), PartitionBy: r.exprs(n.PartitionBy), OrderBy: r.keys(n.OrderBy),
 		Calls: mapSlice(n.Calls, func(c WindowCall) WindowCall {
 			c.AggregateCall, c.Frame.Start, c.Frame.End = r.call(c.AggregateCall), bound(c.Frame.Start), bound(c.Frame.End)
+			c.Frame.Key = r.optionalExpr(c.Frame.Key)
 			return c
 		})}
 }

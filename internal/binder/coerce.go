@@ -1,0 +1,137 @@
+package binder
+
+import (
+	"regexp"
+
+	"github.com/pggateway/pggateway/internal/expr"
+	"github.com/pggateway/pggateway/internal/function"
+	"github.com/pggateway/pggateway/internal/pgerr"
+	"github.com/pggateway/pggateway/internal/types"
+)
+
+func isUnknown(e expr.Expr) bool { return e.Type().Kind == types.KindUnknown }
+
+// tryCast converts e to t, or returns nil if the context allows no such cast.
+func (b *Binder) tryCast(e expr.Expr, t types.Type, context function.CastContext, location int32) expr.Expr {
+	from := e.Type()
+	if isUnknown(e) && t.Kind != types.KindUnknown {
+		plain := t.WithoutMod()
+		if t.Kind == types.KindInterval {
+			// In INTERVAL '1' DAY the modifier decides how the text reads.
+			plain = t
+		}
+		return b.tryCast(b.resolveUnknown(e, plain, location), t, context, location)
+	}
+	if from.Equal(t) || t.Mod == types.NoMod && from.WithoutMod().Equal(t) {
+		return e
+	}
+	if from.Kind == types.KindRecord && t.Kind == types.KindRecord && t.Fields() == nil {
+		return e
+	}
+	cast, ok := function.Cast(from, t, context)
+	if !ok {
+		return nil
+	}
+	return &expr.Call{Function: cast, Args: []expr.Expr{e}, T: t}
+}
+
+var relativeTime = regexp.MustCompile(`(?i)now|today|tomorrow|yesterday`)
+
+// resolveUnknown gives a literal or a parameter its type.
+func (b *Binder) resolveUnknown(e expr.Expr, t types.Type, location int32) expr.Expr {
+	switch e := e.(type) {
+	case *expr.Param:
+		known := &b.paramTypes[e.Number-1]
+		if known.Kind != types.KindUnknown && known.Kind != t.Kind {
+			panic(errorAt(location, pgerr.AmbiguousParameter, "inconsistent types deduced for parameter $%d", e.Number))
+		}
+		*known = t
+		return &expr.Param{Number: e.Number, T: t}
+	case *expr.Const:
+		if e.Value == nil || t.Kind == types.KindText {
+			return &expr.Const{Value: e.Value, T: t}
+		}
+		cast, ok := function.Cast(types.Unknown, t, function.Explicit)
+		if !ok {
+			panic(unsupported(location, "input of type %s", t))
+		}
+		value, err := cast.Apply(&function.Call{Env: b.options.Env, Args: []types.Type{e.T}, Result: t}, e.Value)
+		if at, ok := b.literals[e]; ok {
+			location = at
+		}
+		check(err, location)
+		b.transient = b.transient || t.IsReg() || t.Layout() != types.LayoutString && relativeTime.MatchString(e.Value.(string))
+		return &expr.Const{Value: value, T: t}
+	}
+	panic(errorAt(location, pgerr.InternalError, "failed to find conversion function from unknown to %s", t))
+}
+
+func (b *Binder) cast(e expr.Expr, t types.Type, context function.CastContext, location int32) expr.Expr {
+	result := b.tryCast(e, t, context, location)
+	if result == nil {
+		panic(errorAt(location, pgerr.CannotCoerce, "cannot cast type %s to %s", e.Type().WithoutMod(), t.WithoutMod()))
+	}
+	return result
+}
+
+// exactly is cast, but a modifier that t lacks is dropped from the result's type.
+func (b *Binder) exactly(e expr.Expr, t types.Type, context function.CastContext, location int32) expr.Expr {
+	if e = b.cast(e, t, context, location); e.Type().Mod != t.Mod {
+		return &expr.Coalesce{Args: []expr.Expr{e}, T: t}
+	}
+	return e
+}
+
+// require casts the argument of a construct that needs one type.
+func (b *Binder) require(e expr.Expr, t types.Type, construct string, location int32) expr.Expr {
+	result := b.tryCast(e, t, function.Assignment, location)
+	if result == nil {
+		panic(errorAt(location, pgerr.DatatypeMismatch, "argument of %s must be type %s, not type %s", construct, t, e.Type().WithoutMod()))
+	}
+	return result
+}
+
+// known treats a literal of no type as text.
+func (b *Binder) known(e expr.Expr) expr.Expr {
+	if isUnknown(e) {
+		return b.resolveUnknown(e, types.Text, nowhere)
+	}
+	return e
+}
+
+// commonType finds the type of a CASE, UNION or the like. It has a modifier only if all inputs agree.
+func commonType(construct string, inputs []types.Type, location int32) types.Type {
+	t, err := function.CommonType(construct, inputs)
+	check(err, location)
+	for _, input := range inputs {
+		if !input.Equal(inputs[0]) || input.Kind != t.Kind {
+			return t.WithoutMod()
+		}
+	}
+	return inputs[0]
+}
+
+// unify casts the expressions, in place, to their common type.
+func (b *Binder) unify(construct string, list []expr.Expr, location int32) types.Type {
+	t := commonType(construct, expr.Types(list), location)
+	for i, e := range list {
+		list[i] = b.convert(construct, e, t, location)
+	}
+	return t
+}
+
+func (b *Binder) convert(construct string, e expr.Expr, t types.Type, location int32) expr.Expr {
+	result := b.tryCast(e, t, function.Implicit, location)
+	if result == nil {
+		panic(errorAt(location, pgerr.CannotCoerce, "%s could not convert type %s to %s", construct, e.Type().WithoutMod(), t))
+	}
+	return result
+}
+
+// comparable checks that values of e can be grouped or sorted.
+func (b *Binder) comparable(e expr.Expr, operator string, location int32) expr.Expr {
+	if e = b.known(e); !e.Type().Orderable() {
+		panic(errorAt(location, pgerr.UndefinedFunction, "could not identify an %s operator for type %s", operator, e.Type()))
+	}
+	return e
+}

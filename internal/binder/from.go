@@ -1,0 +1,210 @@
+package binder
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/pggateway/pggateway/internal/catalog"
+	"github.com/pggateway/pggateway/internal/expr"
+	"github.com/pggateway/pggateway/internal/function"
+	"github.com/pggateway/pggateway/internal/pgerr"
+	"github.com/pggateway/pggateway/internal/plan"
+	"github.com/pggateway/pggateway/internal/types"
+	"github.com/pggateway/pggateway/sqlparse"
+)
+
+// source is a bound FROM item. Its last relation holds the columns that it shows.
+type source struct {
+	node      plan.Node
+	relations []*relation
+}
+
+func (s source) shown() *relation { return s.relations[len(s.relations)-1] }
+
+// from binds a FROM list, and adds its relations to s.
+func (b *Binder) from(items []*pg.Node, s *scope) plan.Node { return b.joinItems(nil, items, s) }
+
+func (b *Binder) joinItems(node plan.Node, items []*pg.Node, s *scope) plan.Node {
+	for _, item := range items {
+		laterals := b.laterals
+		next := b.fromItem(item, s)
+		checkNames(s.relations, next.relations)
+		s.relations = append(slices.Clip(s.relations), next.relations...)
+		if node == nil {
+			node = next.node
+		} else {
+			node = &plan.Join{Kind: plan.Inner, Left: node, Right: next.node, Dependent: b.laterals > laterals}
+		}
+	}
+	if node == nil {
+		return plan.OneRow()
+	}
+	return node
+}
+
+func checkNames(earlier, later []*relation) {
+	for _, a := range earlier {
+		for _, b := range later {
+			if a.name != "" && a.name == b.name && (a.schema == b.schema || a.schema == "" || b.schema == "") {
+				panic(errorAt(nowhere, pgerr.DuplicateAlias, `table name "%s" specified more than once`, a.name))
+			}
+		}
+	}
+}
+
+// fromItem binds one item. before holds the relations that a LATERAL item may see.
+func (b *Binder) fromItem(item *pg.Node, before *scope) source {
+	switch n := item.GetNode().(type) {
+	case *pg.Node_RangeVar:
+		return b.named(n.RangeVar, before)
+	case *pg.Node_JoinExpr:
+		return b.join(n.JoinExpr, before)
+	case *pg.Node_RangeSubselect:
+		outer := before.parent
+		if n.RangeSubselect.Lateral {
+			b.laterals++
+			outer = before.seeing(before.relations)
+		}
+		q := b.query(n.RangeSubselect.Subquery.GetSelectStmt(), outer, queryOptions{})
+		return aliased(b.separate(q).node, q.relation(), n.RangeSubselect.Alias)
+	case *pg.Node_RangeFunction:
+		b.laterals++
+		return b.functions(n.RangeFunction, before)
+	case *pg.Node_RangeTableSample:
+		return b.sample(n.RangeTableSample, before)
+	}
+	panic(unsupported(location(item), "%s in FROM", nodeKind(item)))
+}
+
+// separate gives each output a column of its own, so that grouping by one does not cover another.
+func (b *Binder) separate(q *query) *query {
+	var (
+		seen   expr.ColumnSet
+		copies plan.Assignments
+	)
+	for i, output := range q.outputs {
+		if seen.Has(output.column.ID) {
+			q.outputs[i].column = b.ids.NewColumn(output.name, output.column.T)
+			copies = append(copies, plan.Assignment{Column: q.outputs[i].column, Expr: output.column})
+		}
+		seen.Add(output.column.ID)
+	}
+	q.node = plan.Extend(q.node, copies...)
+	return q
+}
+
+func aliased(node plan.Node, r *relation, alias *pg.Alias) source {
+	if alias != nil {
+		r.table, r.name, r.schema = r.name, alias.Aliasname, ""
+		if available := len(r.visible()); len(alias.Colnames) > available {
+			panic(errorAt(nowhere, pgerr.InvalidColumnReference, `table "%s" has %d columns available but %d columns specified`, r.name, available, len(alias.Colnames)))
+		}
+		pending := names(alias.Colnames)
+		for i := 0; len(pending) > 0; i++ {
+			if !r.columns[i].hidden {
+				r.columns[i].name, pending = pending[0], pending[1:]
+			}
+		}
+	}
+	return source{node: node, relations: []*relation{r}}
+}
+
+// maxTables bounds the tables in a statement, which views on views can multiply.
+const maxTables = 10_000
+
+func (b *Binder) named(n *pg.RangeVar, s *scope) source {
+	if b.tables++; b.tables > maxTables {
+		panic(errorAt(n.Location, pgerr.StatementTooComplex, "the statement reads more than %d tables", maxTables))
+	}
+	if c := s.findCTE(n.Relname); c != nil && n.Schemaname == "" {
+		node, r := b.scanCTE(c, n.Location)
+		return aliased(node, r, n.Alias)
+	}
+	var within *catalog.View
+	if len(b.views) > 0 {
+		within = b.views[len(b.views)-1]
+	}
+	found, err := b.options.Lookup(catalog.Name{Database: n.Catalogname, Schema: n.Schemaname, Relation: n.Relname}, within)
+	check(err, n.Location)
+	return b.relation(found, n)
+}
+
+func (b *Binder) relation(found catalog.Relation, n *pg.RangeVar) source {
+	r := &relation{name: n.Relname, schema: found.Name().Schema}
+	var (
+		node    plan.Node
+		columns []*expr.Column
+	)
+	if view, ok := found.(*catalog.View); ok {
+		q := b.view(view, n.Location)
+		node, columns = q.node, q.columns()
+	} else {
+		scan := &plan.Scan{Table: found.(catalog.Table), Alias: n.Alias.GetAliasname(), Output: len(found.Columns())}
+		for i, column := range found.Columns() {
+			scan.Reads = append(scan.Reads, catalog.ScanColumn{Column: b.ids.NewColumn(column.Name, column.Type), Index: i})
+		}
+		node, columns = scan, scan.Columns()
+	}
+	for i, column := range found.Columns() {
+		r.columns = append(r.columns, namedColumn{name: column.Name, value: columns[i], hidden: column.Hidden, key: column.Key})
+		b.origins[columns[i].ID] = plan.Output{Relation: found, Index: i}
+	}
+	return aliased(node, r, n.Alias)
+}
+
+// view binds a view's definition. An error in it points at the view's name in the statement.
+func (b *Binder) view(view *catalog.View, location int32) *query {
+	if slices.ContainsFunc(b.views, func(open *catalog.View) bool { return open.Name() == view.Name() }) {
+		panic(errorAt(location, pgerr.InvalidObjectDefinition, `infinite recursion detected in the definition of view "%s"`, view.Name()))
+	}
+	b.views = append(b.views, view)
+	q, err := catch(func() *query {
+		statements, err := sqlparse.Parse(view.SQL)
+		check(err, nowhere)
+		if len(statements) != 1 || statements[0].Node.GetSelectStmt() == nil {
+			panic(errorAt(nowhere, pgerr.InvalidObjectDefinition, "the definition is not one query"))
+		}
+		q := b.separate(b.query(statements[0].Node.GetSelectStmt(), nil, queryOptions{}))
+		if len(q.outputs) < len(view.ViewColumns) {
+			panic(errorAt(nowhere, pgerr.InvalidObjectDefinition, "the definition gives %d of the view's %d columns", len(q.outputs), len(view.ViewColumns)))
+		}
+		return q
+	})
+	b.views = b.views[:len(b.views)-1]
+	if err != nil {
+		cause := *pgerr.From(err)
+		if cause.Position = 0; cause.Detail == "" {
+			cause.Detail = `In the definition of view "` + view.Name().String() + `".`
+		}
+		check(&cause, location)
+	}
+	return q
+}
+
+// sample keeps each row by chance, which serves SYSTEM as well as BERNOULLI.
+func (b *Binder) sample(n *pg.RangeTableSample, s *scope) source {
+	if method := builtinName(n.Method); method != "system" && method != "bernoulli" {
+		panic(errorAt(n.Location, pgerr.UndefinedObject, "tablesample method %s does not exist", method))
+	} else if len(n.Args) != 1 {
+		panic(errorAt(n.Location, pgerr.InvalidTablesampleArgument, "tablesample method %s requires 1 argument, not %d", method, len(n.Args)))
+	}
+	table, at := b.fromItem(n.Relation, s), &site{scope: s.seeing(nil), clause: "TABLESAMPLE"}
+	percent := b.require(b.expr(n.Args[0], at), types.Float8, "TABLESAMPLE", n.Location)
+	if value, ok := b.constant(percent, types.Float8); ok {
+		if f, _ := value.(float64); value == nil || !(f >= 0 && f <= 100) {
+			panic(errorAt(nowhere, pgerr.InvalidTablesampleArgument, "sample percentage must be between 0 and 100"))
+		}
+	}
+	var chance expr.Expr = b.builtin("random")
+	if n.Repeatable != nil {
+		// The same seed keeps the same rows: the chance is a hash of the seed and the row.
+		text := b.builtin("concat", b.require(b.expr(n.Repeatable, at), types.Float8, "REPEATABLE", n.Location), b.wholeRow(table.shown(), nowhere))
+		digits := b.builtin("left", b.builtin("md5", text), &expr.Const{Value: int64(8), T: types.Int4})
+		number := b.cast(b.builtin("concat", &expr.Const{Value: "0x", T: types.Text}, digits), types.Int8, function.Explicit, nowhere)
+		chance = b.operator("/", nowhere, number, &expr.Const{Value: float64(1 << 32), T: types.Float8})
+	}
+	share := b.operator("/", nowhere, percent, expr.Int(100))
+	table.node = plan.Where(table.node, b.operator("<", nowhere, chance, share))
+	return table
+}

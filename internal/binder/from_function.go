@@ -1,0 +1,85 @@
+package binder
+
+import (
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/pggateway/pggateway/internal/expr"
+	"github.com/pggateway/pggateway/internal/function"
+	"github.com/pggateway/pggateway/internal/plan"
+	"github.com/pggateway/pggateway/internal/types"
+)
+
+// functions binds a function, or ROWS FROM several, as a FROM item.
+func (b *Binder) functions(n *pg.RangeFunction, before *scope) source {
+	var subqueries []*plan.Join
+	at := &site{scope: before.seeing(before.relations), clause: "functions in FROM", subqueries: &subqueries}
+	expand, r := &plan.Expand{}, &relation{}
+	for _, item := range n.Functions {
+		node := item.GetList().Items[0]
+		name, _ := columnName(node)
+		if n.Coldeflist != nil || item.GetList().Items[1].GetNode() != nil {
+			panic(unsupported(location(node), "a column definition list for %s", name))
+		}
+		if r.name == "" {
+			r.name = name
+		}
+		for _, call := range b.setCalls(node, at) {
+			expand.Calls = append(expand.Calls, b.tableCall(call, name))
+		}
+	}
+	for _, call := range expand.Calls {
+		for _, column := range call.Outputs {
+			r.columns = append(r.columns, namedColumn{name: column.Name, value: column})
+		}
+	}
+	if only := expand.Calls[0]; len(expand.Calls) == 1 && !only.Spread {
+		r.scalar = !n.Ordinality
+		if name := only.Call.Function.Column; name != "" {
+			r.columns[0].name = name
+		} else if n.Alias != nil {
+			r.columns[0].name = n.Alias.Aliasname
+		}
+	}
+	if n.Ordinality {
+		expand.Ordinality = b.ids.NewColumn("ordinality", types.Int8)
+		r.columns = append(r.columns, namedColumn{name: "ordinality", value: expand.Ordinality})
+	}
+	expand.Input = attach(plan.OneRow(), subqueries)
+	return aliased(expand, r, n.Alias)
+}
+
+// setCalls binds one function of a FROM item. unnest(a, b) is two calls, and a scalar is a set of one.
+func (b *Binder) setCalls(node *pg.Node, at *site) (calls []*expr.Call) {
+	n := node.GetFuncCall()
+	name := builtinName(n.GetFuncname())
+	if name == "unnest" && len(n.Args) > 1 {
+		for _, arg := range n.Args {
+			calls = append(calls, b.plainCall(&pg.FuncCall{Funcname: n.Funcname, Args: []*pg.Node{arg}, Location: n.Location}, at).(*expr.Call))
+		}
+		return calls
+	}
+	if kind, _ := function.KindOf(name); kind == function.SetReturning {
+		return []*expr.Call{b.plainCall(n, at).(*expr.Call)}
+	}
+	value := b.known(b.expr(node, at))
+	return []*expr.Call{{Function: singleton, Args: []expr.Expr{value}, T: value.Type()}}
+}
+
+var singleton = &function.Function{
+	Name: "value", Kind: function.SetReturning, SeesNulls: true,
+	Expand: func(_ *function.Call, args []any, yield func(any) bool) error {
+		yield(args[0])
+		return nil
+	},
+}
+
+func (b *Binder) tableCall(call *expr.Call, name string) plan.SetCall {
+	result := plan.SetCall{Call: call, Spread: call.T.Kind == types.KindRecord}
+	if !result.Spread {
+		result.Outputs = []*expr.Column{b.ids.NewColumn(name, call.T)}
+	}
+	for _, f := range call.T.Fields() {
+		result.Outputs = append(result.Outputs, b.ids.NewColumn(f.Name, f.Type))
+	}
+	return result
+}

@@ -1,0 +1,202 @@
+package binder
+
+import (
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/pggateway/pggateway/internal/pgerr"
+	"github.com/pggateway/pggateway/internal/types"
+)
+
+// location returns where a node's text starts.
+func location(node *pg.Node) int32 {
+	switch n := node.GetNode().(type) {
+	case nil:
+		return nowhere
+	case *pg.Node_AExpr:
+		return leftmost(n.AExpr.Location, n.AExpr.Lexpr)
+	case *pg.Node_BoolExpr:
+		return leftmost(n.BoolExpr.Location, n.BoolExpr.Args[0])
+	case *pg.Node_TypeCast:
+		return leftmost(n.TypeCast.Location, n.TypeCast.Arg)
+	case *pg.Node_NullTest:
+		return leftmost(n.NullTest.Location, n.NullTest.Arg)
+	case *pg.Node_SortBy:
+		return location(n.SortBy.Node)
+	case *pg.Node_AIndirection:
+		return location(n.AIndirection.Arg)
+	}
+	wrapper := node.ProtoReflect()
+	inner := wrapper.Get(wrapper.WhichOneof(wrapper.Descriptor().Oneofs().Get(0))).Message().Interface()
+	if located, ok := inner.(interface{ GetLocation() int32 }); ok {
+		return located.GetLocation()
+	}
+	return nowhere
+}
+
+func leftmost(own int32, first *pg.Node) int32 {
+	if other := location(first); other >= 0 && (own < 0 || other < own) {
+		return other
+	}
+	return own
+}
+
+func names(nodes []*pg.Node) []string {
+	list := make([]string, len(nodes))
+	for i, node := range nodes {
+		list[i] = node.GetString_().GetSval()
+	}
+	return list
+}
+
+// builtinName returns the name of a function, operator or type without a schema that holds built-ins.
+func builtinName(nodes []*pg.Node) string {
+	parts := names(nodes)
+	if n := len(parts); n > 1 && (parts[n-2] == "pg_catalog" || parts[n-2] == "information_schema") {
+		return parts[n-1]
+	}
+	return strings.Join(parts, ".")
+}
+
+// TypeOf resolves a type's name.
+func TypeOf(name *pg.TypeName) (types.Type, error) {
+	return catch(func() types.Type { return typeOf(name) })
+}
+
+func typeOf(name *pg.TypeName) types.Type {
+	var mods []int
+	for _, mod := range name.Typmods {
+		value := mod.GetAConst().GetIval()
+		if value == nil {
+			panic(errorAt(name.Location, pgerr.SyntaxError, "type modifiers must be simple constants or identifiers"))
+		}
+		mods = append(mods, int(value.Ival))
+	}
+	t, err := types.ByName(builtinName(name.Names), mods)
+	check(err, name.Location)
+	if len(name.ArrayBounds) > 0 && t.Kind != types.KindArray {
+		return types.ArrayOf(t)
+	}
+	return t
+}
+
+const anonymous = "?column?"
+
+// columnName gives an unnamed output the name that PostgreSQL would. A strong name survives a cast.
+func columnName(node *pg.Node) (name string, strong bool) {
+	switch n := node.GetNode().(type) {
+	case *pg.Node_ColumnRef:
+		if name = lastField(n.ColumnRef.Fields); name != "" {
+			return name, true
+		}
+	case *pg.Node_AIndirection:
+		if name = lastField(n.AIndirection.Indirection); name != "" {
+			return name, true
+		}
+		return columnName(n.AIndirection.Arg)
+	case *pg.Node_FuncCall:
+		return lastField(n.FuncCall.Funcname), true
+	case *pg.Node_AExpr:
+		if n.AExpr.Kind == pg.A_Expr_Kind_AEXPR_NULLIF {
+			return "nullif", true
+		}
+	case *pg.Node_TypeCast:
+		if name, strong = columnName(n.TypeCast.Arg); strong {
+			return name, true
+		}
+		return lastField(n.TypeCast.TypeName.Names), false
+	case *pg.Node_CollateClause:
+		return columnName(n.CollateClause.Arg)
+	case *pg.Node_CaseExpr:
+		if name, strong = columnName(n.CaseExpr.Defresult); strong {
+			return name, true
+		}
+		return "case", false
+	case *pg.Node_SubLink:
+		return subqueryName(n.SubLink)
+	case *pg.Node_GroupingFunc:
+		return "grouping", true
+	case *pg.Node_AArrayExpr:
+		return "array", true
+	case *pg.Node_RowExpr:
+		return "row", true
+	case *pg.Node_CoalesceExpr:
+		return "coalesce", true
+	case *pg.Node_MinMaxExpr:
+		return strings.ToLower(strings.TrimPrefix(n.MinMaxExpr.Op.String(), "IS_")), true
+	case *pg.Node_SqlvalueFunction:
+		return keywordName(n.SqlvalueFunction), true
+	}
+	return anonymous, false
+}
+
+func subqueryName(link *pg.SubLink) (name string, strong bool) {
+	switch link.SubLinkType {
+	case pg.SubLinkType_EXISTS_SUBLINK:
+		return "exists", true
+	case pg.SubLinkType_ARRAY_SUBLINK:
+		return "array", true
+	case pg.SubLinkType_EXPR_SUBLINK:
+		statement := link.Subselect.GetSelectStmt()
+		for statement.Larg != nil {
+			statement = statement.Larg
+		}
+		if len(statement.TargetList) == 0 {
+			return "column1", true
+		}
+		return targetName(statement.TargetList[0].GetResTarget()), true
+	}
+	return anonymous, false
+}
+
+func targetName(target *pg.ResTarget) string {
+	if target.Name != "" {
+		return target.Name
+	}
+	name, _ := columnName(target.Val)
+	return name
+}
+
+func lastField(nodes []*pg.Node) string {
+	for i := len(nodes) - 1; i >= 0; i-- {
+		if s := nodes[i].GetString_(); s != nil {
+			return s.Sval
+		}
+	}
+	return ""
+}
+
+// keywordName spells a keyword such as CURRENT_DATE.
+func keywordName(keyword *pg.SQLValueFunction) string {
+	return strings.ToLower(strings.TrimSuffix(strings.TrimPrefix(keyword.Op.String(), "SVFOP_"), "_N"))
+}
+
+// sameSyntax compares two trees, apart from where their parts stand in the text.
+func sameSyntax(a, b protoreflect.Message) bool {
+	if a.IsValid() != b.IsValid() {
+		return false
+	}
+	same := true
+	compare := func(field protoreflect.FieldDescriptor, _ protoreflect.Value) bool {
+		x, y := a.Get(field), b.Get(field)
+		switch {
+		case field.Name() == "location":
+		case field.Message() == nil:
+			same = x.Equal(y)
+		case field.IsList():
+			same = x.List().Len() == y.List().Len()
+			for i := 0; same && i < x.List().Len(); i++ {
+				same = sameSyntax(x.List().Get(i).Message(), y.List().Get(i).Message())
+			}
+		default:
+			same = sameSyntax(x.Message(), y.Message())
+		}
+		return same
+	}
+	if a.Range(compare); same {
+		b.Range(func(field protoreflect.FieldDescriptor, value protoreflect.Value) bool { return a.Has(field) || compare(field, value) })
+	}
+	return same
+}
