@@ -55,7 +55,7 @@ func New(options Options) *Binder {
 		paramTypes: append([]types.Type(nil), options.ParamTypes...),
 		origins:    map[expr.ColumnID]plan.Output{},
 		references: map[*expr.Column]reference{},
-		literals: map[*expr.Const]int32{},
+		literals:   map[*expr.Const]int32{},
 	}
 }
 
@@ -120,7 +120,9 @@ func errorAt(location int32, code pgerr.Code, format string, args ...any) failur
 	return failure{pgerr.New(code, format, args...).At(location)}
 }
 
-func (f failure) hint(format string, args ...any) failure { return failure{f.err.WithHint(format, args...)} }
+func (f failure) hint(format string, args ...any) failure {
+	return failure{f.err.WithHint(format, args...)}
+}
 
 func unsupported(location int32, format string, args ...any) failure {
 	return failure{pgerr.Unsupported(format, args...).At(location)}

@@ -20,7 +20,7 @@ type site struct {
 	// clause names the place in errors.
 	clause string
 	// subqueries collects joins that lack their left input. With none, subqueries are refused.
-	subqueries                 *[]*plan.Join
+	subqueries                  *[]*plan.Join
 	aggregates, windows, setsOK bool
 	// guard, if set, gives the condition under which the expression is evaluated at all.
 	guard func() expr.Expr

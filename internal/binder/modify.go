@@ -170,7 +170,9 @@ func targetColumn(table catalog.Relation, target *pg.ResTarget) int {
 	return found
 }
 
-func defaultOf(column catalog.Column) expr.Expr { return &expr.Const{Value: column.Default, T: column.Type} }
+func defaultOf(column catalog.Column) expr.Expr {
+	return &expr.Const{Value: column.Default, T: column.Type}
+}
 
 func (b *Binder) assigned(node *pg.Node, column catalog.Column, at *site) expr.Expr {
 	if node.GetSetToDefault() != nil {

@@ -167,7 +167,9 @@ func (b *Binder) columnRef(ref *pg.ColumnRef, s *scope) expr.Expr {
 	panic(suggest(errorAt(ref.Location, pgerr.UndefinedColumn, `column "%s" does not exist`, name), s, "", name))
 }
 
-func endsInStar(nodes []*pg.Node) bool { return len(nodes) > 0 && nodes[len(nodes)-1].GetAStar() != nil }
+func endsInStar(nodes []*pg.Node) bool {
+	return len(nodes) > 0 && nodes[len(nodes)-1].GetAStar() != nil
+}
 
 // noteReference gives a column reference an address of its own, under which its place is kept.
 func (b *Binder) noteReference(value expr.Expr, owner *relation, name string, location int32) expr.Expr {

@@ -196,7 +196,9 @@ func sameSyntax(a, b protoreflect.Message) bool {
 		return same
 	}
 	if a.Range(compare); same {
-		b.Range(func(field protoreflect.FieldDescriptor, value protoreflect.Value) bool { return a.Has(field) || compare(field, value) })
+		b.Range(func(field protoreflect.FieldDescriptor, value protoreflect.Value) bool {
+			return a.Has(field) || compare(field, value)
+		})
 	}
 	return same
 }

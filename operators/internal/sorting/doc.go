@@ -1,0 +1,7 @@
+// Package sorting orders rows that are held in columns.
+//
+// It sorts by one key at a time: the key, or eight bytes of it, becomes an integer that is radix
+// sorted, and only the runs that tie go on to the next bytes or the next key.
+//
+// It imports expr and the foundations. Start at Order.
+package sorting
