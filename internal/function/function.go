@@ -60,6 +60,10 @@ type Function struct {
 	Args       []types.Type
 	Variadic   bool
 	Result     types.Type
+	// ResultName, if set, names the one column that the function gives in FROM.
+	ResultName string
+	// Parameters names the arguments, where a call may name them. Each then has a default.
+	Parameters []Parameter
 	Kind       Kind
 	Volatility Volatility
 	// SeesNulls marks a function that may return a value although an argument is NULL.
@@ -82,6 +86,13 @@ type Function struct {
 	NewAccumulator func(call *Call) Accumulator
 }
 
+// Parameter is an argument that a call may name or leave out.
+type Parameter struct {
+	Name string
+	// Default is the text of its value.
+	Default string
+}
+
 // Call is one use of a function by one goroutine.
 type Call struct {
 	Env Env
@@ -90,7 +101,27 @@ type Call struct {
 	Result types.Type
 	// State is the kernel's own, for what outlives a batch, such as a compiled pattern.
 	State any
+
+	scratch [4]*vector.Vector
+	buffer  []byte
 }
+
+// spare returns a vector that the kernel may keep between batches.
+func (c *Call) spare(slot int) *vector.Vector {
+	if c.scratch[slot] == nil {
+		c.scratch[slot] = new(vector.Vector)
+	}
+	return c.scratch[slot]
+}
+
+func (c *Call) style() *types.Style {
+	if c.Env == nil {
+		return nil
+	}
+	return c.Env.Style()
+}
+
+func (c *Call) zone() *time.Location { return c.style().Location() }
 
 // Kernel computes out from args. The arguments are flat and as long as out, and a numeric one may be
 // in either of its layouts. out has been Reset to the result type; the kernel may change its
@@ -122,6 +153,8 @@ type Env interface {
 	Now() time.Time
 	// Zone is the connection's TimeZone.
 	Zone() *time.Location
+	// Style is how the connection reads and writes values as text.
+	Style() *types.Style
 }
 
 // Apply computes a Scalar function for one row of values.

@@ -1,0 +1,151 @@
+package function
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/pggateway/pggateway/internal/types"
+	"github.com/pggateway/pggateway/internal/vector"
+)
+
+func init() {
+	const ordered = "(T) T for int2 int4 int8 float4 float8 numeric text bpchar oid date time timetz timestamp timestamptz interval anyarray"
+	Declare(aggregateTopic,
+		Def("min"+ordered, newExtreme(-1), Infallible),
+		Def("max"+ordered, newExtreme(1), Infallible),
+		Def("any_value(anyelement) anyelement", newExtreme(0), Infallible),
+	)
+}
+
+// extreme keeps each group's least or greatest value or, with a sign of 0, its first.
+type extreme[T any] struct {
+	result  types.Type
+	sign    int
+	compare func(a, b T) int
+	// detach copies a value out of its page, and says how many bytes that takes.
+	detach  func(T) (T, int)
+	best    []T
+	seen    []bool
+	held    int64
+	scratch vector.Vector
+}
+
+func newExtreme(sign int) aggregator {
+	return func(call *Call) Accumulator {
+		switch t := call.Result; t.Layout() {
+		case types.LayoutInt:
+			return &intExtreme{extreme[int64]{result: t, sign: sign, compare: cmp.Compare[int64]}}
+		case types.LayoutFloat:
+			return &extreme[float64]{result: t, sign: sign, compare: types.CompareFloats}
+		case types.LayoutDecimal:
+			return &extreme[types.Decimal]{result: t, sign: sign, compare: types.Decimal.Cmp}
+		case types.LayoutDuration:
+			return &extreme[types.Duration]{result: t, sign: sign, compare: types.Duration.Cmp}
+		case types.LayoutBool:
+			return &extreme[bool]{result: t}
+		case types.LayoutString:
+			e := &extreme[string]{result: t, sign: sign, compare: strings.Compare}
+			if !t.BytewiseOrder() {
+				e.compare = func(a, b string) int { return types.CompareStrings(t, a, b) }
+			}
+			e.detach = func(s string) (string, int) { return strings.Clone(s), len(s) }
+			return e
+		default:
+			return &extreme[any]{result: t, sign: sign, compare: func(a, b any) int { return types.Compare(t, a, b) },
+				detach: func(v any) (any, int) { return v, vector.ValueSize(v) }}
+		}
+	}
+}
+
+func (e *extreme[T]) Resize(groups int) { e.best, e.seen = grown(e.best, groups), grown(e.seen, groups) }
+
+func (e *extreme[T]) Size() int64 { return sizeOf(e.best) + sizeOf(e.seen) + e.held }
+
+func (e *extreme[T]) offer(g uint32, v T) {
+	first := !e.seen[g]
+	if !first && (e.sign == 0 || !e.beats(v, e.best[g])) {
+		return
+	}
+	if e.detach != nil {
+		var size int
+		if v, size = e.detach(v); first {
+			e.held += int64(size)
+		}
+	}
+	e.best[g], e.seen[g] = v, true
+}
+
+// beats lets the later of two equal numbers or intervals win, as PostgreSQL does: they may print
+// differently.
+func (e *extreme[T]) beats(v, best T) bool {
+	order := e.compare(v, best) * e.sign
+	return order > 0 || order == 0 && e.detach == nil
+}
+
+func (e *extreme[T]) Update(groups []uint32, args []*vector.Vector, n int) error {
+	in := args[0]
+	if groups == nil && in.Nulls == nil && n > 0 && e.sign != 0 {
+		if in.Layout == types.LayoutScaled || in.Layout == types.LayoutInt {
+			e.offer(0, in.Value(extremeRow(in.Ints[:n], e.sign)).(T))
+			return nil
+		}
+	}
+	for i, v := range vector.Values[T](in.Wide(&e.scratch))[:n] {
+		if !in.IsNull(i) {
+			e.offer(groupOf(groups, i), v)
+		}
+	}
+	return nil
+}
+
+func extremeRow(values []int64, sign int) (row int) {
+	flip := int64(sign >> 1) // Inverting the bits reverses the order.
+	best := values[0] ^ flip
+	for i, v := range values {
+		if v^flip > best {
+			best, row = v^flip, i
+		}
+	}
+	return row
+}
+
+func (e *extreme[T]) state() *extreme[T] { return e }
+
+func (e *extreme[T]) Merge(other Accumulator, from, into []uint32) error {
+	o := other.(interface{ state() *extreme[T] }).state()
+	for i, g := range from {
+		if o.seen[g] {
+			e.offer(into[i], o.best[g])
+		}
+	}
+	return nil
+}
+
+func (e *extreme[T]) Results(groups []uint32, out *vector.Vector) error {
+	out.Reset(e.result, len(groups))
+	results := vector.Values[T](out)
+	for i, g := range groups {
+		if results[i] = e.best[g]; !e.seen[g] {
+			out.SetNull(i)
+		}
+	}
+	out.Narrow()
+	return nil
+}
+
+// intExtreme is extreme with its comparison inlined.
+type intExtreme struct{ extreme[int64] }
+
+func (e *intExtreme) Update(groups []uint32, args []*vector.Vector, n int) error {
+	in := args[0]
+	if e.sign == 0 || groups == nil && in.Nulls == nil {
+		return e.extreme.Update(groups, args, n)
+	}
+	best, seen, flip := e.best, e.seen, int64(e.sign>>1)
+	for i, v := range in.Ints[:n] {
+		if g := groupOf(groups, i); (v^flip > best[g]^flip || !seen[g]) && !in.IsNull(i) {
+			best[g], seen[g] = v, true
+		}
+	}
+	return nil
+}
