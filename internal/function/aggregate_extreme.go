@@ -57,7 +57,9 @@ func newExtreme(sign int) aggregator {
 	}
 }
 
-func (e *extreme[T]) Resize(groups int) { e.best, e.seen = grown(e.best, groups), grown(e.seen, groups) }
+func (e *extreme[T]) Resize(groups int) {
+	e.best, e.seen = grown(e.best, groups), grown(e.seen, groups)
+}
 
 func (e *extreme[T]) Size() int64 { return sizeOf(e.best) + sizeOf(e.seen) + e.held }
 

@@ -200,7 +200,9 @@ func castNested(env Env, from, to types.Type, value any, explicit bool) (any, er
 		return nil, nil
 	case types.Array:
 		if to.Kind == types.KindArray {
-			return v.Map(func(element any) (any, error) { return castNested(env, from.Element(), to.Element(), element, explicit) })
+			return v.Map(func(element any) (any, error) {
+				return castNested(env, from.Element(), to.Element(), element, explicit)
+			})
 		}
 	case types.Row:
 		if to.Kind == types.KindRecord {

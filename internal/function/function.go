@@ -55,11 +55,11 @@ const (
 // Function is one overload of a function, an operator or a cast. Its address identifies it.
 type Function struct {
 	// Name is the SQL name or the operator's symbol. Casts have IsCast in its place.
-	Name       string
-	IsCast     bool
-	Args       []types.Type
-	Variadic   bool
-	Result     types.Type
+	Name     string
+	IsCast   bool
+	Args     []types.Type
+	Variadic bool
+	Result   types.Type
 	// ResultName, if set, names the one column that the function gives in FROM.
 	ResultName string
 	// Parameters names the arguments, where a call may name them. Each then has a default.

@@ -16,7 +16,9 @@ const stringTopic = "Strings"
 
 func init() {
 	byteCount := map1(func(s string) int64 { return int64(len(s)) })
-	trimmer := func(trim func(s, set string) string) total { return map1(func(s string) string { return trim(s, " ") }) }
+	trimmer := func(trim func(s, set string) string) total {
+		return map1(func(s string) string { return trim(s, " ") })
+	}
 	Declare(stringTopic,
 		Def("||(text, text) text; ||(bytea, bytea) bytea", Kernel(concatenate)),
 		Def("||(anynonarray, text) text; ||(text, anynonarray) text", Kernel(concatenateCasts), Stable),
