@@ -8,6 +8,7 @@ import (
 	"github.com/pggateway/pggateway/internal/memory"
 	"github.com/pggateway/pggateway/internal/profile"
 	"github.com/pggateway/pggateway/internal/prune"
+	"github.com/pggateway/pggateway/internal/types"
 	"github.com/pggateway/pggateway/internal/vector"
 )
 
@@ -74,4 +75,15 @@ type Reader interface {
 	// Next returns a batch with at least one row, valid until the next call, or nil at the end.
 	// By the next call, the batch has been pushed through the whole pipeline.
 	Next(ctx context.Context) (*vector.Batch, error)
+}
+
+// Descend returns the member of a composite value at a ScanColumn's Path.
+func Descend(value any, path []int) any {
+	for _, step := range path {
+		if value == nil {
+			break
+		}
+		value = value.(types.Row)[step]
+	}
+	return value
 }

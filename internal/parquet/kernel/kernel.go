@@ -114,3 +114,16 @@ func View[To, From any](s []From) []To {
 	scale := func(n int) int { return n * int(unsafe.Sizeof(from)) / int(unsafe.Sizeof(to)) }
 	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), scale(cap(s)))[:scale(len(s))]
 }
+
+// LookUp writes the table's entry for each code. dst may be codes.
+func LookUp[T Code, W Wide](dst []W, codes []int32, table []T) {
+	dst = dst[:len(codes)]
+	i := 0
+	for ; i+4 <= len(codes); i += 4 {
+		from, to := (*[4]int32)(codes[i:]), (*[4]W)(dst[i:])
+		to[0], to[1], to[2], to[3] = W(table[uint32(from[0])]), W(table[uint32(from[1])]), W(table[uint32(from[2])]), W(table[uint32(from[3])])
+	}
+	for ; i < len(codes); i++ {
+		dst[i] = W(table[codes[i]])
+	}
+}

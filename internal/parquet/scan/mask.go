@@ -1,0 +1,87 @@
+package scan
+
+import (
+	"math/bits"
+
+	"github.com/pggateway/pggateway/internal/parquet/kernel"
+)
+
+// mask has a bit for each row of a window, or of part of one.
+type mask []uint64
+
+// extract copies bits [from, to) to the start of dst. Bits past the end of m are clear.
+func (m mask) extract(dst mask, from, to int) mask {
+	dst = dst[:(to-from+63)/64]
+	m, shift := m[min(from/64, len(m)):], uint(from%64)
+	clear(dst[copy(dst, m):])
+	if shift != 0 {
+		for i := range dst {
+			if dst[i] >>= shift; i+1 < len(m) {
+				dst[i] |= m[i+1] << (64 - shift)
+			}
+		}
+	}
+	if rest := (to - from) % 64; rest != 0 {
+		dst[len(dst)-1] &= 1<<rest - 1
+	}
+	return dst
+}
+
+// set gives bits [from, to) one value.
+func (m mask) set(from, to int, value bool) {
+	for from < to {
+		n := min(64-from%64, to-from)
+		run := ^uint64(0) >> (64 - n) << (from % 64)
+		if value {
+			m[from/64] |= run
+		} else {
+			m[from/64] &^= run
+		}
+		from += n
+	}
+}
+
+// deposit undoes extract.
+func (m mask) deposit(src mask, from, to int) {
+	if from%64 == 0 && to%64 == 0 {
+		copy(m[from/64:], src)
+		return
+	}
+	m.set(from, to, false)
+	m, shift := m[from/64:], uint(from%64)
+	for i, word := range src {
+		if m[i] |= word << shift; shift != 0 && i+1 < len(m) {
+			m[i+1] |= word >> (64 - shift)
+		}
+	}
+}
+
+// take returns the end of the longest run that starts at from and has at most limit bits set, or
+// that ends at a word's end and falls not far short. count is the bits set in it.
+func (m mask) take(from, limit int) (to, count int) {
+	for to = from; to < 64*len(m); to = (to/64 + 1) * 64 {
+		word := m[to/64] >> (to % 64)
+		if n := bits.OnesCount64(word); count+n <= limit {
+			count += n
+			continue
+		}
+		if count > 0 && count >= limit-limit/8 {
+			break
+		}
+		for ; count < limit; count++ {
+			word &= word - 1
+		}
+		return to + bits.TrailingZeros64(word), count
+	}
+	return to, count
+}
+
+// first returns the first bit set at or after from, rounded down to a word's start if that is too.
+func (m mask) first(from int) int {
+	for from < 64*len(m) && m[from/64]>>(from%64) == 0 {
+		from = (from/64 + 1) * 64
+	}
+	return from
+}
+
+func (m mask) count() int { return kernel.Count(m) }

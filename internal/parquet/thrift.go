@@ -1,0 +1,167 @@
+package parquet
+
+import (
+	"encoding/binary"
+	"errors"
+)
+
+// The wire types of Thrift's compact protocol.
+const (
+	thriftTrue = iota + 1
+	thriftFalse
+	thriftByte
+	thriftI16
+	thriftI32
+	thriftI64
+	thriftDouble
+	thriftBinary
+	thriftList
+	thriftSet
+	_ // a map
+	thriftStruct
+	thriftUUID
+)
+
+const maxThriftDepth = 32
+
+var errThrift = errors.New("its metadata is malformed")
+
+// thrift reads the compact protocol in place. After a fault it returns zeros and stays failed, and
+// no length is believed beyond the bytes that remain.
+type thrift struct {
+	rest   []byte
+	failed bool
+	// next is the wire type of the value about to be read, or 0 once it has been.
+	next  byte
+	depth int
+}
+
+func (t *thrift) fail() { t.failed, t.rest = true, nil }
+
+func (t *thrift) take(n uint64) []byte {
+	if n > uint64(len(t.rest)) {
+		t.fail()
+		return nil
+	}
+	taken := t.rest[:n:n]
+	t.rest = t.rest[n:]
+	return taken
+}
+
+func (t *thrift) byte() byte {
+	if b := t.take(1); b != nil {
+		return b[0]
+	}
+	return 0
+}
+
+func (t *thrift) varint() uint64 {
+	value, n := binary.Uvarint(t.rest)
+	if n <= 0 {
+		t.fail()
+		return 0
+	}
+	t.rest = t.rest[n:]
+	return value
+}
+
+func unzigzag(u uint64) int64 { return int64(u>>1) ^ -int64(u&1) }
+
+// expect consumes the announcement of a value whose type is from first to last.
+func (t *thrift) expect(first, last byte) (found byte) {
+	if found, t.next = t.next, 0; found < first || found > last {
+		t.fail()
+	}
+	return found
+}
+
+func (t *thrift) int64() int64 {
+	if t.expect(thriftByte, thriftI64) == thriftByte {
+		return int64(int8(t.byte()))
+	}
+	return unzigzag(t.varint())
+}
+
+func (t *thrift) int() int { return int(int32(t.int64())) }
+
+func (t *thrift) bool() bool { return t.expect(thriftTrue, thriftFalse) == thriftTrue }
+
+// binary returns bytes that are not nil, even when there are none.
+func (t *thrift) binary() []byte {
+	t.expect(thriftBinary, thriftBinary)
+	return t.take(t.varint())
+}
+
+// list calls element for each member, and skips those that it does not read.
+func (t *thrift) list(element func()) {
+	t.expect(thriftList, thriftSet)
+	header := t.byte()
+	n, kind := uint64(header>>4), header&15
+	if n == 15 {
+		n = t.varint()
+	}
+	for ; n > 0 && !t.failed; n-- {
+		if t.next = kind; kind <= thriftFalse {
+			if t.next = thriftFalse; t.byte() == thriftTrue {
+				t.next = thriftTrue
+			}
+		}
+		element()
+		t.skip()
+	}
+}
+
+// fields calls field for each member of a struct, and skips those that it does not read.
+func (t *thrift) fields(field func(id int)) {
+	t.expect(thriftStruct, thriftStruct)
+	for id := 0; ; {
+		header := t.byte()
+		if header == 0 {
+			return
+		}
+		if id += int(header >> 4); header>>4 == 0 {
+			id = int(unzigzag(t.varint()))
+		}
+		t.next = header & 15
+		field(id)
+		t.skip()
+	}
+}
+
+// message reads a struct that stands alone.
+func (t *thrift) message(field func(id int)) error {
+	t.next = thriftStruct
+	if t.fields(field); t.failed {
+		return errThrift
+	}
+	return nil
+}
+
+func (t *thrift) skip() {
+	if t.next == 0 {
+		return
+	}
+	if t.depth++; t.depth > maxThriftDepth {
+		t.fail()
+		t.next = 0
+	}
+	switch t.next {
+	case thriftTrue, thriftFalse:
+	case thriftByte, thriftI16, thriftI32, thriftI64:
+		t.int64()
+	case thriftDouble:
+		t.take(8)
+	case thriftUUID:
+		t.take(16)
+	case thriftBinary:
+		t.binary()
+	case thriftList, thriftSet:
+		t.list(func() {})
+	case thriftStruct:
+		t.fields(func(int) {})
+	default: // Parquet has no maps
+		t.fail()
+	}
+	t.next = 0
+	t.depth--
+}
