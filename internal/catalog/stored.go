@@ -37,7 +37,6 @@ type TableInfo struct {
 	Properties map[string]string
 	// Summary is the snapshot's.
 	Summary map[string]string
-	Key     []string
 	// Rows, Files and Bytes are the snapshot's totals, where it records them, before any deletes.
 	Rows, Files, Bytes int64
 	// ReadOnly marks an attached table, or one read at a version.
@@ -68,8 +67,7 @@ const (
 type Zone struct {
 	Kind   ZoneKind
 	Bounds prune.Zone
-	// Rows is -1 if it is not known, as in some old manifest lists. Deleted estimates how many of
-	// them are gone, and is above 0 if any may be.
+	// Deleted estimates how many of the Rows are gone, and is above 0 if any may be.
 	Rows    int64
 	Deleted float64
 	// Sizes has an entry for each column, in zones of Files and below.

@@ -28,6 +28,13 @@ type Column struct {
 	// Hidden marks a column that can be named but that * leaves out.
 	Hidden bool
 	Doc    string
+	// Key marks a column among those that identify a row. Nothing enforces it.
+	Key bool
+	// Default is the value that a write gives the column when it names none.
+	Default any
+	// Exact, if not 0, is the position of a hidden column with the same values as they are stored,
+	// for a rewrite to copy. A column has one if reading it loses something, such as nanoseconds.
+	Exact int
 }
 
 // Relation is a Table or a *View.
@@ -58,6 +65,8 @@ type View struct {
 	DefaultSchema string
 	// Version changes whenever the definition does.
 	Version string
+	// Properties are stored with the definition.
+	Properties map[string]string
 }
 
 // Name implements Relation.

@@ -74,8 +74,6 @@ type TableDefinition struct {
 	Name Name
 	// Columns have types that Iceberg can hold, or a wider form of them: smallint becomes integer.
 	Columns []Column
-	// Key names the columns that identify a row. Nothing enforces it.
-	Key []string
 	// Properties are Iceberg's, and PartitionBy and SortBy.
 	Properties map[string]string
 }
