@@ -2,6 +2,8 @@ package catalog
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"github.com/pggateway/pggateway/internal/prune"
 	"github.com/pggateway/pggateway/internal/vector"
@@ -39,6 +41,8 @@ type TableInfo struct {
 	Summary map[string]string
 	// Rows, Files and Bytes are the snapshot's totals, where it records them, before any deletes.
 	Rows, Files, Bytes int64
+	// PartitionSources are the FieldIDs of the columns that any of its partition specs is made from.
+	PartitionSources []int
 	// ReadOnly marks an attached table, or one read at a version.
 	ReadOnly bool
 }
@@ -47,7 +51,8 @@ type TableInfo struct {
 type Zoned interface {
 	Table
 	// Zones visits a tree of zones from its root, and descends into those for which visit returns
-	// true. A zone's children hold each of its rows once. It opens no data file.
+	// true. A zone's children hold each of its rows once. Zones of Files come after all the others.
+	// It opens no data file.
 	Zones(ctx context.Context, columns []ScanColumn, visit func(*Zone) bool) error
 }
 
@@ -67,16 +72,19 @@ const (
 type Zone struct {
 	Kind   ZoneKind
 	Bounds prune.Zone
-	// Deleted estimates how many of the Rows are gone, and is above 0 if any may be.
+	// Deleted estimates how many of the Rows are gone, and is above 0 if any may be. Above Files,
+	// Rows is negative where the table does not record it.
 	Rows    int64
 	Deleted float64
+	Files   int
 	// Sizes has an entry for each column, in zones of Files and below.
 	Sizes []ColumnSize
 	// Partition identifies a File's partition.
 	Partition string
 }
 
-// ColumnSize is what a column takes in a zone's files, and the NULLs that they record.
+// ColumnSize is what a column takes in a zone's files, and its NULLs, which are -1 unless all of the
+// files record them.
 type ColumnSize struct{ Bytes, Nulls int64 }
 
 // Statistics are what ANALYZE, ours or another engine's, found in a table. They must not be modified.
@@ -100,7 +108,17 @@ type Sketch struct {
 type Sample struct {
 	// Columns holds the rows by FieldID, stratum after stratum.
 	Columns map[int]*vector.Vector
-	Strata  []Stratum
+	// Strata are sorted by Partition, and none is empty.
+	Strata []Stratum
+}
+
+// Find returns the stratum of a partition.
+func (s *Sample) Find(partition string) (Stratum, bool) {
+	i, found := slices.BinarySearchFunc(s.Strata, partition, func(s Stratum, p string) int { return strings.Compare(s.Partition, p) })
+	if !found {
+		return Stratum{}, false
+	}
+	return s.Strata[i], true
 }
 
 // Stratum is the part of a sample, rows From up to To, that stands for the Rows of one partition.

@@ -112,6 +112,8 @@ type WriteOptions struct {
 	Columns []int
 	// Replace removes all the rows that the table has.
 	Replace bool
+	// Exclusive fails the commit with 40001 if the table has had another snapshot in the meantime.
+	Exclusive bool
 	// Summary is recorded with the snapshot, which is then made even if no row changes.
 	Summary map[string]string
 }

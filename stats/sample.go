@@ -1,0 +1,168 @@
+package stats
+
+import (
+	"context"
+	"math"
+	"math/bits"
+
+	"github.com/pggateway/pggateway/internal/catalog"
+	"github.com/pggateway/pggateway/internal/eval"
+	"github.com/pggateway/pggateway/internal/expr"
+	"github.com/pggateway/pggateway/internal/function"
+	"github.com/pggateway/pggateway/internal/prune"
+	"github.com/pggateway/pggateway/internal/vector"
+)
+
+// sampler estimates from the rows of a stratified sample that pass a query's conditions.
+type sampler struct {
+	*catalog.Sample
+	query *ScanQuery
+	batch vector.Batch
+	// passed has, for each condition, a bit for each row of the sample.
+	passed map[expr.Expr][]uint64
+	// pooled remembers the share of the whole table that passes a set of conditions.
+	pooled map[uint64]float64
+}
+
+// newSampler returns nil if there is no sample, or it lacks a column of the filter.
+func newSampler(ctx context.Context, q *ScanQuery, statistics *catalog.Statistics) *sampler {
+	if statistics == nil || statistics.Sample == nil || len(q.Filter) > 64 {
+		return nil
+	}
+	sample, err := statistics.Sample(ctx)
+	if err != nil || len(sample.Strata) == 0 {
+		return nil
+	}
+	s := &sampler{Sample: sample, query: q, passed: map[expr.Expr][]uint64{}, pooled: map[uint64]float64{}}
+	s.batch.Len = sample.Strata[len(sample.Strata)-1].To
+	used := expr.Columns(q.Filter...)
+	for slot, column := range q.Columns {
+		v := sample.Columns[q.fieldID(slot)]
+		if used.Has(column.ID) && (v == nil || !v.Type.Equal(column.T)) {
+			return nil
+		}
+		s.batch.Columns = append(s.batch.Columns, v)
+	}
+	return s
+}
+
+// rows returns nil for a condition that cannot be evaluated while planning.
+func (s *sampler) rows(condition expr.Expr) []uint64 {
+	set, known := s.passed[condition]
+	if known {
+		return set
+	}
+	s.passed[condition] = nil
+	if expr.Contains(condition, func(e expr.Expr) bool {
+		_, isParam := e.(*expr.Param)
+		call, isCall := e.(*expr.Call)
+		return isParam || isCall && (call.Function.Volatility == function.Volatile || call.Function.Volatility == function.Stable && s.query.Env == nil)
+	}) {
+		return nil
+	}
+	rows, err := eval.Compile(condition, s.query.layout(), s.query.Env).Select(&s.batch, nil, nil)
+	if err != nil {
+		return nil
+	}
+	set = make([]uint64, (s.batch.Len+63)/64)
+	for _, row := range rows {
+		set[row/64] |= 1 << (row % 64)
+	}
+	s.passed[condition] = set
+	return set
+}
+
+// count returns how many rows of a stratum are in all the sets.
+func count(stratum catalog.Stratum, sets [][]uint64) (n int) {
+	for i := stratum.From / 64; i*64 < stratum.To; i++ {
+		word := ^uint64(0) << max(stratum.From-i*64, 0)
+		if end := stratum.To - i*64; end < 64 {
+			word &= 1<<end - 1
+		}
+		for _, set := range sets {
+			word &= set[i]
+		}
+		n += bits.OnesCount64(word)
+	}
+	return n
+}
+
+// share estimates how many of a zone's rows pass the conditions, given a guess from its bounds. The
+// zone's own stratum decides where it has enough rows that pass; otherwise the whole sample does.
+func (s *sampler) share(zone *catalog.Zone, conditions []expr.Expr, guess float64) float64 {
+	var sets [][]uint64
+	var key uint64
+	for _, condition := range conditions {
+		set := s.rows(condition)
+		if set == nil {
+			return guess
+		}
+		sets, key = append(sets, set), key|1<<expr.Index(s.query.Filter, condition)
+	}
+	stratum, found := s.Find(zone.Partition)
+	if zone.Kind != catalog.File || !found {
+		if s.isNarrow(zone, conditions) {
+			return guess
+		}
+		return s.pool(key, sets, guess)
+	}
+	prior := guess
+	if !s.isNarrow(zone, conditions) {
+		prior = s.pool(key, sets, guess)
+	} else if stratum.Rows > zone.Rows*11/10 {
+		// The file is one of several in its partition, each with a range of its own.
+		return guess
+	}
+	drawn, hits := float64(stratum.To-stratum.From), float64(count(stratum, sets))
+	if drawn >= float64(stratum.Rows) {
+		return hits / drawn
+	}
+	// The prior counts for as many rows as would hold a few that pass.
+	const priorHits = 2
+	weight := priorHits / max(prior, 1e-9)
+	return (hits + priorHits) / (drawn + weight)
+}
+
+// isNarrow reports whether a zone spans much less of a column of the conditions than the table does,
+// so that what holds of the table says little of it.
+func (s *sampler) isNarrow(zone *catalog.Zone, conditions []expr.Expr) bool {
+	used := expr.Columns(conditions...)
+	for slot, column := range s.query.Columns {
+		if used.Has(column.ID) && s.covered(slot, zone.Bounds[slot]) < 0.75 {
+			return true
+		}
+	}
+	return false
+}
+
+// covered returns the share of a few sampled rows that lie within bounds.
+func (s *sampler) covered(slot int, b prune.Bounds) float64 {
+	const probes = 16
+	v, inside := s.batch.Columns[slot], 0
+	key := expr.SortKey{Expr: s.query.Columns[slot].Column}
+	for i := range probes {
+		value := v.Value((2*i + 1) * v.Len / (2 * probes))
+		if value == nil || (b.Min == nil || key.Compare(value, b.Min) >= 0) && (b.Max == nil || key.Compare(value, b.Max) <= 0) {
+			inside++
+		}
+	}
+	return float64(inside) / probes
+}
+
+func (s *sampler) pool(key uint64, sets [][]uint64, guess float64) float64 {
+	share, known := s.pooled[key]
+	if !known {
+		var passing, all float64
+		for _, stratum := range s.Strata {
+			passing += float64(stratum.Rows) * float64(count(stratum, sets)) / float64(stratum.To-stratum.From)
+			all += float64(stratum.Rows)
+		}
+		share = passing / all
+		s.pooled[key] = share
+	}
+	if share == 0 {
+		// What no sampled row shows is rarer than one in the sample.
+		return math.Min(guess, 0.5/float64(s.batch.Len))
+	}
+	return share
+}
