@@ -73,7 +73,12 @@ func (b *Binder) arguments(n *pg.FuncCall, name string, at *site) []expr.Expr {
 }
 
 func (b *Binder) namedArguments(name string, args []expr.Expr, named []*pg.Node, at *site) []expr.Expr {
-	parameters := function.Parameters(name)
+	var parameters []function.Parameter
+	for _, overload := range function.Overloads(name) {
+		if len(overload.Parameters) > len(parameters) {
+			parameters = overload.Parameters
+		}
+	}
 	for _, node := range named {
 		arg := node.GetNamedArgExpr()
 		if arg == nil {

@@ -136,15 +136,9 @@ func namedField(e expr.Expr, name string, location int32) expr.Expr {
 	panic(errorAt(location, pgerr.UndefinedColumn, `could not identify column "%s" in record data type`, name))
 }
 
-// elementOf returns the element of an array type, or of one of the catalog's vector types.
 func elementOf(t types.Type) (types.Type, bool) {
-	switch t.Kind {
-	case types.KindArray:
+	if t.Kind == types.KindArray {
 		return t.Element(), true
-	case types.KindInt2Vector:
-		return types.Int2, true
-	case types.KindOIDVector:
-		return types.OID, true
 	}
 	return t, false
 }

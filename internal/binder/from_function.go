@@ -34,7 +34,7 @@ func (b *Binder) functions(n *pg.RangeFunction, before *scope) source {
 	}
 	if only := expand.Calls[0]; len(expand.Calls) == 1 && !only.Spread {
 		r.scalar = !n.Ordinality
-		if name := only.Call.Function.Column; name != "" {
+		if name := only.Call.Function.ResultName; name != "" {
 			r.columns[0].name = name
 		} else if n.Alias != nil {
 			r.columns[0].name = n.Alias.Aliasname
