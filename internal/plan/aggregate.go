@@ -35,6 +35,12 @@ func (c AggregateCall) SameAs(other AggregateCall) bool {
 		expr.Equal(c.Filter, other.Filter) && SameKeys(c.OrderBy, other.OrderBy)
 }
 
+// IgnoresOrder reports whether the call is one of the common ones that give the same value for rows
+// in any order.
+func (c AggregateCall) IgnoresOrder() bool {
+	return slices.Contains([]string{"count", "sum", "avg", "min", "max", "bool_and", "bool_or", "every"}, c.Function.Name)
+}
+
 // Exprs returns all that the call reads.
 func (c AggregateCall) Exprs() []expr.Expr {
 	exprs := slices.Concat(c.Args, KeyExprs(c.OrderBy))

@@ -108,6 +108,18 @@ func KeyOf(condition expr.Expr, left, right expr.ColumnSet) (JoinKey, bool) {
 	return key, a.Intersects(left) && !a.Intersects(right) && b.Intersects(right) && !b.Intersects(left) && !expr.IsVolatile(condition)
 }
 
+// TestKeys returns a Mark join's test as keys, or nil unless it is only equalities between the inputs.
+func (n *Join) TestKeys() (keys []JoinKey) {
+	for _, term := range expr.Conjuncts(n.Test) {
+		key, ok := KeyOf(term, expr.SetOf(n.Left.Columns()), expr.SetOf(n.Right.Columns()))
+		if !ok || key.NullsMatch {
+			return nil
+		}
+		keys = append(keys, key)
+	}
+	return keys
+}
+
 // Condition returns the key as an expression.
 func (k JoinKey) Condition() expr.Expr {
 	if k.NullsMatch {

@@ -50,6 +50,8 @@ func (p *Plan) OutputColumns() []*expr.Column {
 type Estimate struct {
 	Rows  float64
 	Width int
+	// Scanned is, for a scan, the rows in the zones that its filter leaves.
+	Scanned float64
 	// Startup is the cost before the first row, and Cost that of all; both include the inputs.
 	Startup, Cost float64
 	Source        string

@@ -1,0 +1,59 @@
+package operators
+
+import (
+	"github.com/pggateway/pggateway/internal/eval"
+	"github.com/pggateway/pggateway/internal/expr"
+	"github.com/pggateway/pggateway/internal/plan"
+	"github.com/pggateway/pggateway/internal/vector"
+)
+
+// selector finds the rows that pass a condition, for one worker.
+type selector struct {
+	program *eval.Program
+	rows    []uint32
+}
+
+// newSelector returns nil, which passes every row, when there are no conditions.
+func (e *execution) newSelector(layout []*expr.Column, conditions ...expr.Expr) *selector {
+	if len(conditions) == 0 {
+		return nil
+	}
+	return &selector{program: eval.Compile(expr.AllOf(conditions...), layout, e.Env)}
+}
+
+// passing returns those of rows, or of all when rows is nil, that pass. The result is never nil.
+func (s *selector) passing(b *vector.Batch, rows []uint32) (_ []uint32, err error) {
+	if s == nil {
+		if rows == nil {
+			rows = vector.AllRows(b.Len)
+		}
+		return rows, nil
+	}
+	s.rows, err = s.program.Select(b, rows, s.rows)
+	return s.rows, err
+}
+
+// pushRows pushes some rows of b, copying them to scratch unless they are all.
+func pushRows(out sink, worker int, b *vector.Batch, rows []uint32, scratch *vector.Batch) error {
+	switch len(rows) {
+	case 0:
+		return nil
+	case b.Len:
+		return out.push(worker, b)
+	}
+	scratch.Gather(b, rows)
+	return out.push(worker, scratch)
+}
+
+func (e *execution) filter(n *plan.Filter, out sink) error {
+	layout := n.Input.Columns()
+	selectors := perWorker(e, func() *selector { return e.newSelector(layout, n.Conditions...) })
+	scratch := perWorker(e, func() *vector.Batch { return newBatch(layout) })
+	return e.run(n.Input, out.through(func(worker int, b *vector.Batch) error {
+		rows, err := selectors.of(worker).passing(b, nil)
+		if err != nil {
+			return err
+		}
+		return pushRows(out, worker, b, rows, scratch.of(worker))
+	}))
+}

@@ -1,0 +1,214 @@
+package operators
+
+import (
+	"sync"
+
+	"github.com/pggateway/pggateway/internal/eval"
+	"github.com/pggateway/pggateway/internal/expr"
+	"github.com/pggateway/pggateway/internal/function"
+	"github.com/pggateway/pggateway/internal/hashtable"
+	"github.com/pggateway/pggateway/internal/plan"
+	"github.com/pggateway/pggateway/internal/vector"
+)
+
+// groupTable is one worker's groups.
+type groupTable struct {
+	*aggregation
+	// table is nil when there are no keys, and so one group.
+	table *hashtable.Table
+	calls []*callState
+	// values computes the keys, then the inputs of the calls that have no filter.
+	values *eval.Projection
+	groups []uint32
+	// full says that the table takes no new groups.
+	full     bool
+	finder   *hashtable.Finder
+	reserved int64
+	// owned lists the groups to output, once the tables are merged.
+	owned []uint32
+
+	known          *vector.Batch
+	found, missing []uint32
+}
+
+// callState is one aggregate call in one table.
+type callState struct {
+	function.Accumulator
+	// reading serializes Results, which may use the accumulator's buffers.
+	reading sync.Mutex
+	// A call's inputs are at positions among the table's values or, under a filter, from programs.
+	positions []int
+	filter    *selector
+	programs  []*eval.Program
+	args      []*vector.Vector
+	flat      []vector.Vector
+	groups    []uint32
+}
+
+func (a *aggregation) newGroupTable() *groupTable {
+	t, values := &groupTable{aggregation: a}, append([]expr.Expr(nil), a.keys...)
+	if len(a.keys) > 0 {
+		t.table = hashtable.New(expr.Types(a.keys))
+	}
+	for _, call := range a.node.Calls {
+		accumulator, inputs := a.newAccumulator(call)
+		c := &callState{Accumulator: accumulator, args: make([]*vector.Vector, len(inputs)), flat: make([]vector.Vector, len(inputs))}
+		if call.Filter != nil {
+			c.filter = a.newSelector(a.layout, call.Filter)
+		}
+		for _, input := range inputs {
+			if c.filter != nil {
+				c.programs = append(c.programs, eval.Compile(input, a.layout, a.Env))
+			} else {
+				c.positions, values = append(c.positions, len(values)), append(values, input)
+			}
+		}
+		c.Resize(t.len())
+		t.calls = append(t.calls, c)
+	}
+	t.values = eval.CompileAll(values, a.layout, a.Env)
+	return t
+}
+
+// newAccumulator returns a call's state, and what each row must give it.
+func (e *execution) newAccumulator(call plan.AggregateCall) (function.Accumulator, []expr.Expr) {
+	plain := func() function.Accumulator {
+		return call.Function.NewAccumulator(&function.Call{Env: e.Env, Args: expr.Types(call.Args), Result: call.Column.T})
+	}
+	switch {
+	case call.OrderBy == nil && !call.Distinct:
+		return plain(), call.Args
+	case call.OrderBy == nil && call.IgnoresOrder():
+		return newDistinctAccumulator(plain(), expr.Types(call.Args)), call.Args
+	}
+	return newSortingAccumulator(e.ctx, call, plain)
+}
+
+func (t *groupTable) len() int {
+	if t.table == nil {
+		return 1
+	}
+	return t.table.Len()
+}
+
+func (t *groupTable) add(b *vector.Batch) error {
+	if t.full {
+		keys, missing, err := t.addKnown(b)
+		if err != nil || len(missing) == 0 {
+			return err
+		}
+		return t.spilled.add(b, keys, missing)
+	}
+	values, err := t.values.Eval(b)
+	if err != nil {
+		return err
+	}
+	if t.table != nil {
+		t.groups = sized(t.groups, b.Len)
+		t.table.Insert(values.Columns[:len(t.keys)], t.groups)
+	}
+	if err := t.update(b, values, t.groups); err != nil {
+		return err
+	}
+	// The next time that its arrays grow, the table takes as much again.
+	t.full = t.table != nil && t.spilled.depth < maxDepth && t.held.crowded(t.reserved/2)
+	return nil
+}
+
+// addKnown adds the rows whose groups exist. It returns the keys of b, and the other rows.
+func (t *groupTable) addKnown(b *vector.Batch) (keys []*vector.Vector, missing []uint32, err error) {
+	if t.finder == nil {
+		t.finder, t.known = t.table.NewFinder(), newBatch(t.layout)
+	}
+	values, err := t.values.Eval(b)
+	if err != nil {
+		return nil, nil, err
+	}
+	t.groups, t.found, t.missing = sized(t.groups, b.Len), t.found[:0], t.missing[:0]
+	t.finder.Find(values.Columns[:len(t.keys)], t.groups)
+	for row, group := range t.groups {
+		if group == hashtable.Missing {
+			t.missing = append(t.missing, uint32(row))
+		} else {
+			t.groups[len(t.found)], t.found = group, append(t.found, uint32(row))
+		}
+	}
+	if len(t.found) > 0 {
+		known := vector.NewBatch(typesOf(values))
+		known.Gather(values, t.found)
+		t.known.Gather(b, t.found)
+		err = t.update(t.known, known, t.groups[:len(t.found)])
+	}
+	return values.Columns[:len(t.keys)], t.missing, err
+}
+
+func (t *groupTable) update(b, values *vector.Batch, groups []uint32) error {
+	for _, c := range t.calls {
+		c.Resize(t.len())
+		if err := c.update(b, values, groups); err != nil {
+			return err
+		}
+	}
+	return t.account()
+}
+
+func (t *groupTable) account() error {
+	var size int64
+	if t.table != nil {
+		size = t.table.Size()
+	}
+	for _, c := range t.calls {
+		size += c.Size()
+	}
+	if size <= t.reserved {
+		return nil
+	}
+	size, t.reserved = size-t.reserved, size
+	return t.held.need(size)
+}
+
+func (c *callState) update(b, values *vector.Batch, groups []uint32) error {
+	if c.filter == nil {
+		for i, position := range c.positions {
+			c.args[i] = values.Columns[position].Flat(&c.flat[i])
+		}
+		return c.Update(groups, c.args, b.Len)
+	}
+	rows, err := c.filter.passing(b, nil)
+	if err != nil || len(rows) == 0 {
+		return err
+	}
+	for i, program := range c.programs {
+		arg, err := program.Eval(b, rows)
+		if err != nil {
+			return err
+		}
+		c.args[i] = arg.Flat(&c.flat[i])
+	}
+	if groups != nil {
+		c.groups = sized(c.groups, len(rows))
+		for i, row := range rows {
+			c.groups[i] = groups[row]
+		}
+	}
+	return c.Update(c.groups, c.args, len(rows))
+}
+
+// results resets out to the keys and values of some groups. It is safe for concurrent use.
+func (t *groupTable) results(groups []uint32, out *vector.Batch) error {
+	if out.Len = len(groups); t.table != nil {
+		t.table.Load(groups, out.Columns)
+	}
+	for i, c := range t.calls {
+		if err := c.results(groups, out.Columns[len(t.keys)+i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *callState) results(groups []uint32, out *vector.Vector) error {
+	c.reading.Lock()
+	defer c.reading.Unlock()
+	return c.Results(groups, out)
+}

@@ -1,0 +1,152 @@
+package operators
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/pggateway/pggateway/internal/eval"
+	"github.com/pggateway/pggateway/internal/expr"
+	"github.com/pggateway/pggateway/internal/pgerr"
+	"github.com/pggateway/pggateway/internal/plan"
+	"github.com/pggateway/pggateway/internal/vector"
+)
+
+// hashJoin runs every kind of join. One with no keys is a table with a single bucket.
+type hashJoin struct {
+	*execution
+	node *plan.Join
+	// keys are the node's, followed by the equalities of a Mark join's test if it has nothing else.
+	keys        []plan.JoinKey
+	probeLayout []*expr.Column
+	probeKeys   []expr.Expr
+	build       *extension
+	// buildKeys are positions in build.
+	buildKeys []int
+	// guards are the conditions that read only the probe side, and residual the others.
+	guards, residual []expr.Expr
+	// keepsProbe and keepsBuild say that a row of that side is output although it has no match.
+	keepsProbe, keepsBuild bool
+}
+
+func (e *execution) join(n *plan.Join, out sink) error {
+	if n.Dependent {
+		return e.apply(n, out)
+	}
+	j := e.newHashJoin(n)
+	probe, _ := n.Sides()
+	return j.run(e.extended(j.build), e.source(probe), 0, out)
+}
+
+func (e *execution) newHashJoin(n *plan.Join) *hashJoin {
+	probe, build := n.Sides()
+	j := &hashJoin{execution: e, node: n, probeLayout: probe.Columns(), build: extend(build), keys: slices.Concat(n.Keys, n.TestKeys())}
+	for _, key := range j.keys {
+		probeKey, buildKey := key.Sides(n.BuildLeft)
+		j.probeKeys, j.buildKeys = append(j.probeKeys, probeKey), append(j.buildKeys, j.build.add(buildKey))
+	}
+	probeColumns := expr.SetOf(j.probeLayout)
+	for _, condition := range n.Conditions {
+		if expr.Columns(condition).SubsetOf(probeColumns) && !expr.IsVolatile(condition) && (j.residual == nil || !expr.CanFail(condition)) {
+			j.guards = append(j.guards, condition)
+		} else {
+			j.residual = append(j.residual, condition)
+		}
+	}
+	keepsLeft := n.Kind != plan.Inner && n.Kind != plan.Semi
+	j.keepsProbe, j.keepsBuild = n.Kind == plan.Full || keepsLeft && !n.BuildLeft, n.Kind == plan.Full || keepsLeft && n.BuildLeft
+	return j
+}
+
+// bytesPerBuildRow covers a row's share of the hash table, its bucket and its stored keys.
+const bytesPerBuildRow = 64
+
+// run joins two inputs: the node's, or at a depth above 0 one spilled partition of each.
+func (j *hashJoin) run(build, probe source, depth int, out sink) error {
+	spilled := j.newPartitioner(j.build.layout, depth, j.metrics(j.node))
+	defer spilled.close()
+	stored := &buffer{
+		layout: j.build.layout, held: j.reserve("a join's hash table"), perRow: bytesPerBuildRow,
+		overflow: spilled.overflowBy(j.buildKeys[:len(j.node.Keys)]),
+	}
+	defer stored.held.release()
+	for _, key := range j.node.Keys {
+		delete(j.filters, key.Filter)
+	}
+	if err := stored.fill(build); err != nil {
+		return j.failIfNeeded(err, probe, out)
+	}
+	if stored.overflowed {
+		return j.runPartitions(spilled, probe, out)
+	}
+	if stored.rows.Len == 0 && !j.keepsProbe {
+		return nil
+	}
+	if depth == 0 {
+		j.publishFilters(stored.rows)
+	}
+	return j.probeTable(j.newJoinTable(stored.rows), probe, out)
+}
+
+func (j *hashJoin) probeTable(table *joinTable, probe source, out sink) error {
+	probers := perWorker(j.execution, func() *prober { return j.newProber(table, out) })
+	input := out.through(func(worker int, b *vector.Batch) error { return probers.of(worker).probe(worker, b) })
+	if j.node.BuildLeft && !j.node.Kind.OutputsRight() {
+		input.serial = false
+	}
+	if err := probe(input); err != nil || !j.tracksBuild() {
+		return err
+	}
+	matched := probers.of(0).buildMatched
+	for _, p := range probers.made()[1:] {
+		for row, seen := range p.buildMatched {
+			matched[row] = matched[row] || seen
+		}
+	}
+	return j.inBatches(table.len, out, func(worker, from, to int) error { return probers.of(worker).emitBuild(worker, matched, from, to) })
+}
+
+// tracksBuild reports whether the output depends on which build rows found a match.
+func (j *hashJoin) tracksBuild() bool {
+	return j.keepsBuild || j.node.BuildLeft && j.node.Kind == plan.Semi
+}
+
+func (j *hashJoin) runPartitions(build *partitioner, probe source, out sink) error {
+	spilled := j.newPartitioner(j.probeLayout, build.depth, build.metrics)
+	defer spilled.close()
+	keys := perWorker(j.execution, func() *eval.Projection { return eval.CompileAll(j.probeKeys[:len(j.node.Keys)], j.probeLayout, j.Env) })
+	if err := build.finish(); err != nil {
+		return err
+	}
+	err := probe(sink{push: func(worker int, b *vector.Batch) error {
+		values, err := keys.of(worker).Eval(b)
+		if err != nil {
+			return err
+		}
+		return spilled.add(b, values.Columns, vector.AllRows(b.Len))
+	}})
+	if err != nil {
+		return err
+	}
+	return spilled.each(func(list int) error { return j.run(build.list(list), spilled.list(list), build.depth+1, out) })
+}
+
+// failIfNeeded handles an error in the build side. PostgreSQL runs a subquery only once a row needs
+// it, so a fault in its data counts only if some probe row passes the guards.
+func (j *hashJoin) failIfNeeded(err error, probe source, out sink) error {
+	code := pgerr.From(err).Code
+	inData := code == pgerr.CardinalityViolation || strings.HasPrefix(string(code), "22")
+	if !inData || j.node.BuildLeft || j.node.Kind == plan.Full {
+		return err
+	}
+	guards := perWorker(j.execution, func() *selector { return j.newSelector(j.probeLayout, j.guards...) })
+	return j.probeTable(j.newJoinTable(newBatch(j.build.layout)), func(out sink) error {
+		return probe(out.through(func(worker int, b *vector.Batch) error {
+			if rows, guardErr := guards.of(worker).passing(b, nil); guardErr != nil {
+				return guardErr
+			} else if len(rows) > 0 {
+				return err
+			}
+			return out.push(worker, b)
+		}))
+	}, out)
+}

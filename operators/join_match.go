@@ -1,0 +1,264 @@
+package operators
+
+import (
+	"slices"
+
+	"github.com/pggateway/pggateway/internal/expr"
+	"github.com/pggateway/pggateway/internal/hashtable"
+	"github.com/pggateway/pggateway/internal/types"
+	"github.com/pggateway/pggateway/internal/vector"
+)
+
+// pairs lists probe rows, in ascending order, each beside a build row.
+type pairs struct{ probe, build []uint32 }
+
+// keep reduces the pairs to those at the given positions, which ascend.
+func (p *pairs) keep(positions []uint32) {
+	for i, position := range positions {
+		p.probe[i], p.build[i] = p.probe[position], p.build[position]
+	}
+	p.probe, p.build = p.probe[:len(positions)], p.build[:len(positions)]
+}
+
+// pairing turns pairs into a batch of some of the two sides' columns.
+type pairing struct {
+	// Each column has a position in one side, and -1 in the other. A mark has -1 in both.
+	inProbe, inBuild []int
+	batch            *vector.Batch
+}
+
+func (j *hashJoin) newPairing(layout []*expr.Column) *pairing {
+	p := &pairing{batch: newBatch(layout)}
+	for _, column := range layout {
+		p.inProbe, p.inBuild = append(p.inProbe, positionOf(j.probeLayout, column)), append(p.inBuild, positionOf(j.build.layout, column))
+	}
+	return p
+}
+
+// gather makes the batch. whole says that the pairs hold each probe row once; a nil probe is NULLs.
+func (p *pairing) gather(probe, build *vector.Batch, rows pairs, whole bool) *vector.Batch {
+	p.batch.Len = max(len(rows.probe), len(rows.build))
+	for c, out := range p.batch.Columns {
+		switch at := p.inProbe[c]; {
+		case at >= 0 && probe == nil:
+			out.Fill(out.Type, nil, p.batch.Len)
+		case at >= 0 && whole:
+			out.Alias(probe.Columns[at])
+		case at >= 0:
+			out.Gather(probe.Columns[at], rows.probe)
+		case p.inBuild[c] >= 0:
+			gatherBuild(out, build.Columns[p.inBuild[c]], rows.build)
+		}
+	}
+	return p.batch
+}
+
+// gatherBuild gives strings as codes into the build column, so that what follows can work once for
+// each build row and not once for each match.
+func gatherBuild(out, column *vector.Vector, rows []uint32) {
+	switch {
+	case column.Len == 1:
+		out.Repeat(column, 0, len(rows))
+		return
+	case column.Layout != types.LayoutString:
+		out.Gather(column, rows)
+		return
+	}
+	out.ResetCodes(column.Type, column, len(rows))
+	if copy(out.Codes, rows); column.Nulls != nil {
+		nulls := out.WritableNulls()
+		for i, row := range rows {
+			nulls[i] = column.Nulls[row]
+		}
+	}
+}
+
+// matcher finds, for one worker, the build rows of an index that match probe rows.
+type matcher struct {
+	*hashJoin
+	table  *joinTable
+	index  *joinIndex
+	finder *hashtable.Finder
+	// condition, if set, is tested on the candidates' columns in operands.
+	condition *selector
+	operands  *pairing
+
+	numbers    []uint32
+	found      pairs
+	real, kept []uint32
+}
+
+func (j *hashJoin) newMatcher(table *joinTable, index *joinIndex, conditions ...expr.Expr) *matcher {
+	m := &matcher{hashJoin: j, table: table, index: index}
+	if index.table != nil {
+		m.finder = index.table.NewFinder()
+	}
+	if len(conditions) > 0 {
+		read := expr.Columns(conditions...)
+		layout := slices.DeleteFunc(slices.Concat(j.probeLayout, j.build.layout[:j.build.own]), func(c *expr.Column) bool { return !read.Has(c.ID) })
+		m.condition, m.operands = j.newSelector(layout, conditions...), j.newPairing(layout)
+	}
+	return m
+}
+
+// find looks up the keys of the rows of b that are listed in live. The others match nothing.
+func (m *matcher) find(b *vector.Batch, keys []*vector.Vector, live []uint32) {
+	if m.numbers = sized(m.numbers, b.Len); m.finder == nil {
+		clear(m.numbers)
+	} else {
+		m.finder.Find(keys[:m.index.keys], m.numbers)
+	}
+	if len(live) == b.Len {
+		return
+	}
+	for row := range m.numbers {
+		if len(live) > 0 && live[0] == uint32(row) {
+			live = live[1:]
+		} else {
+			m.numbers[row] = hashtable.Missing
+		}
+	}
+}
+
+// each visits the matches of the rows that find looked up, about a batch at a time. With padded,
+// a row that has none is paired with the row of NULLs. A row is given up once settled marks it.
+func (m *matcher) each(b *vector.Batch, padded bool, settled []bool, visit func(found pairs, whole bool) error) error {
+	if m.index.starts == nil {
+		return m.eachUnique(b, padded, visit)
+	}
+	starts, members, none := m.index.starts, m.index.members, uint32(m.table.len)
+	// With a condition, whether a row has a match is known only later, so every row is padded at first.
+	lastMatched := -1
+	for row, done := 0, 0; row < b.Len; {
+		probe, build := sized(m.found.probe, m.BatchSize+1)[:0], sized(m.found.build, m.BatchSize+1)[:0]
+		for ; row < b.Len && len(probe) < m.BatchSize; row, done = row+1, 0 {
+			var candidates []uint32
+			if number := m.numbers[row]; number != hashtable.Missing && (settled == nil || !settled[row]) {
+				candidates = members[starts[number]:starts[number+1]]
+			}
+			taken := min(len(candidates)-done, m.BatchSize-len(probe))
+			for i := range taken {
+				probe, build = append(probe, uint32(row)), append(build, candidates[done+i])
+			}
+			if done += taken; done < len(candidates) {
+				break
+			}
+			if padded && (m.condition != nil || len(candidates) == 0) {
+				probe, build = append(probe, uint32(row)), append(build, none)
+			}
+		}
+		m.found = pairs{probe, build}
+		err := m.ctx.Err()
+		if err == nil && m.condition != nil {
+			err = m.test(b, padded, &lastMatched)
+		}
+		if err == nil && len(m.found.probe) > 0 {
+			err = visit(m.found, false)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// test keeps the pairs that pass the condition, and the padding of the rows that have none.
+func (m *matcher) test(b *vector.Batch, padded bool, lastMatched *int) error {
+	if len(m.found.probe) == 0 {
+		return nil
+	}
+	var real []uint32
+	none := uint32(m.table.len)
+	if padded {
+		real = sized(m.real, len(m.found.build))[:0]
+		for i, row := range m.found.build {
+			if row != none {
+				real = append(real, uint32(i))
+			}
+		}
+		m.real = real
+	}
+	passing, err := m.condition.passing(m.operands.gather(b, m.table.rows, m.found, false), real)
+	if err != nil || !padded {
+		m.found.keep(passing)
+		return err
+	}
+	m.kept = m.kept[:0]
+	for i, row := range m.found.probe {
+		if len(passing) > 0 && passing[0] == uint32(i) {
+			*lastMatched, passing, m.kept = int(row), passing[1:], append(m.kept, uint32(i))
+		} else if m.found.build[i] == none && *lastMatched != int(row) {
+			m.kept = append(m.kept, uint32(i))
+		}
+	}
+	m.found.keep(m.kept)
+	return nil
+}
+
+// eachUnique is each where a key's number is its one row.
+func (m *matcher) eachUnique(b *vector.Batch, padded bool, visit func(pairs, bool) error) error {
+	probe, build, n := sized(m.found.probe, b.Len), sized(m.found.build, b.Len), 0
+	for row, number := range m.numbers {
+		probe[n], build[n] = uint32(row), number
+		n += int(^number >> 31)
+	}
+	if m.found = (pairs{probe[:n], build[:n]}); m.condition != nil && n > 0 {
+		passing, err := m.condition.passing(m.operands.gather(b, m.table.rows, m.found, n == b.Len), nil)
+		if err != nil {
+			return err
+		}
+		m.found.keep(passing)
+	}
+	if n = len(m.found.probe); padded && n < b.Len {
+		for row := range m.numbers {
+			m.numbers[row] = uint32(m.table.len)
+		}
+		for i, row := range m.found.probe {
+			m.numbers[row] = m.found.build[i]
+		}
+		return visit(pairs{vector.AllRows(b.Len), m.numbers}, true)
+	}
+	if n == 0 {
+		return nil
+	}
+	return visit(m.found, n == b.Len)
+}
+
+// mark sets matched for each row that find looked up and that has a match.
+func (m *matcher) mark(b *vector.Batch, matched []bool) error {
+	if starts := m.index.starts; m.condition == nil {
+		for row, number := range m.numbers {
+			if number != hashtable.Missing && (starts == nil || starts[number] < starts[number+1]) {
+				matched[row] = true
+			}
+		}
+		return nil
+	}
+	return m.each(b, false, matched, func(found pairs, _ bool) error {
+		for _, row := range found.probe {
+			matched[row] = true
+		}
+		return nil
+	})
+}
+
+// markBuild sets matched for each build row that one of the rows that find looked up matches.
+func (m *matcher) markBuild(b *vector.Batch, matched []bool) error {
+	if starts, members := m.index.starts, m.index.members; m.condition == nil && starts != nil {
+		// A key's rows match together, so a key that is seen again costs nothing.
+		for _, number := range m.numbers {
+			if number != hashtable.Missing && starts[number] < starts[number+1] && !matched[members[starts[number]]] {
+				for _, row := range members[starts[number]:starts[number+1]] {
+					matched[row] = true
+				}
+			}
+		}
+		return nil
+	}
+	return m.each(b, false, nil, func(found pairs, _ bool) error {
+		for _, row := range found.build {
+			matched[row] = true
+		}
+		return nil
+	})
+}

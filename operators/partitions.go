@@ -1,0 +1,160 @@
+package operators
+
+import (
+	"context"
+	"sync"
+
+	"github.com/pggateway/pggateway/internal/expr"
+	"github.com/pggateway/pggateway/internal/hashtable"
+	"github.com/pggateway/pggateway/internal/profile"
+	"github.com/pggateway/pggateway/internal/scheduler"
+	"github.com/pggateway/pggateway/internal/spill"
+	"github.com/pggateway/pggateway/internal/vector"
+)
+
+// spillFile is an operator's lists of batches on disk. Its file is made by the first write.
+type spillFile struct {
+	*execution
+	layout  []*expr.Column
+	metrics *profile.Metrics
+
+	mu    sync.Mutex
+	file  *spill.File
+	lists [][]spill.Block
+}
+
+// write appends some rows of b to a list, in blocks of a batch each. It is safe for concurrent use.
+func (s *spillFile) write(list int, b *vector.Batch, rows []uint32) (err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.file == nil {
+		if s.file, err = spill.Create(""); err != nil {
+			return err
+		}
+	}
+	for len(s.lists) <= list {
+		s.lists = append(s.lists, nil)
+	}
+	for part := newBatch(s.layout); len(rows) > 0 && s.ctx.Err() == nil; rows = rows[part.Len:] {
+		part.Clear()
+		part.Append(b, rows[:min(len(rows), s.BatchSize)])
+		block, err := s.file.Write(part)
+		if err != nil {
+			return err
+		}
+		s.lists[list] = append(s.lists[list], block)
+		s.metrics.Add(profile.SpilledBytes, int64(block.Bytes))
+	}
+	return s.ctx.Err()
+}
+
+// list returns what was written to a list.
+func (s *spillFile) list(list int) source {
+	return func(out sink) error {
+		if list >= len(s.lists) {
+			return nil
+		}
+		blocks, batches := s.lists[list], perWorker(s.execution, func() *vector.Batch { return newBatch(s.layout) })
+		return scheduler.Each(s.ctx, s.workers(len(blocks)*s.BatchSize, out), len(blocks), func(_ context.Context, worker, task int) error {
+			if err := s.file.Read(blocks[task], batches.of(worker)); err != nil {
+				return err
+			}
+			return out.push(worker, batches.of(worker))
+		})
+	}
+}
+
+// close frees the file. It has no name and is never read again, so a failure to close loses nothing.
+func (s *spillFile) close() {
+	if s.file != nil {
+		_ = s.file.Close()
+	}
+}
+
+const (
+	partitionBits  = 5
+	partitionCount = 1 << partitionBits
+	// maxDepth is how often a partition is split again. One that is still too large holds few keys,
+	// and no split would help.
+	maxDepth = 4
+)
+
+// partitioner splits rows among the lists of a spillFile by the hash of their keys.
+type partitioner struct {
+	spillFile
+	depth int
+
+	staging sync.Mutex
+	staged  [partitionCount]*vector.Batch
+	hashes  []uint64
+	members [partitionCount][]uint32
+}
+
+func (e *execution) newPartitioner(layout []*expr.Column, depth int, metrics *profile.Metrics) *partitioner {
+	return &partitioner{spillFile: spillFile{execution: e, layout: layout, metrics: metrics}, depth: depth}
+}
+
+// add takes the given rows of b, whose keys are as long as b. It is safe for concurrent use.
+func (p *partitioner) add(b *vector.Batch, keys []*vector.Vector, rows []uint32) error {
+	p.staging.Lock()
+	defer p.staging.Unlock()
+	p.hashes = hashtable.Hash(keys, b.Len, uint64(p.depth), p.hashes)
+	for _, row := range rows {
+		list := p.hashes[row] >> (64 - partitionBits)
+		p.members[list] = append(p.members[list], row)
+	}
+	for list, members := range p.members {
+		if p.members[list] = members[:0]; len(members) >= p.BatchSize {
+			if err := p.write(list, b, members); err != nil {
+				return err
+			}
+		} else if len(members) > 0 {
+			if p.staged[list] == nil {
+				p.staged[list] = newBatch(p.layout)
+			}
+			p.staged[list].Retain(b, members)
+			if err := p.flush(list, p.BatchSize/2); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (p *partitioner) flush(list, above int) error {
+	staged := p.staged[list]
+	if staged == nil || staged.Len <= above {
+		return nil
+	}
+	defer staged.Clear()
+	return p.write(list, staged, vector.AllRows(staged.Len))
+}
+
+// finish writes out what add has held back.
+func (p *partitioner) finish() error {
+	for list := range p.staged {
+		if err := p.flush(list, 0); err != nil {
+			return err
+		}
+	}
+	p.staged, p.hashes, p.members = [partitionCount]*vector.Batch{}, nil, [partitionCount][]uint32{}
+	return nil
+}
+
+// overflowBy returns a buffer's overflow that partitions by the columns at the given positions, or
+// nil where that cannot help.
+func (p *partitioner) overflowBy(keys []int) func(*vector.Batch) error {
+	if len(keys) == 0 || p.depth >= maxDepth {
+		return nil
+	}
+	return func(rows *vector.Batch) error { return p.add(rows, pick(rows, keys), vector.AllRows(rows.Len)) }
+}
+
+// each calls process for every partition in turn.
+func (p *partitioner) each(process func(list int) error) error {
+	err := p.finish()
+	for list := 0; list < partitionCount && err == nil; list++ {
+		err = process(list)
+	}
+	return err
+}

@@ -1,0 +1,38 @@
+package operators
+
+import (
+	"sync/atomic"
+
+	"github.com/pggateway/pggateway/internal/memory"
+)
+
+// reservation is the memory that one operator holds. It is safe for concurrent use.
+type reservation struct {
+	account *memory.Account
+	purpose string
+	held    atomic.Int64
+}
+
+func (e *execution) reserve(purpose string) *reservation {
+	return &reservation{account: e.Memory, purpose: purpose}
+}
+
+// need takes memory that the operator cannot do without.
+func (r *reservation) need(bytes int64) error {
+	err := r.account.Reserve(bytes, r.purpose)
+	if err == nil {
+		r.held.Add(bytes)
+	}
+	return err
+}
+
+// crowded reports whether more bytes would give the operator over half of what the others leave.
+// It should then spill, so that the operators after it have room too.
+func (r *reservation) crowded(bytes int64) bool {
+	return r.held.Load()+bytes > r.account.Limit()-r.account.Used()-bytes
+}
+
+// take is need for an operator that can spill instead.
+func (r *reservation) take(bytes int64) bool { return !r.crowded(bytes) && r.need(bytes) == nil }
+
+func (r *reservation) release() { r.account.Release(r.held.Swap(0)) }

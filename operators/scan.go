@@ -1,0 +1,65 @@
+package operators
+
+import (
+	"context"
+
+	"github.com/pggateway/pggateway/internal/catalog"
+	"github.com/pggateway/pggateway/internal/eval"
+	"github.com/pggateway/pggateway/internal/plan"
+	"github.com/pggateway/pggateway/internal/scheduler"
+)
+
+func (e *execution) scan(n *plan.Scan, out sink) error {
+	request := catalog.ScanRequest{
+		Columns: n.Reads, Output: n.Output, Filter: n.Filter, Limit: n.Limit,
+		StaticPruning: e.StaticPruning, DataCache: e.DataCache, BatchSize: e.BatchSize, Threads: e.Threads,
+		Env: e.Env, Memory: e.Memory, Metrics: e.metrics(n),
+	}
+	if estimate, ok := e.Plan.Estimates[n]; ok && e.workers(int(estimate.Scanned), out) == 1 || out.serial {
+		request.Threads = 1
+	}
+	for _, use := range n.JoinFilters {
+		if filter := e.filters[use.ID]; filter != nil {
+			request.JoinFilters = append(request.JoinFilters, filter.conditions(use.Column)...)
+		}
+	}
+	if n.TopK != nil && e.boundaries[n.TopK.ID] != nil {
+		request.TopK = &catalog.TopK{Boundary: e.boundaries[n.TopK.ID], Keys: n.TopK.Keys, Keep: n.TopK.Keep}
+	}
+	scan, err := n.Table.Scan(e.ctx, request)
+	if err != nil {
+		return err
+	}
+	defer scan.Close()
+	return scheduler.Parallel(e.ctx, request.Threads, func(ctx context.Context, worker int) error {
+		for reader := scan.NewReader(); ctx.Err() == nil; {
+			b, err := reader.Next(ctx)
+			if b == nil || err != nil {
+				return err
+			}
+			if err := out.push(worker, b); err != nil {
+				return err
+			}
+		}
+		return ctx.Err()
+	})
+}
+
+func (e *execution) values(n *plan.Values, out sink) error {
+	b := newBatch(n.Outputs)
+	return e.inBatches(len(n.Rows), sink{serial: true}, func(worker, from, to int) error {
+		b.Len = to - from
+		for c, column := range b.Columns {
+			column.Reset(n.Outputs[c].T, b.Len)
+			for i, row := range n.Rows[from:to] {
+				value, err := eval.Constant(row[c], e.Env)
+				if err != nil {
+					return err
+				}
+				column.Set(i, value)
+			}
+			column.Narrow()
+		}
+		return out.push(worker, b)
+	})
+}

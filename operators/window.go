@@ -1,0 +1,151 @@
+package operators
+
+import (
+	"context"
+	"slices"
+
+	"github.com/pggateway/pggateway/internal/expr"
+	"github.com/pggateway/pggateway/internal/plan"
+	"github.com/pggateway/pggateway/internal/scheduler"
+	"github.com/pggateway/pggateway/internal/sorting"
+	"github.com/pggateway/pggateway/internal/vector"
+)
+
+// windowing sorts rows by partition and order, cuts them into chunks of whole partitions, and
+// computes each call over a whole chunk at once.
+type windowing struct {
+	*ordering
+	node  *plan.Window
+	calls []windowCall
+}
+
+// windowCall is a call with the positions of its inputs among the stored columns, or -1.
+type windowCall struct {
+	plan.WindowCall
+	args              []int
+	filter, key       int
+	offsets, rangeEnd [2]int
+}
+
+func (e *execution) window(n *plan.Window, out sink) error {
+	var keys []expr.SortKey
+	for _, value := range n.PartitionBy {
+		keys = append(keys, expr.SortKey{Expr: value})
+	}
+	w := &windowing{ordering: e.newOrdering(n.Input, append(keys, n.OrderBy...)), node: n}
+	optional := func(value expr.Expr) int {
+		if value == nil {
+			return -1
+		}
+		return w.add(value)
+	}
+	for _, call := range n.Calls {
+		args, frame := call.Args, call.Frame
+		if call.Filter != nil {
+			args = expr.Map(args, func(arg expr.Expr) expr.Expr { return expr.If(call.Filter, arg, expr.Null(arg.Type())) })
+		}
+		w.calls = append(w.calls, windowCall{
+			WindowCall: call, args: w.addAll(args), filter: optional(call.Filter), key: optional(frame.Key),
+			offsets:  [2]int{optional(frame.Start.Offset), optional(frame.End.Offset)},
+			rangeEnd: [2]int{optional(frame.Start.Value), optional(frame.End.Value)},
+		})
+	}
+	return w.compute(e.extended(w.extension), 0, out)
+}
+
+// bytesPerWindowRow covers a row's bounds, its results and its share of the accumulators.
+const bytesPerWindowRow = 96
+
+func (w *windowing) compute(input source, depth int, out sink) error {
+	partitionKeys := w.positions[:len(w.node.PartitionBy)]
+	spilled := w.newPartitioner(w.layout, depth, w.metrics(w.node))
+	defer spilled.close()
+	stored := &buffer{layout: w.layout, held: w.reserve("a window's partition"), perRow: bytesPerWindowRow, overflow: spilled.overflowBy(partitionKeys)}
+	defer stored.held.release()
+	if err := stored.fill(input); err != nil {
+		return err
+	}
+	if stored.overflowed {
+		return spilled.each(func(list int) error { return w.compute(spilled.list(list), depth+1, out) })
+	}
+	order, err := w.order(stored.rows)
+	if err != nil {
+		return err
+	}
+	var chunks [][]uint32
+	for keys, rest := pick(stored.rows, partitionKeys), order; len(rest) > 0; {
+		n := min(4*w.BatchSize, len(rest))
+		beyond, _ := slices.BinarySearchFunc(rest[n:], rest[n-1], func(row, last uint32) int {
+			return 2*sorting.Compare(w.keys[:len(keys)], keys, int(row), keys, int(last)) - 1
+		})
+		chunks, rest = append(chunks, rest[:n+beyond]), rest[n+beyond:]
+	}
+	scratch := perWorker(w.execution, func() *vector.Batch { return newBatch(w.layout) })
+	return scheduler.Each(w.ctx, w.workers(len(order), out), len(chunks), func(_ context.Context, worker, i int) error {
+		scratch.of(worker).Gather(stored.rows, chunks[i])
+		return w.computeChunk(worker, w.newChunk(scratch.of(worker)), out)
+	})
+}
+
+func (w *windowing) computeChunk(worker int, c *chunk, out sink) error {
+	result := leading(c.rows, w.own)
+	for _, call := range w.calls {
+		column := vector.New(call.Column.T)
+		if err := c.compute(call, column); err != nil {
+			return err
+		}
+		result.Columns = append(result.Columns, column)
+	}
+	part := newBatch(w.node.Columns())
+	return w.inBatches(result.Len, sink{serial: true}, func(_, from, to int) error {
+		part.Slice(result, from, to)
+		return out.push(worker, part)
+	})
+}
+
+// span is the rows from up to to.
+type span struct{ from, to int32 }
+
+// chunk is whole partitions in order.
+type chunk struct {
+	*windowing
+	rows *vector.Batch
+	// partition and peers give, for each row, the rows that equal it on the partition's keys and on all.
+	partition, peers []span
+}
+
+func (w *windowing) newChunk(rows *vector.Batch) *chunk {
+	c, starts := &chunk{windowing: w, rows: rows}, make([]bool, rows.Len)
+	keys, split := pick(rows, w.positions), len(w.node.PartitionBy)
+	c.partition = spansOf(keys[:split], starts)
+	c.peers = spansOf(keys[split:], starts)
+	return c
+}
+
+// spansOf marks in starts the rows where a key changes, and returns each row's run between marks.
+func spansOf(keys []*vector.Vector, starts []bool) []span {
+	var scratch vector.Vector
+	for _, key := range keys {
+		ints := key.OrderedInts(&scratch)
+		for i := 1; i < len(starts); i++ {
+			switch null := key.IsNull(i); {
+			case starts[i]:
+			case null || key.IsNull(i-1):
+				starts[i] = null != key.IsNull(i-1)
+			case ints != nil:
+				starts[i] = ints[i] != ints[i-1]
+			default:
+				starts[i] = vector.CompareRows(key, i, key, i-1) != 0
+			}
+		}
+	}
+	spans := make([]span, len(starts))
+	for from, to := 0, 1; from < len(starts); to++ {
+		if to == len(starts) || starts[to] {
+			for run := (span{int32(from), int32(to)}); from < to; from++ {
+				spans[from] = run
+			}
+		}
+	}
+	return spans
+}

@@ -1,0 +1,131 @@
+package operators
+
+import (
+	"sort"
+
+	"github.com/pggateway/pggateway/internal/expr"
+	"github.com/pggateway/pggateway/internal/pgerr"
+	"github.com/pggateway/pggateway/internal/plan"
+	"github.com/pggateway/pggateway/internal/sorting"
+	"github.com/pggateway/pggateway/internal/types"
+	"github.com/pggateway/pggateway/internal/vector"
+)
+
+// frames returns each row's frame, before any exclusion. It is never inverted.
+func (c *chunk) frames(call windowCall) ([]span, error) {
+	frames := make([]span, c.rows.Len)
+	for end, bound := range []plan.FrameBound{call.Frame.Start, call.Frame.End} {
+		edge, err := c.edges(call, bound, end)
+		if err != nil {
+			return nil, err
+		}
+		for i := range frames {
+			if end == 0 {
+				frames[i].from = edge(i)
+			} else {
+				frames[i].to = max(edge(i), frames[i].from)
+			}
+		}
+	}
+	return frames, nil
+}
+
+func (s span) edge(end int) int32 {
+	if end == 0 {
+		return s.from
+	}
+	return s.to
+}
+
+// edges returns the function that gives a row's first row, for an end of 0, or the one past its last.
+func (c *chunk) edges(call windowCall, bound plan.FrameBound, end int) (func(row int) int32, error) {
+	switch {
+	case bound.Kind == plan.Unbounded:
+		return func(i int) int32 { return c.partition[i].edge(end) }, nil
+	case bound.Kind == plan.CurrentRow && call.Frame.Unit == plan.Rows:
+		return func(i int) int32 { return int32(i + end) }, nil
+	case bound.Kind == plan.CurrentRow:
+		return func(i int) int32 { return c.peers[i].edge(end) }, nil
+	}
+	offsets := c.rows.Columns[call.offsets[end]]
+	if err := checkOffset(offsets, call.Frame.Unit, end); err != nil {
+		return nil, err
+	}
+	if call.Frame.Unit == plan.Range {
+		return c.rangeEdges(call, end), nil
+	}
+	step := func(i int) int {
+		if bound.Kind == plan.Preceding {
+			return -int(min(offsets.Ints[i], maxBufferRows))
+		}
+		return int(min(offsets.Ints[i], maxBufferRows))
+	}
+	within := func(row, i int) int32 { return int32(min(max(row, int(c.partition[i].from)), int(c.partition[i].to))) }
+	if call.Frame.Unit == plan.Rows {
+		return func(i int) int32 { return within(i+end+step(i), i) }, nil
+	}
+	var starts []int
+	groups := make([]int, c.rows.Len)
+	for i, peers := range c.peers {
+		if int(peers.from) == i {
+			starts = append(starts, i)
+		}
+		groups[i] = len(starts) - 1
+	}
+	starts = append(starts, c.rows.Len)
+	return func(i int) int32 { return within(starts[min(max(groups[i]+end+step(i), 0), len(starts)-1)], i) }, nil
+}
+
+func checkOffset(offsets *vector.Vector, unit plan.FrameUnit, end int) error {
+	which, negative := [...]string{"starting", "ending"}[end], false
+	switch offset := offsets.Value(0).(type) {
+	case nil:
+		return pgerr.New(pgerr.NullValueNotAllowed, "frame %s offset must not be null", which)
+	case int64:
+		negative = offset < 0
+	case float64:
+		negative = !(offset >= 0)
+	case types.Decimal:
+		negative = offset.Cmp(types.NewDecimal(0, 0)) < 0 || offset.Cmp(types.DecimalNaN()) == 0
+	case types.Duration:
+		negative = offset.Cmp(types.Duration{}) < 0
+	}
+	switch {
+	case !negative:
+		return nil
+	case unit == plan.Range:
+		return pgerr.New(pgerr.InvalidPrecedingOrFollowingSize, "invalid preceding or following size in window function")
+	}
+	return pgerr.New(pgerr.InvalidPrecedingOrFollowingSize, "frame %s offset must not be negative", which)
+}
+
+// rangeEdges searches each row's partition for its key moved by the offset. A NULL stays NULL, and
+// so finds its peers.
+func (c *chunk) rangeEdges(call windowCall, end int) func(row int) int32 {
+	order := []expr.SortKey{c.node.OrderBy[0]}
+	keys, targets := pick(c.rows, []int{call.key}), pick(c.rows, call.rangeEnd[end:end+1])
+	return func(i int) int32 {
+		p := c.partition[i]
+		return p.from + int32(sort.Search(int(p.to-p.from), func(j int) bool {
+			return sorting.Compare(order, keys, int(p.from)+j, targets, i) >= end
+		}))
+	}
+}
+
+// pieces returns what is left of a row's frame after its exclusion, in order. A piece may be empty.
+func (c *chunk) pieces(frame span, row int, exclude plan.FrameExclusion) [3]span {
+	self := span{int32(row), int32(row + 1)}
+	gap, kept := c.peers[row], span{}
+	switch exclude {
+	case plan.ExcludeNothing:
+		return [3]span{frame}
+	case plan.ExcludeCurrentRow:
+		gap = self
+	case plan.ExcludeTies:
+		if frame.from <= self.from && self.from < frame.to {
+			kept = self
+		}
+	}
+	clamp := func(at int32) int32 { return min(max(at, frame.from), frame.to) }
+	return [3]span{{frame.from, clamp(gap.from)}, kept, {clamp(gap.to), frame.to}}
+}

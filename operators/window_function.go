@@ -1,0 +1,156 @@
+package operators
+
+import (
+	"math"
+
+	"github.com/pggateway/pggateway/internal/function"
+	"github.com/pggateway/pggateway/internal/pgerr"
+	"github.com/pggateway/pggateway/internal/vector"
+)
+
+// compute resets out to a call's value for each row.
+func (c *chunk) compute(call windowCall, out *vector.Vector) error {
+	if call.Function.Kind != function.Window {
+		return c.aggregateOver(call, out)
+	}
+	args := pick(c.rows, call.args)
+	switch name := call.Function.Name; name {
+	case "lag":
+		c.shift(args, -1, out)
+	case "lead":
+		c.shift(args, 1, out)
+	case "first_value", "last_value", "nth_value":
+		return c.valueInFrame(call, args, out)
+	case "ntile":
+		return c.ntile(args[0], out)
+	default:
+		return c.rank(name, out)
+	}
+	return nil
+}
+
+func (c *chunk) rank(name string, out *vector.Vector) error {
+	out.Reset(out.Type, c.rows.Len)
+	switch name {
+	case "row_number":
+		for i, p := range c.partition {
+			out.Ints[i] = int64(i) - int64(p.from) + 1
+		}
+	case "rank":
+		for i, p := range c.partition {
+			out.Ints[i] = int64(c.peers[i].from-p.from) + 1
+		}
+	case "dense_rank":
+		for i, p := range c.partition {
+			if out.Ints[i] = 1; c.peers[i].from > p.from {
+				out.Ints[i] += out.Ints[c.peers[i].from-1]
+			}
+		}
+	case "percent_rank":
+		for i, p := range c.partition {
+			out.Floats[i] = float64(c.peers[i].from-p.from) / float64(max(p.to-p.from-1, 1))
+		}
+	case "cume_dist":
+		for i, p := range c.partition {
+			out.Floats[i] = float64(c.peers[i].to-p.from) / float64(p.to-p.from)
+		}
+	default:
+		return pgerr.Unsupported("the window function %s", name)
+	}
+	return nil
+}
+
+func (c *chunk) ntile(buckets, out *vector.Vector) error {
+	out.Reset(out.Type, c.rows.Len)
+	for i, p := range c.partition {
+		if buckets.IsNull(int(p.from)) {
+			out.SetNull(i)
+			continue
+		}
+		count := buckets.Ints[p.from]
+		if count <= 0 {
+			return pgerr.New(pgerr.InvalidArgumentForNtile, "argument of ntile must be greater than zero")
+		}
+		// The first buckets take one row more than the rest.
+		rows, at := int64(p.to-p.from), int64(i)-int64(p.from)
+		size, larger := rows/count, rows%count
+		if at < larger*(size+1) {
+			out.Ints[i] = at/(size+1) + 1
+		} else {
+			out.Ints[i] = (at-larger)/size + 1
+		}
+	}
+	return nil
+}
+
+const noRow = math.MaxUint32
+
+// gatherOrNull is Gather with a NULL for noRow. It overwrites rows.
+func gatherOrNull(out, values *vector.Vector, rows []uint32) {
+	var missing []int
+	for i, row := range rows {
+		if row == noRow {
+			rows[i], missing = 0, append(missing, i)
+		}
+	}
+	out.Gather(values, rows)
+	for _, i := range missing {
+		out.SetNull(i)
+	}
+}
+
+// shift is lag and lead.
+func (c *chunk) shift(args []*vector.Vector, direction int64, out *vector.Vector) {
+	values, rows := args[0], make([]uint32, c.rows.Len)
+	if len(args) == 3 {
+		values = vector.New(out.Type)
+		values.Append(args[0], nil)
+		values.Append(args[2], nil)
+	}
+	for i, p := range c.partition {
+		target := int64(i) + direction
+		if len(args) > 1 {
+			target = int64(i) + direction*args[1].Ints[i]
+		}
+		switch {
+		case len(args) > 1 && args[1].IsNull(i):
+			rows[i] = noRow
+		case target >= int64(p.from) && target < int64(p.to):
+			rows[i] = uint32(target)
+		case len(args) == 3:
+			rows[i] = uint32(len(rows) + i)
+		default:
+			rows[i] = noRow
+		}
+	}
+	gatherOrNull(out, values, rows)
+}
+
+func (c *chunk) valueInFrame(call windowCall, args []*vector.Vector, out *vector.Vector) error {
+	frames, err := c.frames(call)
+	if err != nil {
+		return err
+	}
+	rows, last := make([]uint32, len(frames)), call.Function.Name == "last_value"
+	for i, frame := range frames {
+		nth := int64(1)
+		if rows[i] = noRow; len(args) > 1 {
+			if nth = args[1].Ints[i]; args[1].IsNull(i) {
+				continue
+			} else if nth <= 0 {
+				return pgerr.New(pgerr.InvalidArgumentForNthValue, "argument of nth_value must be greater than zero")
+			}
+		}
+		for _, piece := range c.pieces(frame, i, call.Frame.Exclude) {
+			size := int64(piece.to - piece.from)
+			if last && size > 0 {
+				rows[i] = uint32(piece.to - 1)
+			} else if nth > 0 && nth <= size {
+				rows[i] = uint32(int64(piece.from) + nth - 1)
+			}
+			nth -= size
+		}
+	}
+	gatherOrNull(out, args[0], rows)
+	return nil
+}
