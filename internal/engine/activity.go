@@ -1,0 +1,38 @@
+package engine
+
+import (
+	"context"
+	"time"
+)
+
+// activity is what pg_stat_activity shows of a session.
+type activity struct {
+	state, application, query               string
+	queryID                                 int64
+	transactionStart, queryStart, changedAt time.Time
+}
+
+func (s *Session) publishActive(x *execution, cancel context.CancelCauseFunc) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.cancel = cancel
+	s.activity = activity{
+		state: "active", application: s.activity.application, query: x.text, queryID: x.id,
+		transactionStart: s.block.started, queryStart: x.started, changedAt: x.started,
+	}
+}
+
+func (s *Session) publishIdle() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	a := &s.activity
+	s.cancel, a.application, a.changedAt, a.transactionStart = nil, s.settings.get("application_name"), time.Now(), s.block.started
+	switch s.Status() {
+	case InTransaction:
+		a.state = "idle in transaction"
+	case InFailedTransaction:
+		a.state = "idle in transaction (aborted)"
+	default:
+		a.state = "idle"
+	}
+}

@@ -1,0 +1,107 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/pggateway/pggateway/internal/memory"
+	"github.com/pggateway/pggateway/internal/pgerr"
+	"github.com/pggateway/pggateway/internal/scheduler"
+)
+
+// execution is one statement from binding to its last row. A suspended one outlives later
+// statements, so code that runs a query takes it from Session.current once, at the start.
+type execution struct {
+	id   int64
+	text string
+	// command names the statement in errors.
+	command string
+	// env has the settings as they were at the start.
+	env     *environment
+	memory  *memory.Account
+	started time.Time
+	// queues is set once the statement is known to touch stored tables.
+	queues bool
+
+	mu    sync.Mutex
+	state QueryState
+	rows  int64
+	// profile is nil until the statement runs a plan.
+	profile func() []byte
+}
+
+// setProfile offers the profile of the statement's plan, as the text of EXPLAIN (ANALYZE, FORMAT
+// JSON). render is called only on demand, from any goroutine, while the plan runs or long after.
+func (x *execution) setProfile(render func() []byte) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.profile = render
+}
+
+func (x *execution) setState(state QueryState) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.state = state
+}
+
+func (x *execution) addRows(n int64) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.rows += n
+}
+
+func (s *Session) newExecution(text string) *execution {
+	s.begin()
+	x := &execution{
+		text: text, command: "SELECT", started: time.Now(), state: Running,
+		memory: s.engine.config.Memory.NewAccount(s.settings.memoryLimit),
+	}
+	x.env = s.newEnvironment(x.started)
+	return x
+}
+
+// step does part of a statement's work, such that it can be canceled, times out, and survives a
+// panic. A failure aborts the transaction.
+func (s *Session) step(ctx context.Context, x *execution, work func(ctx context.Context) error) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	if timeout := s.settings.statementTimeout; timeout > 0 {
+		defer time.AfterFunc(timeout, func() { cancel(errTimeout) }).Stop()
+	}
+	s.current = x
+	x.env.enter(ctx)
+	s.publishActive(x, cancel)
+	err := context.Cause(s.life)
+	if err == nil {
+		err = scheduler.Protect(func() error { return work(ctx) })
+	}
+	if err == nil {
+		err = s.applyDeferredSettings(x.env)
+	}
+	var cause *pgerr.Error
+	if err != nil && errors.As(context.Cause(ctx), &cause) {
+		err = cause
+	}
+	return err
+}
+
+// admit waits for a turn to read tables. The caller gives it back with the function returned.
+func (e *Engine) admit(ctx context.Context, x *execution) (leave func(), err error) {
+	if !x.queues {
+		return func() {}, nil
+	}
+	select {
+	case e.slots <- struct{}{}:
+	default:
+		x.setState(Queued)
+		select {
+		case e.slots <- struct{}{}:
+			x.setState(Running)
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+	return func() { <-e.slots }, nil
+}

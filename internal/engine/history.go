@@ -1,0 +1,188 @@
+package engine
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/pggateway/pggateway/internal/pgerr"
+)
+
+// QueryState is how far a statement has got.
+type QueryState string
+
+// The states. A suspended statement waits for its client to fetch more.
+const (
+	Queued    QueryState = "queued"
+	Running   QueryState = "running"
+	Suspended QueryState = "suspended"
+	Finished  QueryState = "finished"
+	Failed    QueryState = "failed"
+	Canceled  QueryState = "canceled"
+)
+
+// QueryRecord describes a running or recent statement.
+type QueryRecord struct {
+	ID         int64
+	PID        int32
+	User, Text string
+	State      QueryState
+	Started    time.Time
+	Duration   time.Duration
+	Rows       int64
+	PeakMemory int64
+	// Error is nil unless the statement failed or was canceled.
+	Error *pgerr.Error
+	// Profile renders EXPLAIN (ANALYZE, FORMAT JSON). It is nil if the statement ran no plan.
+	Profile func() []byte
+}
+
+// Totals counts the statements since the engine started.
+type Totals struct {
+	Sessions, Running, Queued  int
+	Finished, Failed, Canceled int64
+	Rows                       int64
+	// Durations[i] counts those that took at most DurationBounds[i] and more than the bound before.
+	Durations [len(DurationBounds)]int64
+	Elapsed   time.Duration
+}
+
+// DurationBounds are the limits of the buckets of Totals.Durations.
+var DurationBounds = [...]time.Duration{time.Millisecond, 10 * time.Millisecond, 100 * time.Millisecond, time.Second, 10 * time.Second, time.Minute}
+
+const (
+	historyLength = 500
+	recordedText  = 16 << 10
+)
+
+// history keeps statements that read tables apart from the others, so that a pool's pings do not
+// push them out.
+type history struct {
+	mu           sync.Mutex
+	lastID       int64
+	running      map[int64]*execution
+	heavy, light ring
+	totals       Totals
+}
+
+type ring struct {
+	records []QueryRecord
+	next    int
+}
+
+func (r *ring) add(record QueryRecord) {
+	if len(r.records) < historyLength {
+		r.records = append(r.records, record)
+		return
+	}
+	r.records[r.next], r.next = record, (r.next+1)%historyLength
+}
+
+func (x *execution) record() QueryRecord {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	s, text := x.env.session, strings.TrimSpace(x.text)
+	if len(text) > recordedText {
+		text = strings.ToValidUTF8(text[:recordedText], "") + "…"
+	}
+	return QueryRecord{
+		ID: x.id, PID: s.pid, User: s.login.User, Text: text, State: x.state, Started: x.started,
+		Duration: time.Since(x.started), Rows: x.rows, PeakMemory: x.memory.Peak(), Profile: x.profile,
+	}
+}
+
+func (e *Engine) opened(x *execution) {
+	h := &e.history
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.running == nil {
+		h.running = map[int64]*execution{}
+	}
+	h.lastID++
+	x.id, h.running[h.lastID] = h.lastID, x
+}
+
+// closed ends an execution, releases its memory and logs it.
+func (e *Engine) closed(x *execution, err error) {
+	x.memory.Close()
+	record := x.record()
+	record.State = Finished
+	if err != nil {
+		if record.State, record.Error = Failed, pgerr.From(err); record.Error.Code == pgerr.QueryCanceled {
+			record.State = Canceled
+		}
+	}
+	e.history.add(record, x.queues)
+	line := e.config.Log.Info()
+	switch {
+	case pgerr.Is(err, pgerr.InternalError):
+		line = e.config.Log.Error().Str("detail", record.Error.Detail)
+	case err == nil && !x.queues:
+		line = e.config.Log.Debug()
+	}
+	if err != nil {
+		line = line.Str("sqlstate", string(record.Error.Code)).Str("error", record.Error.Message)
+	}
+	line.Int64("id", record.ID).Int32("pid", record.PID).Str("user", record.User).Dur("ms", record.Duration).
+		Int64("rows", record.Rows).Str("sql", record.Text).Msg("query")
+}
+
+func (h *history) add(record QueryRecord, heavy bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	delete(h.running, record.ID)
+	if heavy {
+		h.heavy.add(record)
+	} else {
+		h.light.add(record)
+	}
+	switch record.State {
+	case Finished:
+		h.totals.Finished++
+	case Canceled:
+		h.totals.Canceled++
+	default:
+		h.totals.Failed++
+	}
+	h.totals.Rows += record.Rows
+	h.totals.Elapsed += record.Duration
+	if bucket, _ := slices.BinarySearch(DurationBounds[:], record.Duration); bucket < len(DurationBounds) {
+		h.totals.Durations[bucket]++
+	}
+}
+
+// Queries lists the running and recent statements that a user may see, newest first.
+func (e *Engine) Queries(viewer string) []QueryRecord {
+	h := &e.history
+	h.mu.Lock()
+	records := slices.Concat(h.heavy.records, h.light.records)
+	for _, x := range h.running {
+		records = append(records, x.record())
+	}
+	h.mu.Unlock()
+	user, _ := e.User(viewer)
+	records = slices.DeleteFunc(records, func(r QueryRecord) bool { return !user.Admin && r.User != viewer })
+	slices.SortFunc(records, func(a, b QueryRecord) int { return cmp.Compare(b.ID, a.ID) })
+	return records
+}
+
+// Totals returns the engine's counters.
+func (e *Engine) Totals() Totals {
+	h := &e.history
+	h.mu.Lock()
+	totals := h.totals
+	for _, x := range h.running {
+		if x.record().State == Queued {
+			totals.Queued++
+		} else {
+			totals.Running++
+		}
+	}
+	h.mu.Unlock()
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	totals.Sessions = len(e.sessions)
+	return totals
+}

@@ -1,0 +1,105 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/pggateway/pggateway/internal/types"
+	"github.com/pggateway/pggateway/internal/vector"
+	"github.com/pggateway/pggateway/sqlparse"
+)
+
+// Receiver takes the results of a simple query, one statement after another.
+type Receiver interface {
+	// Describe comes first, for a statement that returns rows.
+	Describe(portal *Portal) error
+	// Rows gets a batch that is valid during the call.
+	Rows(batch *vector.Batch) error
+	// Complete gets the command tag, or an empty one for a text with no statement.
+	Complete(tag string) error
+}
+
+// Run executes the statements of a text, in one transaction unless they say otherwise, and stops
+// at the first error.
+func (s *Session) Run(ctx context.Context, sql string, receiver Receiver) (err error) {
+	defer func() {
+		if s.block.several = false; err != nil {
+			s.Abort()
+		}
+		s.publishIdle()
+	}()
+	delete(s.prepared, "")
+	statements, err := sqlparse.Parse(sql)
+	if err != nil {
+		x := s.newExecution(sql)
+		s.engine.opened(x)
+		s.engine.closed(x, err)
+		return err
+	} else if len(statements) == 0 {
+		return receiver.Complete("")
+	}
+	s.block.several = len(statements) > 1
+	for i, statement := range statements {
+		p, err := s.Bind(ctx, "", &Prepared{SQL: sql, statement: statement}, nil)
+		if err != nil {
+			return err
+		}
+		if p.Columns != nil {
+			if err := receiver.Describe(p); err != nil {
+				return err
+			}
+		}
+		outcome, err := s.Execute(ctx, p, 0, receiver.Rows)
+		s.removePortal(p)
+		if err == nil && i == len(statements)-1 {
+			err = s.Sync(ctx)
+		}
+		if err == nil {
+			err = receiver.Complete(outcome.Tag)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Result is all that one statement returned.
+type Result struct {
+	// Columns is nil for a statement that returns no rows.
+	Columns []Column
+	Rows    [][]any
+	// Style says how to write the values as text.
+	Style *types.Style
+	Tag   string
+}
+
+// Collect is Run for results that are small enough to hold. It returns that of the last statement.
+func (s *Session) Collect(ctx context.Context, sql string) (Result, error) {
+	var c collector
+	err := s.Run(ctx, sql, &c)
+	return c.last, err
+}
+
+type collector struct{ open, last Result }
+
+func (c *collector) Describe(portal *Portal) error {
+	c.open = Result{Columns: portal.Columns, Style: portal.Style()}
+	return nil
+}
+
+func (c *collector) Rows(batch *vector.Batch) error {
+	for i := range batch.Len {
+		row := make([]any, len(batch.Columns))
+		for j, column := range batch.Columns {
+			row[j] = column.Value(i)
+		}
+		c.open.Rows = append(c.open.Rows, row)
+	}
+	return nil
+}
+
+func (c *collector) Complete(tag string) error {
+	c.last, c.open = c.open, Result{}
+	c.last.Tag = tag
+	return nil
+}

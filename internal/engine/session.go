@@ -1,0 +1,148 @@
+package engine
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/pggateway/pggateway/internal/catalog"
+	"github.com/pggateway/pggateway/internal/pgerr"
+)
+
+// Client is the other end of a session. Its methods are never called concurrently.
+type Client interface {
+	// Notice delivers a message of a severity such as NOTICE or WARNING.
+	Notice(severity string, notice *pgerr.Error)
+	// CopyIn starts COPY FROM STDIN. The reader gives the data, and io.EOF at its end.
+	CopyIn(binary bool, columns int) (io.Reader, error)
+	// CopyOut starts COPY TO STDOUT. Each Write is one row, and Close marks a complete result.
+	CopyOut(binary bool, columns int) (io.WriteCloser, error)
+}
+
+// Login is what a client says as it connects. The caller has authenticated the user.
+type Login struct {
+	User string
+	// Database may be empty for the engine's own.
+	Database string
+	Settings map[string]string
+	Address  net.Addr
+	// Client may be nil, in which case notices are dropped and COPY is refused.
+	Client Client
+}
+
+// Session is one connection's state. Only Terminate and Life are safe for concurrent use.
+type Session struct {
+	engine      *Engine
+	login       Login
+	user        User
+	pid, secret int32
+	connected   time.Time
+
+	// tx is the catalog as this user sees it, temporary tables included. It refuses what the user's
+	// rights or a read-only transaction forbid. Statements never commit it or roll it back.
+	tx        catalog.Transaction
+	temporary *temporaryTables
+	block     transaction
+
+	// settings are in force; lasting are the same without SET LOCAL; initial are what RESET restores.
+	settings, lasting, initial *settings
+	// announced are the settings that the client was last told of.
+	announced *settings
+
+	prepared map[string]*Prepared
+	portals  map[string]*Portal
+	// current is the statement that is being bound or run.
+	current *execution
+	// epoch changes whenever a name or a setting may have taken a new meaning.
+	epoch uint64
+
+	life context.Context
+	end  context.CancelCauseFunc
+
+	// mu guards what other goroutines see.
+	mu       sync.Mutex
+	activity activity
+	cancel   context.CancelCauseFunc
+}
+
+var (
+	errCanceled   = pgerr.New(pgerr.QueryCanceled, "canceling statement due to user request")
+	errTimeout    = pgerr.New(pgerr.QueryCanceled, "canceling statement due to statement timeout")
+	errTerminated = pgerr.New(pgerr.AdminShutdown, "terminating connection due to administrator command")
+)
+
+// Connect opens a session, which the caller must Close.
+func (e *Engine) Connect(login Login) (*Session, error) {
+	if own := e.config.Catalog.Name(); login.Database != "" && login.Database != own && login.Database != "postgres" && login.Database != login.User {
+		return nil, pgerr.New(pgerr.InvalidCatalogName, `database "%s" does not exist`, login.Database).
+			WithHint(`This server's database is "%s".`, own)
+	}
+	user, known := e.User(login.User)
+	if !known {
+		return nil, pgerr.New(pgerr.InvalidAuthorization, `role "%s" does not exist`, login.User)
+	}
+	initial, err := e.defaults.forLogin(login, user)
+	if err != nil {
+		return nil, err
+	}
+	var secret [4]byte
+	_, _ = rand.Read(secret[:]) // It never fails.
+	s := &Session{
+		engine: e, login: login, user: user, secret: int32(binary.BigEndian.Uint32(secret[:])), connected: time.Now(),
+		settings: initial, lasting: initial, initial: initial,
+		prepared: map[string]*Prepared{}, portals: map[string]*Portal{},
+	}
+	s.life, s.end = context.WithCancelCause(context.Background())
+	s.temporary = newTemporaryTables(e.config.Catalog.Begin(), e.config.Memory)
+	s.tx = &guard{Transaction: s.temporary, session: s}
+	s.publishIdle()
+	e.register(s)
+	return s, nil
+}
+
+// Close rolls back what is not committed and releases all that the session holds.
+func (s *Session) Close() {
+	s.closePortals(func(*Portal) bool { return true })
+	s.rollback()
+	s.temporary.discard()
+	s.end(net.ErrClosed)
+	s.engine.unregister(s)
+}
+
+// Key returns what a cancel request must present.
+func (s *Session) Key() (pid, secret int32) { return s.pid, s.secret }
+
+// Terminate stops the running statement and asks the session's owner to Close it.
+func (s *Session) Terminate() {
+	s.end(errTerminated)
+	s.interrupt(errTerminated)
+}
+
+// Life is canceled when the session has been terminated or closed.
+func (s *Session) Life() context.Context { return s.life }
+
+func (s *Session) interrupt(cause error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.cancel != nil {
+		s.cancel(cause)
+	}
+}
+
+// notice tells the client of something that is no fault, such as an IF EXISTS that skipped.
+func (s *Session) notice(format string, args ...any) {
+	s.tell("NOTICE", &pgerr.Error{Code: pgerr.SuccessfulCompletion, Message: fmt.Sprintf(format, args...)})
+}
+
+// tell sends a message unless client_min_messages hides its severity.
+func (s *Session) tell(severity string, message *pgerr.Error) {
+	least := s.settings.get("client_min_messages")
+	if s.login.Client != nil && least != "error" && (least != "warning" || severity == "WARNING") {
+		s.login.Client.Notice(severity, message)
+	}
+}

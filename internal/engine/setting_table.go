@@ -1,0 +1,221 @@
+package engine
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/pggateway/pggateway/internal/pgerr"
+	"github.com/pggateway/pggateway/internal/types"
+	"github.com/pggateway/pggateway/internal/vector"
+)
+
+const postgresVersion = "17.7"
+
+const noEffect = "Accepted for compatibility; has no effect."
+
+var isolationLevels = []string{"serializable", "repeatable read", "read committed", "read uncommitted"}
+
+var settingTable = []setting{
+	flag("pggateway.topk_pruning", "on", "Skips data that cannot reach the top of an ORDER BY with a LIMIT.", func(c *settings) *bool { return &c.topKPruning }),
+	flag("pggateway.static_pruning", "on", "Skips data that the query's filters rule out.", func(c *settings) *bool { return &c.staticPruning }),
+	flag("pggateway.join_filters", "on", "Skips data that has no match in a join.", func(c *settings) *bool { return &c.joinFilters }),
+	flag("pggateway.join_reorder", "on", "Chooses the order of joins by cost.", func(c *settings) *bool { return &c.joinReorder }),
+	flag("pggateway.reflections", "on", "Answers queries from Reflections that match them.", func(c *settings) *bool { return &c.reflections }),
+	flag("pggateway.data_cache", "on", "Keeps data pages in memory between queries.", func(c *settings) *bool { return &c.dataCache }),
+	integer("pggateway.threads", "", "", 1, 1024, "Sets the most workers that one query uses.", func(c *settings, n int64) { c.threads = int(n) }),
+	integer("pggateway.memory_limit", "", "kB", 0, 1<<50, "Sets the most memory that one query holds.", func(c *settings, n int64) { c.memoryLimit = n << 10 }),
+	integer("pggateway.batch_size", strconv.Itoa(vector.DefaultBatchSize), "", 1, 1<<16, "Sets the rows in a batch; for testing.", func(c *settings, n int64) { c.batchSize = int(n) }),
+	choice("pggateway.engine", "auto", []string{"auto", "local", "trino"}, "Chooses where queries run.", func(c *settings, value string) error {
+		c.engine = value
+		return nil
+	}),
+
+	{name: "search_path", initial: "public", kind: "string", doc: "Sets the schema search order for names that are not schema-qualified.", apply: applySearchPath},
+	{name: "TimeZone", initial: "UTC", kind: "string", doc: "Sets the time zone for displaying and interpreting time stamps.", reported: true, apply: applyTimeZone},
+	{name: "DateStyle", initial: "ISO, MDY", kind: "string", doc: "Sets the display format for date and time values.", reported: true, apply: applyDateStyle},
+	{name: "client_encoding", initial: "UTF8", kind: "string", doc: "Sets the client's character set encoding.", reported: true, apply: applyEncoding},
+	{name: "application_name", kind: "string", doc: "Sets the application name to be reported in statistics and logs.", reported: true,
+		apply: func(_ *settings, value string) (string, error) { return types.CutName(value), nil }},
+	reported(choice("IntervalStyle", "postgres", []string{"postgres", "postgres_verbose", "sql_standard", "iso_8601"}, "Sets the display format for interval values.",
+		func(c *settings, value string) error {
+			if c.style.ISOIntervals = value == "iso_8601"; !c.style.ISOIntervals && value != "postgres" {
+				return pgerr.Unsupported("IntervalStyle %s", value)
+			}
+			return nil
+		})),
+	reported(setting{name: "standard_conforming_strings", initial: "on", kind: "bool", doc: "Causes '...' strings to treat backslashes literally.",
+		apply: func(_ *settings, value string) (string, error) {
+			if value != "on" {
+				return "", pgerr.Unsupported("turning standard_conforming_strings off")
+			}
+			return value, nil
+		}}),
+	choice("bytea_output", "hex", []string{"escape", "hex"}, "Sets the output format for bytea.", func(c *settings, value string) error {
+		c.style.EscapeBytea = value == "escape"
+		return nil
+	}),
+	integer("extra_float_digits", "1", "", -15, 3, "Sets the number of digits displayed for floating-point values.", func(c *settings, n int64) { c.style.FloatDigitsCut = int(1 - n) }),
+	choice("client_min_messages", "notice", strings.Fields("debug5 debug4 debug3 debug2 debug1 debug log info notice warning error"), "Sets the message levels that are sent to the client.", nil),
+
+	timeout("statement_timeout", "0", "Sets the maximum allowed duration of any statement.", func(c *settings) *time.Duration { return &c.statementTimeout }),
+	timeout("idle_session_timeout", "0", "Sets the maximum allowed idle time between queries, when not in a transaction.", func(c *settings) *time.Duration { return &c.idleTimeout }),
+	timeout("idle_in_transaction_session_timeout", "1h", "Sets the maximum allowed idle time between queries, when in a transaction.", func(c *settings) *time.Duration { return &c.idleTransactionTimeout }),
+
+	choice("transaction_isolation", "read committed", isolationLevels, "Sets the current transaction's isolation level.", func(c *settings, value string) error {
+		c.repeatable = value == "repeatable read" || value == "serializable"
+		return nil
+	}),
+	flag("transaction_read_only", "off", "Sets the current transaction's read-only status.", func(c *settings) *bool { return &c.readOnly }),
+	flag("transaction_deferrable", "off", noEffect, nil),
+	choice("default_transaction_isolation", "read committed", isolationLevels, "Sets the transaction isolation level of each new transaction.", nil),
+	reported(flag("default_transaction_read_only", "off", "Sets the default read-only status of new transactions.", nil)),
+	flag("default_transaction_deferrable", "off", noEffect, nil),
+
+	reported(fixed("server_version", "", "Shows the server version.")),
+	fixed("server_version_num", "170007", "Shows the server version as an integer."),
+	reported(fixed("server_encoding", "UTF8", "Shows the server (database) character set encoding.")),
+	reported(fixed("integer_datetimes", "on", "Shows whether datetimes are integer based.")),
+	reported(fixed("is_superuser", "off", "Shows whether the current user is a superuser.")),
+	reported(fixed("session_authorization", "", "Shows the session user name.")),
+	reported(fixed("in_hot_standby", "off", "Shows whether hot standby is currently active.")),
+	fixed("role", "none", "Shows the current role."),
+	fixed("max_identifier_length", "63", "Shows the maximum identifier length."),
+	fixed("max_index_keys", "32", "Shows the maximum number of index keys."),
+	fixed("max_function_args", "100", "Shows the maximum number of function arguments."),
+	fixed("max_prepared_transactions", "0", "Shows the maximum number of simultaneously prepared transactions."),
+	fixed("max_connections", "1000", "Shows the default limit on concurrent connections."),
+	fixed("block_size", "8192", "Shows the size of a disk block."),
+	fixed("password_encryption", "scram-sha-256", "Shows the algorithm for encrypting passwords."),
+
+	integer("lock_timeout", "0", "ms", 0, math.MaxInt32, noEffect, nil),
+	integer("transaction_timeout", "0", "ms", 0, math.MaxInt32, noEffect, nil),
+	integer("work_mem", "4MB", "kB", 64, math.MaxInt32, noEffect, nil),
+	integer("maintenance_work_mem", "64MB", "kB", 64, math.MaxInt32, noEffect, nil),
+	integer("max_parallel_workers_per_gather", "2", "", 0, 1024, noEffect, nil),
+	integer("default_statistics_target", "100", "", 1, 10000, noEffect, nil),
+	flag("row_security", "on", noEffect, nil),
+	flag("synchronize_seqscans", "on", noEffect, nil),
+	flag("check_function_bodies", "on", noEffect, nil),
+	flag("escape_string_warning", "on", noEffect, nil),
+	flag("default_with_oids", "off", noEffect, nil),
+	flag("jit", "off", noEffect, nil),
+	flag("geqo", "on", noEffect, nil),
+	flag("enable_seqscan", "on", noEffect, nil),
+	flag("enable_indexscan", "on", noEffect, nil),
+	flag("enable_nestloop", "on", noEffect, nil),
+	flag("enable_hashjoin", "on", noEffect, nil),
+	flag("enable_mergejoin", "on", noEffect, nil),
+	ignored("synchronous_commit", "on"),
+	ignored("plan_cache_mode", "auto"),
+	ignored("cursor_tuple_fraction", "0.1"),
+	ignored("backslash_quote", "safe_encoding"),
+	ignored("xmloption", "content"),
+	ignored("default_tablespace", ""),
+	ignored("default_table_access_method", "iceberg"),
+	ignored("restrict_nonsystem_relation_kind", ""),
+	ignored("lc_messages", "C"),
+	ignored("lc_monetary", "C"),
+	ignored("lc_numeric", "C"),
+	ignored("lc_time", "C"),
+}
+
+func reported(d setting) setting {
+	d.reported = true
+	return d
+}
+
+func fixed(name, value, doc string) setting {
+	return setting{name: name, initial: value, doc: doc, kind: "string", fixed: true}
+}
+
+func ignored(name, value string) setting {
+	return setting{name: name, initial: value, doc: noEffect, kind: "string"}
+}
+
+func flag(name, initial, doc string, field func(*settings) *bool) setting {
+	return setting{name: name, initial: initial, doc: doc, kind: "bool", apply: func(c *settings, value string) (string, error) {
+		if field != nil {
+			*field(c) = value == "on"
+		}
+		return value, nil
+	}}
+}
+
+func choice(name, initial string, options []string, doc string, set func(*settings, string) error) setting {
+	return setting{name: name, initial: initial, doc: doc, kind: "enum", options: options, apply: func(c *settings, value string) (string, error) {
+		if set == nil {
+			return value, nil
+		}
+		return value, set(c, value)
+	}}
+}
+
+func integer(name, initial, unit string, least, most int64, doc string, set func(*settings, int64)) setting {
+	return setting{name: name, initial: initial, doc: doc, kind: "integer", unit: unit, least: least, most: most,
+		apply: func(c *settings, value string) (string, error) {
+			if n, _ := parseQuantity(value, unit); set != nil {
+				set(c, n)
+			}
+			return value, nil
+		}}
+}
+
+func timeout(name, initial, doc string, field func(*settings) *time.Duration) setting {
+	return integer(name, initial, "ms", 0, math.MaxInt32, doc, func(c *settings, n int64) { *field(c) = time.Duration(n) * time.Millisecond })
+}
+
+func applySearchPath(c *settings, value string) (string, error) {
+	path, ok := types.SplitIdentifiers(value, ',')
+	if !ok {
+		return "", errSettingValue("search_path", value).WithDetail("List syntax is invalid.")
+	}
+	c.searchPath = path
+	return value, nil
+}
+
+func applyTimeZone(c *settings, value string) (string, error) {
+	name := value
+	// A bare number counts hours east, and the POSIX name that it stands for counts them west.
+	if hours, err := strconv.ParseFloat(value, 64); err == nil && math.Abs(hours) < 24 {
+		east := int(math.Round(hours * 3600))
+		name = fmt.Sprintf("<%s>%s", types.AppendOffset(nil, east), types.AppendOffset(nil, -east))
+	}
+	zone, err := types.LoadZone(name)
+	if err != nil {
+		return "", errSettingValue("TimeZone", value)
+	}
+	c.style.Zone = zone
+	return zone.String(), nil
+}
+
+func applyDateStyle(c *settings, value string) (string, error) {
+	for word := range strings.FieldsFuncSeq(strings.ToUpper(value), func(r rune) bool { return r == ',' || r == ' ' }) {
+		switch word {
+		case "ISO":
+		case "MDY", "US", "NONEURO", "NONEUROPEAN", "DEFAULT":
+			c.style.DateOrder = types.MDY
+		case "DMY", "EURO", "EUROPEAN":
+			c.style.DateOrder = types.DMY
+		case "YMD":
+			c.style.DateOrder = types.YMD
+		case "SQL", "POSTGRES", "GERMAN":
+			return "", pgerr.Unsupported("DateStyle %s", word).WithHint("Use ISO, and to_char for other formats.")
+		default:
+			return "", errSettingValue("DateStyle", value)
+		}
+	}
+	return "ISO, " + [...]string{types.MDY: "MDY", types.DMY: "DMY", types.YMD: "YMD"}[c.style.DateOrder], nil
+}
+
+func applyEncoding(_ *settings, value string) (string, error) {
+	switch strings.NewReplacer("'", "", "-", "", "_", "").Replace(strings.ToLower(value)) {
+	case "utf8", "unicode":
+		return "UTF8", nil
+	case "sqlascii":
+		return "SQL_ASCII", nil
+	}
+	return "", pgerr.Unsupported(`client_encoding "%s"`, value).WithHint("Use UTF8.")
+}
