@@ -87,6 +87,9 @@ func (s *Session) step(ctx context.Context, x *execution, work func(ctx context.
 	return err
 }
 
+// slowClient is how long a statement keeps its turn while its client takes one batch.
+const slowClient = time.Second
+
 // admit waits for a turn to read tables. The caller gives it back with the function returned.
 func (e *Engine) admit(ctx context.Context, x *execution) (leave func(), err error) {
 	if !x.queues {
@@ -103,5 +106,5 @@ func (e *Engine) admit(ctx context.Context, x *execution) (leave func(), err err
 			return nil, ctx.Err()
 		}
 	}
-	return func() { <-e.slots }, nil
+	return sync.OnceFunc(func() { <-e.slots }), nil
 }

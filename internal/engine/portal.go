@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"strconv"
+	"time"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
@@ -244,6 +245,9 @@ func (s *Session) advance(ctx context.Context, p *Portal, limit int64, emit Emit
 	count := func(batch *vector.Batch) error {
 		rows += int64(batch.Len)
 		p.x.addRows(int64(batch.Len))
+		if p.x.queues {
+			defer time.AfterFunc(slowClient, leave).Stop()
+		}
 		return emit(batch)
 	}
 	if p.stream == nil && (limit <= 0 || p.Columns == nil) {

@@ -1,0 +1,94 @@
+package wire
+
+import (
+	"io"
+
+	"github.com/jackc/pgproto3/v2"
+
+	"github.com/pggateway/pggateway/internal/pgerr"
+)
+
+func copyFormats(binary bool, columns int) (overall byte, each []uint16) {
+	if binary {
+		overall = pgproto3.BinaryFormat
+	}
+	for range columns {
+		each = append(each, uint16(overall))
+	}
+	return overall, each
+}
+
+// CopyIn implements engine.Client.
+func (c *connection) CopyIn(binary bool, columns int) (io.Reader, error) {
+	c.watch.stop()
+	overall, each := copyFormats(binary, columns)
+	c.send(&pgproto3.CopyInResponse{OverallFormat: overall, ColumnFormatCodes: each})
+	return &copyReader{connection: c}, c.flush()
+}
+
+type copyReader struct {
+	*connection
+	unread []byte
+	err    error
+}
+
+func (r *copyReader) Read(p []byte) (int, error) {
+	for len(r.unread) == 0 && r.err == nil {
+		r.err = r.next()
+	}
+	if len(r.unread) == 0 {
+		return 0, r.err
+	}
+	n := copy(p, r.unread)
+	r.unread = r.unread[n:]
+	return n, nil
+}
+
+func (r *copyReader) next() error {
+	kind, err := r.await()
+	if err != nil {
+		r.broken = err
+		return pgerr.New(pgerr.ConnectionFailure, "COPY from stdin failed: %w", err)
+	}
+	switch kind {
+	case 'd':
+		r.unread = r.reader.Msg
+	case 'c':
+		return io.EOF
+	case 'f':
+		var message pgproto3.CopyFail
+		if err := r.decode(&message); err != nil {
+			return err
+		}
+		return pgerr.New(pgerr.QueryCanceled, "COPY from stdin failed: %s", message.Message)
+	case 'H', 'S':
+	default:
+		return pgerr.New(pgerr.ProtocolViolation, "unexpected message type 0x%02X during COPY from stdin", kind)
+	}
+	return nil
+}
+
+// CopyOut implements engine.Client.
+func (c *connection) CopyOut(binary bool, columns int) (io.WriteCloser, error) {
+	overall, each := copyFormats(binary, columns)
+	c.send(&pgproto3.CopyOutResponse{OverallFormat: overall, ColumnFormatCodes: each})
+	return &copyWriter{connection: c}, nil
+}
+
+type copyWriter struct {
+	*connection
+	message pgproto3.CopyData
+}
+
+func (w *copyWriter) Write(row []byte) (int, error) {
+	w.message.Data = row
+	if w.send(&w.message); len(w.out) >= flushBytes || w.broken != nil {
+		return len(row), w.flush()
+	}
+	return len(row), nil
+}
+
+func (w *copyWriter) Close() error {
+	w.send(&pgproto3.CopyDone{})
+	return nil
+}

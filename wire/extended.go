@@ -1,0 +1,175 @@
+package wire
+
+import (
+	"context"
+	"errors"
+
+	"github.com/jackc/pgproto3/v2"
+
+	"github.com/pggateway/pggateway/internal/engine"
+	"github.com/pggateway/pggateway/internal/pgerr"
+	"github.com/pggateway/pggateway/internal/types"
+)
+
+func (c *connection) parse(ctx context.Context) error {
+	var message pgproto3.Parse
+	if err := c.decode(&message); err != nil {
+		return err
+	}
+	c.sql = message.Query
+	declared := make([]types.Type, len(message.ParameterOIDs))
+	for i, oid := range message.ParameterOIDs {
+		t, known := types.ByOID(oid)
+		switch {
+		case oid == 0:
+			t = types.Unknown
+		case !known || t.IsPseudo():
+			return pgerr.Unsupported("a parameter of the type with OID %d", oid)
+		}
+		declared[i] = t
+	}
+	if err := c.session.Prepare(ctx, message.Name, message.Query, declared); err != nil {
+		return err
+	}
+	c.send(&pgproto3.ParseComplete{})
+	return nil
+}
+
+func (c *connection) bind(ctx context.Context) error {
+	var message pgproto3.Bind
+	if err := c.decode(&message); err != nil {
+		return err
+	}
+	prepared, err := c.session.Statement(message.PreparedStatement)
+	if err != nil {
+		return err
+	}
+	c.sql = prepared.SQL
+	portal, err := c.session.Bind(ctx, message.DestinationPortal, prepared, func(style *types.Style) ([]any, error) {
+		return readParameters(&message, prepared.ParamTypes, style)
+	})
+	if err != nil {
+		return err
+	}
+	if portal.Columns != nil {
+		if portal.Binary, err = expandFormats(message.ResultFormatCodes, len(portal.Columns),
+			"bind message has %d result formats but query has %d columns"); err != nil {
+			return err
+		}
+	}
+	c.send(&pgproto3.BindComplete{})
+	return nil
+}
+
+// expandFormats gives each of n values its format, from none for text, one for all, or one for each.
+func expandFormats(codes []int16, n int, mismatch string) ([]bool, error) {
+	if len(codes) > 1 && len(codes) != n {
+		return nil, pgerr.New(pgerr.ProtocolViolation, mismatch, len(codes), n)
+	} else if len(codes) == 0 {
+		return nil, nil
+	}
+	binary := make([]bool, n)
+	for i := range binary {
+		code := codes[min(i, len(codes)-1)]
+		if code != pgproto3.TextFormat && code != pgproto3.BinaryFormat {
+			return nil, pgerr.New(pgerr.InvalidParameterValue, "unsupported format code: %d", code)
+		}
+		binary[i] = code == pgproto3.BinaryFormat
+	}
+	return binary, nil
+}
+
+func readParameters(message *pgproto3.Bind, declared []types.Type, style *types.Style) ([]any, error) {
+	binary, err := expandFormats(message.ParameterFormatCodes, len(message.Parameters), "bind message has %d parameter formats but %d parameters")
+	if err != nil {
+		return nil, err
+	} else if len(message.Parameters) != len(declared) {
+		return nil, pgerr.New(pgerr.ProtocolViolation, `bind message supplies %d parameters, but prepared statement "%s" requires %d`,
+			len(message.Parameters), message.PreparedStatement, len(declared))
+	}
+	values := make([]any, len(declared))
+	for i, data := range message.Parameters {
+		switch {
+		case data == nil:
+		case binary != nil && binary[i]:
+			if values[i], err = types.ParseBinary(declared[i], data); errors.Is(err, types.ErrBinaryFormat) {
+				err = pgerr.New(pgerr.InvalidBinaryRepresentation, "incorrect binary data format in bind parameter %d", i+1)
+			}
+		default:
+			text := string(data)
+			if err = types.CheckEncoding(text); err == nil {
+				values[i], err = types.ParseText(declared[i], text, style)
+			}
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return values, nil
+}
+
+func (c *connection) describe() error {
+	var message pgproto3.Describe
+	if err := c.decode(&message); err != nil {
+		return err
+	}
+	switch message.ObjectType {
+	case 'S':
+		prepared, err := c.session.Statement(message.Name)
+		if err != nil {
+			return err
+		}
+		oids := make([]uint32, len(prepared.ParamTypes))
+		for i, t := range prepared.ParamTypes {
+			oids[i] = t.OID()
+		}
+		c.send(&pgproto3.ParameterDescription{ParameterOIDs: oids})
+		c.describeRows(prepared.Columns, nil)
+	case 'P':
+		portal, err := c.session.Portal(message.Name)
+		if err != nil {
+			return err
+		}
+		c.describeRows(portal.Columns, portal.Binary)
+	default:
+		return pgerr.New(pgerr.ProtocolViolation, "invalid DESCRIBE message subtype %d", message.ObjectType)
+	}
+	return nil
+}
+
+func (c *connection) execute(ctx context.Context) error {
+	var message pgproto3.Execute
+	if err := c.decode(&message); err != nil {
+		return err
+	}
+	portal, err := c.session.Portal(message.Portal)
+	if err != nil {
+		return err
+	}
+	c.sql, c.encoder = portal.SQL, engine.NewEncoder(portal.Columns, portal.Binary, portal.Style())
+	outcome, err := c.session.Execute(ctx, portal, int64(int32(message.MaxRows)), c.Rows)
+	if err != nil {
+		return err
+	} else if outcome.Suspended {
+		c.send(&pgproto3.PortalSuspended{})
+		return nil
+	}
+	return c.Complete(outcome.Tag)
+}
+
+func (c *connection) close() error {
+	var message pgproto3.Close
+	if err := c.decode(&message); err != nil {
+		return err
+	}
+	switch message.ObjectType {
+	case 'S':
+		c.session.CloseStatement(message.Name)
+	case 'P':
+		c.session.ClosePortal(message.Name)
+	default:
+		return pgerr.New(pgerr.ProtocolViolation, "invalid CLOSE message subtype %d", message.ObjectType)
+	}
+	c.send(&pgproto3.CloseComplete{})
+	return nil
+}

@@ -1,0 +1,131 @@
+package wire
+
+import (
+	"crypto/tls"
+	"encoding/binary"
+	"errors"
+	"io"
+	"net"
+	"sync/atomic"
+	"time"
+)
+
+// The codes that stand in a start-up packet in place of a protocol version.
+const (
+	sslRequest    = 80877103
+	gssEncRequest = 80877104
+)
+
+const tlsHandshakeRecord = 0x16
+
+// socketListener survives failures to accept, such as a lack of file descriptors, and sheds
+// connections once far more are open than could log in.
+type socketListener struct {
+	net.Listener
+	server *Server
+}
+
+func (l *socketListener) Accept() (net.Conn, error) {
+	s := l.server
+	for {
+		conn, err := l.Listener.Accept()
+		if errors.Is(err, net.ErrClosed) {
+			return nil, err
+		} else if err != nil {
+			s.config.Engine.Log().Warn().Err(err).Msg("cannot accept a connection")
+			time.Sleep(100 * time.Millisecond)
+			continue
+		}
+		opened := &socket{Conn: conn, stream: conn, server: s}
+		s.mu.Lock()
+		s.sockets[opened] = struct{}{}
+		room := len(s.sockets) <= 2*s.config.MaxConnections+100
+		s.mu.Unlock()
+		if room && conn.SetDeadline(time.Now().Add(s.config.LoginTimeout)) == nil {
+			return opened, nil
+		}
+		_ = opened.Close() // Nothing was written.
+	}
+}
+
+// socket does what psql-wire's handshake leaves out. It takes TLS with no SSLRequest before it, and
+// itself declines encryption that is not on offer: the library drops a cancel request after that.
+type socket struct {
+	net.Conn
+	server *Server
+	// stream is Conn, or TLS over it if the client began with a TLS handshake.
+	stream   io.ReadWriter
+	opened   bool
+	unread   []byte
+	loggedIn atomic.Bool
+}
+
+func (s *socket) Read(p []byte) (int, error) {
+	if !s.opened {
+		if err := s.open(); err != nil {
+			return 0, err
+		}
+	}
+	if len(s.unread) > 0 {
+		n := copy(p, s.unread)
+		s.unread = s.unread[n:]
+		return n, nil
+	}
+	return s.stream.Read(p)
+}
+
+func (s *socket) Write(p []byte) (int, error) { return s.stream.Write(p) }
+
+func (s *socket) open() error {
+	s.opened = true
+	config, head := s.server.config.TLS, make([]byte, 8)
+	for range 3 {
+		if _, err := io.ReadFull(s.Conn, head); err != nil {
+			return err
+		}
+		switch code := binary.BigEndian.Uint32(head[4:]); {
+		case head[0] == tlsHandshakeRecord && config != nil:
+			s.stream = tls.Server(&replay{Conn: s.Conn, unread: head}, config)
+			return nil
+		case code != gssEncRequest && (code != sslRequest || config != nil):
+			s.unread = head
+			return nil
+		}
+		if _, err := s.Conn.Write([]byte{'N'}); err != nil {
+			return err
+		}
+	}
+	return io.ErrUnexpectedEOF
+}
+
+func (s *socket) Close() error {
+	s.server.mu.Lock()
+	delete(s.server.sockets, s)
+	s.server.mu.Unlock()
+	return s.Conn.Close()
+}
+
+// socketUnder returns the socket of the connection that psql-wire writes to, and whether TLS covers it.
+func socketUnder(conn net.Conn) (s *socket, encrypted bool) {
+	if secure, ok := conn.(*tls.Conn); ok {
+		return secure.NetConn().(*socket), true
+	}
+	s = conn.(*socket)
+	_, encrypted = s.stream.(*tls.Conn)
+	return s, encrypted
+}
+
+// replay gives back the bytes that were read to recognise a TLS handshake.
+type replay struct {
+	net.Conn
+	unread []byte
+}
+
+func (r *replay) Read(p []byte) (int, error) {
+	if len(r.unread) == 0 {
+		return r.Conn.Read(p)
+	}
+	n := copy(p, r.unread)
+	r.unread = r.unread[n:]
+	return n, nil
+}
