@@ -27,10 +27,15 @@ func ToolsDir() string {
 	return filepath.Join(cache, "pggateway", "tools")
 }
 
-// Tool returns the path of a program, from ToolsDir, Debian's folder for PostgreSQL 17, or PATH.
+// toolDirs has, after ToolsDir, the places for programs that root must run as another user.
+func toolDirs() []string {
+	return []string{filepath.Join(ToolsDir(), "bin"), "/opt/pggateway/bin", "/usr/lib/postgresql/17/bin"}
+}
+
+// Tool returns the path of a program, from ToolsDir, /opt/pggateway, Debian's PostgreSQL 17, or PATH.
 func Tool(t testing.TB, name string) string {
 	t.Helper()
-	for _, dir := range []string{filepath.Join(ToolsDir(), "bin"), "/usr/lib/postgresql/17/bin", "", "/usr/sbin"} {
+	for _, dir := range append(toolDirs(), "", "/usr/sbin") {
 		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil {
 			return path
 		}
