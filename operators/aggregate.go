@@ -26,6 +26,9 @@ type aggregation struct {
 }
 
 func (e *execution) aggregate(n *plan.Aggregate, out sink) error {
+	if n.Known != nil {
+		return e.values(&plan.Values{Outputs: n.Columns(), Rows: [][]expr.Expr{n.Known}}, out)
+	}
 	input, keys := n.Input, n.Keys.Exprs()
 	if slices.ContainsFunc(keys, expr.IsVolatile) {
 		// A spilled row's keys are computed again, and must not change.

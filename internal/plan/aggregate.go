@@ -16,6 +16,8 @@ type Aggregate struct {
 	// each row's set. The optimizer rewrites them as a union.
 	Sets     [][]int
 	SetIndex *expr.Column
+	// Known is the optimizer's. If set, it holds each call's value, and Input is not run.
+	Known []expr.Expr
 }
 
 // AggregateCall is one aggregate function's use.

@@ -48,6 +48,8 @@ type Join struct {
 	BuildLeft bool
 	// Outputs, if not nil, is the part of the output that is needed.
 	Outputs []*expr.Column
+	// Rows, if not 0, is the estimate by which the join's place was chosen.
+	Rows float64
 }
 
 // JoinKey is an equality between the two inputs.

@@ -20,10 +20,10 @@ type Plan struct {
 	Outputs []Output
 	// IDs continues the numbering that the plan's columns use.
 	IDs IDs
-	// Estimates is the optimizer's, and covers every node of its result.
+	// Estimates is the optimizer's, and covers every node of its result or none.
 	Estimates map[Node]Estimate
-	// Notes are the optimizer's remarks for EXPLAIN, by the node that they concern.
-	Notes map[Node][]Note
+	// Transient marks a plan that holds a value good for one statement only, such as that of now().
+	Transient bool
 	// Candidates are the Reflections that the optimizer weighed.
 	Candidates []Candidate
 }
@@ -56,9 +56,6 @@ type Estimate struct {
 	Startup, Cost float64
 	Source        string
 }
-
-// Note is a labelled remark.
-type Note struct{ Label, Text string }
 
 // Candidate is a Reflection's fate in one query.
 type Candidate struct {

@@ -119,6 +119,8 @@ type TopN struct {
 	WithTies      bool
 	// Boundary, if not 0, is the id under which the last row's keys are published.
 	Boundary int32
+	// NoBoundary says why no scan has a boundary, if none has.
+	NoBoundary string
 }
 
 // Columns implements Node.

@@ -82,6 +82,15 @@ type Branch struct {
 	Outputs []*expr.Column
 }
 
+// Sources returns the column of a CTE's definition that gives each output of a scan of it.
+func (b Branch) Sources(scan *CTEScan) []*expr.Column {
+	columns := make([]*expr.Column, len(scan.Sources))
+	for i, position := range scan.Sources {
+		columns[i] = b.Outputs[position]
+	}
+	return columns
+}
+
 // With computes Definition once, for the CTEScans in Body that carry its ID.
 type With struct {
 	ID         int32

@@ -251,6 +251,13 @@ func (t Type) Layout() Layout {
 	}
 }
 
+// EqualMeansSame reports whether two values that compare equal cannot be told apart, as 1.0 and
+// 1.00, or 0 and -0, can.
+func (t Type) EqualMeansSame() bool {
+	_, _, fixedScale := t.PrecisionScale()
+	return fixedScale || t.Layout() == LayoutInt || t.Layout() == LayoutBool || t.BytewiseOrder()
+}
+
 // BytewiseOrder reports whether the type's values are strings that compare as their bytes do.
 func (t Type) BytewiseOrder() bool {
 	return t.Layout() == LayoutString && t.Kind != KindBpchar && t.Kind != KindJSONB

@@ -1,0 +1,258 @@
+package optimizer
+
+import (
+	"slices"
+
+	"github.com/pggateway/pggateway/internal/expr"
+	"github.com/pggateway/pggateway/internal/plan"
+	"github.com/pggateway/pggateway/internal/types"
+)
+
+// decorrelate turns a join whose right side reads the left's columns into one that does not.
+//
+//	Semi (dependent)                  Semi l.k = r.k
+//	  l                         ⇒       l
+//	  Filter r.k = l.k                  r
+//	    r
+//
+// What cannot be rewritten, such as a volatile or recursive right side, stays dependent and runs
+// once for each left row.
+func (o *optimizer) decorrelate(node plan.Node) plan.Node {
+	n, ok := node.(*plan.Join)
+	if !ok || !n.Dependent {
+		return node
+	}
+	c := *n
+	if !n.Kind.OutputsRight() {
+		c.Right = existenceOf(n.Right, expr.Columns(plan.OwnExprs(n)...))
+	}
+	outer := among(n.Left.Columns(), plan.OuterColumns(c.Right))
+	if len(outer) == 0 {
+		c.Dependent = false
+		return &c
+	}
+	if n.Kind == plan.Inner {
+		if grafted := graft(n.Left, n.Right); grafted != nil {
+			return plan.Where(grafted, n.Conditions...)
+		}
+	}
+	if isVolatile(c.Right) {
+		return &c
+	}
+	u := &unnesting{optimizer: o, left: n.Left, outer: outer, correlated: reads(expr.SetOf(outer))}
+	u.guards, _ = split(n.Conditions, movable(columnSet(c.Right)))
+	result := u.join(&c)
+	switch {
+	case u.failed:
+		return &c
+	case u.shared == nil:
+		return result
+	}
+	// The left side is read twice and might not give the same rows again, so both read one copy.
+	copied := plan.NewCTEScan(&o.ids, u.shared.ID, u.shared.Name, n.Left.Columns())
+	copied.Outputs = n.Left.Columns()
+	u.shared.Body = plan.Transform(result, func(node plan.Node) plan.Node {
+		if node == n.Left {
+			return copied
+		}
+		return node
+	})
+	return u.shared
+}
+
+// existenceOf drops from the top of a tree what cannot change which values of the columns occur.
+func existenceOf(node plan.Node, needed expr.ColumnSet) plan.Node {
+	unread := !needed.Intersects(columnSet(node))
+	switch n := node.(type) {
+	case *plan.Sort:
+		return existenceOf(n.Input, needed)
+	case *plan.Limit:
+		if count, offset, ok := limitOf(n); ok && count > 0 && offset == 0 && unread {
+			return existenceOf(n.Input, needed)
+		}
+	case *plan.Aggregate:
+		if len(n.Keys) > 0 && unread {
+			return existenceOf(n.Input, nil)
+		}
+	}
+	return node
+}
+
+func isOneRow(n plan.Node) bool {
+	values, ok := n.(*plan.Values)
+	return ok && len(values.Rows) == 1
+}
+
+// graft puts left in place of the single row that right starts from, if right handles each row by
+// itself. It returns nil otherwise.
+func graft(left, right plan.Node) plan.Node {
+	if isOneRow(right) {
+		return plan.Extend(left, assign(right.Columns(), right.(*plan.Values).Rows[0])...)
+	}
+	switch n := right.(type) {
+	case *plan.Project:
+		if input := graft(left, n.Input); input != nil {
+			return plan.Extend(input, n.Outputs...)
+		}
+	case *plan.Filter, *plan.Expand:
+		if input := graft(left, plan.Inputs(n)[0]); input != nil {
+			return plan.WithInputs(n, input)
+		}
+	}
+	return nil
+}
+
+func assign(columns []*expr.Column, values []expr.Expr) plan.Assignments {
+	list := make(plan.Assignments, len(columns))
+	for i, column := range columns {
+		list[i] = plan.Assignment{Column: column, Expr: values[i]}
+	}
+	return list
+}
+
+// unnesting is the rewriting of one dependent join.
+type unnesting struct {
+	*optimizer
+	left plan.Node
+	// outer lists the left columns that the right side reads, and correlated tests for them.
+	outer      []*expr.Column
+	correlated func(expr.Expr) bool
+	// guards are the join's conditions on the left side alone.
+	guards []expr.Expr
+	// shared, once set, stores the left side.
+	shared *plan.With
+	failed bool
+}
+
+// pulled stands for a correlated tree: the rows of node that pass conditions, with the tree's
+// columns given by values where node lacks them. Only conditions and values read outer columns.
+type pulled struct {
+	node       plan.Node
+	conditions []expr.Expr
+	values     map[expr.ColumnID]expr.Expr
+}
+
+func (p pulled) value(e expr.Expr) expr.Expr { return expr.Substitute(e, p.values) }
+
+// then returns p followed by a projection or a filter.
+func (p pulled) then(n plan.Node) pulled {
+	n = plan.MapExprs(n, p.value)
+	if project, ok := n.(*plan.Project); ok {
+		p.values = project.Outputs.Definitions()
+	} else {
+		p.conditions = slices.Concat(p.conditions, n.(*plan.Filter).Conditions)
+	}
+	return p
+}
+
+func (u *unnesting) join(n *plan.Join) plan.Node {
+	if row, ok := u.beside(n.Left, n.Right); ok {
+		return u.joinOneRow(n, row)
+	}
+	right := u.pull(n.Right)
+	c := plan.MapExprs(n, right.value).(*plan.Join)
+	join := &plan.Join{Kind: n.Kind, Left: n.Left, Right: right.node, Conditions: slices.Concat(right.conditions, c.Conditions), Mark: n.Mark, Test: c.Test}
+	if !n.Kind.OutputsRight() {
+		return join
+	}
+	present := u.ids.Assign("present", expr.True)
+	join.Right = plan.Extend(right.node, present)
+	own := right.node.Columns()
+	var outputs plan.Assignments
+	for _, column := range n.Right.Columns() {
+		value := right.value(column)
+		if n.Kind != plan.Inner && !isNull(u.simplify(expr.Substitute(value, nullsFor(own)))) {
+			value = expr.If(present.Column, value, expr.Null(column.T))
+		}
+		outputs = append(outputs, plan.Assignment{Column: column, Expr: value})
+	}
+	return &plan.Project{Input: join, Outputs: append(plan.Keep(n.Left.Columns()), outputs...)}
+}
+
+// joinOneRow finishes a join whose left rows each have their one candidate beside them.
+func (u *unnesting) joinOneRow(n *plan.Join, row pulled) plan.Node {
+	matches := expr.AllOf(slices.Concat(u.guards, row.conditions, expr.Map(n.Conditions, row.value))...)
+	node, outputs := row.node, plan.Keep(n.Left.Columns())
+	switch n.Kind {
+	case plan.Inner, plan.Semi:
+		node, matches = plan.Where(node, expr.Conjuncts(matches)...), expr.True
+	case plan.Anti:
+		node = plan.Where(node, &expr.Not{Arg: isTrue(matches)})
+	case plan.Mark:
+		var test expr.Expr = expr.True
+		if n.Test != nil {
+			test = row.value(n.Test)
+		}
+		outputs = append(outputs, plan.Assignment{Column: n.Mark, Expr: expr.If(matches, test, expr.False)})
+	}
+	if n.Kind.OutputsRight() {
+		for _, column := range n.Right.Columns() {
+			outputs = append(outputs, plan.Assignment{Column: column, Expr: u.simplify(expr.If(matches, row.value(column), expr.Null(column.T)))})
+		}
+	}
+	return &plan.Project{Input: node, Outputs: outputs}
+}
+
+// beside handles a right side that is one row, perhaps filtered: it gives each row of left that row.
+// An aggregate over no rows still has a value, so it is outer-joined and its empty values filled in.
+func (u *unnesting) beside(left, right plan.Node) (row pulled, ok bool) {
+	switch n := right.(type) {
+	case *plan.Project, *plan.Filter:
+		if row, ok = u.beside(left, plan.Inputs(n)[0]); ok {
+			return row.then(n), true
+		}
+	case *plan.Values:
+		if len(n.Rows) == 1 {
+			return pulled{node: left, values: assign(n.Outputs, n.Rows[0]).Definitions()}, true
+		}
+	case *plan.Aggregate:
+		if len(n.Keys) > 0 {
+			break
+		}
+		grouping := *n
+		grouping.Calls, row.values = slices.Clone(n.Calls), map[expr.ColumnID]expr.Expr{}
+		for i, call := range n.Calls {
+			grouping.Calls[i].Column = u.ids.NewColumn(call.Column.Name, call.Column.T)
+			row.values[call.Column.ID] = u.orEmpty(call, grouping.Calls[i].Column)
+		}
+		groups := u.pullGrouping(&grouping)
+		row.node = &plan.Join{Kind: plan.Left, Left: left, Right: groups.node, Conditions: groups.conditions}
+		return row, true
+	}
+	return row, false
+}
+
+// domain returns the distinct values that the outer columns take, and the column for each.
+func (u *unnesting) domain() (node plan.Node, columns []*expr.Column) {
+	u.failed = u.failed || !all(u.outer, func(c *expr.Column) bool { return c.T.Orderable() && c.T.Kind != types.KindUnknown })
+	source := sourceOf(u.left, expr.SetOf(u.outer).Union(expr.Columns(u.guards...)))
+	var renamed map[expr.ColumnID]expr.Expr
+	if repeatable(source) {
+		node, renamed = plan.Clone(source, &u.ids)
+	} else {
+		if u.shared == nil {
+			u.shared = &plan.With{ID: u.ids.Next(), Name: "outer_rows", Definition: plan.Branch{Input: u.left, Outputs: u.left.Columns()}}
+		}
+		node = plan.NewCTEScan(&u.ids, u.shared.ID, u.shared.Name, u.left.Columns())
+		renamed = plan.Rename(u.left.Columns(), node.Columns()).Definitions()
+	}
+	columns = plan.Renamed(u.outer, renamed)
+	return &plan.Aggregate{Input: plan.Where(node, u.rewritten(u.guards, renamed)...), Keys: plan.Keep(columns)}, columns
+}
+
+// sourceOf skips the earlier subqueries above the rows that give the columns their values.
+func sourceOf(node plan.Node, columns expr.ColumnSet) plan.Node {
+	var input plan.Node
+	switch n := node.(type) {
+	case *plan.Project:
+		input = n.Input
+	case *plan.Join:
+		if n.Kind != plan.Inner && n.Kind != plan.Full {
+			input = n.Left
+		}
+	}
+	if input != nil && columns.SubsetOf(columnSet(input)) {
+		return sourceOf(input, columns)
+	}
+	return node
+}

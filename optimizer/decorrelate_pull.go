@@ -1,0 +1,251 @@
+package optimizer
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/pggateway/pggateway/internal/expr"
+	"github.com/pggateway/pggateway/internal/function"
+	"github.com/pggateway/pggateway/internal/plan"
+)
+
+// pull lifts all that reads an outer column out of a tree.
+//
+// A condition rises through a grouping, a window or a limit only if it equates an inner value with
+// an outer one: that value then becomes one more key. Anything else is first made so by bind, which
+// joins in the outer columns' distinct values (Neumann and Kemper, "Unnesting Arbitrary Queries").
+func (u *unnesting) pull(node plan.Node) pulled {
+	if u.failed || !u.readsOuter(node) {
+		return pulled{node: node}
+	}
+	switch n := node.(type) {
+	case *plan.Project:
+		return u.pull(n.Input).then(n)
+	case *plan.Filter:
+		p := u.pull(n.Input)
+		return u.settle(p.then(n), len(p.conditions))
+	case *plan.Sort:
+		return u.pull(n.Input)
+	case *plan.Values:
+		return u.pullValues(n)
+	case *plan.Expand:
+		p, expand := u.under(u.pull(n.Input), n, false)
+		p.node = expand
+		return p
+	case *plan.Aggregate:
+		if len(n.Keys) > 0 {
+			return u.pullGrouping(n)
+		}
+		bound, replacements := u.bind(pulled{node: plan.OneRow()})
+		row, _ := u.beside(bound.node, n)
+		row.node, row.conditions = plan.Substitute(row.node, replacements), bound.conditions
+		return row
+	case *plan.Window:
+		p, moved := u.under(u.pull(n.Input), n, true)
+		window := moved.(*plan.Window)
+		window.PartitionBy, p.node = append(u.innerKeys(p), window.PartitionBy...), window
+		return p
+	case *plan.Limit:
+		return u.pullLimit(n)
+	case *plan.Join:
+		return u.pullJoin(n)
+	case *plan.Union:
+		return u.pullUnion(n)
+	case *plan.With:
+		if !u.readsOuter(n.Definition.Input) {
+			p := u.pull(n.Body)
+			p.node = plan.WithInputs(n, n.Definition.Input, p.node)
+			return p
+		}
+	}
+	u.failed = true
+	return pulled{node: node}
+}
+
+func (u *unnesting) readsOuter(n plan.Node) bool {
+	return plan.Contains(n, func(n plan.Node) bool { return slices.ContainsFunc(plan.OwnExprs(n), u.correlated) })
+}
+
+// settle applies to the node those of its conditions, past the first few, that need not rise. One
+// that can fail rises with the earlier ones, which may be its guards.
+func (u *unnesting) settle(p pulled, first int) pulled {
+	own, rising := split(p.conditions[first:], func(e expr.Expr) bool { return !u.correlated(e) && (first == 0 || !expr.CanFail(e)) })
+	p.node, p.conditions = plan.Where(p.node, own...), slices.Concat(p.conditions[:first], rising)
+	return p
+}
+
+// bind joins p's node with the domain, so that its only conditions equate the two. It returns the
+// domain's column for each outer one.
+func (u *unnesting) bind(p pulled) (pulled, map[expr.ColumnID]expr.Expr) {
+	domain, columns := u.domain()
+	replacements := plan.Rename(u.outer, columns).Definitions()
+	bound := pulled{node: domain, values: map[expr.ColumnID]expr.Expr{}}
+	if !isOneRow(p.node) || len(p.node.Columns()) > 0 {
+		bound.node = &plan.Join{Kind: plan.Inner, Left: p.node, Right: domain}
+	}
+	bound.node = plan.Where(bound.node, u.rewritten(p.conditions, replacements)...)
+	for id, value := range p.values {
+		bound.values[id] = expr.Substitute(value, replacements)
+	}
+	for i, column := range columns {
+		bound.conditions = append(bound.conditions, &expr.NotDistinct{Left: u.outer[i], Right: column})
+	}
+	return bound, replacements
+}
+
+// key returns a condition as an equality of an outer value, on the left, with an inner one.
+func (u *unnesting) key(p pulled, condition expr.Expr) (plan.JoinKey, bool) {
+	return plan.KeyOf(condition, expr.SetOf(u.outer), columnSet(p.node))
+}
+
+func (u *unnesting) innerKeys(p pulled) (keys []expr.Expr) {
+	for _, condition := range p.conditions {
+		if key, ok := u.key(p, condition); ok {
+			keys = append(keys, key.Right)
+		}
+	}
+	return keys
+}
+
+// under returns a copy of n over p's node that reads no outer column. With keyed, each of the
+// conditions left is an equality or reads no inner column.
+func (u *unnesting) under(p pulled, n plan.Node, keyed bool) (pulled, plan.Node) {
+	inner := reads(columnSet(p.node))
+	canRise := func(condition expr.Expr) bool {
+		_, isKey := u.key(p, condition)
+		return isKey || !inner(condition)
+	}
+	n = plan.MapExprs(n, p.value)
+	if slices.ContainsFunc(plan.OwnExprs(n), u.correlated) || keyed && !all(p.conditions, canRise) {
+		var replacements map[expr.ColumnID]expr.Expr
+		p, replacements = u.bind(p)
+		n = plan.MapExprs(n, func(e expr.Expr) expr.Expr { return expr.Substitute(e, replacements) })
+	}
+	return p, plan.WithInputs(n, p.node)
+}
+
+func (u *unnesting) pullGrouping(n *plan.Aggregate) pulled {
+	c := *n
+	if sort, ok := n.Input.(*plan.Sort); ok {
+		c.Calls = slices.Clone(n.Calls)
+		for i, call := range c.Calls {
+			if call.OrderBy == nil && !call.Distinct && !call.IgnoresOrder() {
+				c.Calls[i].OrderBy = sort.Keys
+			}
+		}
+	}
+	p, moved := u.under(u.pull(n.Input), &c, true)
+	grouping := moved.(*plan.Aggregate)
+	result := pulled{node: grouping, conditions: slices.Clone(p.conditions)}
+	for i, condition := range p.conditions {
+		if key, ok := u.key(p, condition); ok {
+			at := expr.Index(grouping.Keys.Exprs(), key.Right)
+			if at < 0 {
+				at, grouping.Keys = len(grouping.Keys), append(grouping.Keys, u.ids.Assign("key", key.Right))
+			}
+			key.Right = grouping.Keys[at].Column
+			result.conditions[i] = key.Condition()
+		}
+	}
+	return result
+}
+
+// pullLimit numbers the rows of each outer value.
+func (u *unnesting) pullLimit(n *plan.Limit) pulled {
+	count, offset, ok := limitOf(n)
+	if u.failed = u.failed || !ok || n.Ties != nil && offset > 0; u.failed {
+		return pulled{node: n}
+	}
+	number := u.newCall("row_number")
+	if n.Ties != nil {
+		number = u.newCall("rank")
+	}
+	window := &plan.Window{Calls: []plan.WindowCall{{AggregateCall: number}}}
+	window.Input, window.OrderBy = liftSort(n.Input)
+	p := u.pull(window)
+	p.node = plan.Where(p.node, &expr.Compare{Op: function.LessOrEqual, Left: number.Column, Right: expr.Int(offset + count)})
+	if offset > 0 {
+		p.node = plan.Where(p.node, &expr.Compare{Op: function.Greater, Left: number.Column, Right: expr.Int(offset)})
+	}
+	return p
+}
+
+// liftSort returns a tree without the sort at its top, and that sort's keys.
+func liftSort(node plan.Node) (plan.Node, []expr.SortKey) {
+	switch n := node.(type) {
+	case *plan.Sort:
+		return n.Input, n.Keys
+	case *plan.Project:
+		if input, keys := liftSort(n.Input); keys != nil {
+			return plan.Extend(input, n.Outputs...), keys
+		}
+	}
+	return node, nil
+}
+
+func (u *unnesting) pullValues(n *plan.Values) pulled {
+	if len(n.Rows) == 1 {
+		return pulled{node: plan.OneRow(), values: assign(n.Outputs, n.Rows[0]).Definitions()}
+	}
+	// Each row becomes its number, from which a CASE picks each value.
+	number := u.ids.NewColumn("row", expr.Int(0).T)
+	numbers, p := &plan.Values{Outputs: []*expr.Column{number}}, pulled{values: map[expr.ColumnID]expr.Expr{}}
+	var whens []expr.Expr
+	for i := range n.Rows {
+		numbers.Rows, whens = append(numbers.Rows, []expr.Expr{expr.Int(int64(i))}), append(whens, expr.Equals(number, expr.Int(int64(i))))
+	}
+	for c, column := range n.Outputs {
+		choice := &expr.Case{When: whens, Else: expr.Null(column.T), T: column.T}
+		for _, row := range n.Rows {
+			choice.Then = append(choice.Then, row[c])
+		}
+		p.values[column.ID] = choice
+	}
+	p.node = numbers
+	return p
+}
+
+func (u *unnesting) pullJoin(n *plan.Join) pulled {
+	left := u.pull(n.Left)
+	join := *plan.MapExprs(n, left.value).(*plan.Join)
+	join.Right = plan.Substitute(n.Right, left.values)
+	switch {
+	case n.Kind == plan.Full || n.Dependent:
+		u.failed = true
+	case n.Kind == plan.Inner:
+		right := u.pull(n.Right)
+		both := pulled{node: &plan.Join{Kind: plan.Inner, Left: left.node, Right: right.node}, values: map[expr.ColumnID]expr.Expr{}}
+		maps.Copy(both.values, left.values)
+		maps.Copy(both.values, right.values)
+		both.conditions = slices.Concat(left.conditions, right.conditions)
+		first := len(both.conditions)
+		both.conditions = append(both.conditions, expr.Map(n.Conditions, both.value)...)
+		return u.settle(both, first)
+	case u.readsOuter(join.Right) || slices.ContainsFunc(plan.OwnExprs(&join), u.correlated):
+		// The left side takes the outer values, and the right side then depends on it instead.
+		var replacements map[expr.ColumnID]expr.Expr
+		left, replacements = u.bind(left)
+		join.Left, join.Dependent = left.node, true
+		left.node = u.decorrelate(plan.Substitute(&join, replacements))
+	default:
+		join.Left = left.node
+		left.node = &join
+	}
+	return left
+}
+
+func (u *unnesting) pullUnion(n *plan.Union) pulled {
+	keys := u.ids.Like(u.outer)
+	union := &plan.Union{Outputs: slices.Concat(n.Outputs, keys)}
+	for _, branch := range n.Branches {
+		bound, replacements := u.bind(u.pull(branch.Input))
+		values := slices.Concat(expr.Map(plan.Exprs(branch.Outputs), bound.value), plan.Exprs(plan.Renamed(u.outer, replacements)))
+		outputs := assign(u.ids.Like(union.Outputs), values)
+		union.Branches = append(union.Branches, plan.Branch{Input: &plan.Project{Input: bound.node, Outputs: outputs}, Outputs: outputs.Columns()})
+	}
+	p := pulled{node: union}
+	for i, key := range keys {
+		p.conditions = append(p.conditions, &expr.NotDistinct{Left: u.outer[i], Right: key})
+	}
+	return p
+}

@@ -1,0 +1,77 @@
+package optimizer
+
+import (
+	"github.com/pggateway/pggateway/internal/expr"
+	"github.com/pggateway/pggateway/internal/plan"
+)
+
+func (o *optimizer) estimateJoin(n *plan.Join, e *estimate) {
+	left, right := o.estimate(n.Left), o.estimate(n.Right)
+	keys, _ := splitKeys(n)
+	if e.Rows, e.Source = n.Rows, "distinct counts"; n.Rows == 0 {
+		if e.Rows = left.Rows * o.fanOut(n); n.Kind == plan.Full {
+			e.Rows = max(e.Rows, right.Rows)
+		}
+	}
+	probe, build := left, right
+	if n.BuildLeft {
+		probe, build = right, left
+	}
+	e.Startup = build.Cost + costToBuild*build.Rows + probe.Startup
+	if e.Cost += joinCost(probe.Rows, build.Rows, e.Rows, len(keys) > 0); n.Dependent {
+		e.Cost += left.Rows * right.Cost
+	}
+}
+
+func joinCost(probe, build, output float64, keyed bool) float64 {
+	if !keyed {
+		probe *= max(build, 1)
+	}
+	return costToBuild*build + probe + costToOutput*output
+}
+
+// splitKeys returns the equalities between a join's inputs, and its other conditions.
+func splitKeys(n *plan.Join) (keys []plan.JoinKey, rest []expr.Expr) {
+	left, right := columnSet(n.Left), columnSet(n.Right)
+	for _, condition := range conditionsOf(n) {
+		// A key is computed for every row, so one that can fail must not have a guard before it.
+		if key, ok := plan.KeyOf(condition, left, right); ok && (n.Kind != plan.Single || rest == nil || !expr.CanFail(condition)) {
+			keys = append(keys, key)
+		} else {
+			rest = append(rest, condition)
+		}
+	}
+	return keys, rest
+}
+
+// keyDomain estimates how many values the keys can take together. Several keys are taken to be a
+// foreign key, with no more combinations than the smaller table has rows.
+func (o *optimizer) keyDomain(keys []plan.JoinKey) float64 {
+	product, largest, smallestSource := 1.0, 1.0, maxRows
+	for _, key := range keys {
+		a, b := o.valuesOf(key.Left), o.valuesOf(key.Right)
+		distinct := max(a.Distinct, b.Distinct)
+		product, largest, smallestSource = product*distinct, max(largest, distinct), min(smallestSource, a.sourceRows, b.sourceRows)
+	}
+	return min(product, max(largest, smallestSource))
+}
+
+// leastUnmatched keeps an anti join from being taken to drop everything.
+const leastUnmatched = 0.1
+
+// fanOut estimates the rows that a join outputs for each left row. Both inputs have been estimated.
+func (o *optimizer) fanOut(n *plan.Join) float64 {
+	keys, rest := splitKeys(n)
+	matches := o.estimate(n.Right).Rows / o.keyDomain(keys) * o.selectivity(rest)
+	switch n.Kind {
+	case plan.Inner:
+		return matches
+	case plan.Left, plan.Full:
+		return max(matches, 1)
+	case plan.Semi:
+		return min(matches, 1)
+	case plan.Anti:
+		return max(1-matches, leastUnmatched)
+	}
+	return 1
+}

@@ -1,0 +1,51 @@
+package optimizer
+
+import (
+	"github.com/pggateway/pggateway/internal/plan"
+)
+
+// inlineCTE writes a CTE's definition in place of its uses, so that filters and boundaries reach
+// it. One that is used twice stays shared, unless it only picks rows and columns from a table.
+func (o *optimizer) inlineCTE(node plan.Node) plan.Node {
+	n, ok := node.(*plan.With)
+	if !ok {
+		return node
+	}
+	uses := len(scansOf(n))
+	if uses == 0 {
+		return n.Body
+	}
+	if n.Materialize || isVolatile(n.Definition.Input) || uses > 1 && !n.Inline && !onlyPicks(n.Definition.Input) {
+		return n
+	}
+	return replaceScans(n, func(scan *plan.CTEScan) plan.Node {
+		definition, renamed := plan.Clone(n.Definition.Input, &o.ids)
+		return &plan.Project{Input: definition, Outputs: plan.Rename(scan.Outputs, plan.Renamed(n.Definition.Sources(scan), renamed))}
+	})
+}
+
+func scansOf(n *plan.With) (scans []*plan.CTEScan) {
+	replaceScans(n, func(scan *plan.CTEScan) plan.Node { scans = append(scans, scan); return scan })
+	return scans
+}
+
+// replaceScans returns the body of n with each use of its definition replaced.
+func replaceScans(n *plan.With, replace func(*plan.CTEScan) plan.Node) plan.Node {
+	return plan.Transform(n.Body, func(node plan.Node) plan.Node {
+		if scan, ok := node.(*plan.CTEScan); ok && scan.ID == n.ID {
+			return replace(scan)
+		}
+		return node
+	})
+}
+
+func onlyPicks(n plan.Node) bool {
+	switch n := n.(type) {
+	case *plan.Project:
+		return onlyPicks(n.Input)
+	case *plan.Filter:
+		return onlyPicks(n.Input)
+	}
+	_, isScan := n.(*plan.Scan)
+	return isScan
+}

@@ -1,0 +1,302 @@
+package optimizer
+
+import (
+	"cmp"
+	"math/bits"
+	"slices"
+
+	"github.com/pggateway/pggateway/internal/expr"
+	"github.com/pggateway/pggateway/internal/plan"
+)
+
+// leafSet is a set of a join graph's leaves, one bit each.
+type leafSet uint64
+
+const maxLeaves = 64
+
+func (s leafSet) first() int               { return bits.TrailingZeros64(uint64(s)) }
+func (s leafSet) single() bool             { return s&(s-1) == 0 }
+func (s leafSet) holds(other leafSet) bool { return other&^s == 0 }
+
+// joinGraph is a tree of joins taken apart, to be put together in any order.
+type joinGraph struct {
+	*optimizer
+	leaves []*leaf
+	owner  map[expr.ColumnID]int
+	// values defines the columns of the projections that stood between the joins.
+	values     map[expr.ColumnID]expr.Expr
+	conditions []expr.Expr
+
+	// classes are sets of values that are all equal, each from one leaf.
+	classes    [][]member
+	edges      []edge
+	predicates []predicate
+	// connected is scratch space for rows: a union-find forest for each class.
+	connected [][]int
+}
+
+type leaf struct {
+	node plan.Node
+	// attach is set for the right side of an outer, semi, anti or mark join. Such a leaf can be joined
+	// only by that join, by itself, to a set that holds the leaves that it requires.
+	attach   *plan.Join
+	requires leafSet
+	// factor is the leaf's rows or, with attach, the join's fan-out.
+	factor float64
+	// neighbors are the leaves that a condition relates it to, and keyed those that an equality does.
+	neighbors, keyed leafSet
+}
+
+type member struct {
+	value expr.Expr
+	leaf  int
+}
+
+// edge is all the equalities between two leaves.
+type edge struct {
+	leaves leafSet
+	links  []link
+	domain float64
+}
+
+// link is one equality of an edge: two members of a class.
+type link struct {
+	class, a, b int
+	domain      float64
+}
+
+type predicate struct {
+	condition   expr.Expr
+	leaves      leafSet
+	selectivity float64
+}
+
+// reorderable reports whether a join commutes with the inner joins on its left side. A scalar
+// subquery that may give two rows does not: it must fail only for the rows that reach it.
+func reorderable(n *plan.Join) bool {
+	return n.Kind != plan.Full && n.Kind != plan.Single && !n.Dependent && !slices.ContainsFunc(plan.OwnExprs(n), expr.IsVolatile)
+}
+
+// joinsBelow reports whether a tree is a reorderable join under filters and projections.
+func joinsBelow(node plan.Node) bool {
+	switch n := node.(type) {
+	case *plan.Join:
+		return reorderable(n)
+	case *plan.Filter, *plan.Project:
+		return !slices.ContainsFunc(plan.OwnExprs(n), expr.IsVolatile) && joinsBelow(plan.Inputs(n)[0])
+	}
+	return false
+}
+
+func (g *joinGraph) value(e expr.Expr) expr.Expr { return expr.Substitute(e, g.values) }
+
+// collect adds a tree's leaves and conditions, keeping room for so many leaves after them.
+func (g *joinGraph) collect(node plan.Node, reserved int) {
+	if len(g.leaves)+reserved+2 > maxLeaves || !joinsBelow(node) {
+		g.addLeaf(&leaf{node: node}, node.Columns())
+		return
+	}
+	switch n := node.(type) {
+	case *plan.Filter:
+		g.collect(n.Input, reserved)
+		g.conditions = append(g.conditions, g.rewritten(n.Conditions, g.values)...)
+	case *plan.Project:
+		g.collect(n.Input, reserved)
+		for _, output := range n.Outputs {
+			g.values[output.Column.ID] = g.value(output.Expr)
+		}
+	case *plan.Join:
+		if g.collect(n.Left, reserved+1); n.Kind == plan.Inner {
+			g.collect(n.Right, reserved)
+			g.conditions = append(g.conditions, g.rewritten(conditionsOf(n), g.values)...)
+			return
+		}
+		attached, columns := &leaf{node: n.Right, attach: plan.MapExprs(n, g.value).(*plan.Join)}, n.Right.Columns()
+		if attached.requires = g.leavesOf(plan.OwnExprs(attached.attach)...); n.Kind == plan.Mark {
+			columns = append(slices.Clip(columns), n.Mark)
+		}
+		g.addLeaf(attached, columns)
+	}
+}
+
+func (g *joinGraph) addLeaf(l *leaf, columns []*expr.Column) {
+	for _, column := range columns {
+		g.owner[column.ID] = len(g.leaves)
+	}
+	g.leaves = append(g.leaves, l)
+}
+
+func (g *joinGraph) leavesOf(exprs ...expr.Expr) (set leafSet) {
+	for id := range expr.Columns(exprs...).All() {
+		if i, ok := g.owner[id]; ok {
+			set |= 1 << i
+		}
+	}
+	return set
+}
+
+// analyze sorts the conditions into classes and predicates, once the leaves are final.
+func (g *joinGraph) analyze() {
+	for _, condition := range g.conditions {
+		if !g.addEquality(condition) {
+			g.addPredicate(condition)
+		}
+	}
+	for c := range g.classes {
+		g.linkClass(c)
+	}
+	for i, l := range g.leaves {
+		if l.factor = g.estimate(l.node).Rows; l.attach == nil {
+			continue
+		}
+		join := *l.attach
+		join.Left, join.Right = g.standIn(l.requires), l.node
+		keys, _ := splitKeys(&join)
+		l.factor = g.fanOut(&join)
+		for other := range g.leaves {
+			if other != i && (l.requires == 0 || l.requires.holds(1<<other)) {
+				g.relate(i, other, len(keys) > 0 || join.TestKeys() != nil)
+			}
+		}
+	}
+	for i, e := range g.edges {
+		var keys []plan.JoinKey
+		for _, l := range e.links {
+			keys = append(keys, plan.JoinKey{Left: g.classes[l.class][l.a].value, Right: g.classes[l.class][l.b].value})
+		}
+		g.edges[i].domain = g.keyDomain(keys)
+	}
+	slices.SortFunc(g.edges, func(a, b edge) int { return cmp.Or(len(b.links)-len(a.links), cmp.Compare(a.domain, b.domain)) })
+}
+
+// standIn returns a node with the columns of a join of the leaves.
+func (g *joinGraph) standIn(set leafSet) plan.Node {
+	var columns []*expr.Column
+	for ; set != 0; set &= set - 1 {
+		l := g.leaves[set.first()]
+		if columns = append(columns, l.node.Columns()...); l.attach != nil && l.attach.Mark != nil {
+			columns = append(columns, l.attach.Mark)
+		}
+	}
+	return &plan.Values{Outputs: columns}
+}
+
+func (g *joinGraph) relate(a, b int, keyed bool) {
+	g.leaves[a].neighbors, g.leaves[b].neighbors = g.leaves[a].neighbors|1<<b, g.leaves[b].neighbors|1<<a
+	if keyed {
+		g.leaves[a].keyed, g.leaves[b].keyed = g.leaves[a].keyed|1<<b, g.leaves[b].keyed|1<<a
+	}
+}
+
+func (g *joinGraph) addPredicate(condition expr.Expr) {
+	p := predicate{condition: condition, leaves: g.leavesOf(condition), selectivity: g.selectivity([]expr.Expr{condition})}
+	if p.leaves == 0 {
+		p.leaves = 1
+	}
+	_, keyed := condition.(*expr.NotDistinct)
+	if compare, ok := condition.(*expr.Compare); ok {
+		keyed = compare.IsEquality()
+	}
+	for a := p.leaves; a != 0; a &= a - 1 {
+		for b := a & (a - 1); b != 0; b &= b - 1 {
+			g.relate(a.first(), b.first(), keyed)
+		}
+	}
+	g.predicates = append(g.predicates, p)
+}
+
+func (g *joinGraph) addEquality(condition expr.Expr) bool {
+	compare, ok := condition.(*expr.Compare)
+	if !ok || !compare.IsEquality() {
+		return false
+	}
+	var merged []member
+	for _, side := range []expr.Expr{compare.Left, compare.Right} {
+		leaves := g.leavesOf(side)
+		if leaves == 0 || !leaves.single() || g.leaves[leaves.first()].attach != nil || merged != nil && merged[0].leaf == leaves.first() {
+			return false
+		}
+		merged = append(merged, member{side, leaves.first()})
+	}
+	same := func(m member) func(member) bool {
+		return func(other member) bool { return expr.Equal(m.value, other.value) }
+	}
+	overlapping, others := split(g.classes, func(class []member) bool {
+		return slices.ContainsFunc(class, same(merged[0])) || slices.ContainsFunc(class, same(merged[1]))
+	})
+	class := slices.Concat(overlapping...)
+	for _, m := range merged {
+		if !slices.ContainsFunc(class, same(m)) {
+			class = append(class, m)
+		}
+	}
+	g.classes = append(others, class)
+	return true
+}
+
+// linkClass leaves a class one member for each leaf, and adds an edge between each two.
+func (g *joinGraph) linkClass(c int) {
+	var class []member
+	for _, m := range g.classes[c] {
+		if i := slices.IndexFunc(class, func(other member) bool { return other.leaf == m.leaf }); i >= 0 {
+			g.addPredicate(expr.Equals(class[i].value, m.value))
+		} else {
+			class = append(class, m)
+		}
+	}
+	g.classes[c], g.connected = class, append(g.connected, make([]int, len(class)))
+	for a := range class {
+		for b := range a {
+			g.relate(class[a].leaf, class[b].leaf, true)
+			leaves := leafSet(1)<<class[a].leaf | 1<<class[b].leaf
+			i := slices.IndexFunc(g.edges, func(e edge) bool { return e.leaves == leaves })
+			if i < 0 {
+				i, g.edges = len(g.edges), append(g.edges, edge{leaves: leaves})
+			}
+			g.edges[i].links = append(g.edges[i].links, link{c, a, b, g.keyDomain([]plan.JoinKey{{Left: class[a].value, Right: class[b].value}})})
+		}
+	}
+}
+
+// rows estimates the join of a set of leaves. It depends on the set alone, so every order agrees.
+// An equality counts only if those before it do not already imply it.
+func (g *joinGraph) rows(set leafSet) float64 {
+	rows, empty := 1.0, false
+	for s := set; s != 0; s &= s - 1 {
+		rows, empty = min(rows*g.leaves[s.first()].factor, maxRows*maxRows), empty || g.leaves[s.first()].factor == 0
+	}
+	for _, forest := range g.connected {
+		for i := range forest {
+			forest[i] = i
+		}
+	}
+	for _, e := range g.edges {
+		if !set.holds(e.leaves) {
+			continue
+		}
+		domain := 1.0
+		for _, l := range e.links {
+			forest := g.connected[l.class]
+			if a, b := root(forest, l.a), root(forest, l.b); a != b {
+				forest[a], domain = b, domain*l.domain
+			}
+		}
+		rows /= min(domain, e.domain)
+	}
+	for _, p := range g.predicates {
+		if set.holds(p.leaves) {
+			rows *= p.selectivity
+		}
+	}
+	if empty {
+		return 0
+	}
+	return min(max(rows, 1), maxRows)
+}
+
+func root(forest []int, i int) int {
+	for forest[i] != i {
+		i = forest[i]
+	}
+	return i
+}

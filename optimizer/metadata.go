@@ -1,0 +1,62 @@
+package optimizer
+
+import (
+	"slices"
+
+	"github.com/pggateway/pggateway/internal/catalog"
+	"github.com/pggateway/pggateway/internal/expr"
+	"github.com/pggateway/pggateway/internal/plan"
+	"github.com/pggateway/pggateway/stats"
+)
+
+// answerFromMetadata gives count, min and max over a scan their values, where manifests prove them.
+// The scan stays in the plan, and is never run.
+func (o *optimizer) answerFromMetadata(node plan.Node) plan.Node {
+	n, ok := node.(*plan.Aggregate)
+	if !ok || !o.StaticPruning || len(n.Keys) > 0 || len(n.Calls) == 0 {
+		return node
+	}
+	scan, ok := n.Input.(*plan.Scan)
+	if !ok || plan.OuterColumns(n).Len() > 0 {
+		return n
+	}
+	slots := make([]int, len(n.Calls))
+	for i, call := range n.Calls {
+		if slots[i] = -1; call.Filter != nil || call.Distinct || !slices.Contains([]string{"count", "min", "max"}, call.Function.Name) {
+			return n
+		}
+		if len(call.Args) > 0 && (call.Function.Name != "count" || !isConstant(call.Args[0]) || isNull(call.Args[0])) {
+			if slots[i] = slices.IndexFunc(scan.Reads, func(read catalog.ScanColumn) bool { return expr.Equal(read.Column, call.Args[0]) }); slots[i] < 0 {
+				return n
+			}
+		}
+	}
+	summary, err := stats.Exact(o.ctx, stats.ScanQuery{Table: scan.Table, Columns: scan.Reads, Filter: scan.Filter, Env: o.Env})
+	if summary == nil {
+		o.fail(err)
+		return n
+	}
+	c := *n
+	for i, call := range n.Calls {
+		value, proven := provenValue(summary, call.Function.Name, slots[i])
+		if !proven {
+			return n
+		}
+		c.Known = append(c.Known, &expr.Const{Value: value, T: call.Column.T})
+	}
+	return &c
+}
+
+func provenValue(summary *stats.Summary, name string, slot int) (value any, proven bool) {
+	if slot < 0 {
+		return summary.Rows, true
+	}
+	column := summary.Columns[slot]
+	switch name {
+	case "min":
+		return column.Min, column.Bounded
+	case "max":
+		return column.Max, column.Bounded
+	}
+	return column.NonNull, column.Counted
+}

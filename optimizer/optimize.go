@@ -1,0 +1,93 @@
+package optimizer
+
+import (
+	"context"
+
+	"github.com/pggateway/pggateway/internal/expr"
+	"github.com/pggateway/pggateway/internal/function"
+	"github.com/pggateway/pggateway/internal/plan"
+	"github.com/pggateway/pggateway/stats"
+)
+
+// Query is a bound plan and the choices that the optimizer may make for it.
+type Query struct {
+	Plan *plan.Plan
+	Env  function.Env
+	// Each switch allows one optimization. None changes a result.
+	TopKPruning, StaticPruning, JoinFilters, JoinReorder bool
+	// Estimate asks for every node's estimate, even where no choice depends on it.
+	Estimate bool
+}
+
+// optimizer is the state of one call of Optimize.
+type optimizer struct {
+	Query
+	ctx context.Context
+	ids plan.IDs
+	// transient is set once the plan holds a value that is good for this statement alone.
+	transient bool
+	// failure is the first error in reading metadata. The rules carry on with defaults after it.
+	failure error
+
+	estimates map[plan.Node]*estimate
+	columns   map[expr.ColumnID]*columnEstimate
+	scans     []scanEstimate
+	// definitions holds the definition of each CTE that the estimator has passed.
+	definitions map[int32]plan.Branch
+}
+
+type scanEstimate struct {
+	query stats.ScanQuery
+	stats.Estimate
+}
+
+// Optimize returns a plan that operators.Run can execute. It does not modify the bound one.
+func Optimize(ctx context.Context, query Query) (*plan.Plan, error) {
+	o := newOptimizer(ctx, query)
+	result := &plan.Plan{Outputs: query.Plan.Outputs}
+	outputs := expr.SetOf(query.Plan.OutputColumns())
+	result.Root = o.finish(o.normalize(query.Plan.Root, outputs), outputs)
+	if query.Estimate || len(o.scans) > 0 {
+		result.Estimates = o.publishEstimates(result.Root)
+	}
+	result.IDs, result.Transient = o.ids, o.transient
+	if o.failure == nil {
+		o.failure = ctx.Err()
+	}
+	return result, o.failure
+}
+
+func newOptimizer(ctx context.Context, query Query) *optimizer {
+	return &optimizer{
+		Query: query, ctx: ctx, ids: query.Plan.IDs,
+		estimates: map[plan.Node]*estimate{}, columns: map[expr.ColumnID]*columnEstimate{}, definitions: map[int32]plan.Branch{},
+	}
+}
+
+// normalize applies the rewrites that always pay, and that need no estimate.
+func (o *optimizer) normalize(n plan.Node, outputs expr.ColumnSet) plan.Node {
+	n = plan.Transform(n, func(n plan.Node) plan.Node { return plan.MapExprs(n, o.simplify) })
+	n = o.pruneColumns(plan.Transform(n, o.inlineCTE), outputs)
+	n = plan.Transform(n, o.lowerGroupingSets)
+	n = plan.Transform(n, o.decorrelate)
+	n = o.pushDown(n, nil)
+	return o.pruneColumns(o.readFields(n), outputs)
+}
+
+// finish makes the choices that depend on the data, and fills in what the operators need.
+func (o *optimizer) finish(n plan.Node, outputs expr.ColumnSet) plan.Node {
+	n = plan.Transform(n, o.answerFromMetadata)
+	n = plan.Transform(n, o.makeTopN)
+	n = o.orderJoins(n, nil)
+	n = o.narrow(n, outputs)
+	if o.JoinFilters {
+		n = plan.Transform(n, o.placeJoinFilters)
+	}
+	return plan.Transform(n, o.placeBoundary)
+}
+
+func (o *optimizer) fail(err error) {
+	if o.failure == nil {
+		o.failure = err
+	}
+}

@@ -1,0 +1,119 @@
+package optimizer
+
+import (
+	"slices"
+
+	"github.com/pggateway/pggateway/internal/expr"
+	"github.com/pggateway/pggateway/internal/plan"
+)
+
+// pushDown applies conditions to a tree, each as near to the scans as it can go.
+//
+//	Filter day = 1, total > 9         Filter total > 9
+//	  Aggregate (day) total     ⇒       Aggregate (day) total
+//	    Scan                              Scan day = 1
+func (o *optimizer) pushDown(node plan.Node, conditions []expr.Expr) plan.Node {
+	if conditions = expr.Conjuncts(expr.AllOf(conditions...)); slices.ContainsFunc(conditions, neverTrue) {
+		return &plan.Values{Outputs: node.Columns()}
+	}
+	switch n := node.(type) {
+	case *plan.Filter:
+		return o.pushDown(n.Input, addTerms(n.Conditions, conditions...))
+	case *plan.Scan:
+		c := *n
+		own, rest := split(conditions, func(e expr.Expr) bool { return !expr.IsVolatile(e) })
+		c.Filter = addTerms(n.Filter, own...)
+		return plan.Where(&c, rest...)
+	case *plan.Project:
+		return o.pushThrough(n, n.Outputs, conditions)
+	case *plan.Aggregate:
+		if len(n.Keys) > 0 {
+			return o.pushThrough(n, n.Keys, conditions)
+		}
+	case *plan.Window:
+		keys, _ := split(n.Input.Columns(), func(c *expr.Column) bool { return expr.Index(n.PartitionBy, c) >= 0 })
+		return o.pushThrough(n, plan.Keep(keys), conditions)
+	case *plan.Sort, *plan.Expand:
+		return o.pushThrough(n, plan.Keep(plan.Inputs(n)[0].Columns()), conditions)
+	case *plan.Union:
+		return o.pushIntoUnion(n, conditions)
+	case *plan.With:
+		return o.pushIntoWith(n, conditions)
+	case *plan.Join:
+		return o.pushIntoJoin(n, conditions)
+	}
+	return plan.Where(plan.MapInputs(node, func(input plan.Node) plan.Node { return o.pushDown(input, nil) }), conditions...)
+}
+
+// maxSubstituted bounds a condition's size as expressions are written into it, which could double it
+// at each level.
+const maxSubstituted = 2000
+
+// pushThrough passes below n the conditions that read, of its columns, only those listed.
+func (o *optimizer) pushThrough(n plan.Node, through plan.Assignments, conditions []expr.Expr) plan.Node {
+	var below, above []expr.Expr
+	var definitions map[expr.ColumnID]expr.Expr
+	if len(conditions) > 0 {
+		through, _ = split(through, func(a plan.Assignment) bool { return !expr.IsVolatile(a.Expr) })
+		definitions = through.Definitions()
+		canPass := movable(columnSet(n).Minus(expr.SetOf(through.Columns())))
+		below, above = split(conditions, func(e expr.Expr) bool {
+			size := 0
+			return canPass(e) && !expr.Contains(expr.Substitute(e, definitions), func(expr.Expr) bool { size++; return size > maxSubstituted })
+		})
+	}
+	return plan.Where(plan.WithInputs(n, o.pushDown(plan.Inputs(n)[0], o.rewritten(below, definitions))), above...)
+}
+
+func (o *optimizer) pushIntoUnion(n *plan.Union, conditions []expr.Expr) plan.Node {
+	union := &plan.Union{Outputs: n.Outputs}
+	for _, branch := range n.Branches {
+		branch.Input = o.pushDown(branch.Input, o.rewritten(conditions, plan.Rename(n.Outputs, branch.Outputs).Definitions()))
+		if !isEmpty(branch.Input) {
+			union.Branches = append(union.Branches, branch)
+		}
+	}
+	switch len(union.Branches) {
+	case 0:
+		return &plan.Values{Outputs: n.Outputs}
+	case 1:
+		return &plan.Project{Input: union.Branches[0].Input, Outputs: plan.Rename(n.Outputs, union.Branches[0].Outputs)}
+	}
+	return union
+}
+
+func isEmpty(n plan.Node) bool {
+	if project, ok := n.(*plan.Project); ok {
+		return isEmpty(project.Input)
+	}
+	values, ok := n.(*plan.Values)
+	return ok && len(values.Rows) == 0
+}
+
+// pushIntoWith also spares a shared definition the rows that none of its uses wants.
+func (o *optimizer) pushIntoWith(n *plan.With, conditions []expr.Expr) plan.Node {
+	c := *n
+	c.Body = o.pushDown(n.Body, conditions)
+	var wanted []expr.Expr
+	plan.Walk(c.Body, func(node plan.Node) {
+		if filter, ok := node.(*plan.Filter); ok {
+			if scan, ok := filter.Input.(*plan.CTEScan); ok && scan.ID == n.ID {
+				own, _ := split(filter.Conditions, func(e expr.Expr) bool { return isHarmless(e) && expr.Columns(e).SubsetOf(columnSet(scan)) })
+				wanted = append(wanted, expr.AllOf(o.rewritten(own, plan.Rename(scan.Outputs, n.Definition.Sources(scan)).Definitions())...))
+			}
+		}
+	})
+	var shared []expr.Expr
+	if len(wanted) == len(scansOf(&c)) && !n.Materialize {
+		either := simplifyOr(wanted, nil)
+		shared = expr.Conjuncts(either)
+		for _, column := range n.Definition.Outputs {
+			shared = addTerms(shared, implied(expr.Conjuncts(either), expr.Columns(column))...)
+		}
+	}
+	c.Definition.Input = o.pushDown(n.Definition.Input, shared)
+	return &c
+}
+
+// isHarmless reports whether a condition may be evaluated for rows that the query would not give it.
+func isHarmless(e expr.Expr) bool { return !expr.CanFail(e) && !expr.IsVolatile(e) }

@@ -1,0 +1,131 @@
+package optimizer
+
+import (
+	"slices"
+
+	"github.com/pggateway/pggateway/internal/expr"
+	"github.com/pggateway/pggateway/internal/function"
+	"github.com/pggateway/pggateway/internal/plan"
+)
+
+// makeTopN finds the ways in which a query asks for the first rows of an order.
+//
+//	Limit 10                          Project f(x)
+//	  Sort ts                   ⇒       TopN 10 by ts
+//	    Project ts, f(x)
+func (o *optimizer) makeTopN(node plan.Node) plan.Node {
+	switch n := node.(type) {
+	case *plan.Limit:
+		count, offset, ok := limitOf(n)
+		if !ok || count == 0 {
+			break
+		}
+		if input, keys := liftSort(n.Input); keys != nil {
+			return sinkTopN(&plan.TopN{Input: input, Keys: keys, Count: count, Offset: offset, WithTies: n.Ties != nil})
+		}
+		return plan.WithInputs(n, hintLimit(n.Input, count+offset))
+	case *plan.Filter:
+		return plan.MapInputs(n, func(input plan.Node) plan.Node { return o.limitRanking(input, n.Conditions) })
+	case *plan.Aggregate:
+		return o.extremesAsTopN(n)
+	}
+	return node
+}
+
+// sinkTopN moves a TopN below a projection, which is then computed for the winners alone.
+func sinkTopN(n *plan.TopN) plan.Node {
+	project, ok := n.Input.(*plan.Project)
+	if !ok {
+		return n
+	}
+	c := *n
+	c.Input, c.Keys = project.Input, substituteKeys(n.Keys, project.Outputs.Definitions())
+	if slices.ContainsFunc(plan.KeyExprs(c.Keys), expr.IsVolatile) {
+		return n
+	}
+	return &plan.Project{Input: sinkTopN(&c), Outputs: project.Outputs}
+}
+
+// hintLimit tells the scans that feed a bare LIMIT how few rows are wanted.
+func hintLimit(node plan.Node, rows int64) plan.Node {
+	switch n := node.(type) {
+	case *plan.Scan:
+		c := *n
+		c.Limit = rows
+		return &c
+	case *plan.Project, *plan.Union:
+		return plan.MapInputs(n, func(input plan.Node) plan.Node { return hintLimit(input, rows) })
+	}
+	return node
+}
+
+// limitRanking cuts the input of a ranking of all rows to those that can pass a bound on the rank.
+//
+//	Filter rank <= 3                  Filter rank <= 3
+//	  Window rank by ts         ⇒       Window rank by ts
+//	                                      TopN 3 with ties by ts
+func (o *optimizer) limitRanking(node plan.Node, conditions []expr.Expr) plan.Node {
+	n, ok := node.(*plan.Window)
+	if !ok || n.PartitionBy != nil || n.OrderBy == nil || slices.ContainsFunc(plan.KeyExprs(n.OrderBy), expr.IsVolatile) {
+		return node
+	}
+	if !all(n.Calls, func(c plan.WindowCall) bool {
+		return slices.Contains([]string{"row_number", "rank", "dense_rank"}, c.Function.Name)
+	}) {
+		return node
+	}
+	for _, call := range n.Calls {
+		count := upperBound(call.Column, conditions)
+		switch {
+		case count <= 0:
+		case call.Function.Name != "dense_rank":
+			return plan.WithInputs(n, sinkTopN(&plan.TopN{Input: n.Input, Keys: n.OrderBy, Count: count, WithTies: call.Function.Name == "rank"}))
+		case o.TopKPruning && count <= maxKeyLimit:
+			return plan.WithInputs(n, &plan.KeyLimit{Input: n.Input, Keys: n.OrderBy, Count: count})
+		}
+	}
+	return node
+}
+
+// upperBound returns the greatest value of an integer column that passes, or 0 if none is known.
+func upperBound(column *expr.Column, conditions []expr.Expr) int64 {
+	for _, condition := range conditions {
+		if compare, ok := condition.(*expr.Compare); ok && expr.Equal(compare.Left, column) && isConstant(compare.Right) {
+			switch bound, _ := compare.Right.(*expr.Const).Value.(int64); {
+			case compare.Op == function.Less && bound > 0:
+				return bound - 1
+			case compare.Op == function.LessOrEqual || compare.Op == function.Equal:
+				return bound
+			}
+		}
+	}
+	return 0
+}
+
+// maxExtremes is the most scans that are made of one.
+const maxExtremes = 2
+
+// extremesAsTopN finds min and max as first rows, which a boundary lets a scan find quickly.
+//
+//	Aggregate max(ts)                 Aggregate max(ts)
+//	  Scan                      ⇒       TopN 1 by ts DESC NULLS LAST
+//	                                      Scan
+func (o *optimizer) extremesAsTopN(n *plan.Aggregate) plan.Node {
+	if !o.TopKPruning || n.Known != nil || len(n.Keys) > 0 || len(n.Calls) == 0 || len(n.Calls) > maxExtremes || !onlyPicks(n.Input) || !repeatable(n.Input) {
+		return n
+	}
+	union := &plan.Union{Outputs: n.Input.Columns()}
+	for _, call := range n.Calls {
+		name := call.Function.Name
+		if name != "min" && name != "max" || call.Filter != nil || o.orderedBy(call.Args[0]) == nil {
+			return n
+		}
+		top := &plan.TopN{Input: n.Input, Keys: []expr.SortKey{{Expr: call.Args[0], Descending: name == "max"}}, Count: 1}
+		if len(n.Calls) == 1 {
+			return plan.WithInputs(n, top)
+		}
+		copied, _ := plan.Clone(top, &o.ids)
+		union.Branches = append(union.Branches, plan.Branch{Input: copied, Outputs: copied.Columns()})
+	}
+	return plan.WithInputs(n, union)
+}
