@@ -1,0 +1,151 @@
+package function
+
+import (
+	"math"
+
+	"github.com/pggateway/pggateway/internal/types"
+	"github.com/pggateway/pggateway/internal/vector"
+)
+
+func init() {
+	for _, d := range []struct {
+		names        string
+		sample, root bool
+	}{{"variance var_samp", true, false}, {"var_pop", false, false}, {"stddev stddev_samp", true, true}, {"stddev_pop", false, true}} {
+		Declare(aggregateTopic,
+			Def(d.names+"(T) numeric for int2 int4 int8 numeric", exactVariance(d.sample, d.root)),
+			Def(d.names+"(T) float8 for float4 float8", regression(1+boolToInt(d.sample), func(m *moments) any {
+				variance := m.xx / (m.n - float64(boolToInt(d.sample)))
+				if d.root {
+					return math.Sqrt(variance)
+				}
+				return variance
+			})))
+	}
+	pair := func(name string, least int64, result func(m *moments) any) []*Function {
+		return Def(name+"(float8, float8) float8", regression(least, result))
+	}
+	// defined gives NULL where a line through the points would be vertical.
+	defined := func(m *moments, value float64) any {
+		if m.xx == 0 {
+			return nil
+		}
+		return value
+	}
+	Declare(aggregateTopic,
+		Def("regr_count(float8, float8) int8", regression(0, func(m *moments) any { return int64(m.n) })),
+		pair("regr_avgx", 1, func(m *moments) any { return m.x / m.n }),
+		pair("regr_avgy", 1, func(m *moments) any { return m.y / m.n }),
+		pair("regr_sxx", 1, func(m *moments) any { return m.xx }),
+		pair("regr_syy", 1, func(m *moments) any { return m.yy }),
+		pair("regr_sxy", 1, func(m *moments) any { return m.xy }),
+		pair("covar_pop", 1, func(m *moments) any { return m.xy / m.n }),
+		pair("covar_samp", 2, func(m *moments) any { return m.xy / (m.n - 1) }),
+		pair("regr_slope", 1, func(m *moments) any { return defined(m, m.xy/m.xx) }),
+		pair("regr_intercept", 1, func(m *moments) any { return defined(m, (m.y-m.x*m.xy/m.xx)/m.n) }),
+		pair("corr", 1, func(m *moments) any {
+			if m.yy == 0 {
+				return nil
+			}
+			return defined(m, m.xy/math.Sqrt(m.xx*m.yy))
+		}),
+		pair("regr_r2", 1, func(m *moments) any {
+			if m.yy == 0 {
+				return defined(m, 1)
+			}
+			return defined(m, m.xy*m.xy/(m.xx*m.yy))
+		}),
+	)
+}
+
+// moments are a count, sums, and sums of products of deviations, kept as Youngs and Cramer do.
+type moments struct{ n, x, y, xx, yy, xy float64 }
+
+func (m *moments) add(x, y float64) error {
+	m.n, m.x, m.y = m.n+1, m.x+x, m.y+y
+	if m.n > 1 {
+		dx, dy, scale := float64(x*m.n)-m.x, float64(y*m.n)-m.y, 1/(m.n*(m.n-1))
+		before := m.xx + m.yy
+		m.xx, m.yy, m.xy = m.xx+float64(dx*dx*scale), m.yy+float64(dy*dy*scale), m.xy+float64(dx*dy*scale)
+		if math.IsInf(m.xx+m.yy, 0) && isFinite(before) && isFinite(x) && isFinite(y) {
+			return errFloatOverflow
+		}
+	}
+	if !isFinite(x) {
+		m.xx, m.xy = math.NaN(), math.NaN()
+	}
+	if !isFinite(y) {
+		m.yy, m.xy = math.NaN(), math.NaN()
+	}
+	return nil
+}
+
+func (m *moments) merge(o moments) {
+	if m.n == 0 {
+		*m = o
+	} else if o.n > 0 {
+		dx, dy, weight := m.x/m.n-o.x/o.n, m.y/m.n-o.y/o.n, m.n*o.n/(m.n+o.n)
+		*m = moments{m.n + o.n, m.x + o.x, m.y + o.y, m.xx + o.xx + weight*dx*dx, m.yy + o.yy + weight*dy*dy, m.xy + o.xy + weight*dx*dy}
+	}
+}
+
+// regression defines an aggregate of (y, x), or of x alone, that is NULL for fewer than least rows.
+func regression(least int64, result func(*moments) any) Trait {
+	return fold[moments]{
+		add: func(m *moments, args []*vector.Vector, row int) (int, error) {
+			return 0, m.add(args[len(args)-1].Floats[row], args[0].Floats[row])
+		},
+		merge: func(m, later *moments) (int, error) {
+			m.merge(*later)
+			return 0, nil
+		},
+		result: func(_ *Call, m *moments) (any, error) {
+			if m.n < float64(least) {
+				return nil, nil
+			}
+			return result(m), nil
+		},
+	}
+}
+
+type squares struct {
+	n          int64
+	sum, power types.Decimal
+}
+
+func exactVariance(sample, root bool) Trait {
+	return fold[squares]{
+		add: func(s *squares, args []*vector.Vector, row int) (int, error) {
+			var d types.Decimal
+			if args[0].Layout == types.LayoutInt {
+				d = types.NewDecimal(args[0].Ints[row], 0)
+			} else {
+				d = args[0].Decimal(row)
+			}
+			s.n, s.sum, s.power = s.n+1, s.sum.Add(d), s.power.Add(d.Mul(d))
+			return 0, nil
+		},
+		merge: func(s, later *squares) (int, error) {
+			s.n, s.sum, s.power = s.n+later.n, s.sum.Add(later.sum), s.power.Add(later.power)
+			return 0, nil
+		},
+		result: func(_ *Call, s *squares) (any, error) {
+			freedom := s.n - boolToInt(sample)
+			if freedom <= 0 {
+				return nil, nil
+			} else if !s.power.IsFinite() {
+				return types.DecimalNaN(), nil
+			}
+			n := types.NewDecimal(s.n, 0)
+			numerator := n.Mul(s.power).Sub(s.sum.Mul(s.sum))
+			if numerator.Sign() <= 0 {
+				return types.Decimal{}, nil
+			}
+			variance, err := numerator.Div(n.Mul(types.NewDecimal(freedom, 0)))
+			if root && err == nil {
+				return rootAt(variance, variance.Scale()), nil
+			}
+			return variance, err
+		},
+	}
+}

@@ -1,0 +1,172 @@
+package function
+
+import (
+	"crypto/md5"
+	"crypto/rand"
+	"crypto/sha256"
+	"crypto/sha512"
+	"encoding/base64"
+	"encoding/hex"
+	"fmt"
+	"hash"
+	"math/bits"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/pggateway/pggateway/internal/pgerr"
+	"github.com/pggateway/pggateway/internal/types"
+)
+
+func init() {
+	digest := func(name string, newHash func() hash.Hash) []*Function {
+		return Def(name+"(bytea) bytea", map1(func(s string) string {
+			h := newHash()
+			h.Write([]byte(s))
+			return string(h.Sum(nil))
+		}))
+	}
+	inBase := func(name string, base int) []*Function {
+		return Def(name+"(T) text for int4 int8", call1(func(call *Call, n int64) (string, error) {
+			return strconv.FormatUint(uint64(n)&(1<<(8*call.Args[0].Size())-1), base), nil
+		}), Infallible)
+	}
+	Declare("Binary strings and encodings",
+		Def("md5(T) text for text bytea", map1(func(s string) string { sum := md5.Sum([]byte(s)); return hex.EncodeToString(sum[:]) })),
+		digest("sha224", sha256.New224), digest("sha256", sha256.New), digest("sha384", sha512.New384), digest("sha512", sha512.New),
+		inBase("to_hex", 16), inBase("to_oct", 8), inBase("to_bin", 2),
+		Def("encode(bytea, text) text", try2(encode)),
+		Def("decode(text, text) bytea", try2(decode)),
+		Def("convert_to(text, name) bytea", try2(convertTo)),
+		Def("convert_from(bytea, name) text", try2(convertFrom)),
+		Def("get_byte(bytea, int4) int4", try2(func(s string, i int64) (int64, error) {
+			if i < 0 || i >= int64(len(s)) {
+				return 0, errByteIndex(i, len(s))
+			}
+			return int64(s[i]), nil
+		})),
+		Def("get_bit(bytea, int8) int4", try2(func(s string, i int64) (int64, error) {
+			if i < 0 || i >= 8*int64(len(s)) {
+				return 0, errByteIndex(i, 8*len(s))
+			}
+			return int64(s[i/8] >> (i % 8) & 1), nil
+		})),
+		Def("set_byte(bytea, int4, int4) bytea", try3(func(s string, i, value int64) (string, error) {
+			if i < 0 || i >= int64(len(s)) {
+				return "", errByteIndex(i, len(s))
+			}
+			return s[:i] + string([]byte{byte(value)}) + s[i+1:], nil
+		})),
+		Def("bit_count(bytea) int8", map1(func(s string) (n int64) {
+			for _, c := range []byte(s) {
+				n += int64(bits.OnesCount8(c))
+			}
+			return n
+		})),
+		Def("gen_random_uuid() uuid", generate(func() string {
+			var id [16]byte
+			_, _ = rand.Read(id[:]) // It never fails.
+			id[6], id[8] = id[6]&0x0f|0x40, id[8]&0x3f|0x80
+			return string(id[:])
+		}), Volatile),
+		Def("normalize(text, text?) text", normalization(func(form norm.Form, s string) any { return form.String(s) })),
+		Def("is_normalized(text, text?) bool", normalization(func(form norm.Form, s string) any { return form.IsNormalString(s) })),
+	)
+}
+
+func errByteIndex(i int64, length int) error {
+	return pgerr.New(pgerr.ArraySubscriptError, "index %d out of valid range, 0..%d", i, length-1)
+}
+
+func encode(data, format string) (string, error) {
+	var out []byte
+	switch strings.ToLower(format) {
+	case "hex":
+		return hex.EncodeToString([]byte(data)), nil
+	case "base64":
+		const bytesPerLine = 57
+		for line := range slices.Chunk([]byte(data), bytesPerLine) {
+			if out = base64.StdEncoding.AppendEncode(out, line); len(line) == bytesPerLine {
+				out = append(out, '\n')
+			}
+		}
+	case "escape":
+		for _, c := range []byte(data) {
+			switch {
+			case c == 0 || c >= 0x80:
+				out = fmt.Appendf(out, `\%03o`, c)
+			case c == '\\':
+				out = append(out, c, c)
+			default:
+				out = append(out, c)
+			}
+		}
+	default:
+		return "", errInvalid(`unrecognized encoding: "%s"`, format)
+	}
+	return string(out), nil
+}
+
+func decode(text, format string) (string, error) {
+	switch strings.ToLower(format) {
+	case "hex":
+		return types.DecodeHex(text)
+	case "base64":
+		data, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(text), ""))
+		return checked(string(data), err == nil, errInvalid("invalid base64 sequence"))
+	case "escape":
+		data, err := types.ParseBytea(" " + text) // The space keeps a leading \x from meaning hex.
+		return strings.TrimPrefix(data, " "), err
+	}
+	return "", errInvalid(`unrecognized encoding: "%s"`, format)
+}
+
+func isLatin1(encoding string) (bool, error) {
+	switch strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(encoding)) {
+	case "utf8", "unicode", "sqlascii":
+		return false, nil
+	case "latin1", "iso88591":
+		return true, nil
+	}
+	return false, pgerr.Unsupported(`encoding "%s"`, encoding)
+}
+
+func convertTo(s, encoding string) (string, error) {
+	if latin, err := isLatin1(encoding); !latin {
+		return s, err
+	}
+	var out []byte
+	for _, r := range s {
+		if out = append(out, byte(r)); r > 0xff {
+			return "", pgerr.New(pgerr.UntranslatableCharacter, `character "%c" has no equivalent in encoding "LATIN1"`, r)
+		}
+	}
+	return string(out), nil
+}
+
+func convertFrom(data, encoding string) (string, error) {
+	latin, err := isLatin1(encoding)
+	if err != nil {
+		return "", err
+	} else if latin {
+		runes := make([]rune, len(data))
+		for i := range runes {
+			runes[i] = rune(data[i])
+		}
+		data = string(runes)
+	}
+	return data, types.CheckEncoding(data)
+}
+
+func normalization(f func(norm.Form, string) any) Kernel {
+	forms := map[string]norm.Form{"NFC": norm.NFC, "NFD": norm.NFD, "NFKC": norm.NFKC, "NFKD": norm.NFKD}
+	return Rowwise(func(_ *Call, args []any) (any, error) {
+		form, ok := forms[strings.ToUpper(optional(args, 1, "NFC"))]
+		if !ok {
+			return nil, errInvalid("invalid normalization form: %s", args[1])
+		}
+		return f(form, args[0].(string)), nil
+	})
+}

@@ -1,0 +1,150 @@
+package function
+
+import (
+	"bytes"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pggateway/pggateway/internal/pgerr"
+	"github.com/pggateway/pggateway/internal/types"
+)
+
+const jsonTopic = "JSON"
+
+func init() {
+	Declare(jsonTopic,
+		Def("to_json(anyelement) json; to_jsonb(anyelement) jsonb; row_to_json(record) json; array_to_json(anyarray) json",
+			Rowwise(func(call *Call, args []any) (any, error) {
+				return finishJSON(call, appendJSON(nil, call, call.Args[0], args[0]))
+			}), Stable),
+		Def("json_build_array(...any?) json; jsonb_build_array(...any?) jsonb", Rowwise(func(call *Call, args []any) (any, error) {
+			return buildJSONArray(call, args, ", ")
+		}), SeesNulls, Stable),
+		Def("json_build_object(...any?) json; jsonb_build_object(...any?) jsonb", Rowwise(func(call *Call, args []any) (any, error) {
+			return buildJSONObject(call, args, "{", "}")
+		}), SeesNulls, Stable),
+		Def("T_object(text[], text[]?) T for json jsonb", Rowwise(objectOfTexts)),
+	)
+}
+
+// finishJSON gives json as it was written, and jsonb in its canonical form.
+func finishJSON(call *Call, text []byte) (any, error) {
+	if call.Result.Kind == types.KindJSON {
+		return string(text), nil
+	}
+	return types.ParseText(types.JSONB, string(text), nil)
+}
+
+func appendJSON(dst []byte, call *Call, t types.Type, value any) []byte {
+	switch v := value.(type) {
+	case nil:
+		return append(dst, "null"...)
+	case bool:
+		return strconv.AppendBool(dst, v)
+	case types.Array:
+		dst = append(dst, '[')
+		for i, element := range v.Elements {
+			if i > 0 {
+				dst = append(dst, ',')
+			}
+			if v.Nested() {
+				dst = appendJSON(dst, call, t, element)
+			} else {
+				dst = appendJSON(dst, call, t.Element(), element)
+			}
+		}
+		return append(dst, ']')
+	case types.Row:
+		dst = append(dst, '{')
+		for i, field := range t.Fields() {
+			if i > 0 {
+				dst = append(dst, ',')
+			}
+			dst = appendJSON(append(types.AppendJSONString(dst, field.Name), ':'), call, field.Type, v[i])
+		}
+		return append(dst, '}')
+	}
+	text := textOf(call, t, value)
+	switch t.Kind {
+	case types.KindJSON, types.KindJSONB:
+		return append(dst, text...)
+	case types.KindInt2, types.KindInt4, types.KindInt8, types.KindFloat4, types.KindFloat8, types.KindNumeric:
+		if types.IsJSONNumber(text) {
+			return append(dst, text...)
+		}
+	case types.KindTimestamp, types.KindTimestampTZ:
+		text, era := strings.CutSuffix(strings.Replace(text, " ", "T", 1), " BC")
+		if sign := text[len(text)-3]; t.Kind == types.KindTimestampTZ && (sign == '+' || sign == '-') {
+			text += ":00"
+		}
+		if era {
+			text += " BC"
+		}
+		return types.AppendJSONString(dst, text)
+	}
+	return types.AppendJSONString(dst, text)
+}
+
+// buildJSONArray takes the call's arguments, once or for many rows.
+func buildJSONArray(call *Call, values []any, separator string) (any, error) {
+	text := []byte{'['}
+	for i, value := range values {
+		if i > 0 {
+			text = append(text, separator...)
+		}
+		text = appendJSON(text, call, call.Args[i%len(call.Args)], value)
+	}
+	return finishJSON(call, append(text, ']'))
+}
+
+func aggregateJSONArray(call *Call, values []any) (any, error) {
+	if call.Args[0].Layout() == types.LayoutBoxed {
+		return buildJSONArray(call, values, ", \n ")
+	}
+	return buildJSONArray(call, values, ", ")
+}
+
+// buildJSONObject is buildJSONArray for keys and values in turn.
+func buildJSONObject(call *Call, values []any, opening, closing string) (any, error) {
+	if len(values)%2 != 0 {
+		return nil, errInvalid("argument list must have even number of elements").
+			WithHint("The arguments must consist of alternating keys and values.")
+	}
+	text := []byte(opening)
+	for i := 0; i < len(values); i += 2 {
+		keyType := call.Args[i%len(call.Args)]
+		switch {
+		case values[i] == nil && call.Result.Kind == types.KindJSONB:
+			return nil, errInvalid("argument %d: key must not be null", i+1)
+		case values[i] == nil:
+			return nil, pgerr.New(pgerr.NullValueNotAllowed, "null value not allowed for object key")
+		case keyType.Layout() == types.LayoutBoxed || keyType.Kind == types.KindJSON || keyType.Kind == types.KindJSONB:
+			return nil, errInvalid("key value must be scalar, not array, composite, or json")
+		case i > 0:
+			text = append(text, ", "...)
+		}
+		key := appendJSON(nil, call, keyType, values[i])
+		if !bytes.HasPrefix(key, []byte{'"'}) {
+			key = types.AppendJSONString(nil, string(key))
+		}
+		text = appendJSON(append(append(text, key...), " : "...), call, call.Args[(i+1)%len(call.Args)], values[i+1])
+	}
+	return finishJSON(call, append(text, closing...))
+}
+
+func objectOfTexts(call *Call, args []any) (any, error) {
+	pairs := args[0].(types.Array).Flat()
+	if len(args) == 2 {
+		keys, values := pairs, args[1].(types.Array).Flat()
+		if pairs = nil; len(keys) != len(values) {
+			return nil, pgerr.New(pgerr.ArraySubscriptError, "mismatched array dimensions")
+		}
+		for i, key := range keys {
+			pairs = append(pairs, key, values[i])
+		}
+	} else if len(pairs)%2 != 0 {
+		return nil, pgerr.New(pgerr.ArraySubscriptError, "array must have even number of elements")
+	}
+	return buildJSONObject(&Call{Args: slices.Repeat([]types.Type{types.Text}, 2), Result: call.Result}, pairs, "{", "}")
+}

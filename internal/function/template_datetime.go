@@ -1,0 +1,316 @@
+package function
+
+import (
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/pggateway/pggateway/internal/pgerr"
+	"github.com/pggateway/pggateway/internal/types"
+	"github.com/pggateway/pggateway/internal/vector"
+)
+
+const formattingTopic = "Formatting"
+
+func init() {
+	Declare(formattingTopic,
+		Def("to_char(T, text) text for timestamp timestamptz interval", Kernel(formatMoments), Stable),
+		Def("to_timestamp(text, text) timestamptz; to_date(text, text) date", call2(parseMoment), Stable),
+	)
+}
+
+// templateItem is a key word of a to_char template, or one literal character.
+type templateItem struct {
+	// key is in upper case, and empty for a literal. text is as it was written.
+	key, text string
+	// fill and ordinal are the FM prefix and the TH or th suffix.
+	fill    bool
+	ordinal string
+	quoted  bool
+}
+
+// The key words, longer ones before those that they start with.
+var dateTimeKeys = strings.Fields(`A.D. A.M. AD AM B.C. BC CC DAY DDD DD DY D FF1 FF2 FF3 FF4 FF5 FF6 FX HH24 HH12 HH
+	IDDD ID IW IYYY IYY IY I J MI MM MONTH MON MS OF P.M. PM Q RM SSSSS SSSS SS TZH TZM TZ US WW W Y,YYY YYYY YYY YY Y`)
+
+func splitTemplate(template string, keys []string) (items []templateItem) {
+	var fill bool
+	for template != "" {
+		item, size := templateItem{fill: fill}, 0
+		fill = false
+		for _, key := range keys {
+			if text := template[:min(len(key), len(template))]; text == key || text == strings.ToLower(key) ||
+				strings.Contains("DAY DY MONTH MON ", key+" ") && len(key) > 1 && text == initcap(key) {
+				item.key, item.text, size = key, text, len(key)
+				break
+			}
+		}
+		switch prefix := strings.ToUpper(template[:min(2, len(template))]); {
+		case item.key != "FM" && (prefix == "FM" || prefix == "TM"):
+			template, fill = template[2:], true
+			continue
+		case item.key != "":
+			if suffix := template[size:min(size+2, len(template))]; suffix == "TH" || suffix == "th" {
+				item.ordinal, size = suffix, size+2
+			}
+		case template[0] == '"':
+			for template = template[1:]; template != "" && template[0] != '"'; template = template[skip(template, 1):] {
+				if len(template) > 1 && template[0] == '\\' {
+					template = template[1:]
+				}
+				items = append(items, templateItem{text: template[:skip(template, 1)], quoted: true})
+			}
+			template = strings.TrimPrefix(template, `"`)
+			continue
+		case strings.HasPrefix(template, `\"`):
+			item.text, size = `"`, 2
+		default:
+			size = skip(template, 1)
+			item.text = template[:size]
+		}
+		items, template = append(items, item), template[size:]
+	}
+	return items
+}
+
+func dateTimeTemplate(call *Call, template string) []templateItem {
+	items, _ := remember(call, template, func(s string) ([]templateItem, error) { return splitTemplate(s, dateTimeKeys), nil })
+	return items
+}
+
+// inCase writes a word as its key word was written: upper, lower or capitalized.
+func (item *templateItem) inCase(word string) string {
+	switch item.text {
+	case item.key:
+		return strings.ToUpper(word)
+	case strings.ToLower(item.key):
+		return strings.ToLower(word)
+	}
+	return word
+}
+
+func ordinalSuffix(n int64, like string) string {
+	suffix := "th"
+	if n = max(n, -n); n%100/10 != 1 && n%10 >= 1 && n%10 <= 3 {
+		suffix = [...]string{"st", "nd", "rd"}[n%10-1]
+	}
+	if like == "TH" {
+		return strings.ToUpper(suffix)
+	}
+	return suffix
+}
+
+// clockFace is a timestamp in some zone, or an interval, taken apart.
+type clockFace struct {
+	days, year, month, day, micros int64
+	interval                       bool
+	zoneName                       string
+	offset                         int
+}
+
+// julianEpoch is the Julian day of 1 January 1970.
+const julianEpoch = 2440588
+
+func formatMoments(call *Call, args []*vector.Vector, out *vector.Vector) (err error) {
+	for i, template := range args[1].Strings[:out.Len] {
+		if out.IsNull(i) {
+			continue
+		}
+		face, finite := faceOf(call, args[0], i)
+		if !finite || template == "" {
+			out.SetNull(i)
+			continue
+		}
+		text, items := call.buffer[:0], dateTimeTemplate(call, template)
+		for j := range items {
+			if text, err = face.append(text, &items[j]); err != nil {
+				return err
+			}
+		}
+		out.Strings[i], call.buffer = out.Keep(text), text
+	}
+	return nil
+}
+
+func faceOf(call *Call, v *vector.Vector, i int) (face clockFace, finite bool) {
+	if v.Layout == types.LayoutDuration {
+		d := v.Durations[i]
+		return clockFace{year: int64(d.Months / 12), month: int64(d.Months % 12), day: int64(d.Days), micros: d.Micros, interval: true}, d.Infinite() == 0
+	}
+	t := v.Ints[i]
+	if types.IsInfiniteTimestamp(t) {
+		return face, false
+	} else if call.Args[0].Kind == types.KindTimestampTZ {
+		face.zoneName, face.offset = time.UnixMicro(t).In(call.zone()).Zone()
+		t += int64(face.offset) * types.MicrosPerSecond
+	}
+	face.days, face.micros = timestampToDate(t), timeOfDay(t)
+	year, month, day := types.Civil(face.days)
+	face.year, face.month, face.day = int64(year), int64(month), int64(day)
+	return face, true
+}
+
+var errIntervalTemplate = pgerr.New(pgerr.InvalidDatetimeFormat, "invalid format specification for an interval value").
+	WithHint("Intervals are not tied to specific calendar dates.")
+
+func (f *clockFace) append(dst []byte, item *templateItem) ([]byte, error) {
+	if item.key == "" {
+		return append(dst, item.text...), nil
+	} else if f.interval && strings.Contains(" A.D. AD B.C. BC DAY DY D ID MONTH MON OF TZ TZH TZM ", " "+item.key+" ") {
+		return nil, errIntervalTemplate
+	}
+	n, width, numeric := f.number(item.key)
+	if !numeric {
+		word, width := f.word(item)
+		for dst = append(dst, word...); !item.fill && width > len(word); width-- {
+			dst = append(dst, ' ')
+		}
+		return dst, nil
+	}
+	if n < 0 {
+		dst = append(dst, '-')
+	}
+	if fraction := item.key == "MS" || item.key == "US" || item.key[0] == 'F'; !item.fill || fraction {
+		for ; width > 1 && max(n, -n) < types.Pow10[width-1]; width-- {
+			dst = append(dst, '0')
+		}
+	}
+	if dst = strconv.AppendInt(dst, max(n, -n), 10); item.ordinal != "" {
+		dst = append(dst, ordinalSuffix(n, item.ordinal)...)
+	}
+	return dst, nil
+}
+
+func (f *clockFace) shownYear(year int64) int64 {
+	if year <= 0 && !f.interval {
+		return 1 - year
+	}
+	return year
+}
+
+// number returns a numeric field, and the digits that it is padded to.
+func (f *clockFace) number(key string) (n int64, width int, ok bool) {
+	switch key {
+	case "HH24":
+		return f.micros / types.MicrosPerHour, 2, true
+	case "HH", "HH12":
+		if hour := f.micros / types.MicrosPerHour % 12; hour != 0 {
+			return hour, 2, true
+		}
+		return 12, 2, true
+	case "MI":
+		return f.micros / types.MicrosPerMinute % 60, 2, true
+	case "SS":
+		return f.micros / types.MicrosPerSecond % 60, 2, true
+	case "SSSS", "SSSSS":
+		return f.micros / types.MicrosPerSecond, 0, true
+	case "MS", "US", "FF1", "FF2", "FF3", "FF4", "FF5", "FF6":
+		digits := fractionDigits(key)
+		return f.micros % types.MicrosPerSecond / types.Pow10[6-digits], digits, true
+	case "MM":
+		return f.month, 2, true
+	case "DD":
+		return f.day, 2, true
+	case "D":
+		return int64(types.Weekday(f.days)) + 1, 0, true
+	case "ID":
+		return isoWeekday(f.days), 0, true
+	case "DDD":
+		return f.dayOfYear(), 3, true
+	case "WW":
+		return (f.dayOfYear()-1)/7 + 1, 2, true
+	case "W":
+		return (f.day-1)/7 + 1, 0, true
+	case "Q":
+		return (f.month-1)/3 + 1, 0, f.month != 0
+	case "CC":
+		if f.interval {
+			return f.year / 100, 2, true
+		}
+		return ordinal(100)(f.days), 2, true
+	case "J":
+		return f.days + julianEpoch, 0, true
+	case "YYYY":
+		return f.shownYear(f.year), 4, true
+	case "YYY", "YY", "Y":
+		return f.shownYear(f.year) % types.Pow10[len(key)], len(key), true
+	case "TZM":
+		return int64(max(f.offset, -f.offset) / 60 % 60), 2, true
+	}
+	isoYear, week := types.ISOWeek(f.days)
+	switch key {
+	case "IW":
+		return int64(week), 2, true
+	case "IDDD":
+		return int64(week-1)*7 + isoWeekday(f.days), 3, true
+	case "IYYY":
+		return f.shownYear(int64(isoYear)), 4, true
+	case "IYY", "IY", "I":
+		return f.shownYear(int64(isoYear)) % types.Pow10[len(key)], len(key), true
+	}
+	return 0, 0, false
+}
+
+func fractionDigits(key string) int {
+	switch key {
+	case "MS":
+		return 3
+	case "US":
+		return 6
+	}
+	return int(key[2] - '0')
+}
+
+func (f *clockFace) dayOfYear() int64 {
+	if f.interval {
+		return (f.year*12+f.month)*30 + f.day
+	}
+	return dayOfYear(f.days)
+}
+
+// word returns a field that is text, and the width that it is padded to.
+func (f *clockFace) word(item *templateItem) (string, int) {
+	pick := func(second bool, a, b string) (string, int) {
+		if second {
+			a = b
+		}
+		if len(item.key) == 4 {
+			a = a[:1] + "." + a[1:] + "."
+		}
+		return item.inCase(a), 0
+	}
+	switch item.key {
+	case "AM", "PM", "A.M.", "P.M.":
+		return pick(f.micros/types.MicrosPerHour%24 >= 12, "AM", "PM")
+	case "AD", "BC", "A.D.", "B.C.":
+		return pick(f.year <= 0, "AD", "BC")
+	case "MONTH":
+		return item.inCase(time.Month(f.month).String()), 9
+	case "MON":
+		return item.inCase(time.Month(f.month).String()[:3]), 0
+	case "DAY":
+		return item.inCase(time.Weekday(types.Weekday(f.days)).String()), 9
+	case "DY":
+		return item.inCase(time.Weekday(types.Weekday(f.days)).String()[:3]), 0
+	case "RM":
+		return item.inCase(roman(types.FloorMod(f.month-1, 12) + 1)), 4
+	case "Y,YYY":
+		year := f.shownYear(f.year)
+		return strconv.FormatInt(year/1000, 10) + "," + strconv.FormatInt(1000+year%1000, 10)[1:], 0
+	case "TZ":
+		return item.inCase(f.zoneName), 0
+	case "TZH":
+		return string(types.AppendOffset(nil, f.offset)[:3]), 0
+	case "OF":
+		return string(types.AppendOffset(nil, f.offset/60*60)), 0
+	}
+	return "", 0
+}
+
+func roman(n int64) (text string) {
+	values := []int64{1000, 900, 500, 400, 100, 90, 50, 40, 10, 9, 5, 4, 1}
+	for i, numeral := range []string{"M", "CM", "D", "CD", "C", "XC", "L", "XL", "X", "IX", "V", "IV", "I"} {
+		text, n = text+strings.Repeat(numeral, int(n/values[i])), n%values[i]
+	}
+	return text
+}
