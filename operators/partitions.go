@@ -28,7 +28,7 @@ func (s *spillFile) write(list int, b *vector.Batch, rows []uint32) (err error) 
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.file == nil {
-		if s.file, err = spill.Create(""); err != nil {
+		if s.file, err = spill.Create(s.SpillDir); err != nil {
 			return err
 		}
 	}

@@ -23,6 +23,8 @@ type Query struct {
 	Plan   *plan.Plan
 	Env    function.Env
 	Memory *memory.Account
+	// SpillDir is where rows go when memory runs short. Empty means the system's temporary folder.
+	SpillDir string
 	// Threads defaults to 1, and BatchSize to a size that suits the processor's caches.
 	Threads, BatchSize       int
 	StaticPruning, DataCache bool

@@ -15,7 +15,7 @@ func (e *execution) scan(n *plan.Scan, out sink) error {
 		StaticPruning: e.StaticPruning, DataCache: e.DataCache, BatchSize: e.BatchSize, Threads: e.Threads,
 		Env: e.Env, Memory: e.Memory, Metrics: e.metrics(n),
 	}
-	if estimate, ok := e.Plan.Estimates[n]; ok && e.workers(int(estimate.Scanned), out) == 1 || out.serial {
+	if table, ok := n.Table.(catalog.Stored); out.serial || ok && isTiny(table.Info(), e.BatchSize) {
 		request.Threads = 1
 	}
 	for _, use := range n.JoinFilters {
@@ -43,6 +43,11 @@ func (e *execution) scan(n *plan.Scan, out sink) error {
 		}
 		return ctx.Err()
 	})
+}
+
+// isTiny picks the tables that one worker reads, and so in the order in which they were written.
+func isTiny(info *catalog.TableInfo, batchSize int) bool {
+	return info.Rows > 0 && info.Rows <= int64(batchSize)
 }
 
 func (e *execution) values(n *plan.Values, out sink) error {

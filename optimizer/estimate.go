@@ -69,7 +69,7 @@ func (o *optimizer) estimate(n plan.Node) *estimate {
 	case *plan.Recursive:
 		o.definitions[n.ID] = n.Anchor
 	}
-	e := &estimate{Estimate: plan.Estimate{Source: "its inputs"}}
+	e := &estimate{Estimate: plan.Estimate{Source: plan.FromInputs}}
 	for _, input := range plan.Inputs(n) {
 		below := o.estimate(input)
 		e.Rows, e.Startup, e.Cost, e.scans = e.Rows+below.Rows, e.Startup+below.Startup, e.Cost+below.Cost, e.scans+below.scans
@@ -137,7 +137,7 @@ func (o *optimizer) estimateScan(n *plan.Scan, e *estimate) {
 	own := expr.SetOf(n.ReadColumns())
 	filter, outer := split(n.Filter, func(e expr.Expr) bool { return expr.Columns(e).SubsetOf(own) })
 	found := o.scanEstimate(stats.ScanQuery{Table: n.Table, Columns: n.Reads, Filter: filter, Env: o.Env})
-	e.Rows, e.Scanned, e.Source = found.Rows*o.selectivity(outer), found.ScannedRows, found.Source
+	e.Rows, e.Source = found.Rows*o.selectivity(outer), found.Source
 	e.Cost = costPerValueRead*found.ScannedRows*float64(max(len(n.Reads), 1)) + costPerByteRead*found.Bytes
 	e.scans = e.Cost
 }

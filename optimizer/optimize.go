@@ -2,6 +2,8 @@ package optimizer
 
 import (
 	"context"
+	"sync"
+	"time"
 
 	"github.com/pggateway/pggateway/internal/expr"
 	"github.com/pggateway/pggateway/internal/function"
@@ -15,8 +17,6 @@ type Query struct {
 	Env  function.Env
 	// Each switch allows one optimization. None changes a result.
 	TopKPruning, StaticPruning, JoinFilters, JoinReorder bool
-	// Estimate asks for every node's estimate, even where no choice depends on it.
-	Estimate bool
 }
 
 // optimizer is the state of one call of Optimize.
@@ -41,15 +41,21 @@ type scanEstimate struct {
 	stats.Estimate
 }
 
+// lateEstimates bounds the reading of metadata for estimates that are asked for after planning.
+const lateEstimates = time.Minute
+
 // Optimize returns a plan that operators.Run can execute. It does not modify the bound one.
 func Optimize(ctx context.Context, query Query) (*plan.Plan, error) {
 	o := newOptimizer(ctx, query)
 	result := &plan.Plan{Outputs: query.Plan.Outputs}
 	outputs := expr.SetOf(query.Plan.OutputColumns())
 	result.Root = o.finish(o.normalize(query.Plan.Root, outputs), outputs)
-	if query.Estimate || len(o.scans) > 0 {
-		result.Estimates = o.publishEstimates(result.Root)
-	}
+	result.Estimates = sync.OnceValue(func() map[plan.Node]plan.Estimate {
+		late, cancel := context.WithTimeout(context.WithoutCancel(ctx), lateEstimates)
+		defer cancel()
+		o.ctx = late
+		return o.publishEstimates(result.Root)
+	})
 	result.IDs, result.Transient = o.ids, o.transient
 	if o.failure == nil {
 		o.failure = ctx.Err()

@@ -20,8 +20,9 @@ type Plan struct {
 	Outputs []Output
 	// IDs continues the numbering that the plan's columns use.
 	IDs IDs
-	// Estimates is the optimizer's, and covers every node of its result or none.
-	Estimates map[Node]Estimate
+	// Estimates is the optimizer's, and covers every node. It reads metadata when first called, so
+	// that a query with no choice to make does not pay for estimates that nobody sees.
+	Estimates func() map[Node]Estimate
 	// Transient marks a plan that holds a value good for one statement only, such as that of now().
 	Transient bool
 	// Candidates are the Reflections that the optimizer weighed.
@@ -50,12 +51,13 @@ func (p *Plan) OutputColumns() []*expr.Column {
 type Estimate struct {
 	Rows  float64
 	Width int
-	// Scanned is, for a scan, the rows in the zones that its filter leaves.
-	Scanned float64
 	// Startup is the cost before the first row, and Cost that of all; both include the inputs.
 	Startup, Cost float64
 	Source        string
 }
+
+// FromInputs is the Source of an estimate that adds no knowledge to those below it.
+const FromInputs = "its inputs"
 
 // Candidate is a Reflection's fate in one query.
 type Candidate struct {
