@@ -24,6 +24,8 @@ type execution struct {
 	started time.Time
 	// queues is set once the statement is known to touch stored tables.
 	queues bool
+	// leave gives up the turn that the statement was admitted to. It may be called again.
+	leave func()
 
 	mu    sync.Mutex
 	state QueryState

@@ -241,6 +241,7 @@ func (s *Session) advance(ctx context.Context, p *Portal, limit int64, emit Emit
 	if err != nil {
 		return 0, err
 	}
+	p.x.leave = leave
 	defer leave()
 	count := func(batch *vector.Batch) error {
 		rows += int64(batch.Len)

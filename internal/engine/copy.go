@@ -1,0 +1,245 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/pggateway/pggateway/internal/catalog"
+	"github.com/pggateway/pggateway/internal/copyformat"
+	"github.com/pggateway/pggateway/internal/pgerr"
+	"github.com/pggateway/pggateway/internal/types"
+	"github.com/pggateway/pggateway/internal/vector"
+)
+
+func init() { defineChange("COPY", (*Session).copy) }
+
+func (s *Session) copy(ctx context.Context, r *request, node *pg.CopyStmt) (string, error) {
+	if node.Filename != "" || node.IsProgram {
+		return "", pgerr.New(pgerr.InsufficientPrivilege, "permission denied to COPY to or from a file or program").
+			WithHint(`Anyone can COPY to stdout or from stdin. psql's \copy command also works for anyone.`)
+	} else if s.login.Client == nil {
+		return "", pgerr.Unsupported("COPY without a client connection")
+	}
+	options, err := copyOptions(node)
+	if err != nil {
+		return "", err
+	}
+	var rows int64
+	if node.IsFrom {
+		rows, err = s.copyFrom(ctx, node, options)
+	} else {
+		rows, err = s.copyTo(ctx, r, node, options)
+	}
+	s.current.addRows(rows)
+	return "COPY " + strconv.FormatInt(rows, 10), err
+}
+
+func copyOptions(node *pg.CopyStmt) (*copyformat.Options, error) {
+	given := map[string][]string{}
+	for _, option := range node.Options {
+		element := option.GetDefElem()
+		if _, repeated := given[element.Defname]; repeated {
+			return nil, pgerr.New(pgerr.SyntaxError, "conflicting or redundant options").At(element.Location)
+		}
+		values := []string{constantText(element.Arg)}
+		if element.Arg == nil || element.Arg.GetAStar() != nil {
+			values = nil
+		} else if list := element.Arg.GetList(); list != nil {
+			values = stringsOf(list.Items)
+		}
+		given[element.Defname] = values
+	}
+	return copyformat.NewOptions(given)
+}
+
+func stringsOf(nodes []*pg.Node) []string {
+	texts := make([]string, len(nodes))
+	for i, node := range nodes {
+		texts[i] = constantText(node)
+	}
+	return texts
+}
+
+// copyQuery returns the query that COPY TO runs.
+func copyQuery(node *pg.CopyStmt) *pg.SelectStmt {
+	if node.Query != nil {
+		return node.Query.GetSelectStmt()
+	}
+	query := &pg.SelectStmt{Op: pg.SetOperation_SETOP_NONE, FromClause: []*pg.Node{{Node: &pg.Node_RangeVar{RangeVar: node.Relation}}}}
+	columns := node.Attlist
+	if columns == nil {
+		columns = []*pg.Node{pg.MakeAStarNode()}
+	}
+	for _, column := range columns {
+		query.TargetList = append(query.TargetList, pg.MakeResTargetNodeWithVal(pg.MakeColumnRefNode([]*pg.Node{column}, -1), -1))
+	}
+	return query
+}
+
+func (s *Session) copyTo(ctx context.Context, r *request, node *pg.CopyStmt, options *copyformat.Options) (rows int64, err error) {
+	query, p := copyQuery(node), &Portal{}
+	if query == nil {
+		return 0, pgerr.Unsupported("COPY of a statement that is not a query")
+	} else if err := s.openQuery(ctx, p, r, query); err != nil {
+		return 0, err
+	}
+	names := make([]string, len(p.Columns))
+	for i, column := range p.Columns {
+		names[i] = column.Name
+	}
+	out, err := s.login.Client.CopyOut(options.Binary, len(names))
+	if err != nil {
+		return 0, err
+	}
+	writer, err := copyformat.NewWriter(out, options, names)
+	if err != nil {
+		return 0, err
+	}
+	encoder := NewEncoder(p.Columns, slices.Repeat([]bool{options.Binary}, len(names)), s.current.env.Style())
+	var row []byte
+	if _, err = p.produce(ctx, func(batch *vector.Batch) error {
+		encoder.Load(batch)
+		rows += int64(batch.Len)
+		for i := range batch.Len {
+			row = encoder.AppendRow(row[:0], i)
+			if err := writer.Write(row); err != nil {
+				return err
+			}
+		}
+		return nil
+	}); err == nil {
+		err = writer.Finish()
+	}
+	if err != nil {
+		return rows, err
+	}
+	return rows, out.Close()
+}
+
+// copyTargets returns a table's visible columns, and the position among them of each that is listed.
+func copyTargets(table catalog.Relation, listed []string) (columns []catalog.Column, targets []int, _ error) {
+	columns = slices.DeleteFunc(slices.Clone(table.Columns()), func(c catalog.Column) bool { return c.Hidden })
+	for _, name := range listed {
+		i := slices.IndexFunc(columns, func(c catalog.Column) bool { return c.Name == name })
+		if i < 0 {
+			return nil, nil, pgerr.New(pgerr.UndefinedColumn, `column "%s" of relation "%s" does not exist`, name, table.Name().Relation)
+		} else if slices.Contains(targets, i) {
+			return nil, nil, pgerr.New(pgerr.DuplicateColumn, `column "%s" specified more than once`, name)
+		}
+		targets = append(targets, i)
+	}
+	for i := 0; i < len(columns) && len(listed) == 0; i++ {
+		targets = append(targets, i)
+	}
+	return columns, targets, nil
+}
+
+func (s *Session) copyFrom(ctx context.Context, node *pg.CopyStmt, options *copyformat.Options) (rows int64, err error) {
+	s.current.command = "COPY FROM"
+	relation, err := s.relation(ctx, node.Relation)
+	if err != nil {
+		return 0, err
+	} else if _, isTable := relation.(catalog.Table); !isTable {
+		return 0, pgerr.New(pgerr.WrongObjectType, `cannot copy to view "%s"`, relation.Name().Relation)
+	} else if node.WhereClause != nil {
+		return 0, pgerr.Unsupported("COPY FROM with WHERE")
+	}
+	columns, targets, err := copyTargets(relation, stringsOf(node.Attlist))
+	if err != nil {
+		return 0, err
+	}
+	writer, err := s.tx.Write(ctx, relation.Name(), catalog.WriteOptions{Resources: s.resources()})
+	if err != nil {
+		return 0, err
+	}
+	defer writer.Close()
+	in, err := s.login.Client.CopyIn(options.Binary, len(targets))
+	if err != nil {
+		return 0, err
+	}
+	s.current.leave() // The client sets the pace from here.
+	load := copyLoad{table: relation.Name().Relation, columns: columns, targets: targets, binary: options.Binary, style: s.current.env.Style()}
+	names, batch := make([]string, len(targets)), &vector.Batch{}
+	for i, target := range targets {
+		names[i] = columns[target].Name
+	}
+	for _, column := range columns {
+		batch.Columns = append(batch.Columns, vector.New(column.Type))
+	}
+	for load.reader = copyformat.NewReader(in, options, names); ctx.Err() == nil; rows += int64(batch.Len) {
+		if err := load.fill(batch); err != nil {
+			return 0, err
+		} else if batch.Len == 0 {
+			return rows, writer.Finish(ctx)
+		} else if err := writer.Append(ctx, batch); err != nil {
+			return 0, err
+		}
+	}
+	return 0, ctx.Err()
+}
+
+type copyLoad struct {
+	reader  *copyformat.Reader
+	table   string
+	columns []catalog.Column
+	targets []int
+	binary  bool
+	style   *types.Style
+}
+
+// fill reads the next rows into batch, which has none at the end of the data.
+func (l *copyLoad) fill(batch *vector.Batch) error {
+	const batchBytes = 16 << 20
+	for i, column := range l.columns {
+		batch.Columns[i].Reset(column.Type, vector.DefaultBatchSize)
+		for row := 0; row < vector.DefaultBatchSize && !slices.Contains(l.targets, i); row++ {
+			batch.Columns[i].Set(row, column.Default)
+		}
+	}
+	batch.Len = 0
+	for size := 0; batch.Len < vector.DefaultBatchSize && size < batchBytes; batch.Len++ {
+		fields, err := l.reader.Read()
+		if err != nil {
+			return l.locate(err, "")
+		} else if fields == nil {
+			break
+		}
+		for i, field := range fields {
+			column := l.columns[l.targets[i]]
+			value, err := l.parse(column.Type, field)
+			if err != nil {
+				return l.locate(err, ", column "+column.Name)
+			}
+			batch.Columns[l.targets[i]].Set(batch.Len, value)
+			size += len(field)
+		}
+	}
+	for _, v := range batch.Columns {
+		v.Slice(new(*v), 0, batch.Len)
+		v.Narrow()
+	}
+	return nil
+}
+
+func (l *copyLoad) parse(t types.Type, field []byte) (any, error) {
+	if field == nil {
+		return nil, nil
+	} else if l.binary {
+		return types.ParseBinary(t, field)
+	}
+	text := string(field)
+	if err := types.CheckEncoding(text); err != nil {
+		return nil, err
+	}
+	return types.ParseText(t, text, l.style)
+}
+
+func (l *copyLoad) locate(err error, column string) error {
+	located := *pgerr.From(err)
+	located.Context = fmt.Sprintf("COPY %s, line %d%s", l.table, l.reader.Line(), column)
+	return &located
+}

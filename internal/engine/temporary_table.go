@@ -1,0 +1,136 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/pggateway/pggateway/internal/catalog"
+	"github.com/pggateway/pggateway/internal/pgerr"
+	"github.com/pggateway/pggateway/internal/types"
+	"github.com/pggateway/pggateway/internal/vector"
+)
+
+// temporaryTable is rows in memory. It never changes: a write makes another.
+type temporaryTable struct {
+	name    catalog.Name
+	columns []catalog.Column
+	// batches lack the two hidden columns, which a scan adds.
+	batches []sizedBatch
+}
+
+type sizedBatch struct {
+	*vector.Batch
+	bytes int64
+}
+
+func newTemporaryTable(definition catalog.TableDefinition) *temporaryTable {
+	return &temporaryTable{name: definition.Name, columns: append(slices.Clone(definition.Columns),
+		catalog.Column{Name: "_file", Type: types.Text, FieldID: catalog.FileField, Hidden: true},
+		catalog.Column{Name: "_pos", Type: types.Int8, FieldID: catalog.PositionField, Hidden: true})}
+}
+
+func (t *temporaryTable) Name() catalog.Name        { return t.name }
+func (t *temporaryTable) Columns() []catalog.Column { return t.columns }
+func (t *temporaryTable) Version() string           { return "" }
+func (t *temporaryTable) NodeType() string          { return "Seq Scan" }
+
+func (t *temporaryTable) width() int { return len(t.columns) - 2 }
+
+func (t *temporaryTable) bytes() (total int64) {
+	for _, batch := range t.batches {
+		total += batch.bytes
+	}
+	return total
+}
+
+func (t *temporaryTable) Scan(_ context.Context, request catalog.ScanRequest) (catalog.Scan, error) {
+	located := slices.ContainsFunc(request.Columns, func(c catalog.ScanColumn) bool { return c.Index >= t.width() })
+	batches, position := make([]*vector.Batch, len(t.batches)), int64(0)
+	for i, batch := range t.batches {
+		if batches[i] = batch.Batch; !located {
+			continue
+		}
+		files, positions := vector.New(types.Text), vector.New(types.Int8)
+		files.Fill(types.Text, t.name.Relation, batch.Len)
+		positions.Reset(types.Int8, batch.Len)
+		for row := range batch.Len {
+			positions.Ints[row] = position + int64(row)
+		}
+		position += int64(batch.Len)
+		batches[i] = &vector.Batch{Len: batch.Len, Columns: append(slices.Clip(batch.Columns), files, positions)}
+	}
+	return catalog.ScanBatches(request, batches), nil
+}
+
+type temporaryWriter struct {
+	owner   *temporaryTables
+	table   *temporaryTable
+	options catalog.WriteOptions
+
+	mu      sync.Mutex
+	added   []sizedBatch
+	deleted map[int64]bool
+}
+
+// retain copies rows that have the table's columns. The memory comes back when the transaction ends.
+func (w *temporaryWriter) retain(batch *vector.Batch, rows []uint32) (sizedBatch, error) {
+	kept := &vector.Batch{}
+	for _, column := range w.table.columns[:w.table.width()] {
+		kept.Columns = append(kept.Columns, vector.New(column.Type))
+	}
+	bytes := kept.Retain(batch, rows)
+	return sizedBatch{kept, bytes}, w.owner.memory.Reserve(bytes, "a temporary table")
+}
+
+func (w *temporaryWriter) Append(_ context.Context, batch *vector.Batch) error {
+	arranged := &vector.Batch{Len: batch.Len, Columns: make([]*vector.Vector, w.table.width())}
+	for i, column := range w.table.columns[:w.table.width()] {
+		from := i
+		if w.options.Columns != nil {
+			from = slices.Index(w.options.Columns, i)
+		}
+		v := batch.Columns[from]
+		if arranged.Columns[i] = v; column.NotNull && v.Nulls != nil && slices.Contains(v.Nulls[:batch.Len], true) {
+			return pgerr.New(pgerr.NotNullViolation, `null value in column "%s" of relation "%s" violates not-null constraint`, column.Name, w.table.name.Relation)
+		}
+	}
+	kept, err := w.retain(arranged, nil)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.added = append(w.added, kept)
+	return err
+}
+
+func (w *temporaryWriter) Delete(_, positions *vector.Vector) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, position := range positions.Ints[:positions.Len] {
+		w.deleted[position] = true
+	}
+}
+
+func (w *temporaryWriter) Finish(context.Context) (err error) {
+	next, old, position := &temporaryTable{name: w.table.name, columns: w.table.columns}, w.table.batches, int64(0)
+	if w.options.Replace {
+		old = nil
+	}
+	for _, batch := range old {
+		if len(w.deleted) > 0 {
+			rows := slices.DeleteFunc(vector.Sequence(nil, 0, batch.Len), func(row uint32) bool { return w.deleted[position+int64(row)] })
+			if position += int64(batch.Len); len(rows) == 0 {
+				continue
+			} else if len(rows) < batch.Len {
+				if batch, err = w.retain(batch.Batch, rows); err != nil {
+					return err
+				}
+			}
+		}
+		next.batches = append(next.batches, batch)
+	}
+	next.batches = append(next.batches, w.added...)
+	w.owner.put(next.name.Relation, next)
+	return nil
+}
+
+func (w *temporaryWriter) Close() {}
