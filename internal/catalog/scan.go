@@ -87,3 +87,16 @@ func Descend(value any, path []int) any {
 	}
 	return value
 }
+
+// Drain passes consume all of a reader's batches.
+func Drain(ctx context.Context, reader Reader, consume func(*vector.Batch) error) error {
+	for {
+		batch, err := reader.Next(ctx)
+		if batch == nil || err != nil {
+			return err
+		}
+		if err := consume(batch); err != nil {
+			return err
+		}
+	}
+}

@@ -34,6 +34,8 @@ type RowGroup struct {
 	reserved int64
 	unread   atomic.Int64
 	counted  atomic.Bool
+	// queued counts its morsels in a Queue.
+	queued int
 }
 
 type rowSpan struct{ from, to int }

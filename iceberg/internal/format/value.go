@@ -1,0 +1,205 @@
+package format
+
+import (
+	"encoding/binary"
+	"encoding/hex"
+	"encoding/json"
+	"math"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/pggateway/pggateway/internal/parquet"
+	"github.com/pggateway/pggateway/internal/pgerr"
+	"github.com/pggateway/pggateway/internal/types"
+)
+
+const nanosPerMicro = 1000
+
+// DecodeValue reads the binary form of a single value, which may have been written before the field's
+// type was widened. It returns nil for bytes that make no sense. Nanoseconds stay as they are.
+func DecodeValue(field *parquet.Field, raw string) any {
+	b := []byte(raw)
+	switch t := field.Type; {
+	case t.Layout() == types.LayoutString:
+		return raw
+	case t.Kind == types.KindNumeric && len(b) > 0:
+		_, scale, _ := t.PrecisionScale()
+		return parquet.DecodeDecimal(b, scale)
+	case t.Kind == types.KindBool && len(b) == 1:
+		return b[0] != 0
+	case t.Layout() == types.LayoutFloat && len(b) == 4:
+		return float64(math.Float32frombits(binary.LittleEndian.Uint32(b)))
+	case t.Layout() == types.LayoutFloat && len(b) == 8:
+		return math.Float64frombits(binary.LittleEndian.Uint64(b))
+	case t.Layout() == types.LayoutInt && len(b) == 8:
+		return int64(binary.LittleEndian.Uint64(b))
+	case t.Layout() == types.LayoutInt && len(b) == 4:
+		n := int64(int32(binary.LittleEndian.Uint32(b)))
+		if !isTimestamp(t) {
+			return n
+		}
+		if n, ok := types.MulInt64(n, types.MicrosPerDay*unitsPerMicro(field)); ok {
+			return n
+		}
+	}
+	return nil
+}
+
+func isTimestamp(t types.Type) bool {
+	return t.Kind == types.KindTimestamp || t.Kind == types.KindTimestampTZ
+}
+
+func unitsPerMicro(field *parquet.Field) int64 {
+	if field.Nanos {
+		return nanosPerMicro
+	}
+	return 1
+}
+
+// AsRead converts a stored value to what reading the field gives.
+func AsRead(field *parquet.Field, value any) any {
+	if n, ok := value.(int64); ok && field.Nanos && !field.Verbatim {
+		return types.FloorDiv(n, nanosPerMicro)
+	}
+	return value
+}
+
+// AppendValue appends the binary form of a value that is not NULL.
+func AppendValue(dst []byte, t types.Type, value any) []byte {
+	switch value := value.(type) {
+	case bool:
+		if value {
+			return append(dst, 1)
+		}
+		return append(dst, 0)
+	case int64:
+		if t.Kind == types.KindInt4 || t.Kind == types.KindDate {
+			return binary.LittleEndian.AppendUint32(dst, uint32(value))
+		}
+		return binary.LittleEndian.AppendUint64(dst, uint64(value))
+	case float64:
+		if t.Kind == types.KindFloat4 {
+			return binary.LittleEndian.AppendUint32(dst, math.Float32bits(float32(value)))
+		}
+		return binary.LittleEndian.AppendUint64(dst, math.Float64bits(value))
+	case types.Decimal:
+		return parquet.AppendDecimal(dst, value, 0)
+	}
+	return append(dst, value.(string)...)
+}
+
+// Bounds returns what a file records for its least and greatest value. Strings are cut to a length,
+// unless that is 0. An upper bound that does not exist at that length is nil.
+func Bounds(field *parquet.Field, least, greatest any, length int) (lower, upper any) {
+	switch {
+	case field.Type.Layout() == types.LayoutFloat:
+		// Other engines order the two zeros, of which the file may hold either.
+		if least == any(0.0) {
+			least = math.Copysign(0, -1)
+		}
+		if greatest == any(0.0) {
+			greatest = 0.0
+		}
+	case length > 0 && field.Length == 0 && (field.Type.Kind == types.KindText || field.Type.Kind == types.KindBytea):
+		least = truncateString(field.Type, least.(string), length)
+		if cut := truncateString(field.Type, greatest.(string), length); cut != greatest {
+			greatest = successor(field.Type, cut)
+		}
+	}
+	return least, greatest
+}
+
+func truncateString(t types.Type, s string, length int) string {
+	if t.Kind != types.KindText || len(s) <= length {
+		return s[:min(len(s), length)]
+	}
+	for i := range s {
+		if length--; length < 0 {
+			return s[:i]
+		}
+	}
+	return s
+}
+
+// successor returns a string above all those that begin with prefix, or nil.
+func successor(t types.Type, prefix string) any {
+	for prefix != "" {
+		if t.Kind != types.KindText {
+			last := prefix[len(prefix)-1]
+			if prefix = prefix[:len(prefix)-1]; last < math.MaxUint8 {
+				return prefix + string([]byte{last + 1})
+			}
+			continue
+		}
+		last, size := utf8.DecodeLastRuneInString(prefix)
+		if prefix = prefix[:len(prefix)-size]; utf8.ValidRune(last+1) && (last != utf8.RuneError || size > 1) {
+			return prefix + string(last+1)
+		}
+	}
+	return nil
+}
+
+// ParseDefault reads the JSON form of a single value, as encoding/json decodes it.
+func ParseDefault(field *parquet.Field, value any) (any, error) {
+	if value == nil {
+		return nil, nil
+	}
+	if object, ok := value.(map[string]any); ok && field.Type.Kind == types.KindRecord && len(object) == 0 {
+		row := make(types.Row, len(field.Children))
+		for i := range row {
+			row[i] = field.Children[i].Default
+		}
+		return row, nil
+	}
+	refusal := pgerr.Unsupported("the default value of column %q", field.Name)
+	// The library reads every number as a float.
+	const exactIntegers = 1 << 53
+	if n, ok := value.(float64); ok && field.Type.IsInteger() && math.Abs(n) >= exactIntegers {
+		return nil, refusal
+	}
+	text, isString := value.(string)
+	switch {
+	case field.IsNested() && (field.Map || field.Type.Kind == types.KindRecord):
+		return nil, refusal
+	case isString && field.Type.Kind == types.KindBytea:
+		raw, err := hex.DecodeString(text)
+		return string(raw), err
+	case isString && field.Nanos:
+		if point := strings.IndexByte(text, '.'); point >= 0 && len(text) >= point+10 {
+			value = text[:point+7] + text[point+10:]
+		}
+	}
+	encoded, err := json.Marshal(value)
+	if err != nil {
+		return nil, refusal
+	}
+	parsed, err := types.ParseJSONB(string(encoded))
+	if err != nil {
+		return nil, refusal
+	}
+	return parquet.FromJSON(field, parsed)
+}
+
+// DefaultOf is the inverse of ParseDefault, for a primitive.
+func DefaultOf(t types.Type, value any) (any, error) {
+	switch value := value.(type) {
+	case nil, bool:
+		return value, nil
+	case types.Array, types.Row:
+		return nil, pgerr.Unsupported("a default value of type %s", t)
+	case string:
+		if t.Kind == types.KindBytea {
+			return hex.EncodeToString([]byte(value)), nil
+		}
+	}
+	text := string(types.AppendText(nil, t, value, nil))
+	switch {
+	case t.IsInteger(), t.Layout() == types.LayoutFloat && types.IsJSONNumber(text):
+		return json.Number(text), nil
+	case t.Kind == types.KindTimestampTZ:
+		return strings.Replace(text, " ", "T", 1) + ":00", nil
+	case t.Kind == types.KindTimestamp:
+		return strings.Replace(text, " ", "T", 1), nil
+	}
+	return text, nil
+}
