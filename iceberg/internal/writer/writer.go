@@ -1,0 +1,163 @@
+package writer
+
+import (
+	"context"
+	"slices"
+	"sort"
+	"strings"
+	"sync"
+
+	"github.com/pggateway/pggateway/iceberg/internal/format"
+	"github.com/pggateway/pggateway/iceberg/internal/manifest"
+	"github.com/pggateway/pggateway/internal/catalog"
+	"github.com/pggateway/pggateway/internal/expr"
+	"github.com/pggateway/pggateway/internal/parquet"
+	"github.com/pggateway/pggateway/internal/sorting"
+	"github.com/pggateway/pggateway/internal/storage"
+	"github.com/pggateway/pggateway/internal/types"
+	"github.com/pggateway/pggateway/internal/vector"
+)
+
+// Key is a transform of a column, or of a member of one, that rows are partitioned or sorted by.
+type Key struct {
+	format.Transform
+	// Field names a partition field in the names of folders.
+	Field                  string
+	Column                 int
+	Path                   []int
+	Descending, NullsFirst bool
+}
+
+// Table says where rows go and in what form.
+type Table struct {
+	Store storage.Store
+	// Folder is the location under which files are created.
+	Folder string
+	// Fields are Verbatim.
+	Fields  []parquet.Field
+	Options Options
+
+	SpecID          int
+	Partition, Sort []Key
+	// ZOrder interleaves the Sort keys. Otherwise files record SortOrderID.
+	ZOrder      bool
+	SortOrderID int
+}
+
+// Writer collects rows. A table with neither partitions nor an order is written as they come. Any
+// other's rows are sorted by both, on disk if need be, so that a partition's files are written one
+// after another.
+type Writer struct {
+	table     Table
+	files     *files
+
+	mu     sync.Mutex
+	sorter *sorter
+	zOrder *zOrder
+	// keyed is a batch's columns and then its keys, which keys and members hold.
+	keyed         vector.Batch
+	keys, members []vector.Vector
+}
+
+// New returns a writer, which must be closed. Its files are written under ctx.
+func New(ctx context.Context, table Table, resources catalog.Resources) *Writer {
+	w := &Writer{table: table}
+	w.files = newFiles(ctx, &w.table, resources)
+	n := len(table.Partition) + len(table.Sort)
+	w.keys, w.members = make([]vector.Vector, n), make([]vector.Vector, n)
+	if n == 0 {
+		return w
+	}
+	var columns []types.Type
+	for _, field := range table.Fields {
+		columns = append(columns, field.Type)
+	}
+	var order []expr.SortKey
+	for _, key := range slices.Concat(table.Partition, table.Sort) {
+		columns = append(columns, key.Result().Type)
+		order = append(order, expr.SortKey{Expr: &expr.Column{T: key.Result().Type}, Descending: key.Descending, NullsFirst: key.NullsFirst})
+	}
+	if table.ZOrder {
+		first := len(table.Fields) + len(table.Partition)
+		w.zOrder = newZOrder(columns, first)
+		columns, order = append(columns[:first:first], types.Int8), append(order[:len(table.Partition)], expr.SortKey{Expr: &expr.Column{T: types.Int8}})
+	}
+	w.sorter = newSorter(columns, order, resources)
+	return w
+}
+
+// Append adds rows that have a column for each field. It is safe for concurrent use.
+func (w *Writer) Append(ctx context.Context, b *vector.Batch) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.sorter == nil {
+		return w.files.add(b, nil)
+	}
+	w.keyed.Len, w.keyed.Columns = b.Len, append(w.keyed.Columns[:0], b.Columns...)
+	for i, key := range slices.Concat(w.table.Partition, w.table.Sort) {
+		source := b.Columns[key.Column]
+		if len(key.Path) > 0 {
+			w.members[i].Reset(key.Source.Type, b.Len)
+			for row := range b.Len {
+				w.members[i].Set(row, catalog.Descend(source.Value(row), key.Path))
+			}
+			source = &w.members[i]
+		}
+		w.keyed.Columns = append(w.keyed.Columns, key.Apply(source, &w.keys[i]))
+	}
+	if w.zOrder != nil {
+		return w.zOrder.add(&w.keyed)
+	}
+	return w.sorter.add(ctx, &w.keyed)
+}
+
+// Finish makes all the files durable and returns them, in the order of their partitions.
+func (w *Writer) Finish(ctx context.Context) ([]*manifest.File, error) {
+	if w.zOrder != nil {
+		if err := w.zOrder.replay(func(b *vector.Batch) error { return w.sorter.add(ctx, b) }); err != nil {
+			return nil, err
+		}
+	}
+	if w.sorter != nil {
+		if err := w.sorter.drain(ctx, w.split); err != nil {
+			return nil, err
+		}
+	}
+	return w.files.finish()
+}
+
+// split hands sorted rows to the files of their partitions.
+func (w *Writer) split(b *vector.Batch) error {
+	first, n := len(w.table.Fields), len(w.table.Partition)
+	keys, order := b.Columns[first:first+n], w.sorter.order[:n]
+	rows := vector.NewBatch(w.sorter.columns[:first])
+	for from := 0; from < b.Len; {
+		to := from + sort.Search(b.Len-from, func(i int) bool { return sorting.Compare(order, keys, from+i, keys, from) > 0 })
+		partition := make([]any, n)
+		for i, key := range keys {
+			if partition[i] = key.Value(from); key.Layout == types.LayoutString && partition[i] != nil {
+				partition[i] = strings.Clone(key.String(from))
+			} else if d, ok := partition[i].(types.Decimal); ok {
+				_, scale, _ := key.Type.PrecisionScale()
+				partition[i] = d.Round(scale)
+			}
+		}
+		rows.Slice(&vector.Batch{Len: b.Len, Columns: b.Columns[:first]}, from, to)
+		if err := w.files.add(rows, partition); err != nil {
+			return err
+		}
+		from = to
+	}
+	return nil
+}
+
+// Close frees the writer, and removes its files unless Finish has succeeded.
+func (w *Writer) Close() {
+	w.files.close()
+	if w.sorter != nil {
+		w.sorter.close()
+	}
+	if w.zOrder != nil {
+		w.zOrder.close()
+	}
+}
