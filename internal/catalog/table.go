@@ -35,6 +35,9 @@ type Column struct {
 	// Exact, if not 0, is the position of a hidden column with the same values as they are stored,
 	// for a rewrite to copy. A column has one if reading it loses something, such as nanoseconds.
 	Exact int
+	// Stored, in the definition of a table that a Parquet file is imported into, is the file's
+	// *parquet.Field. It has what Type cannot say, such as the keys of a map.
+	Stored any
 }
 
 // Relation is a Table or a *View.

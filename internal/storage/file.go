@@ -14,6 +14,14 @@ type File struct {
 	location string
 	remote   bool
 	local    *os.File
+	// start is added to every offset.
+	start int64
+}
+
+// From returns a handle on the part of a file that begins at an offset.
+func (f File) From(offset int64) File {
+	f.start += offset
+	return f
 }
 
 // Open prepares to read a file, without touching storage.
@@ -33,7 +41,7 @@ func (f *File) ReadAt(ctx context.Context, p []byte, offset int64) (err error) {
 	if len(p) == 0 {
 		return nil
 	}
-	if f.remote {
+	if offset += f.start; f.remote {
 		return describe(f.store.readObjectAt(ctx, f.location, p, offset), "read", f.location)
 	}
 	if f.local == nil {

@@ -210,9 +210,9 @@ func structOf(column string, t types.Type, nextID func() int) (iceberg.Type, err
 
 // TypeOfField is TypeOf for a column of a Parquet file, whose maps, nested lists and nanoseconds
 // have no SQL type of their own.
-func TypeOfField(field *parquet.Field, nextID func() int) (iceberg.Type, error) {
+func TypeOfField(field *parquet.Field, nextID func() int, keepNanos bool) (iceberg.Type, error) {
 	if !field.IsNested() {
-		if i := slices.IndexFunc(primitives, func(p primitive) bool { return p.nanos && p.sql.Kind == field.Type.Kind }); field.Nanos && i >= 0 {
+		if i := slices.IndexFunc(primitives, func(p primitive) bool { return p.nanos && p.sql.Kind == field.Type.Kind }); field.Nanos && keepNanos && i >= 0 {
 			return primitives[i].stored, nil
 		}
 		return TypeOf(field.Name, field.Type, nextID)
@@ -223,7 +223,7 @@ func TypeOfField(field *parquet.Field, nextID func() int) (iceberg.Type, error) 
 	}
 	for i := range members {
 		var err error
-		if members[i].Type, err = TypeOfField(&field.Children[i], nextID); err != nil {
+		if members[i].Type, err = TypeOfField(&field.Children[i], nextID, keepNanos); err != nil {
 			return nil, err
 		}
 	}

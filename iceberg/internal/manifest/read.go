@@ -25,6 +25,8 @@ type Source struct {
 // List is a snapshot's manifests. It never changes.
 type List struct {
 	Data, Deletes []*Manifest
+	// Paths has every manifest of the list, even those with no live file.
+	Paths []string
 	// Key names the list in caches.
 	Key string
 	// files, rows and uncounted are running totals over Data, from 0.
@@ -55,6 +57,7 @@ func (m *Manifest) Live() (files, rows int64) {
 func NewList(key string, manifests []*Manifest) *List {
 	l := &List{Key: key, files: []int64{0}, rows: []int64{0}, uncounted: []int64{0}}
 	for _, m := range manifests {
+		l.Paths = append(l.Paths, m.FilePath())
 		switch files, rows := m.Live(); {
 		case files == 0:
 		case m.ManifestContent() == iceberg.ManifestContentDeletes:

@@ -38,7 +38,9 @@ func newSorter(columns []types.Type, order []expr.SortKey, resources catalog.Res
 	return &sorter{columns: columns, order: order, resources: resources, rows: vector.NewBatch(columns)}
 }
 
-func (s *sorter) keys(b *vector.Batch) []*vector.Vector { return b.Columns[len(b.Columns)-len(s.order):] }
+func (s *sorter) keys(b *vector.Batch) []*vector.Vector {
+	return b.Columns[len(b.Columns)-len(s.order):]
+}
 
 func (s *sorter) add(ctx context.Context, b *vector.Batch) error {
 	account := s.resources.Memory

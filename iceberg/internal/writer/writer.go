@@ -48,8 +48,8 @@ type Table struct {
 // other's rows are sorted by both, on disk if need be, so that a partition's files are written one
 // after another.
 type Writer struct {
-	table     Table
-	files     *files
+	table Table
+	files *files
 
 	mu     sync.Mutex
 	sorter *sorter

@@ -30,6 +30,8 @@ var (
 	DataFiles = Level{profile.StaticDataFilesPruned, profile.JoinFilterDataFilesPruned, profile.TopNDataFilesChecked, profile.TopNDataFilesPruned}
 	RowGroups = Level{profile.StaticRowGroupsPruned, profile.JoinFilterRowGroupsPruned, profile.TopNRowGroupsChecked, profile.TopNRowGroupsPruned}
 	Pages     = Level{profile.StaticPagesPruned, profile.JoinFilterPagesPruned, profile.TopNPagesChecked, profile.TopNPagesPruned}
+	// Partitions are counted only against a boundary.
+	Partitions = Level{checked: profile.TopNPartitionsChecked, pruned: profile.TopNPartitionsPruned}
 )
 
 // CountPruned records n zones that met a fate which prunes them.

@@ -1,0 +1,262 @@
+package iceberg
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/apache/iceberg-go"
+	"github.com/apache/iceberg-go/table"
+
+	"github.com/pggateway/pggateway/iceberg/internal/format"
+	"github.com/pggateway/pggateway/internal/catalog"
+	"github.com/pggateway/pggateway/internal/parquet"
+	"github.com/pggateway/pggateway/internal/pgerr"
+)
+
+// lastAdded stands, in an update, for the id that the one before was given.
+const lastAdded = -1
+
+func (x *transaction) Alter(ctx context.Context, name catalog.Name, changes ...catalog.Alteration) error {
+	name = plain(name)
+	for _, change := range changes {
+		_, v, err := x.editTable(ctx, name)
+		if err != nil {
+			return err
+		}
+		a := &alteration{Alteration: change, name: name, schemaID: v.schema.Source.ID, lastColumnID: v.Table.LastColumnID(), specID: v.spec().ID()}
+		// A column may be made NOT NULL only for the rows that were checked.
+		if change.Change != nil && change.Change.NotNull || change.Add != nil && change.Add.NotNull {
+			a.onlyAfter = new(snapshotID(v.snapshot))
+		}
+		if err := x.change(ctx, name, a.step); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// alteration is a change to a table's definition, which holds only if no other came first.
+type alteration struct {
+	catalog.Alteration
+	name                           catalog.Name
+	schemaID, lastColumnID, specID int
+	onlyAfter                      *int64
+}
+
+func (a *alteration) step(_ context.Context, d *draft) ([]table.Update, error) {
+	if d.schema.Source.ID != a.schemaID || d.Table.LastColumnID() != a.lastColumnID || d.spec().ID() != a.specID ||
+		a.onlyAfter != nil && *a.onlyAfter != snapshotID(d.snapshot) {
+		return nil, concurrentUpdate(a.name, "It was changed while it was being altered.")
+	}
+	if a.Add == nil && a.Change == nil && a.Drop == "" {
+		return a.changeProperties(d.version)
+	}
+	fields, keys, properties := d.schema.Source.Fields(), slices.Clone(d.schema.Source.IdentifierFieldIDs), map[string]string{}
+	var err error
+	switch {
+	case a.Add != nil:
+		fields, err = a.addColumn(d.version, fields, properties)
+	case a.Change != nil:
+		err = a.changeColumn(d.version, fields, properties)
+	default:
+		fields, err = a.dropColumn(d.version, fields, properties)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for i, field := range fields {
+		if slices.ContainsFunc(fields[:i], func(f iceberg.NestedField) bool { return f.Name == field.Name }) {
+			return nil, pgerr.New(pgerr.DuplicateColumn, "column %q of relation %q already exists", field.Name, a.name.Relation)
+		}
+	}
+	if slices.ContainsFunc(d.schema.Fields, func(old parquet.Field) bool {
+		return slices.Contains(keys, old.ID) && !slices.ContainsFunc(fields, func(f iceberg.NestedField) bool { return f.ID == old.ID && f.Required })
+	}) {
+		keys = nil
+	}
+	if err := remap(d.mapping, fields, properties); err != nil {
+		return nil, err
+	}
+	schema := iceberg.NewSchemaWithIdentifiers(d.allSchemas()[0].Source.ID+1, keys, fields...)
+	return append([]table.Update{table.NewAddSchemaUpdate(schema), table.NewSetCurrentSchemaUpdate(lastAdded)}, d.propertyUpdates(properties)...), nil
+}
+
+// remap gives a table's name mapping, if it has one, the names that its columns have now.
+func remap(mapping iceberg.NameMapping, fields []iceberg.NestedField, properties map[string]string) error {
+	if len(mapping) == 0 {
+		return nil
+	}
+	mapping = slices.Clone(mapping)
+	for _, field := range fields {
+		// A name that already leads to a field keeps doing so, as files without ids depend on it.
+		if slices.ContainsFunc(mapping, func(m iceberg.MappedField) bool { return slices.Contains(m.Names, field.Name) }) {
+			continue
+		}
+		if i := slices.IndexFunc(mapping, func(m iceberg.MappedField) bool { return m.FieldID != nil && *m.FieldID == field.ID }); i >= 0 {
+			mapping[i].Names = append(slices.Clip(mapping[i].Names), field.Name)
+		} else {
+			mapping = append(mapping, iceberg.NewSchema(0, field).NameMapping()...)
+		}
+	}
+	text, err := json.Marshal(mapping)
+	properties[table.DefaultNameMappingKey] = string(text)
+	return err
+}
+
+// propertyUpdates sets properties, and removes those that are given as empty.
+func (v *version) propertyUpdates(properties map[string]string) (updates []table.Update) {
+	set, removed := map[string]string{}, []string(nil)
+	for key, value := range properties {
+		if _, has := v.properties[key]; value == "" && has {
+			removed = append(removed, key)
+		} else if value != v.properties[key] {
+			set[key] = value
+		}
+	}
+	if len(set) > 0 {
+		updates = append(updates, table.NewSetPropertiesUpdate(set))
+	}
+	if len(removed) > 0 {
+		updates = append(updates, table.NewRemovePropertiesUpdate(removed))
+	}
+	return updates
+}
+
+func (a *alteration) addColumn(v *version, fields []iceberg.NestedField, properties map[string]string) ([]iceberg.NestedField, error) {
+	lastID, version := v.Table.LastColumnID()+1, v.Table.Version()
+	field, err := newField(*a.Add, lastID, &lastID, version)
+	if err == nil {
+		err = setDefault(&field, *a.Add, version, properties)
+	}
+	switch {
+	case err != nil || a.Initial == nil:
+	case version < 3:
+		err = pgerr.Unsupported("an initial value for a column before format version 3")
+	default:
+		field.InitialDefault, err = format.DefaultOf(a.Add.Type, a.Initial)
+	}
+	return append(fields, field), err
+}
+
+func (a *alteration) changeColumn(v *version, fields []iceberg.NestedField, properties map[string]string) error {
+	i := slices.IndexFunc(fields, func(f iceberg.NestedField) bool { return f.ID == a.Change.FieldID })
+	if i < 0 {
+		return a.noColumn(a.Change.Name)
+	}
+	field := &fields[i]
+	if old := v.schema.Fields[i].Type; !old.Equal(a.Change.Type) {
+		wider, err := format.TypeOf(a.Change.Name, a.Change.Type, func() int { return 0 })
+		if err != nil {
+			return err
+		}
+		if !widens(field.Type, wider) {
+			return pgerr.Unsupported("changing the type of column %q from %s to %s", field.Name, old, a.Change.Type).
+				WithDetail("Iceberg can widen integer to bigint, real to double precision, and the precision of a numeric.").
+				WithHint("Add a column of the new type, fill it with UPDATE, and drop the old one.")
+		}
+		field.Type = wider
+	}
+	field.Name, field.Doc, field.Required = a.Change.Name, a.Change.Doc, a.Change.NotNull
+	return setDefault(field, *a.Change, v.Table.Version(), properties)
+}
+
+func widens(from, to iceberg.Type) bool {
+	switch from := from.(type) {
+	case iceberg.Int32Type:
+		return to.Equals(from) || to.Equals(iceberg.Int64Type{})
+	case iceberg.Float32Type:
+		return to.Equals(iceberg.Float64Type{})
+	case iceberg.DecimalType:
+		to, ok := to.(iceberg.DecimalType)
+		return ok && to.Scale() == from.Scale() && to.Precision() >= from.Precision()
+	}
+	return to.Equals(from)
+}
+
+func (a *alteration) noColumn(name string) error {
+	return pgerr.New(pgerr.UndefinedColumn, "column %q of relation %q does not exist", name, a.name.Relation)
+}
+
+func (a *alteration) dropColumn(v *version, fields []iceberg.NestedField, properties map[string]string) ([]iceberg.NestedField, error) {
+	i := slices.IndexFunc(fields, func(f iceberg.NestedField) bool { return f.Name == a.Drop })
+	if i < 0 {
+		return nil, a.noColumn(a.Drop)
+	}
+	if len(fields) == 1 {
+		return nil, pgerr.Unsupported("dropping a table's only column")
+	}
+	inColumn := func(id int) bool {
+		field, column, _ := v.schema.Find(id)
+		return field != nil && column == i
+	}
+	for option, layout := range map[string]format.Layout{catalog.PartitionBy: format.PartitionLayout(v.spec()), catalog.SortBy: v.sortLayout()} {
+		if slices.ContainsFunc(layout.Terms, func(t format.Term) bool { return inColumn(t.SourceID) }) {
+			return nil, pgerr.New(pgerr.DependentObjectsStillExist, "cannot drop column %s of table %s because its %s uses it", a.Drop, a.name, option).
+				WithHint("Change that first: ALTER TABLE ... SET (%s = '...').", option)
+		}
+	}
+	// Other engines cannot read a table any of whose specs has lost its source.
+	for _, spec := range v.manifests.Specs {
+		for _, field := range spec.Fields() {
+			if inColumn(field.SourceID()) {
+				return nil, pgerr.New(pgerr.DependentObjectsStillExist, "cannot drop column %s of table %s because an earlier partition_by used it", a.Drop, a.name).
+					WithHint("Copy the table with CREATE TABLE ... AS.")
+			}
+		}
+	}
+	properties[defaultPrefix+strconv.Itoa(fields[i].ID)] = ""
+	return slices.Delete(fields, i, i+1), nil
+}
+
+func (a *alteration) changeProperties(v *version) (updates []table.Update, err error) {
+	properties := map[string]string{}
+	maps.Copy(properties, a.Set)
+	for _, key := range a.Reset {
+		properties[key] = ""
+	}
+	version, err := formatVersion(properties, v.Table.Version())
+	if err != nil {
+		return nil, err
+	}
+	if version < v.Table.Version() {
+		return nil, pgerr.New(pgerr.InvalidParameterValue, "a table of format version %d cannot go back to %d", v.Table.Version(), version)
+	}
+	if version > v.Table.Version() {
+		updates = append(updates, table.NewUpgradeFormatVersionUpdate(version))
+	}
+	if text, changed := properties[catalog.PartitionBy]; changed {
+		layout, err := format.ParseLayout(catalog.PartitionBy, text, v.schema.Source, false)
+		if err != nil {
+			return nil, err
+		}
+		spec := layout.Spec(v.schema.Source, append(v.Table.PartitionSpecs(), *v.spec()), valueOr(v.Table.LastPartitionSpecID(), iceberg.PartitionDataIDStart-1), version)
+		updates = append(updates, table.NewAddPartitionSpecUpdate(&spec, false), table.NewSetDefaultSpecUpdate(lastAdded))
+	}
+	if text, changed := properties[catalog.SortBy]; changed {
+		layout, err := format.ParseLayout(catalog.SortBy, text, v.schema.Source, true)
+		if err != nil {
+			return nil, err
+		}
+		order, err := layout.SortOrder()
+		if err != nil {
+			return nil, err
+		}
+		if properties[zOrderProperty] = ""; layout.ZOrder {
+			properties[zOrderProperty] = zOrderText(layout)
+		}
+		updates = append(updates, table.NewAddSortOrderUpdate(&order), table.NewSetDefaultSortOrderUpdate(lastAdded))
+	}
+	for _, key := range []string{table.PropertyFormatVersion, catalog.PartitionBy, catalog.SortBy} {
+		delete(properties, key)
+	}
+	all := map[string]string{}
+	maps.Copy(all, v.properties)
+	maps.Copy(all, properties)
+	maps.DeleteFunc(all, func(_, value string) bool { return value == "" })
+	changed := maps.Clone(properties)
+	maps.DeleteFunc(changed, func(_, value string) bool { return value == "" })
+	return append(updates, v.propertyUpdates(properties)...), checkProperties(all, changed, v.schema.Source, v.folder())
+}

@@ -1,0 +1,172 @@
+package iceberg
+
+import (
+	"cmp"
+	"context"
+	"hash/maphash"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/pggateway/pggateway/iceberg/internal/metastore"
+	"github.com/pggateway/pggateway/internal/catalog"
+	"github.com/pggateway/pggateway/internal/pgerr"
+	"github.com/pggateway/pggateway/internal/storage"
+)
+
+// Options say which tables to serve.
+type Options struct {
+	// Name is the database's, and the catalog's in a SQL catalog. The default is lakehouse.
+	Name string
+	// Warehouse is where new tables go. Without a Catalog, it is a local folder and holds one.
+	Warehouse string
+	// Catalog is the URI of a REST, SQL or Glue catalog.
+	Catalog string
+	// Attach lists folders of tables to serve read-only.
+	Attach []string
+	// Properties configure the catalog and object stores, under iceberg-go's names.
+	Properties map[string]string
+	// MinRetention is the least time for which VACUUM spares what is no longer current, whatever a
+	// table's properties say. The default is an hour.
+	MinRetention time.Duration
+	Caches       storage.Caches
+}
+
+// Catalog is a database of Iceberg tables and views.
+type Catalog struct {
+	options Options
+	store   storage.Store
+	// metastore is nil if there are only attached folders.
+	metastore metastore.Metastore
+	// readers are the metastore and then the folders. The first that has a name decides what it means.
+	readers []metastore.Reader
+
+	mu sync.RWMutex
+	// known is the entry that each name had last.
+	known map[catalog.Name]*metastore.Entry
+	// turns make this process's commits to a table wait for each other, and not conflict.
+	turns [64]sync.Mutex
+	seed  maphash.Seed
+}
+
+// Open connects to a catalog.
+func Open(ctx context.Context, options Options) (_ *Catalog, err error) {
+	options.Name, options.MinRetention = cmp.Or(options.Name, "lakehouse"), cmp.Or(options.MinRetention, time.Hour)
+	c := &Catalog{options: options, store: metastore.NewStore(options.Properties), known: map[catalog.Name]*metastore.Entry{}, seed: maphash.MakeSeed()}
+	for _, root := range options.Attach {
+		folder, err := metastore.Attach(root, c.store)
+		if err != nil {
+			return nil, err
+		}
+		c.readers = append(c.readers, folder)
+	}
+	if c.metastore, err = c.connect(ctx); err != nil {
+		return nil, err
+	}
+	if c.metastore != nil {
+		c.readers = slices.Insert(c.readers, 0, metastore.Reader(c.metastore))
+	}
+	return c, nil
+}
+
+func (c *Catalog) connect(ctx context.Context) (_ metastore.Metastore, err error) {
+	o := &c.options
+	folder, local := storage.LocalPath(o.Warehouse)
+	if o.Warehouse = strings.TrimSuffix(o.Warehouse, "/"); local && folder != "" {
+		if folder, err = filepath.Abs(folder); err != nil {
+			return nil, err
+		}
+		o.Warehouse = "file://" + folder
+	}
+	properties := map[string]string{}
+	maps.Copy(properties, o.Properties)
+	switch scheme, rest, _ := strings.Cut(o.Catalog, "://"); {
+	case o.Catalog == "" && folder == "":
+		return nil, nil
+	case o.Catalog == "" && !local:
+		return nil, pgerr.New(pgerr.InvalidParameterValue, "the warehouse %q is not a local folder, and so cannot hold its own catalog", o.Warehouse).
+			WithHint("Name one with --catalog.")
+	case o.Catalog == "":
+		return metastore.OpenEmbedded(ctx, folder, o.Name, c.store)
+	case scheme == "postgres", scheme == "postgresql":
+		return metastore.OpenPostgres(ctx, o.Catalog, o.Name, c.store)
+	case scheme == "http", scheme == "https":
+		properties["uri"] = o.Catalog
+		return metastore.OpenRemote(ctx, "rest", o.Name, properties, c.store)
+	case scheme == "glue":
+		if id := strings.Trim(rest, "/"); id != "" {
+			properties["glue.id"] = id
+		}
+		return metastore.OpenRemote(ctx, "glue", o.Name, properties, c.store)
+	}
+	return nil, pgerr.New(pgerr.InvalidParameterValue, "the catalog's URI is of an unknown kind").
+		WithHint("Use http:// or https:// for REST, postgres:// for SQL, or glue://.")
+}
+
+// Name implements catalog.Catalog.
+func (c *Catalog) Name() string { return c.options.Name }
+
+// Begin implements catalog.Catalog.
+func (c *Catalog) Begin() catalog.Transaction { return &transaction{catalog: c} }
+
+// Close implements catalog.Catalog.
+func (c *Catalog) Close() error {
+	if c.metastore == nil {
+		return nil
+	}
+	return c.metastore.Close()
+}
+
+// load returns what a name means now, or nil. The name has no Database.
+func (c *Catalog) load(ctx context.Context, name catalog.Name) (entry *metastore.Entry, err error) {
+	c.mu.RLock()
+	known := c.known[name]
+	c.mu.RUnlock()
+	for _, reader := range c.readers {
+		if entry, err = reader.Load(ctx, name, known); entry != nil || err != nil {
+			break
+		}
+	}
+	if err == nil && entry != known {
+		c.remember(name, entry)
+	}
+	return entry, err
+}
+
+func (c *Catalog) remember(name catalog.Name, entry *metastore.Entry) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.known[name] = entry; entry == nil {
+		delete(c.known, name)
+	}
+}
+
+// eachTable visits the tables of all the readers, with the error of any that cannot be loaded.
+func (c *Catalog) eachTable(ctx context.Context, visit func(catalog.Name, *metastore.Entry, error) error) error {
+	tx := c.Begin()
+	schemas, err := tx.Schemas(ctx)
+	if err != nil {
+		return err
+	}
+	for _, schema := range schemas {
+		listings, err := tx.Relations(ctx, schema)
+		if err != nil {
+			return err
+		}
+		for _, listing := range listings {
+			if listing.IsView {
+				continue
+			}
+			name := catalog.Name{Schema: schema, Relation: listing.Name}
+			if entry, err := c.load(ctx, name); err != nil || entry != nil && entry.Table != nil {
+				if err := visit(name, entry, err); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}

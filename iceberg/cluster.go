@@ -1,0 +1,177 @@
+package iceberg
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/apache/iceberg-go/table"
+
+	"github.com/pggateway/pggateway/iceberg/internal/format"
+	"github.com/pggateway/pggateway/iceberg/internal/manifest"
+	"github.com/pggateway/pggateway/iceberg/internal/metastore"
+	"github.com/pggateway/pggateway/iceberg/internal/writer"
+	"github.com/pggateway/pggateway/internal/catalog"
+	"github.com/pggateway/pggateway/internal/prune"
+	"github.com/pggateway/pggateway/internal/types"
+)
+
+// The properties that have a server cluster a table by itself, once a partition has so many files
+// that are small, overlap or have deletes.
+const (
+	autoCluster          = "pggateway.auto-cluster"
+	autoClusterFiles     = "pggateway.auto-cluster.min-files"
+	defaultAutoThreshold = 8
+)
+
+func (x *transaction) Cluster(ctx context.Context, name catalog.Name, resources catalog.Resources) error {
+	return x.cluster(ctx, name, resources, 1)
+}
+
+// cluster rewrites the partitions in which at least threshold files are out of shape.
+func (x *transaction) cluster(ctx context.Context, name catalog.Name, resources catalog.Resources, threshold int) error {
+	w, err := x.newWriter(ctx, name, catalog.WriteOptions{Resources: resources, Columns: []int{}})
+	if err != nil {
+		return err
+	}
+	defer w.Close()
+	t := w.table
+	files, deletes, err := t.liveFiles(ctx)
+	if err != nil {
+		return err
+	}
+	target, err := t.target(w.fields)
+	if err != nil {
+		return err
+	}
+	chosen := chooseFiles(files, deletes, &target, threshold)
+	list, err := t.list(ctx)
+	if err != nil {
+		return err
+	}
+	if len(chosen) == 0 && (threshold > 1 || deletes == nil && len(list.Data) <= 1+len(files)/smallManifestFiles) {
+		return nil
+	}
+	change := w.newChange(table.OpReplace)
+	change.reorganize = true
+	for _, f := range chosen {
+		change.removed[f.Path], change.read[f.Path] = true, fingerprint(deletes.of(f))
+	}
+	if deletes != nil {
+		for _, d := range deletes.all {
+			change.removed[d.Identity()] = true
+		}
+		for _, f := range files {
+			for _, d := range deletes.of(f) {
+				if !change.removed[f.Path] {
+					delete(change.removed, d.Identity())
+				}
+			}
+		}
+	}
+	if err := w.copyRows(ctx, chosen); err != nil {
+		return err
+	}
+	if _, err := w.finishFiles(ctx, change); err != nil {
+		return err
+	}
+	return x.change(ctx, change.name, change.step)
+}
+
+// chooseFiles returns the files to write again. Under a sort order those are whole partitions, as
+// only then can the new files not overlap the old.
+func chooseFiles(files []*manifest.File, deletes *deleteIndex, target *writer.Table, threshold int) (chosen []*manifest.File) {
+	partitions := map[string][]*manifest.File{}
+	var keys []string
+	stale := 0
+	for _, f := range files {
+		if partitions[f.PartitionKey] == nil {
+			keys = append(keys, f.PartitionKey)
+		}
+		if partitions[f.PartitionKey] = append(partitions[f.PartitionKey], f); f.SpecID != target.SpecID {
+			stale++
+		}
+	}
+	size, sorted := target.Options.FileBytes, len(target.Sort) > 0
+	for _, key := range keys {
+		partition := partitions[key]
+		var bad, small []*manifest.File
+		for _, f := range partition {
+			unsorted := sorted && (target.ZOrder && threshold == 1 || !target.ZOrder && valueOr(f.SortOrderID, 0) != target.SortOrderID)
+			if f.SpecID != target.SpecID || unsorted || f.Size > 2*size && len(f.SplitOffsets) > 1 || f.Size > 4*size || len(deletes.of(f)) > 0 {
+				bad = append(bad, f)
+			} else if f.Size < size/2 {
+				small = append(small, f)
+			}
+		}
+		// Rows of an earlier spec may be on their way into this partition.
+		if len(small) > 1 || len(bad) > 0 || stale >= threshold {
+			bad = append(bad, small...)
+		}
+		switch {
+		case sorted && (max(len(bad), overlaps(partition, target)) >= threshold || stale >= threshold):
+			chosen = append(chosen, partition...)
+		case len(bad) >= threshold || stale >= threshold:
+			chosen = append(chosen, slices.DeleteFunc(partition, func(f *manifest.File) bool { return !slices.Contains(bad, f) })...)
+		}
+	}
+	return chosen
+}
+
+// overlaps counts the files whose range of the first sort key starts inside another's.
+func overlaps(files []*manifest.File, target *writer.Table) (n int) {
+	key := target.Sort[0]
+	if target.ZOrder || key.Name != format.Identity {
+		return 0
+	}
+	var ranges []prune.Bounds
+	for _, f := range files {
+		if b := f.Bounds(manifest.Subject{Field: key.Source, InStruct: len(key.Path) > 0}); b.Min != nil && b.Max != nil {
+			ranges = append(ranges, b)
+		}
+	}
+	t := key.Source.Type
+	slices.SortFunc(ranges, func(a, b prune.Bounds) int {
+		return cmp.Or(types.Compare(t, a.Min, b.Min), types.Compare(t, a.Max, b.Max))
+	})
+	for i, reach := 1, 0; i < len(ranges); i++ {
+		// An upper bound that was cut short and raised lies past the start of the next file anyway.
+		if end := ranges[reach].Max; types.Compare(t, ranges[i].Min, end) < 0 && !isRaised(ranges[i].Min, end) {
+			n++
+		}
+		if types.Compare(t, ranges[i].Max, ranges[reach].Max) > 0 {
+			reach = i
+		}
+	}
+	return n
+}
+
+func isRaised(prefix, bound any) bool {
+	const usualLength = 16
+	a, _ := prefix.(string)
+	b, _ := bound.(string)
+	return len(b) >= usualLength && len(a) == len(b) && a[:len(a)-1] == b[:len(b)-1] && a[len(a)-1]+1 == b[len(b)-1]
+}
+
+// Maintain clusters the tables that ask for that and need it. It goes on past a table that fails.
+func (c *Catalog) Maintain(ctx context.Context, resources catalog.Resources) error {
+	var failures []error
+	err := c.eachTable(ctx, func(name catalog.Name, entry *metastore.Entry, err error) error {
+		if err != nil || entry.ReadOnly {
+			return ctx.Err()
+		}
+		if properties := c.version(entry).properties; properties.GetBool(autoCluster, false) {
+			x := &transaction{catalog: c}
+			if err = x.cluster(ctx, name, resources, max(properties.GetInt(autoClusterFiles, defaultAutoThreshold), 2)); err == nil {
+				err = x.Commit(ctx)
+			}
+			if x.Rollback(ctx); err != nil {
+				failures = append(failures, fmt.Errorf("clustering %s: %w", name, err))
+			}
+		}
+		return ctx.Err()
+	})
+	return errors.Join(append(failures, err)...)
+}

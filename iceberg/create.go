@@ -1,0 +1,240 @@
+package iceberg
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/apache/iceberg-go"
+	"github.com/apache/iceberg-go/table"
+	"github.com/google/uuid"
+
+	"github.com/pggateway/pggateway/iceberg/internal/format"
+	"github.com/pggateway/pggateway/iceberg/internal/metastore"
+	"github.com/pggateway/pggateway/iceberg/internal/writer"
+	"github.com/pggateway/pggateway/internal/catalog"
+	"github.com/pggateway/pggateway/internal/parquet"
+	"github.com/pggateway/pggateway/internal/pgerr"
+	"github.com/pggateway/pggateway/internal/storage"
+	"github.com/pggateway/pggateway/internal/types"
+)
+
+const maxColumns = 10_000
+
+func (x *transaction) CreateTable(ctx context.Context, definition catalog.TableDefinition) error {
+	name := plain(definition.Name)
+	if err := x.requireFree(ctx, name); err != nil {
+		return err
+	}
+	location, err := x.newLocation(ctx, name)
+	if err != nil {
+		return err
+	}
+	remote, isRemote := x.catalog.metastore.(*metastore.Remote)
+	if isRemote && len(x.relations) > 0 {
+		return metastore.ErrOneRelation
+	}
+	metadata, err := newMetadata(definition, location)
+	if err != nil {
+		return err
+	}
+	p := &pending{created: metadata, now: &metastore.Entry{Table: metadata, Store: x.catalog.store}}
+	if location == "" && !isRemote {
+		return errNoWarehouse
+	}
+	if location == "" {
+		// Only the server can say where the table's files go, and it does so by creating the table.
+		entry, err := remote.CreateNow(ctx, name, metadata)
+		if err != nil {
+			return err
+		}
+		p = &pending{from: name, old: entry, now: entry}
+		x.undo = append(slices.Clip(x.undo), func(ctx context.Context) {
+			_ = remote.Commit(ctx, metastore.Changes{Relations: []metastore.RelationChange{{From: name, Old: entry}}}) // at worst it stays, empty
+		})
+	}
+	x.undo = append(slices.Clip(x.undo), func(context.Context) { storage.RemoveEmptyFolders(location) })
+	x.put(name, p)
+	return nil
+}
+
+var errNoWarehouse = pgerr.New(pgerr.ObjectNotInPrerequisiteState, "there is no warehouse to create it in").
+	WithHint("Start the server with --warehouse, or give the schema's namespace a location.")
+
+// newLocation returns a folder that no other relation has, or "" if there is nowhere to put one.
+func (x *transaction) newLocation(ctx context.Context, name catalog.Name) (string, error) {
+	properties, err := x.SchemaProperties(ctx, name.Schema)
+	if err != nil {
+		return "", err
+	}
+	folder := strings.TrimSuffix(properties["location"], "/")
+	if warehouse := x.catalog.options.Warehouse; folder == "" && warehouse == "" {
+		return "", nil
+	} else if folder == "" {
+		schema := writer.PathSegment(name.Schema)
+		if strings.HasPrefix(schema, "catalog.db") {
+			schema = "_" + schema
+		}
+		if folder = warehouse + "/" + schema; !storage.Within(folder, warehouse) {
+			return "", pgerr.New(pgerr.InsufficientPrivilege, "the folder of schema %q is a symbolic link that leads out of the warehouse", name.Schema)
+		}
+	}
+	location := folder + "/" + writer.PathSegment(name.Relation)
+	taken := writer.PathSegment(name.Relation) != name.Relation || writer.PathSegment(name.Schema) != name.Schema
+	for _, p := range slices.Concat(slices.Collect(maps.Values(x.relations)), x.dropped) {
+		taken = taken || p != nil && (p.now.Table != nil && p.now.Table.Location() == location || p.now.View != nil && p.now.View.Location() == location)
+	}
+	if path, local := storage.LocalPath(location); local {
+		_, err := os.Lstat(path)
+		taken = taken || err == nil
+	} else if files, err := x.catalog.store.List(ctx, location+"/metadata"); err != nil {
+		return "", err
+	} else if len(files) > 0 {
+		taken = true
+	}
+	if taken {
+		location += "-" + uuid.NewString()[:8]
+	}
+	return location, nil
+}
+
+func newMetadata(definition catalog.TableDefinition, location string) (table.Metadata, error) {
+	properties := map[string]string{}
+	maps.Copy(properties, definition.Properties)
+	version, err := formatVersion(properties, table.DefaultFormatVersion)
+	if err != nil {
+		return nil, err
+	}
+	if len(definition.Columns) == 0 || len(definition.Columns) > maxColumns {
+		return nil, pgerr.New(pgerr.InvalidTableDefinition, "a table must have from 1 to %d columns", maxColumns)
+	}
+	lastID := len(definition.Columns)
+	var (
+		fields []iceberg.NestedField
+		keys   []int
+	)
+	for i, column := range definition.Columns {
+		if slices.ContainsFunc(fields, func(f iceberg.NestedField) bool { return f.Name == column.Name }) {
+			return nil, pgerr.New(pgerr.DuplicateColumn, "column %q specified more than once", column.Name)
+		}
+		field, err := newField(column, i+1, &lastID, version)
+		if err == nil {
+			err = setDefault(&field, column, version, properties)
+		}
+		if err != nil {
+			return nil, err
+		}
+		// Iceberg allows only these as identifier fields.
+		if fields = append(fields, field); column.Key && column.NotNull && column.Type.Layout() != types.LayoutFloat && column.Type.Layout() != types.LayoutBoxed {
+			keys = append(keys, field.ID)
+		}
+	}
+	maps.DeleteFunc(properties, func(key, value string) bool { return value == "" && strings.HasPrefix(key, defaultPrefix) })
+	schema := iceberg.NewSchemaWithIdentifiers(0, keys, fields...)
+	// The library numbers nested fields in its own order, and a layout must use those numbers.
+	if schema, err = iceberg.AssignFreshSchemaIDs(schema, nil); err != nil {
+		return nil, err
+	}
+	partitions, err := format.ParseLayout(catalog.PartitionBy, properties[catalog.PartitionBy], schema, false)
+	if err != nil {
+		return nil, err
+	}
+	sorting, err := format.ParseLayout(catalog.SortBy, properties[catalog.SortBy], schema, true)
+	if err != nil {
+		return nil, err
+	}
+	order, err := sorting.SortOrder()
+	if err != nil {
+		return nil, err
+	}
+	delete(properties, catalog.PartitionBy)
+	if delete(properties, catalog.SortBy); sorting.ZOrder {
+		properties[zOrderProperty] = zOrderText(sorting)
+	}
+	if err := checkProperties(properties, properties, schema, location); err != nil {
+		return nil, err
+	}
+	// Other engines then write the table as this one does.
+	if _, set := properties[table.ParquetCompressionKey]; !set {
+		properties[table.ParquetCompressionKey] = "zstd"
+	}
+	properties[table.PropertyFormatVersion] = strconv.Itoa(version)
+	spec := partitions.Spec(schema, nil, iceberg.PartitionDataIDStart-1, version)
+	metadata, err := table.NewMetadata(schema, &spec, order, cmp.Or(location, "unassigned"), properties)
+	if err != nil {
+		return nil, pgerr.New(pgerr.InvalidTableDefinition, "invalid definition of table %q: %w", definition.Name.Relation, err)
+	}
+	return metadata, nil
+}
+
+func formatVersion(properties map[string]string, otherwise int) (int, error) {
+	text, set := properties[table.PropertyFormatVersion]
+	if !set {
+		return otherwise, nil
+	}
+	version, err := strconv.Atoi(text)
+	if err != nil || version < 1 || version > 3 {
+		return 0, pgerr.New(pgerr.InvalidParameterValue, "invalid value %q for table property %q", text, table.PropertyFormatVersion).WithHint("Give 1, 2 or 3.")
+	}
+	return version, nil
+}
+
+func newField(column catalog.Column, id int, lastID *int, version int) (field iceberg.NestedField, err error) {
+	nextID := func() int {
+		*lastID++
+		return *lastID
+	}
+	field = iceberg.NestedField{ID: id, Name: column.Name, Required: column.NotNull, Doc: column.Doc}
+	if stored, ok := column.Stored.(*parquet.Field); ok {
+		field.Type, err = format.TypeOfField(stored, nextID, version >= 3)
+	} else {
+		field.Type, err = format.TypeOf(column.Name, column.Type, nextID)
+	}
+	return field, err
+}
+
+// setDefault records a column's default in its field, or before format version 3 in a property,
+// which is empty if there is none.
+func setDefault(field *iceberg.NestedField, column catalog.Column, version int, properties map[string]string) (err error) {
+	key := defaultPrefix + strconv.Itoa(field.ID)
+	switch properties[key] = ""; {
+	case version >= 3 && column.Type.Layout() != types.LayoutBoxed:
+		field.WriteDefault, err = format.DefaultOf(column.Type, column.Default)
+	case column.Default != nil:
+		properties[key] = defaultMark + string(types.AppendText(nil, column.Type, column.Default, nil))
+	}
+	return err
+}
+
+func zOrderText(layout format.Layout) string {
+	items := make([]string, len(layout.Terms))
+	for i, term := range layout.Terms {
+		items[i] = fmt.Sprintf("%d:%s", term.SourceID, term.Transform)
+	}
+	return strings.Join(items, " ")
+}
+
+// checkProperties refuses those among the changed properties that the table could not be written with,
+// or that would send its files or its credentials elsewhere.
+func checkProperties(all, changed map[string]string, schema *iceberg.Schema, location string) error {
+	for key, value := range changed {
+		isPath := slices.Contains(dataPaths, key) || key == "write.metadata.path" || key == "location"
+		prefix, _, _ := strings.Cut(key, ".")
+		switch {
+		case isPath && (location == "" || !storage.Within(value, location)):
+			return pgerr.New(pgerr.InsufficientPrivilege, "table property %q must lie within the table's own location", key)
+		case key != prefix && slices.Contains([]string{"s3", "gcs", "adls", "client", "hdfs", "oss"}, prefix), strings.HasSuffix(key, "-impl"), strings.HasSuffix(key, ".impl"):
+			return pgerr.New(pgerr.InsufficientPrivilege, "table property %q configures storage, which only the server's configuration may", key)
+		case key == table.DefaultNameMappingKey && json.Unmarshal([]byte(value), new(iceberg.NameMapping)) != nil:
+			return pgerr.New(pgerr.InvalidParameterValue, "table property %q is not a name mapping", key)
+		}
+	}
+	_, err := writer.ParseOptions(all, format.NewSchema(schema, nil))
+	return err
+}

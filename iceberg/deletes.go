@@ -1,0 +1,151 @@
+package iceberg
+
+import (
+	"context"
+	"crypto/sha256"
+	"math/bits"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/apache/iceberg-go"
+
+	"github.com/pggateway/pggateway/iceberg/internal/manifest"
+	"github.com/pggateway/pggateway/internal/parquet/scan"
+	"github.com/pggateway/pggateway/internal/storage"
+)
+
+// deleteIndex finds a snapshot's delete files for each data file. It is nil if there are none.
+type deleteIndex struct {
+	all []*manifest.File
+	// A delete file is in one of these, by what it applies to.
+	byFile, byPartition map[string][]*manifest.File
+	everywhere          []*manifest.File
+	// rows sums the delete files' rows.
+	rows int64
+}
+
+func (v *version) deleteIndex(ctx context.Context, list *manifest.List) (*deleteIndex, error) {
+	if len(list.Deletes) == 0 {
+		return nil, nil
+	}
+	return storage.Get(ctx, v.caches.Metadata, storage.Key{File: list.Key, Kind: "delete index"}, func() (*deleteIndex, int64, error) {
+		files, err := v.manifests.Files(ctx, list.Deletes)
+		x := &deleteIndex{all: files, byFile: map[string][]*manifest.File{}, byPartition: map[string][]*manifest.File{}}
+		for _, d := range files {
+			switch target := referencedFile(d); {
+			case target != "":
+				x.byFile[target] = append(x.byFile[target], d)
+			case d.Content == iceberg.EntryContentEqDeletes && v.manifests.Specs[d.SpecID].IsUnpartitioned():
+				x.everywhere = append(x.everywhere, d)
+			default:
+				x.byPartition[d.PartitionKey] = append(x.byPartition[d.PartitionKey], d)
+			}
+			x.rows += d.Rows
+		}
+		return x, int64(128 * len(files)), err
+	})
+}
+
+// referencedFile returns the only data file that position deletes apply to, or "".
+func referencedFile(d *manifest.File) string {
+	if d.Content != iceberg.EntryContentPosDeletes || d.Referenced != "" {
+		return d.Referenced
+	}
+	// Bounds that were cut short differ, as the upper one is then raised.
+	paths := d.Column(deletedPath.ID)
+	lower, _ := d.Lower(paths)
+	if upper, _ := d.Upper(paths); upper == lower && strings.Contains(path.Base(lower), ".") {
+		return lower
+	}
+	return ""
+}
+
+// of returns the delete files that may remove rows of a data file. An equality delete applies to
+// strictly older data, and a position delete to its own commit too. A deletion vector holds all the
+// positions that earlier delete files did.
+func (x *deleteIndex) of(f *manifest.File) (deletes []*manifest.File) {
+	if x == nil {
+		return nil
+	}
+	hasVector := false
+	for _, candidates := range [...][]*manifest.File{x.byFile[f.Path], x.byPartition[f.PartitionKey], x.everywhere} {
+		for _, d := range candidates {
+			if d.Content == iceberg.EntryContentEqDeletes && d.Sequence > f.Sequence || d.Content == iceberg.EntryContentPosDeletes && d.Sequence >= f.Sequence && mayName(d, f.Path) {
+				deletes, hasVector = append(deletes, d), hasVector || d.Format == iceberg.PuffinFile
+			}
+		}
+	}
+	if hasVector {
+		deletes = slices.DeleteFunc(deletes, func(d *manifest.File) bool {
+			return d.Content == iceberg.EntryContentPosDeletes && d.Format != iceberg.PuffinFile
+		})
+	}
+	return deletes
+}
+
+// mayName reports whether the bounds of a position delete file admit a path.
+func mayName(d *manifest.File, path string) bool {
+	paths := d.Column(deletedPath.ID)
+	lower, _ := d.Lower(paths)
+	upper, bounded := d.Upper(paths)
+	return lower <= path && (!bounded || path[:min(len(path), len(upper))] <= upper)
+}
+
+// fingerprint names a list of files in a cache.
+func fingerprint(files []*manifest.File) string {
+	hash := sha256.New()
+	for _, f := range files {
+		hash.Write(append([]byte(f.Identity()), 0))
+	}
+	return string(hash.Sum(nil))
+}
+
+// deletedRows returns the rows of an open data file that its delete files remove. It must not be modified.
+func (v *version) deletedRows(ctx context.Context, f *manifest.File, file scan.File, deletes []*manifest.File) (rowSet, error) {
+	key := storage.Key{File: file.Storage.Location() + fingerprint(deletes), Kind: "deleted rows"}
+	return storage.Get(ctx, v.caches.Metadata, key, func() (gone rowSet, _ int64, err error) {
+		if gone, err = v.deletedPositions(ctx, f, deletes); err == nil {
+			err = v.applyEqualityDeletes(ctx, f, file, deletes, &gone)
+		}
+		return gone, int64(8 * cap(gone)), err
+	})
+}
+
+// rowSet has a bit for each of some rows of a file. It is nil while it has none.
+type rowSet []uint64
+
+func (s *rowSet) add(row int64) {
+	if missing := int(row/64) + 1 - len(*s); missing > 0 {
+		*s = append(*s, make(rowSet, missing)...)
+	}
+	(*s)[row/64] |= 1 << (row % 64)
+}
+
+// union may change s.
+func (s rowSet) union(other rowSet) rowSet {
+	for i, word := range other {
+		if i == len(s) {
+			return append(s, other[i:]...)
+		}
+		s[i] |= word
+	}
+	return s
+}
+
+func (s rowSet) count() (n int64) {
+	for _, word := range s {
+		n += int64(bits.OnesCount64(word))
+	}
+	return n
+}
+
+func (s rowSet) rows(yield func(int64) bool) {
+	for i, word := range s {
+		for ; word != 0; word &= word - 1 {
+			if !yield(int64(64*i + bits.TrailingZeros64(word))) {
+				return
+			}
+		}
+	}
+}

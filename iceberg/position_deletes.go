@@ -1,0 +1,187 @@
+package iceberg
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/apache/iceberg-go"
+	"github.com/apache/iceberg-go/puffin"
+	"github.com/apache/iceberg-go/table/dv"
+	"github.com/google/uuid"
+
+	"github.com/pggateway/pggateway/iceberg/internal/format"
+	"github.com/pggateway/pggateway/iceberg/internal/manifest"
+	"github.com/pggateway/pggateway/iceberg/internal/writer"
+	"github.com/pggateway/pggateway/internal/catalog"
+	"github.com/pggateway/pggateway/internal/parquet"
+	"github.com/pggateway/pggateway/internal/parquet/scan"
+	"github.com/pggateway/pggateway/internal/pgerr"
+	"github.com/pggateway/pggateway/internal/storage"
+	"github.com/pggateway/pggateway/internal/types"
+	"github.com/pggateway/pggateway/internal/vector"
+)
+
+// The columns of a position delete file.
+var (
+	deletedPath     = parquet.Field{ID: 2147483546, Name: "file_path", Names: []string{"file_path"}, Type: types.Text, Required: true}
+	deletedPosition = parquet.Field{ID: 2147483545, Name: "pos", Names: []string{"pos"}, Type: types.Int8, Required: true}
+)
+
+// deletedPositions returns the rows of a data file that the position deletes among some name.
+func (v *version) deletedPositions(ctx context.Context, f *manifest.File, deletes []*manifest.File) (gone rowSet, err error) {
+	for _, d := range deletes {
+		var positions []int64
+		switch {
+		case d.Format == iceberg.PuffinFile:
+			positions, err = v.readDeletionVector(ctx, d)
+		case d.Content == iceberg.EntryContentPosDeletes:
+			var byPath map[string][]int64
+			byPath, err = v.readPositionDeletes(ctx, d)
+			positions = byPath[f.Path]
+		}
+		if err != nil {
+			return nil, err
+		}
+		for _, position := range positions {
+			if 0 <= position && position < f.Rows {
+				gone.add(position)
+			}
+		}
+	}
+	return gone, nil
+}
+
+func (v *version) readPositionDeletes(ctx context.Context, d *manifest.File) (map[string][]int64, error) {
+	key := storage.Key{File: v.Store.Resolve(d.Path), Kind: "positions"}
+	return storage.Get(ctx, v.caches.Metadata, key, func() (map[string][]int64, int64, error) {
+		byPath := map[string][]int64{}
+		err := v.readDeleteFile(ctx, d, []fieldPath{{&deletedPath, nil}, {&deletedPosition, nil}}, func(b *vector.Batch) error {
+			for from, to := 0, 0; from < b.Len; from = to {
+				path := b.Columns[0].String(from)
+				for to < b.Len && b.Columns[0].String(to) == path {
+					to++
+				}
+				byPath[strings.Clone(path)] = append(byPath[path], b.Columns[1].Ints[from:to]...)
+			}
+			return nil
+		})
+		return byPath, 10*d.Rows + int64(256*len(byPath)), err
+	})
+}
+
+// fieldPath is a top-level field, or the member of it at a path.
+type fieldPath struct {
+	column *parquet.Field
+	path   []int
+}
+
+func (v *version) readDeleteFile(ctx context.Context, d *manifest.File, fields []fieldPath, consume func(*vector.Batch) error) error {
+	file, err := v.openParquet(ctx, d)
+	if err != nil {
+		return err
+	}
+	for _, field := range fields {
+		if file.Footer.Root.Child(field.column) == nil {
+			return parquet.Corrupt(file.Storage.Location(), fmt.Errorf("it lacks column %q", field.column.Name))
+		}
+	}
+	return v.readFields(ctx, d, *file, fields, consume)
+}
+
+// readFields reads all the rows of an open file, the deleted ones too.
+func (v *version) readFields(ctx context.Context, f *manifest.File, file scan.File, fields []fieldPath, consume func(*vector.Batch) error) (err error) {
+	members := make([]*parquet.Field, len(fields))
+	file.Inputs, file.Deleted = make([]scan.Input, len(fields)), nil
+	for i, field := range fields {
+		members[i] = format.Member(field.column, field.path)
+		if file.Inputs[i], err = v.bind(f, file.Footer, field.column, field.path); err != nil {
+			return err
+		}
+	}
+	return scan.ReadAll(ctx, &file, members, consume)
+}
+
+func (v *version) readDeletionVector(ctx context.Context, d *manifest.File) (positions []int64, err error) {
+	handle := v.Store.Open(d.Path)
+	defer handle.Close()
+	corrupt := func(cause error) error {
+		return pgerr.New(pgerr.DataCorrupted, "a deletion vector in %q is corrupt: %w", handle.Location(), cause)
+	}
+	if d.ContentOffset < 0 || d.ContentSize < 0 || d.ContentSize > min(d.Size-d.ContentOffset, math.MaxInt32) {
+		return nil, corrupt(errors.New("it lies outside the file"))
+	}
+	data := make([]byte, d.ContentSize)
+	if err := handle.ReadAt(ctx, data, d.ContentOffset); err != nil {
+		return nil, err
+	}
+	bitmap, err := dv.DeserializeDV(data, d.Rows)
+	if err != nil {
+		return nil, corrupt(err)
+	}
+	for position := range bitmap.Positions() {
+		positions = append(positions, int64(position))
+	}
+	return positions, nil
+}
+
+// writePositionDeletes returns a delete file for some rows of one data file.
+func (v *version) writePositionDeletes(ctx context.Context, f *manifest.File, gone rowSet, resources catalog.Resources) (*manifest.File, error) {
+	options, err := writer.ParseOptions(map[string]string{"write.metadata.metrics.default": "full", "write.target-file-size-bytes": strconv.Itoa(math.MaxInt)}, v.schema)
+	if err != nil {
+		return nil, err
+	}
+	w := writer.New(ctx, writer.Table{Store: v.Store, Folder: v.dataFolder(), Fields: []parquet.Field{deletedPath, deletedPosition}, Options: options}, resources)
+	defer w.Close()
+	b := vector.NewBatch([]types.Type{types.Text, types.Int8})
+	for positions := range slices.Chunk(slices.Collect(gone.rows), vector.DefaultBatchSize) {
+		b.Len = len(positions)
+		b.Columns[0].Fill(types.Text, f.Path, b.Len)
+		b.Columns[1].Reset(types.Int8, b.Len)
+		copy(b.Columns[1].Ints, positions)
+		if err := w.Append(ctx, b); err != nil {
+			return nil, err
+		}
+	}
+	files, err := w.Finish(ctx)
+	if err != nil {
+		return nil, err
+	}
+	d := files[0]
+	d.Content, d.SortOrderID = iceberg.EntryContentPosDeletes, nil
+	d.SetPartition(f.SpecID, f.Partition)
+	return d, nil
+}
+
+// writeDeletionVector returns a vector for all the deleted rows of one data file.
+func (v *version) writeDeletionVector(ctx context.Context, f *manifest.File, gone rowSet) (*manifest.File, error) {
+	bitmap := dv.NewRoaringPositionBitmap()
+	for row := range gone.rows {
+		bitmap.Set(uint64(row))
+	}
+	data, err := dv.SerializeDV(bitmap)
+	if err != nil {
+		return nil, err
+	}
+	var out bytes.Buffer
+	w, err := puffin.NewWriter(&out)
+	if err != nil {
+		return nil, err
+	}
+	const inherited = -1
+	blob, err := w.AddBlob(puffin.BlobMetadataInput{Type: puffin.BlobTypeDeletionVector, SnapshotID: inherited, SequenceNumber: inherited,
+		Fields:     []int32{catalog.PositionField},
+		Properties: map[string]string{"referenced-data-file": f.Path, "cardinality": strconv.FormatInt(gone.count(), 10)}}, data)
+	if err = errors.Join(err, w.Finish()); err != nil {
+		return nil, err
+	}
+	d := &manifest.File{Path: v.dataFolder() + "/" + uuid.NewString() + "-deletes.puffin", Format: iceberg.PuffinFile, Content: iceberg.EntryContentPosDeletes,
+		Rows: gone.count(), Size: int64(out.Len()), Referenced: f.Path, ContentOffset: blob.Offset, ContentSize: blob.Length}
+	d.SetPartition(f.SpecID, f.Partition)
+	return d, v.Store.WriteFile(ctx, d.Path, out.Bytes())
+}

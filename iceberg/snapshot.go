@@ -1,0 +1,298 @@
+package iceberg
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/apache/iceberg-go"
+	"github.com/apache/iceberg-go/table"
+	"github.com/google/uuid"
+
+	"github.com/pggateway/pggateway/iceberg/internal/manifest"
+	"github.com/pggateway/pggateway/internal/catalog"
+)
+
+// rowChange is files to add to a table and to remove from it, in one snapshot.
+type rowChange struct {
+	name      catalog.Name
+	operation table.Operation
+	added     []*manifest.File
+	// removed has the Identity of each file that goes. With replace, all do.
+	removed map[string]bool
+	replace bool
+	// read has, for each data file whose rows the change depends on, the fingerprint of its deletes.
+	read map[string]string
+	// onlyAfter, if set, is the snapshot that the table must still be at.
+	onlyAfter *int64
+	// reorganize rewrites all the manifests, in the order of their partitions.
+	reorganize bool
+	summary    map[string]string
+}
+
+// snapshotWriter makes one snapshot of a draft.
+type snapshotWriter struct {
+	*draft
+	*rowChange
+	id   int64
+	name string
+	// written are the new snapshot's manifests.
+	written []iceberg.ManifestFile
+	// gone is the files that were found and removed.
+	gone []*manifest.File
+}
+
+// step is the change as one.
+func (c *rowChange) step(ctx context.Context, d *draft) ([]table.Update, error) {
+	if c.onlyAfter != nil && *c.onlyAfter != snapshotID(d.snapshot) {
+		return nil, concurrentUpdate(c.name, "It has had another commit.")
+	}
+	list, err := d.manifests.List(ctx, d.snapshot)
+	if err == nil {
+		err = c.validate(ctx, d.version, list)
+	}
+	if err != nil {
+		return nil, err
+	}
+	w := &snapshotWriter{draft: d, rowChange: c, id: rand.Int64N(1<<63-1) + 1, name: uuid.NewString()}
+	if err := w.carryOver(ctx, list); err != nil {
+		return nil, err
+	}
+	return w.finish()
+}
+
+// validate checks that the files which the change read are still live, and have lost no more rows.
+func (c *rowChange) validate(ctx context.Context, v *version, list *manifest.List) error {
+	if len(c.read) == 0 {
+		return nil
+	}
+	files, err := v.manifests.Files(ctx, list.Data)
+	if err != nil {
+		return err
+	}
+	deletes, err := v.deleteIndex(ctx, list)
+	if err != nil {
+		return err
+	}
+	unchanged := map[string]bool{}
+	for _, f := range files {
+		if then, read := c.read[f.Path]; read && then == fingerprint(deletes.of(f)) {
+			unchanged[f.Path] = true
+		}
+	}
+	if len(unchanged) < len(c.read) {
+		return concurrentUpdate(c.name, "Another commit changed a file that holds the same rows.")
+	}
+	return nil
+}
+
+const (
+	// A manifest holds at most maxManifestFiles, so that a scan can pass over most of a large table's.
+	maxManifestFiles = 512
+	// Those with fewer than smallManifestFiles are merged once there are many.
+	smallManifestFiles = 64
+)
+
+// carryOver lists the manifests that stay as they are, and writes the others and those of the new files.
+func (w *snapshotWriter) carryOver(ctx context.Context, list *manifest.List) (err error) {
+	old := slices.Concat(list.Data, list.Deletes)
+	isSmall := func(m *manifest.Manifest) bool {
+		files, _ := m.Live()
+		return files < min(smallManifestFiles, int64(w.filesPerManifest(nil)/2))
+	}
+	small := 0
+	for _, m := range old {
+		if isSmall(m) {
+			small++
+		}
+	}
+	merging := small >= w.properties.GetInt("commit.manifest.min-count-to-merge", 100) && w.properties.GetBool("commit.manifest-merge.enabled", true)
+	if len(w.removed) > 0 || w.replace || w.reorganize {
+		if _, err := w.manifests.ReadAll(ctx, old); err != nil {
+			return err
+		}
+	}
+	var changes []manifest.Change
+	for _, m := range old {
+		rewrite := w.replace || w.reorganize || merging && isSmall(m)
+		var entries *manifest.Entries
+		if rewrite || len(w.removed) > 0 {
+			if entries, err = w.manifests.Read(ctx, m); err != nil {
+				return err
+			}
+			rewrite = rewrite || slices.ContainsFunc(entries.Files, w.removes)
+		}
+		if !rewrite {
+			w.written = append(w.written, m.ManifestFile)
+			continue
+		}
+		for _, f := range entries.Files {
+			status := iceberg.EntryStatusEXISTING
+			if w.removes(f) {
+				status, w.gone = iceberg.EntryStatusDELETED, append(w.gone, f)
+			}
+			changes = append(changes, manifest.Change{File: f, Status: status})
+		}
+	}
+	if !w.reorganize {
+		if err, changes = w.writeManifests(changes), nil; err != nil {
+			return err
+		}
+	}
+	for _, f := range w.added {
+		changes = append(changes, manifest.Change{File: f, Status: iceberg.EntryStatusADDED})
+	}
+	return w.writeManifests(changes)
+}
+
+// removes takes the deletes that name only one data file away with it.
+func (c *rowChange) removes(f *manifest.File) bool {
+	return c.replace || c.removed[f.Identity()] || c.removed[referencedFile(f)]
+}
+
+// filesPerManifest honours a target size by a guess at that of an entry like f.
+func (d *draft) filesPerManifest(f *manifest.File) int {
+	const entryBytes, columnBytes = 48, 12
+	columns := len(d.schema.Fields)
+	if f != nil {
+		columns = len(f.Columns)
+	}
+	return min(max(d.properties.GetInt("commit.manifest.target-size-bytes", 8<<20)/(entryBytes+columnBytes*columns), 1), maxManifestFiles)
+}
+
+// writeManifests writes files in the order of their partitions. Those that are removed go apart, in
+// manifests that the next snapshot drops.
+func (w *snapshotWriter) writeManifests(changes []manifest.Change) error {
+	kind := func(c manifest.Change) (kind int) {
+		if c.Content != iceberg.EntryContentData {
+			kind = 1
+		}
+		if c.Status == iceberg.EntryStatusDELETED {
+			kind += 2
+		}
+		return kind
+	}
+	slices.SortStableFunc(changes, func(a, b manifest.Change) int {
+		return cmp.Or(kind(a)-kind(b), manifest.ComparePartitions(a.File, b.File))
+	})
+	for len(changes) > 0 {
+		first := changes[0]
+		n := slices.IndexFunc(changes, func(c manifest.Change) bool { return kind(c) != kind(first) || c.SpecID != first.SpecID })
+		if n < 0 {
+			n = len(changes)
+		}
+		spec := w.manifests.Specs[first.SpecID]
+		for chunk := range slices.Chunk(changes[:n], w.filesPerManifest(first.File)) {
+			name := fmt.Sprintf("%s-m%d.avro", w.name, len(w.written))
+			data, m, err := manifest.Encode(manifest.Target{Version: w.Table.Version(), SnapshotID: w.id, Schema: w.schemaFor(spec).Source,
+				Spec: spec, Location: w.metadataLocation(name)}, chunk)
+			if err != nil {
+				return fmt.Errorf("could not write a manifest: %w", err)
+			}
+			w.stage(name, data)
+			w.written = append(w.written, m.ManifestFile)
+		}
+		changes = changes[n:]
+	}
+	return nil
+}
+
+func (w *snapshotWriter) finish() ([]table.Update, error) {
+	m := w.Table
+	s := &table.Snapshot{SnapshotID: w.id, TimestampMs: max(time.Now().UnixMilli(), m.LastUpdatedMillis()), SchemaID: new(w.schema.Source.ID),
+		Summary: &table.Summary{Operation: w.operation, Properties: w.summarize()}}
+	if w.snapshot != nil {
+		s.ParentSnapshotID = new(w.snapshot.SnapshotID)
+	}
+	var (
+		out  bytes.Buffer
+		list *iceberg.ManifestListWriter
+		err  error
+	)
+	switch m.Version() {
+	case 1:
+		list, err = iceberg.NewManifestListWriterV1(&out, w.id, s.ParentSnapshotID)
+	case 2:
+		s.SequenceNumber = m.LastSequenceNumber() + 1
+		list, err = iceberg.NewManifestListWriterV2(&out, w.id, s.SequenceNumber, s.ParentSnapshotID)
+	default:
+		s.SequenceNumber, s.FirstRowID = m.LastSequenceNumber()+1, new(m.NextRowID())
+		list, err = iceberg.NewManifestListWriterV3(&out, w.id, s.SequenceNumber, m.NextRowID(), s.ParentSnapshotID)
+	}
+	if err == nil {
+		err = errors.Join(list.AddManifests(w.written), list.Close())
+	}
+	if err != nil {
+		return nil, fmt.Errorf("could not write a manifest list: %w", err)
+	}
+	if s.FirstRowID != nil {
+		s.AddedRows = new(*list.NextRowID() - *s.FirstRowID)
+	}
+	s.ManifestList = w.stage(fmt.Sprintf("snap-%d-1-%s.avro", w.id, w.name), out.Bytes())
+	var ref table.SnapshotRef
+	for name, r := range m.Refs() {
+		if name == table.MainBranch {
+			ref = r
+		}
+	}
+	return []table.Update{table.NewAddSnapshotUpdate(s), table.NewSetSnapshotRefUpdate(table.MainBranch, w.id, table.BranchRef,
+		valueOr(ref.MaxRefAgeMs, 0), valueOr(ref.MaxSnapshotAgeMs, 0), valueOr(ref.MinSnapshotsToKeep, 0))}, nil
+}
+
+func valueOr[T any](p *T, otherwise T) T {
+	if p == nil {
+		return otherwise
+	}
+	return *p
+}
+
+// The totals of a snapshot's summary that are read back.
+const (
+	totalRecords   = "total-records"
+	totalDataFiles = "total-data-files"
+	totalBytes     = "total-files-size"
+)
+
+// summarize counts what was added and removed, and carries on those totals that the parent has.
+func (w *snapshotWriter) summarize() iceberg.Properties {
+	tally := func(files []*manifest.File) map[string]int64 {
+		counts := map[string]int64{}
+		for _, f := range files {
+			counts["files-size"] += f.Size
+			if f.Content == iceberg.EntryContentData {
+				counts["data-files"], counts["records"] = counts["data-files"]+1, counts["records"]+f.Rows
+			} else if counts["delete-files"]++; f.Content == iceberg.EntryContentPosDeletes {
+				counts["position-deletes"] += f.Rows
+			} else {
+				counts["equality-deletes"] += f.Rows
+			}
+		}
+		return counts
+	}
+	added, removed := tally(w.added), tally(w.gone)
+	_, parent := summaryOf(w.snapshot)
+	summary := iceberg.Properties{"engine-name": "pggateway"}
+	for what, verb := range map[string]string{"data-files": "deleted", "records": "deleted", "files-size": "removed",
+		"delete-files": "removed", "position-deletes": "removed", "equality-deletes": "removed"} {
+		if added[what] > 0 {
+			summary["added-"+what] = strconv.FormatInt(added[what], 10)
+		}
+		if removed[what] > 0 {
+			summary[verb+"-"+what] = strconv.FormatInt(removed[what], 10)
+		}
+		if key := "total-" + what; w.snapshot == nil || w.replace {
+			summary[key] = strconv.FormatInt(added[what], 10)
+		} else if _, known := parent[key]; known {
+			summary[key] = strconv.FormatInt(max(total(parent, key)+added[what]-removed[what], 0), 10)
+		}
+	}
+	maps.Copy(summary, w.summary)
+	return summary
+}

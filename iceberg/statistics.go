@@ -1,0 +1,205 @@
+package iceberg
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/apache/iceberg-go/puffin"
+	"github.com/apache/iceberg-go/table"
+	"github.com/google/uuid"
+
+	"github.com/pggateway/pggateway/internal/catalog"
+	"github.com/pggateway/pggateway/internal/parquet"
+	"github.com/pggateway/pggateway/internal/parquet/scan"
+	"github.com/pggateway/pggateway/internal/storage"
+	"github.com/pggateway/pggateway/internal/types"
+	"github.com/pggateway/pggateway/internal/vector"
+)
+
+const (
+	thetaSketch = "apache-datasketches-theta-v1"
+	// sampleBlob is a Parquet file inside the Puffin file. Some engines refuse metadata that lists a type
+	// of blob they do not know, so its offset and length stand in a property of the sketches instead.
+	sampleBlob = "pggateway-sample-v1"
+)
+
+// The sample's own columns: each row's partition, and how many rows that partition has.
+var (
+	stratumName = parquet.Field{ID: 2147483001, Name: "_stratum", Type: types.Text, Required: true}
+	stratumRows = parquet.Field{ID: 2147483002, Name: "_stratum_rows", Type: types.Int8, Required: true}
+)
+
+// statisticsFile returns that of a snapshot or of its nearest ancestor that has one, or nil.
+func (v *version) statisticsFile(snapshot *table.Snapshot) (nearest *table.StatisticsFile) {
+	files := slices.Collect(v.Table.Statistics())
+	if len(files) == 0 {
+		return nil
+	}
+	ancestry := v.ancestry(snapshot)
+	for _, s := range ancestry {
+		if i := slices.IndexFunc(files, func(f table.StatisticsFile) bool { return f.SnapshotID == s.SnapshotID }); i >= 0 {
+			return &files[i]
+		}
+	}
+	// Expiry breaks the chain of parents. What is older than its end was most likely on it.
+	var newest int64
+	for i, file := range files {
+		if s := v.Table.SnapshotByID(file.SnapshotID); s != nil && len(ancestry) > 0 && ancestry[len(ancestry)-1].ParentSnapshotID != nil &&
+			newest <= s.TimestampMs && s.TimestampMs <= ancestry[len(ancestry)-1].TimestampMs {
+			nearest, newest = &files[i], s.TimestampMs
+		}
+	}
+	return nearest
+}
+
+func (t *snapshotTable) Statistics(context.Context) (*catalog.Statistics, error) {
+	return t.statistics(), nil
+}
+
+func (t *snapshotTable) findStatistics() *catalog.Statistics {
+	file := t.statisticsFile(t.snapshot)
+	if file == nil {
+		return nil
+	}
+	_, summary := summaryOf(t.Table.SnapshotByID(file.SnapshotID))
+	statistics := &catalog.Statistics{Rows: total(summary, totalRecords), Sketches: map[int]catalog.Sketch{}}
+	for _, blob := range file.BlobMetadata {
+		if distinct, err := strconv.ParseInt(blob.Properties["ndv"], 10, 64); err == nil && blob.Type == thetaSketch && len(blob.Fields) == 1 {
+			statistics.Sketches[int(blob.Fields[0])] = catalog.Sketch{Distinct: distinct}
+		}
+		var offset, length int64
+		if _, err := fmt.Sscan(blob.Properties[sampleBlob], &offset, &length); err == nil {
+			statistics.Sample = func(ctx context.Context) (*catalog.Sample, error) {
+				return t.readSample(ctx, file.StatisticsPath, offset, length)
+			}
+		}
+	}
+	return statistics
+}
+
+// sampledAs returns a primitive field as a sample holds it, which is as a query reads it.
+func sampledAs(field *parquet.Field) parquet.Field {
+	return parquet.Field{ID: field.ID, Name: "f" + strconv.Itoa(field.ID), Type: field.Type}
+}
+
+func (t *snapshotTable) readSample(ctx context.Context, location string, offset, length int64) (*catalog.Sample, error) {
+	key := storage.Key{File: t.Store.Resolve(location), Kind: "sample", Part: [4]int32{int32(t.schema.Source.ID)}}
+	return storage.Get(ctx, t.caches.Metadata, key, func() (*catalog.Sample, int64, error) {
+		fields, columns := []*parquet.Field{&stratumName, &stratumRows}, []types.Type{types.Text, types.Int8}
+		for i := range t.schema.Fields {
+			if _, sampled := t.statistics().Sketches[t.schema.Fields[i].ID]; sampled {
+				fields, columns = append(fields, new(sampledAs(&t.schema.Fields[i]))), append(columns, t.schema.Fields[i].Type)
+			}
+		}
+		rows := vector.NewBatch(columns)
+		err := scan.ReadFields(ctx, t.Store.Open(location).From(offset), length, fields, func(b *vector.Batch) error {
+			rows.Append(b, nil)
+			return nil
+		})
+		sample := &catalog.Sample{Columns: map[int]*vector.Vector{}}
+		for i, field := range fields[2:] {
+			sample.Columns[field.ID] = rows.Columns[2+i]
+		}
+		for row := range rows.Len {
+			if name := rows.Columns[0].String(row); row == 0 || name != sample.Strata[len(sample.Strata)-1].Partition {
+				sample.Strata = append(sample.Strata, catalog.Stratum{Partition: name, Rows: rows.Columns[1].Ints[row], From: row})
+			}
+			sample.Strata[len(sample.Strata)-1].To = row + 1
+		}
+		return sample, rows.Size(), err
+	})
+}
+
+func (t *snapshotTable) encodeSample(sample *catalog.Sample) ([]byte, error) {
+	fields, rows := []parquet.Field{stratumName, stratumRows}, vector.NewBatch([]types.Type{types.Text, types.Int8})
+	for _, stratum := range sample.Strata {
+		for range stratum.To - stratum.From {
+			rows.Columns[0].AppendValue(stratum.Partition)
+			rows.Columns[1].AppendValue(stratum.Rows)
+		}
+		rows.Len = stratum.To
+	}
+	for i := range t.schema.Fields {
+		if column := sample.Columns[t.schema.Fields[i].ID]; column != nil {
+			fields, rows.Columns = append(fields, sampledAs(&t.schema.Fields[i])), append(rows.Columns, column)
+		}
+	}
+	return encodeParquet(fields, rows)
+}
+
+func (t *snapshotTable) encodeStatistics(ctx context.Context, statistics *catalog.Statistics) (data []byte, file table.StatisticsFile, err error) {
+	var out bytes.Buffer
+	w, err := puffin.NewWriter(&out)
+	if err != nil {
+		return nil, file, err
+	}
+	ids, s := slices.Sorted(maps.Keys(statistics.Sketches)), t.snapshot
+	input := puffin.BlobMetadataInput{Type: sampleBlob, SnapshotID: s.SnapshotID, SequenceNumber: s.SequenceNumber}
+	for _, id := range ids {
+		input.Fields = append(input.Fields, int32(id))
+	}
+	var place string
+	if statistics.Sample != nil {
+		sample, err := statistics.Sample(ctx)
+		if err == nil {
+			data, err = t.encodeSample(sample)
+		}
+		if err != nil {
+			return nil, file, err
+		}
+		blob, err := w.AddBlob(input, data)
+		if err != nil {
+			return nil, file, err
+		}
+		place = fmt.Sprint(blob.Offset, blob.Length)
+	}
+	for _, id := range ids {
+		sketch := statistics.Sketches[id]
+		input.Type, input.Fields, input.Properties = thetaSketch, []int32{int32(id)}, map[string]string{"ndv": strconv.FormatInt(sketch.Distinct, 10)}
+		if place != "" {
+			input.Properties[sampleBlob], place = place, ""
+		}
+		if _, err := w.AddBlob(input, sketch.Encoded); err != nil {
+			return nil, file, err
+		}
+		file.BlobMetadata = append(file.BlobMetadata, table.BlobMetadata{Type: thetaSketch, SnapshotID: s.SnapshotID, SequenceNumber: s.SequenceNumber,
+			Fields: input.Fields, Properties: input.Properties})
+	}
+	blobs := out.Len()
+	err = errors.Join(w.SetCreatedBy("pggateway"), w.Finish())
+	file.SnapshotID, file.FileSizeInBytes, file.FileFooterSizeInBytes = s.SnapshotID, int64(out.Len()), int64(out.Len()-blobs)
+	return out.Bytes(), file, err
+}
+
+func (x *transaction) SetStatistics(ctx context.Context, stored catalog.Stored, statistics *catalog.Statistics) error {
+	t := stored.(*snapshotTable)
+	if _, _, err := x.editTable(ctx, plain(t.name)); err != nil || t.snapshot == nil || len(statistics.Sketches) == 0 {
+		return err
+	}
+	sketches, file, err := t.encodeStatistics(ctx, statistics)
+	if err != nil {
+		return err
+	}
+	partitions, err := t.encodePartitionStatistics(ctx)
+	if err != nil {
+		return err
+	}
+	return x.change(ctx, plain(t.name), func(_ context.Context, d *draft) (updates []table.Update, _ error) {
+		// A snapshot of this transaction's own has another id once its commit is made again.
+		if d.Table.SnapshotByID(file.SnapshotID) == nil {
+			return nil, nil
+		}
+		name := fmt.Sprintf("%d-%s", file.SnapshotID, uuid.NewString())
+		file.StatisticsPath = d.stage(name+".stats", sketches)
+		if updates = append(updates, table.NewSetStatisticsUpdate(file)); partitions != nil {
+			updates = append(updates, table.NewSetPartitionStatisticsUpdate(table.PartitionStatisticsFile{SnapshotID: file.SnapshotID,
+				StatisticsPath: d.stage("partition-stats-"+name+".parquet", partitions), FileSizeInBytes: int64(len(partitions))}))
+		}
+		return updates, nil
+	})
+}

@@ -1,0 +1,188 @@
+package iceberg
+
+import (
+	"context"
+	"fmt"
+	"hash/fnv"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/apache/iceberg-go"
+	"github.com/apache/iceberg-go/table"
+
+	"github.com/pggateway/pggateway/iceberg/internal/format"
+	"github.com/pggateway/pggateway/iceberg/internal/manifest"
+	"github.com/pggateway/pggateway/internal/catalog"
+	"github.com/pggateway/pggateway/internal/parquet"
+	"github.com/pggateway/pggateway/internal/types"
+)
+
+// The properties that hold what Iceberg has no place for.
+const (
+	// defaultPrefix and a field id name a column's default before format version 3. The value is
+	// defaultMark, which versions the form, and then PostgreSQL's text.
+	defaultPrefix = "pggateway.default."
+	defaultMark   = "1:"
+	// zOrderProperty lists the field ids of a Z-order.
+	zOrderProperty = "pggateway.z-order"
+)
+
+// snapshotTable is one snapshot, read with one schema. It implements catalog.Stored.
+type snapshotTable struct {
+	*version
+	name     catalog.Name
+	snapshot *table.Snapshot
+	schema   *format.Schema
+	identity string
+	info     catalog.TableInfo
+	// fields has one for each of columns, hidden ones included.
+	columns []catalog.Column
+	fields  []*parquet.Field
+	// appended, if set, stands in for the snapshot's manifests.
+	appended   *manifest.List
+	statistics func() *catalog.Statistics
+}
+
+func newTable(v *version, name catalog.Name, snapshot *table.Snapshot, schema *format.Schema) *snapshotTable {
+	t := &snapshotTable{version: v, name: name, snapshot: snapshot, schema: schema}
+	t.statistics = sync.OnceValue(t.findStatistics)
+	// Two properties change what the columns hold without changing the schema.
+	properties := fnv.New32a()
+	_, _ = properties.Write([]byte(v.properties[table.DefaultNameMappingKey]))
+	for i, source := range schema.Source.Fields() {
+		field := &schema.Fields[i]
+		column := catalog.Column{Name: field.Name, Type: field.Type, FieldID: field.ID, NotNull: field.Required, Doc: source.Doc,
+			Key: slices.Contains(schema.Source.IdentifierFieldIDs, field.ID)}
+		// A default that cannot be read is NULL, which a required column refuses.
+		column.Default, _ = format.ParseDefault(field, source.WriteDefault)
+		if text, ok := strings.CutPrefix(v.properties[defaultPrefix+strconv.Itoa(field.ID)], defaultMark); ok && column.Default == nil {
+			column.Default, _ = types.ParseText(field.Type, text, nil)
+			_, _ = fmt.Fprint(properties, field.ID, text)
+		}
+		t.columns, t.fields = append(t.columns, column), append(t.fields, field)
+	}
+	t.addHidden("_file", parquet.Field{ID: catalog.FileField, Type: types.Text})
+	t.addHidden("_pos", parquet.Field{ID: catalog.PositionField, Type: types.Int8})
+	if v.Table.Version() >= 3 {
+		for _, field := range lineageFields {
+			t.addHidden(field.Name, field)
+		}
+	}
+	for i := range schema.Fields {
+		if readingLoses(&schema.Fields[i]) {
+			t.columns[i].Exact = len(t.columns)
+			t.addHidden("_exact_"+schema.Fields[i].Name, schema.Fields[i].AsVerbatim())
+		}
+	}
+	t.identity = fmt.Sprintf("%s/%d/%d/%x", v.Table.TableUUID(), snapshotID(snapshot), schema.Source.ID, properties.Sum32())
+	t.describe()
+	return t
+}
+
+var lineageFields = []parquet.Field{
+	{ID: catalog.RowIDField, Name: "_row_id", Type: types.Int8},
+	{ID: catalog.SequenceField, Name: "_last_updated_sequence_number", Type: types.Int8},
+}
+
+func readingLoses(field *parquet.Field) bool {
+	return field.Nanos || field.Map || slices.ContainsFunc(field.Children, func(child parquet.Field) bool { return readingLoses(&child) })
+}
+
+func (t *snapshotTable) addHidden(name string, field parquet.Field) {
+	for slices.ContainsFunc(t.columns, func(c catalog.Column) bool { return c.Name == name }) {
+		name = "_" + name
+	}
+	t.columns, t.fields = append(t.columns, catalog.Column{Name: name, Type: field.Type, FieldID: field.ID, Hidden: true}), append(t.fields, &field)
+}
+
+func (t *snapshotTable) describe() {
+	_, summary := summaryOf(t.snapshot)
+	t.info = catalog.TableInfo{
+		UUID: t.Table.TableUUID().String(), Location: t.Table.Location(), SnapshotID: snapshotID(t.snapshot), SchemaID: t.schema.Source.ID,
+		Properties: map[string]string{}, Summary: summary, ReadOnly: t.ReadOnly,
+		Rows: total(summary, totalRecords), Files: total(summary, totalDataFiles), Bytes: total(summary, totalBytes),
+	}
+	maps.Copy(t.info.Properties, t.properties)
+	maps.DeleteFunc(t.info.Properties, func(key, _ string) bool { return key == zOrderProperty || strings.HasPrefix(key, defaultPrefix) })
+	for key, layout := range map[string]format.Layout{catalog.PartitionBy: format.PartitionLayout(t.spec()), catalog.SortBy: t.sortLayout()} {
+		if len(layout.Terms) > 0 {
+			t.info.Properties[key] = layout.Text(t.version.schema)
+		}
+	}
+	for _, spec := range t.manifests.Specs {
+		for _, term := range format.PartitionLayout(spec).Terms {
+			t.info.PartitionSources = append(t.info.PartitionSources, term.SourceID)
+		}
+	}
+}
+
+func total(summary iceberg.Properties, key string) int64 {
+	n, _ := strconv.ParseInt(summary[key], 10, 64)
+	return n
+}
+
+// sortLayout returns the table's sort order, or its Z-order if it has none.
+func (v *version) sortLayout() format.Layout {
+	layout := format.SortLayout(v.Table.SortOrder())
+	if len(layout.Terms) > 0 {
+		return layout
+	}
+	for item := range strings.FieldsSeq(v.properties[zOrderProperty]) {
+		source, name, _ := strings.Cut(item, ":")
+		id, _ := strconv.Atoi(source)
+		if transform, err := iceberg.ParseTransform(name); err == nil {
+			layout.Terms, layout.ZOrder = append(layout.Terms, format.Term{SourceID: id, Transform: transform}), true
+		}
+	}
+	return layout
+}
+
+func (t *snapshotTable) Name() catalog.Name        { return t.name }
+func (t *snapshotTable) Columns() []catalog.Column { return t.columns }
+func (t *snapshotTable) Version() string           { return t.identity }
+func (t *snapshotTable) NodeType() string          { return "Iceberg Scan" }
+func (t *snapshotTable) Info() *catalog.TableInfo  { return &t.info }
+
+func (t *snapshotTable) list(ctx context.Context) (*manifest.List, error) {
+	if t.appended != nil {
+		return t.appended, nil
+	}
+	return t.manifests.List(ctx, t.snapshot)
+}
+
+// AppendedSince reads each append's files from its own manifests, where a later compaction has left them.
+func (t *snapshotTable) AppendedSince(ctx context.Context, since int64) (catalog.Table, error) {
+	ancestry := t.ancestry(t.snapshot)
+	end := slices.IndexFunc(ancestry, func(s table.Snapshot) bool {
+		return s.ParentSnapshotID == nil && since == 0 || s.ParentSnapshotID != nil && *s.ParentSnapshotID == since
+	})
+	if end < 0 && since != snapshotID(t.snapshot) {
+		return nil, nil
+	}
+	var manifests []*manifest.Manifest
+	for _, snapshot := range slices.Backward(ancestry[:end+1]) {
+		operation, _ := summaryOf(&snapshot)
+		if operation == table.OpReplace {
+			continue
+		}
+		if operation != table.OpAppend {
+			return nil, nil
+		}
+		list, err := t.manifests.List(ctx, &snapshot)
+		if err != nil {
+			return nil, err
+		}
+		for _, m := range list.Data {
+			if m.SnapshotID() == snapshot.SnapshotID {
+				manifests = append(manifests, &manifest.Manifest{ManifestFile: m.ManifestFile, OnlyAdded: true})
+			}
+		}
+	}
+	appended := newTable(t.version, t.name, t.snapshot, t.schema)
+	appended.identity += "/since/" + strconv.FormatInt(since, 10)
+	appended.appended, appended.info.ReadOnly = manifest.NewList(appended.identity, manifests), true
+	return appended, nil
+}

@@ -1,0 +1,162 @@
+package iceberg
+
+import (
+	"slices"
+	"strconv"
+	"sync"
+	"sync/atomic"
+
+	"github.com/apache/iceberg-go"
+	"github.com/apache/iceberg-go/table"
+
+	"github.com/pggateway/pggateway/iceberg/internal/format"
+	"github.com/pggateway/pggateway/iceberg/internal/manifest"
+	"github.com/pggateway/pggateway/iceberg/internal/metastore"
+	"github.com/pggateway/pggateway/internal/catalog"
+	"github.com/pggateway/pggateway/internal/parquet"
+	"github.com/pggateway/pggateway/internal/pgerr"
+	"github.com/pggateway/pggateway/internal/storage"
+	"github.com/pggateway/pggateway/internal/types"
+)
+
+// version is a table's metadata at one moment, with the parts that the library would copy on each use.
+type version struct {
+	*metastore.Entry
+	caches     storage.Caches
+	properties iceberg.Properties
+	mapping    iceberg.NameMapping
+	schema     *format.Schema
+	// snapshot is the current one, or nil.
+	snapshot  *table.Snapshot
+	manifests manifest.Source
+	// allSchemas lists every schema, the newest first.
+	allSchemas func() []*format.Schema
+	current    atomic.Pointer[snapshotTable]
+}
+
+func (c *Catalog) version(entry *metastore.Entry) *version {
+	if v, ok := entry.Decoded.Load().(*version); ok {
+		return v
+	}
+	m := entry.Table
+	v := &version{Entry: entry, caches: c.options.Caches, properties: m.Properties(), mapping: m.NameMapping(), snapshot: m.CurrentSnapshot()}
+	v.schema = format.NewSchema(m.CurrentSchema(), v.mapping)
+	v.manifests = manifest.Source{Store: entry.Store, Cache: v.caches.Metadata, Specs: map[int]*iceberg.PartitionSpec{}}
+	for _, spec := range m.PartitionSpecs() {
+		v.manifests.Specs[spec.ID()] = &spec
+	}
+	v.allSchemas = sync.OnceValue(func() (all []*format.Schema) {
+		for _, schema := range m.Schemas() {
+			all = append(all, format.NewSchema(schema, v.mapping))
+		}
+		slices.SortFunc(all, func(a, b *format.Schema) int { return b.Source.ID - a.Source.ID })
+		return all
+	})
+	entry.Decoded.Store(v)
+	return v
+}
+
+func (v *version) spec() *iceberg.PartitionSpec {
+	return v.manifests.Specs[v.Table.DefaultPartitionSpec()]
+}
+
+// table returns the current snapshot as a table, the same one each time.
+func (v *version) table(name catalog.Name) *snapshotTable {
+	t := v.current.Load()
+	if t == nil || t.name != name {
+		t = newTable(v, name, v.snapshot, v.schema)
+		v.current.Store(t)
+	}
+	return t
+}
+
+// findField finds a field that may have been dropped, in the newest schema that has it.
+func (v *version) findField(id int) (column *parquet.Field, path []int) {
+	for _, schema := range append([]*format.Schema{v.schema}, v.allSchemas()...) {
+		if field, position, path := schema.Find(id); field != nil {
+			return &schema.Fields[position], path
+		}
+	}
+	return nil, nil
+}
+
+// schemaFor returns the newest schema that has all of a spec's sources.
+func (v *version) schemaFor(spec *iceberg.PartitionSpec) *format.Schema {
+	fits := func(schema *format.Schema) bool {
+		for _, field := range spec.Fields() {
+			if source, _, _ := schema.Find(field.SourceID()); source == nil {
+				return false
+			}
+		}
+		return true
+	}
+	if !fits(v.schema) {
+		if i := slices.IndexFunc(v.allSchemas(), fits); i >= 0 {
+			return v.allSchemas()[i]
+		}
+	}
+	return v.schema
+}
+
+// at returns the table as of a branch, a tag, a snapshot id or a time. A branch is read with the
+// current schema, and anything else with that of its snapshot.
+func (v *version) at(name catalog.Name, when string) (*snapshotTable, error) {
+	snapshot, isBranch := v.findSnapshot(when)
+	if snapshot == nil {
+		return nil, pgerr.New(pgerr.UndefinedTable, "relation %q does not exist", name).
+			WithDetail("The table has no branch, tag or snapshot %q, and no snapshot was current at such a time.", when)
+	}
+	schema := v.schema
+	for _, older := range v.allSchemas() {
+		if !isBranch && snapshot.SchemaID != nil && older.Source.ID == *snapshot.SchemaID {
+			schema = older
+		}
+	}
+	t := newTable(v, name, snapshot, schema)
+	t.info.ReadOnly = true
+	return t, nil
+}
+
+func (v *version) findSnapshot(when string) (snapshot *table.Snapshot, isBranch bool) {
+	for name, ref := range v.Table.Refs() {
+		if name == when {
+			return v.Table.SnapshotByID(ref.SnapshotID), ref.SnapshotRefType == table.BranchRef
+		}
+	}
+	if id, err := strconv.ParseInt(when, 10, 64); err == nil {
+		return v.Table.SnapshotByID(id), false
+	}
+	moment, err := types.ParseText(types.TimestampTZ, when, nil)
+	if err != nil {
+		return nil, false
+	}
+	// After a rollback the newest snapshot of that time need not be the one that was current.
+	for entry := range v.Table.SnapshotLogs() {
+		if entry.TimestampMs <= types.FloorDiv(moment.(int64), 1000) {
+			snapshot = v.Table.SnapshotByID(entry.SnapshotID)
+		}
+	}
+	return snapshot, false
+}
+
+// ancestry returns a snapshot and those before it, as far as they have not expired.
+func (v *version) ancestry(snapshot *table.Snapshot) []table.Snapshot {
+	if snapshot == nil {
+		return nil
+	}
+	return table.AncestorsOf(snapshot.SnapshotID, v.Table.SnapshotByID)
+}
+
+func snapshotID(snapshot *table.Snapshot) int64 {
+	if snapshot == nil {
+		return 0
+	}
+	return snapshot.SnapshotID
+}
+
+func summaryOf(snapshot *table.Snapshot) (table.Operation, iceberg.Properties) {
+	if snapshot == nil || snapshot.Summary == nil {
+		return "", nil
+	}
+	return snapshot.Summary.Operation, snapshot.Summary.Properties
+}
