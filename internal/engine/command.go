@@ -99,6 +99,7 @@ func (s *Session) binderOptions(ctx context.Context, r *request) binder.Options 
 			if _, stored := relation.(catalog.Stored); stored {
 				x.queues = true
 			}
+			x.env.captureSessionRows(name.Relation)
 			return relation, err
 		},
 	}

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/pggateway/pggateway/internal/catalog"
+	"github.com/pggateway/pggateway/internal/pgcatalog"
 	"github.com/pggateway/pggateway/internal/types"
 )
 
@@ -15,17 +15,20 @@ type environment struct {
 	settings *settings
 	style    types.Style
 	started  time.Time
+	system   pgcatalog.Catalog
 
 	mu sync.Mutex
 	// ctx is that of the step under way, for functions that wait or read the catalog.
 	ctx context.Context
 	// deferred are the calls of set_config, which the session applies when the step ends.
 	deferred []settingChange
+	// sessionRows holds the session's statements and cursors, for a query that lists them.
+	sessionRows map[string][]pgcatalog.Row
 }
 
 func (s *Session) newEnvironment(started time.Time) *environment {
 	e := &environment{session: s, settings: s.settings, style: s.settings.style, started: started}
-	e.style.Now = s.block.started
+	e.style.Now, e.style.Names, e.system.Connection = s.block.started, &e.system, e
 	return e
 }
 
@@ -45,5 +48,3 @@ func (e *environment) Context() context.Context {
 	defer e.mu.Unlock()
 	return e.ctx
 }
-
-func (e *environment) systemRelation(schema, name string) catalog.Relation { return nil }

@@ -7,11 +7,12 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/pggateway/pggateway/internal/catalog"
+	"github.com/pggateway/pggateway/internal/pgcatalog"
 	"github.com/pggateway/pggateway/internal/pgerr"
 )
 
 // temporarySchema holds a session's temporary tables, whose columns may have any type.
-const temporarySchema = "pg_temp"
+const temporarySchema = pgcatalog.TemporarySchema
 
 func isSystemSchema(schema string) bool {
 	return schema == "pg_catalog" || schema == "information_schema" || schema == "pggateway"
@@ -59,6 +60,8 @@ func (e *environment) lookup(ctx context.Context, name catalog.Name, view *catal
 	}
 	var path []string
 	switch {
+	case name.Schema == temporarySchema+"_1": // As pg_namespace shows it.
+		path = []string{temporarySchema}
 	case name.Schema != "":
 		path = []string{name.Schema}
 	case view == nil || view.ViewName.Schema == temporarySchema:

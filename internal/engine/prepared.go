@@ -11,6 +11,7 @@ import (
 	"github.com/pggateway/pggateway/internal/binder"
 	"github.com/pggateway/pggateway/internal/catalog"
 	"github.com/pggateway/pggateway/internal/eval"
+	"github.com/pggateway/pggateway/internal/pgcatalog"
 	"github.com/pggateway/pggateway/internal/pgerr"
 	"github.com/pggateway/pggateway/internal/plan"
 	"github.com/pggateway/pggateway/internal/types"
@@ -156,6 +157,9 @@ func (s *Session) columnsOf(p *plan.Plan) []Column {
 	columns := make([]Column, len(p.Outputs))
 	for i, output := range p.Outputs {
 		columns[i] = Column{Name: output.Name, Type: output.Column.T}
+		if relation := output.Relation; relation != nil && !relation.Columns()[output.Index].Hidden {
+			columns[i].Table, columns[i].Number = pgcatalog.RelationOID(relation.Name()), int16(output.Index+1)
+		}
 	}
 	return columns
 }

@@ -1,0 +1,131 @@
+package pgcatalog
+
+import (
+	"maps"
+	"strconv"
+	"strings"
+
+	"github.com/pggateway/pggateway/internal/catalog"
+	"github.com/pggateway/pggateway/internal/types"
+)
+
+func init() {
+	keyColumns := eachKey(constraintName, func(r *class, _ []int) (rows []Row) {
+		for i, column := range r.index.columns() {
+			rows = append(rows, Row{"column_name": column.Name, "ordinal_position": i + 1})
+		}
+		return rows
+	})
+	maps.Copy(sources, map[string]source{
+		"information_schema_catalog_name": func(c *Catalog) ([]group, error) {
+			return groupsOf([]Row{{"catalog_name": c.Identity().Database}}), nil
+		},
+		"character_sets": func(c *Catalog) ([]group, error) {
+			return groupsOf([]Row{{"character_set_name": "UTF8", "character_repertoire": "UCS", "form_of_use": "UTF8", "default_collate_catalog": c.Identity().Database}}), nil
+		},
+		"schemata": eachNamespace(func(c *Catalog, n *namespace) Row {
+			return Row{"catalog_name": c.Identity().Database, "schema_name": n.shown, "schema_owner": ownerName}
+		}),
+		"tables": eachClass("rv", func(c *Catalog, r *class) group {
+			row := tableName(c, r).with(Row{"table_type": "BASE TABLE", "is_insertable_into": yesOrNo(r.kind == "r"), "is_typed": "NO"})
+			if r.namespace.name == TemporarySchema {
+				row["table_type"] = "LOCAL TEMPORARY"
+			} else if r.kind == "v" {
+				row["table_type"] = "VIEW"
+			}
+			return group{known: row}
+		}),
+		"views": eachClass("v", func(c *Catalog, r *class) group {
+			return one(tableName(c, r), func() Row {
+				return Row{
+					"view_definition": r.query(), "check_option": "NONE", "is_updatable": "NO", "is_insertable_into": "NO",
+					"is_trigger_updatable": "NO", "is_trigger_deletable": "NO", "is_trigger_insertable_into": "NO",
+				}
+			})
+		}),
+		"columns": eachClass("rv", func(c *Catalog, r *class) group {
+			return group{known: tableName(c, r), rows: func() (rows []Row) {
+				for i, column := range r.columns() {
+					rows = append(rows, columnRow(column, i+1).with(Row{"udt_catalog": c.Identity().Database, "is_updatable": yesOrNo(r.kind == "r")}))
+				}
+				return rows
+			}}
+		}),
+		"table_constraints": eachKey(func(c *Catalog, r *class) Row {
+			return constraintName(c, r).with(Row{"constraint_type": "PRIMARY KEY"})
+		}, func(*class, []int) []Row {
+			return []Row{{"is_deferrable": "NO", "initially_deferred": "NO", "enforced": "YES"}}
+		}),
+		"key_column_usage":        keyColumns,
+		"constraint_column_usage": keyColumns,
+		"table_privileges":        grants,
+		"role_table_grants":       grants,
+	})
+}
+
+func yesOrNo(truth bool) string {
+	if truth {
+		return "YES"
+	}
+	return "NO"
+}
+
+func tableName(c *Catalog, r *class) Row {
+	return Row{"table_catalog": c.Identity().Database, "table_schema": r.namespace.shown, "table_name": r.name}
+}
+
+func constraintName(c *Catalog, r *class) Row {
+	return tableName(c, r).with(Row{"constraint_catalog": c.Identity().Database, "constraint_schema": r.namespace.shown, "constraint_name": r.index.name})
+}
+
+// grants shows the connected user's own rights.
+var grants = eachClass("rv", func(c *Catalog, r *class) group {
+	return group{known: tableName(c, r), rows: func() (rows []Row) {
+		user := c.Identity().User
+		for _, privilege := range []string{"SELECT", "INSERT", "UPDATE", "DELETE", "TRUNCATE"} {
+			if c.Allowed(user, r.namespace.name, privilege != "SELECT") {
+				rows = append(rows, Row{"grantor": ownerName, "grantee": user, "privilege_type": privilege, "is_grantable": "NO", "with_hierarchy": yesOrNo(privilege == "SELECT")})
+			}
+		}
+		return rows
+	}}
+})
+
+func columnRow(column catalog.Column, number int) Row {
+	t := column.Type
+	row := Row{
+		"column_name": column.Name, "ordinal_position": number, "is_nullable": yesOrNo(!column.NotNull), "data_type": t.WithoutMod().String(),
+		"udt_schema": "pg_catalog", "udt_name": t.Name(), "dtd_identifier": strconv.Itoa(number), "is_self_referencing": "NO", "is_identity": "NO",
+		"identity_cycle": "NO", "is_generated": "NEVER",
+	}
+	switch t.Kind {
+	case types.KindInt2, types.KindInt4, types.KindInt8:
+		row["numeric_precision"], row["numeric_precision_radix"], row["numeric_scale"] = 8*t.Size(), 2, 0
+	case types.KindFloat4:
+		row["numeric_precision"], row["numeric_precision_radix"] = 24, 2
+	case types.KindFloat8:
+		row["numeric_precision"], row["numeric_precision_radix"] = 53, 2
+	case types.KindNumeric:
+		row["numeric_precision_radix"] = 10
+		if precision, scale, ok := t.PrecisionScale(); ok {
+			row["numeric_precision"], row["numeric_scale"] = precision, scale
+		}
+	case types.KindText, types.KindVarchar, types.KindBpchar:
+		row["character_octet_length"] = 1 << 30
+		if length, ok := t.Length(); ok {
+			row["character_maximum_length"], row["character_octet_length"] = length, 4*length
+		}
+	case types.KindDate:
+		row["datetime_precision"] = 0
+	case types.KindTime, types.KindTimeTZ, types.KindTimestamp, types.KindTimestampTZ, types.KindInterval:
+		if row["datetime_precision"] = 6; t.Mod >= 0 && t.Kind != types.KindInterval {
+			row["datetime_precision"] = t.Mod
+		}
+	case types.KindRecord:
+		row["data_type"] = "USER-DEFINED"
+	}
+	if strings.HasPrefix(t.Name(), "_") {
+		row["data_type"] = "ARRAY"
+	}
+	return row
+}

@@ -1,0 +1,232 @@
+package pgcatalog
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/pggateway/pggateway/internal/catalog"
+	"github.com/pggateway/pggateway/internal/types"
+)
+
+// The OIDs of the catalogs that pg_description points into.
+const (
+	pgClassOID     = 1259
+	pgNamespaceOID = 2615
+)
+
+func init() {
+	maps.Copy(sources, map[string]source{
+		"pg_namespace": eachNamespace(func(_ *Catalog, n *namespace) Row { return Row{"oid": n.oid, "nspname": n.shown, "nspowner": ownerOID} }),
+		"pg_class":     eachClass("rvmi", classGroup),
+		"pg_attribute": eachClass("rvmi", func(_ *Catalog, r *class) group {
+			return group{known: Row{"attrelid": r.oid}, rows: func() []Row { return attributeRows(r) }}
+		}),
+		"pg_description": descriptions,
+		"pg_index": eachKey(func(_ *Catalog, r *class) Row { return Row{"indrelid": r.oid, "indexrelid": r.index.oid} }, func(r *class, key []int) []Row {
+			none := make([]int, len(key))
+			return []Row{{
+				"indnatts": len(key), "indnkeyatts": len(key), "indisunique": true, "indisprimary": true, "indimmediate": true, "indisvalid": true,
+				"indisready": true, "indislive": true, "indkey": key, "indcollation": none, "indclass": none, "indoption": none,
+			}}
+		}),
+		"pg_constraint": eachKey(func(_ *Catalog, r *class) Row {
+			return Row{"oid": r.index.oid, "conname": r.index.name, "connamespace": r.namespace.oid, "contype": "p", "conrelid": r.oid, "conindid": r.index.oid, "confrelid": 0}
+		}, func(_ *class, key []int) []Row {
+			return []Row{{"convalidated": true, "confupdtype": " ", "confdeltype": " ", "confmatchtype": " ", "conislocal": true, "connoinherit": true, "conkey": key}}
+		}),
+		"pg_indexes": eachKey(func(_ *Catalog, r *class) Row {
+			return Row{"schemaname": r.namespace.shown, "tablename": r.name, "indexname": r.index.name}
+		}, func(r *class, _ []int) []Row { return []Row{{"indexdef": r.index.indexDefinition(r.qualified())}} }),
+		"pg_tables": eachClass("r", func(_ *Catalog, r *class) group {
+			known := Row{"schemaname": r.namespace.shown, "tablename": r.name, "tableowner": ownerName, "tablespace": nil, "hasrules": false, "hastriggers": false, "rowsecurity": false}
+			return one(known, func() Row { return Row{"hasindexes": r.key() != nil} })
+		}),
+		"pg_views": eachClass("v", func(_ *Catalog, r *class) group {
+			return one(Row{"schemaname": r.namespace.shown, "viewname": r.name, "viewowner": ownerName}, func() Row { return Row{"definition": r.query()} })
+		}),
+		"pg_matviews": eachClass("m", func(_ *Catalog, r *class) group {
+			return group{known: Row{"schemaname": r.namespace.shown, "matviewname": r.name, "matviewowner": ownerName, "hasindexes": false, "ispopulated": true, "definition": r.query()}}
+		}),
+		"pg_stat_user_tables": tableStatistics,
+		"pg_stat_all_tables":  tableStatistics,
+		"pg_statio_user_tables": stored(eachClass("rm", func(_ *Catalog, r *class) group {
+			return group{known: Row{"relid": r.oid, "schemaname": r.namespace.shown, "relname": r.name}}
+		})),
+	})
+}
+
+func one(known Row, rest func() Row) group {
+	return group{known: known, single: true, rows: func() []Row { return []Row{rest()} }}
+}
+
+func eachNamespace(row func(*Catalog, *namespace) Row) source {
+	return func(c *Catalog) (groups []group, _ error) {
+		l, err := c.list()
+		for _, n := range l.namespaces {
+			groups = append(groups, group{known: row(c, n)})
+		}
+		return groups, err
+	}
+}
+
+// eachClass has a group for each relation of the given kinds.
+func eachClass(kinds string, describe func(*Catalog, *class) group) source {
+	return func(c *Catalog) (groups []group, _ error) {
+		l, err := c.list()
+		for _, r := range l.classes {
+			if strings.Contains(kinds, r.kind) {
+				groups = append(groups, describe(c, r))
+			}
+		}
+		return groups, err
+	}
+}
+
+// stored leaves out the system's own relations, which a source names in relid.
+func stored(all source) source {
+	return func(c *Catalog) ([]group, error) {
+		groups, err := all(c)
+		return slices.DeleteFunc(groups, func(g group) bool { return g.known["relid"].(uint32) < firstDynamicOID }), err
+	}
+}
+
+// eachKey has rows for each table that has a primary key.
+func eachKey(known func(*Catalog, *class) Row, rows func(r *class, key []int) []Row) source {
+	return func(c *Catalog) (groups []group, _ error) {
+		l, err := c.list()
+		for _, r := range l.classes {
+			if r.index != nil {
+				groups = append(groups, group{known: known(c, r), rows: func() []Row {
+					if key := r.key(); key != nil {
+						return rows(r, key)
+					}
+					return nil
+				}})
+			}
+		}
+		return groups, err
+	}
+}
+
+func classGroup(_ *Catalog, r *class) group {
+	known := Row{
+		"oid": r.oid, "relname": r.name, "relnamespace": r.namespace.oid, "relowner": ownerOID, "relkind": r.kind, "relpersistence": "p",
+		"relam": map[string]int{"r": icebergOID, "m": icebergOID, "i": btreeOID}[r.kind], "relhasrules": r.kind == "v" || r.kind == "m",
+		"relispopulated": true, "relreplident": map[string]string{"r": "d", "m": "d", "v": "n", "i": "n"}[r.kind], "relispartition": false,
+		"relhassubclass": false, "reltablespace": 0, "relpages": 0, "reltype": 0, "relacl": nil, "relpartbound": nil, "tableoid": pgClassOID,
+	}
+	if r.namespace.name == TemporarySchema {
+		known["relpersistence"] = "t"
+	}
+	return group{known: known, single: r.kind != "i", rows: func() []Row {
+		row := Row{"relnatts": len(r.columns()), "reltuples": -1.0, "relhasindex": r.kind == "r" && r.key() != nil}
+		if info := r.info(); info.UUID != "" {
+			var options []string
+			for _, name := range []string{catalog.PartitionBy, catalog.SortBy} {
+				if value := info.Properties[name]; value != "" {
+					options = append(options, name+"="+value)
+				}
+			}
+			row["reltuples"], row["reloptions"] = float64(float32(info.Rows)), options
+		}
+		if r.kind == "i" && row["relnatts"] == 0 {
+			return nil
+		}
+		return []Row{row}
+	}}
+}
+
+func attributeRows(r *class) (rows []Row) {
+	for i, column := range r.columns() {
+		t := column.Type
+		facts := typeRows()[t.Name()]
+		row := Row{
+			"attname": column.Name, "atttypid": t.OID(), "attlen": t.Size(), "attnum": i + 1, "attcacheoff": -1, "atttypmod": t.Mod,
+			"attbyval": facts["typbyval"], "attalign": facts["typalign"], "attstorage": facts["typstorage"], "attcollation": facts["typcollation"],
+			"attnotnull": column.NotNull && r.kind != "i", "attislocal": true,
+		}
+		if t.Kind == types.KindArray {
+			row["attndims"] = 1
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+func descriptions(c *Catalog) ([]group, error) {
+	groups, err := eachClass("rvm", func(_ *Catalog, r *class) group {
+		return group{known: Row{"objoid": r.oid, "classoid": pgClassOID}, rows: func() (rows []Row) {
+			for i, column := range append([]catalog.Column{{Doc: r.comment()}}, r.columns()...) {
+				if column.Doc != "" {
+					rows = append(rows, Row{"objsubid": i, "description": column.Doc})
+				}
+			}
+			return rows
+		}}
+	})(c)
+	for _, n := range c.listing.namespaces {
+		groups = append(groups, group{known: Row{"objoid": n.oid, "classoid": pgNamespaceOID}, rows: func() []Row {
+			if comment := c.schemaComment(n); comment != "" {
+				return []Row{{"description": comment}}
+			}
+			return nil
+		}})
+	}
+	return groups, err
+}
+
+func (c *Catalog) schemaComment(n *namespace) string {
+	if n.name == "pg_catalog" {
+		return "system catalog schema"
+	} else if n.name == "information_schema" || n.name == TemporarySchema {
+		return ""
+	}
+	properties, _ := c.Transaction().SchemaProperties(c.Context(), n.name) // A schema that cannot be read has no comment to show.
+	if n.name == "public" && properties[catalog.Comment] == "" {
+		return "standard public schema"
+	}
+	return properties[catalog.Comment]
+}
+
+var tableStatistics = stored(eachClass("rm", func(_ *Catalog, r *class) group {
+	return one(Row{"relid": r.oid, "schemaname": r.namespace.shown, "relname": r.name}, func() Row {
+		row := Row{"n_live_tup": r.info().Rows}
+		for counter := range strings.FieldsSeq("seq_scan seq_tup_read n_tup_ins n_tup_upd n_tup_del n_tup_hot_upd n_tup_newpage_upd n_dead_tup " +
+			"n_mod_since_analyze n_ins_since_vacuum vacuum_count autovacuum_count analyze_count autoanalyze_count") {
+			row[counter] = 0
+		}
+		return row
+	})
+}))
+
+func (r *class) qualified() string {
+	return types.QuoteIdentifier(r.namespace.shown) + "." + types.QuoteIdentifier(r.name)
+}
+
+// query returns the definition of a view or a Reflection, or NULL.
+func (r *class) query() any {
+	text := r.definition
+	if r.kind == "v" {
+		if view, ok := r.load().(*catalog.View); ok {
+			text = view.SQL
+		}
+	}
+	if text == "" {
+		return nil
+	}
+	return " " + strings.Trim(text, "; \n") + ";"
+}
+
+// keyColumns lists the names in an index.
+func (r *class) keyColumns() (names []string) {
+	for _, column := range r.columns() {
+		names = append(names, types.QuoteIdentifier(column.Name))
+	}
+	return names
+}
+
+func (r *class) indexDefinition(table string) string {
+	return fmt.Sprintf("CREATE UNIQUE INDEX %s ON %s USING btree (%s)", types.QuoteIdentifier(r.name), table, strings.Join(r.keyColumns(), ", "))
+}
