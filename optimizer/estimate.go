@@ -3,6 +3,7 @@ package optimizer
 import (
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/pggateway/pggateway/internal/catalog"
 	"github.com/pggateway/pggateway/internal/expr"
@@ -139,7 +140,38 @@ func (o *optimizer) estimateScan(n *plan.Scan, e *estimate) {
 	found := o.scanEstimate(stats.ScanQuery{Table: n.Table, Columns: n.Reads, Filter: filter, Env: o.Env})
 	e.Rows, e.Source = found.Rows*o.selectivity(outer), found.Source
 	e.Cost = costPerValueRead*found.ScannedRows*float64(max(len(n.Reads), 1)) + costPerByteRead*found.Bytes
+	e.Cost *= o.shareRead(n, filter)
 	e.scans = e.Cost
+}
+
+// The parts of the files that pruning leaves which are read under a boundary on the column that a
+// table is sorted by, under one on a column that it is partitioned by, and under a filter on the former.
+const (
+	sortedShare       = 0.002
+	partitionedShare  = 0.02
+	sortedFilterShare = 0.7
+)
+
+// shareRead estimates what a table's layout saves beyond the files that statistics rule out.
+func (o *optimizer) shareRead(n *plan.Scan, filter []expr.Expr) float64 {
+	table, ok := n.Table.(catalog.Stored)
+	if !ok {
+		return 1
+	}
+	share, order := 1.0, strings.FieldsFunc(table.Info().Properties[catalog.SortBy], func(r rune) bool { return strings.ContainsRune(` ,"`, r) })
+	for _, read := range n.Reads {
+		column := table.Columns()[read.Index]
+		sorted, bounded := len(order) > 0 && order[0] == column.Name, n.TopK != nil && expr.Columns(n.TopK.Keys[0].Expr).Has(read.ID)
+		switch {
+		case sorted && bounded:
+			share *= sortedShare
+		case bounded && slices.Contains(table.Info().PartitionSources, column.FieldID):
+			share *= partitionedShare
+		case sorted && slices.ContainsFunc(filter, bounds(read.Column)):
+			share *= sortedFilterShare
+		}
+	}
+	return share
 }
 
 // scanEstimate asks for statistics once, however often the scan's node is copied.
@@ -160,8 +192,8 @@ func (o *optimizer) scanEstimate(query stats.ScanQuery) stats.Estimate {
 	for i, read := range query.Columns {
 		column := &columnEstimate{ColumnEstimate: found.Columns[i], sourceRows: found.TableRows}
 		o.columns[read.ID] = column
-		bounds, _ := split(query.Filter, func(e expr.Expr) bool { c := boundedColumn(e); return c != nil && c.ID == read.ID })
-		column.Distinct = max(column.Distinct*o.selectivity(bounds), 1)
+		own, _ := split(query.Filter, bounds(read.Column))
+		column.Distinct = max(column.Distinct*o.selectivity(own), 1)
 	}
 	return found
 }

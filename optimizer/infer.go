@@ -88,6 +88,14 @@ func boundedColumn(condition expr.Expr) (column *expr.Column) {
 	return column
 }
 
+// bounds returns a test for the conditions that compare a column with constants.
+func bounds(column *expr.Column) func(expr.Expr) bool {
+	return func(condition expr.Expr) bool {
+		bounded := boundedColumn(condition)
+		return bounded != nil && bounded.ID == column.ID
+	}
+}
+
 // inferred carries known bounds across a join's equalities, from one side to the other.
 //
 //	l.k > 5, l.k = r.k   ⇒   r.k > 5

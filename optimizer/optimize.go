@@ -17,6 +17,8 @@ type Query struct {
 	Env  function.Env
 	// Each switch allows one optimization. None changes a result.
 	TopKPruning, StaticPruning, JoinFilters, JoinReorder bool
+	// Reflections are those that may be substituted.
+	Reflections []Reflection
 }
 
 // optimizer is the state of one call of Optimize.
@@ -49,7 +51,11 @@ func Optimize(ctx context.Context, query Query) (*plan.Plan, error) {
 	o := newOptimizer(ctx, query)
 	result := &plan.Plan{Outputs: query.Plan.Outputs}
 	outputs := expr.SetOf(query.Plan.OutputColumns())
-	result.Root = o.finish(o.normalize(query.Plan.Root, outputs), outputs)
+	if root := o.normalize(query.Plan.Root, outputs); len(query.Reflections) == 0 {
+		result.Root = o.finish(root, outputs)
+	} else {
+		result.Root, result.Candidates = o.chooseReflections(root, outputs)
+	}
 	result.Estimates = sync.OnceValue(func() map[plan.Node]plan.Estimate {
 		late, cancel := context.WithTimeout(context.WithoutCancel(ctx), lateEstimates)
 		defer cancel()

@@ -107,17 +107,12 @@ func (b *Binder) windowCall(n *pg.FuncCall, name string, kind function.Kind, at 
 		window = level.windows[i]
 	}
 	for _, other := range window.Calls {
-		if other.SameAs(call.AggregateCall) && sameFrame(other.Frame, call.Frame) {
+		if other.SameAs(call.AggregateCall) && other.Frame.SameAs(call.Frame) {
 			return other.Column
 		}
 	}
 	window.Calls = append(window.Calls, call)
 	return call.Column
-}
-
-func sameFrame(a, b plan.Frame) bool {
-	return a.Unit == b.Unit && a.Exclude == b.Exclude && a.Start.Kind == b.Start.Kind && a.End.Kind == b.End.Kind &&
-		expr.Equal(a.Start.Offset, b.Start.Offset) && expr.Equal(a.End.Offset, b.End.Offset)
 }
 
 func (b *Binder) frame(definition *pg.WindowDef, order []expr.SortKey, at *site) plan.Frame {

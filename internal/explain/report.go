@@ -72,7 +72,7 @@ func (r Report) JSON() ([]byte, error) {
 	top := object{{"Plan", r.stepObject(r.steps())}}
 	var candidates []object
 	for _, c := range r.Plan.Candidates {
-		candidate := object{{"Reflection", c.Name}, {"Chosen", c.Chosen}, {"Reason", c.Reason}}
+		candidate := object{{"Name", c.Name.Relation}, {"Schema", c.Name.Schema}, {"Chosen", c.Chosen}, {"Reason", c.Reason}}
 		if c.Cost > 0 && r.Costs {
 			candidate = append(candidate, object{{"Total Cost", rounded(c.Cost, 2)}, {"Plan Rows", wholeRows(c.Rows)}}...)
 		}
@@ -134,7 +134,7 @@ func (r Report) Text() []string {
 		lines = append(lines, "Reflections:")
 	}
 	for _, c := range r.Plan.Candidates {
-		line := "  " + c.Name + ": " + c.Reason
+		line := "  " + c.Name.String() + ": " + c.Reason
 		if c.Cost > 0 && r.Costs {
 			line += fmt.Sprintf(" (cost %.2f, reading %d rows)", c.Cost, wholeRows(c.Rows))
 		}

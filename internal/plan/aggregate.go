@@ -108,6 +108,12 @@ type Frame struct {
 	Key expr.Expr
 }
 
+// SameAs reports whether two frames over one order hold the same rows.
+func (f Frame) SameAs(other Frame) bool {
+	return f.Unit == other.Unit && f.Exclude == other.Exclude && f.Start.Kind == other.Start.Kind && f.End.Kind == other.End.Kind &&
+		expr.Equal(f.Start.Offset, other.Start.Offset) && expr.Equal(f.End.Offset, other.End.Offset)
+}
+
 // FrameUnit is what a frame's offsets count.
 type FrameUnit uint8
 

@@ -61,7 +61,7 @@ const FromInputs = "its inputs"
 
 // Candidate is a Reflection's fate in one query.
 type Candidate struct {
-	Name string
+	Name catalog.Name
 	// Cost and Rows describe the plan that uses it, and are 0 if it did not match.
 	Cost, Rows float64
 	Chosen     bool

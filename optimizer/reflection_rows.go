@@ -1,0 +1,144 @@
+package optimizer
+
+import (
+	"slices"
+
+	"github.com/pggateway/pggateway/internal/catalog"
+	"github.com/pggateway/pggateway/internal/expr"
+	"github.com/pggateway/pggateway/internal/function"
+	"github.com/pggateway/pggateway/internal/plan"
+	"github.com/pggateway/pggateway/internal/types"
+)
+
+// Stored is a Reflection's table, and how its sources stand since it was written.
+type Stored struct {
+	Table catalog.Table
+	// Sources has an entry for each table that the definition reads.
+	Sources map[catalog.Name]Source
+}
+
+// Source is one table under a Reflection.
+type Source struct {
+	Current catalog.Table
+	// If rows have been appended since the refresh, Before is the table then and Appended the new rows.
+	Before, Appended catalog.Table
+}
+
+// Behind reports whether some source has rows that the table lacks.
+func (s *Stored) Behind() bool {
+	for _, source := range s.Sources {
+		if source.Appended != nil {
+			return true
+		}
+	}
+	return false
+}
+
+// Refresh returns the plan of the rows to write, and whether they replace the table's. With no
+// stored table, or one that cannot be built on, that is all of them.
+func (d *Definition) Refresh(stored *Stored) (rows *plan.Plan, replace bool) {
+	o := &optimizer{ids: d.ids}
+	node, values := d.core, d.values
+	switch replace = true; {
+	case stored == nil || !d.Incremental:
+	case d.block.grouping == nil:
+		node, replace = o.unionOf(d, o.appendedRows(d, stored)), false
+		values = plan.Exprs(node.Columns())
+	default:
+		node, values = o.regrouped(d, o.currentRows(d, stored))
+	}
+	project, rows := &plan.Project{Input: node}, &plan.Plan{}
+	for i, column := range d.Columns {
+		value := values[i]
+		if value.Type().Kind == types.KindBpchar {
+			// A cast to text would trim the padding.
+			concat := must(function.Resolve("concat", []types.Type{value.Type()}))
+			value = expr.If(expr.NotNull(value), &expr.Call{Function: concat.Function, Args: []expr.Expr{value}, T: types.Text}, expr.Null(types.Text))
+		}
+		output := plan.Assignment{Column: o.ids.NewColumn(column.Name, column.Type), Expr: castTo(value, column.Type)}
+		project.Outputs, rows.Outputs = append(project.Outputs, output), append(rows.Outputs, plan.Output{Name: column.Name, Column: output.Column})
+	}
+	rows.Root, rows.IDs = project, o.ids
+	return rows, replace
+}
+
+// currentRows returns a tree with a column for each of the definition's. Its rows are the table's
+// and those that follow from what was appended, so one group may have several.
+func (o *optimizer) currentRows(d *Definition, stored *Stored) plan.Node {
+	scan := &plan.Scan{Table: stored.Table, Output: len(d.Columns), Reflection: stored.Table.Name().Relation}
+	var values []expr.Expr
+	for i, column := range d.Columns {
+		read := catalog.ScanColumn{Column: o.ids.NewColumn(column.Name, column.Type), Index: i}
+		scan.Reads, values = append(scan.Reads, read), append(values, castTo(read.Column, d.Types[i]))
+	}
+	return o.unionOf(d, append([]plan.Branch{o.branchOf(d, scan, values)}, o.appendedRows(d, stored)...))
+}
+
+func (o *optimizer) newColumns(d *Definition) (columns []*expr.Column) {
+	for i, column := range d.Columns {
+		columns = append(columns, o.ids.NewColumn(column.Name, d.Types[i]))
+	}
+	return columns
+}
+
+func (o *optimizer) branchOf(d *Definition, input plan.Node, values []expr.Expr) plan.Branch {
+	project := &plan.Project{Input: input, Outputs: assign(o.newColumns(d), values)}
+	return plan.Branch{Input: project, Outputs: project.Columns()}
+}
+
+func (o *optimizer) unionOf(d *Definition, branches []plan.Branch) plan.Node {
+	if len(branches) == 1 {
+		return branches[0].Input
+	}
+	return &plan.Union{Outputs: o.newColumns(d), Branches: branches}
+}
+
+// appendedRows computes the definition over what is new. A join's new rows are, for each of its
+// tables, that table's new rows joined with the old rows of those before it and all rows of those after.
+func (o *optimizer) appendedRows(d *Definition, stored *Stored) (branches []plan.Branch) {
+	for term := 0; stored.Behind() && term < len(d.block.relations); term++ {
+		position, changed := 0, false
+		rows := plan.Transform(d.core, func(n plan.Node) plan.Node {
+			scan, ok := n.(*plan.Scan)
+			if !ok {
+				return n
+			}
+			c, source := *scan, stored.Sources[scan.Table.Name()]
+			if c.Table = source.Current; source.Appended != nil && position == term {
+				c.Table, changed = source.Appended, true
+			} else if source.Appended != nil && position < term {
+				c.Table = source.Before
+			}
+			position++
+			return &c
+		})
+		if changed {
+			rows, renamed := plan.Clone(rows, &o.ids)
+			branches = append(branches, o.branchOf(d, rows, expr.Map(d.values, func(e expr.Expr) expr.Expr { return expr.Substitute(e, renamed) })))
+		}
+	}
+	return branches
+}
+
+// regrouped merges the rows of each group, and returns the definition's values over the result.
+func (o *optimizer) regrouped(d *Definition, rows plan.Node) (plan.Node, []expr.Expr) {
+	stored, merged := map[expr.ColumnID]expr.Expr{}, map[expr.ColumnID]expr.Expr{}
+	for i, value := range slices.Backward(d.values) {
+		if column, ok := value.(*expr.Column); ok {
+			stored[column.ID] = rows.Columns()[i]
+		}
+	}
+	grouping := &plan.Aggregate{Input: rows}
+	for _, key := range d.block.grouping.Keys {
+		grouping.Keys, merged[key.Column.ID] = append(grouping.Keys, o.ids.Assign("key", stored[key.Column.ID])), stored[key.Column.ID]
+	}
+	for i, call := range d.levels.calls {
+		var parts []expr.Expr
+		for _, part := range d.levels.partsOf[i] {
+			merged[part.Column.ID] = o.merged(part, stored[part.Column.ID], &grouping.Calls)
+			parts = append(parts, merged[part.Column.ID])
+		}
+		merged[call.Column.ID] = assembled(call, parts)
+	}
+	return grouping, expr.Map(d.values, func(e expr.Expr) expr.Expr { return expr.Substitute(e, merged) })
+}

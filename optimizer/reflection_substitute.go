@@ -1,0 +1,246 @@
+package optimizer
+
+import (
+	"slices"
+
+	"github.com/pggateway/pggateway/internal/expr"
+	"github.com/pggateway/pggateway/internal/plan"
+	"github.com/pggateway/pggateway/internal/types"
+)
+
+// substitution writes a site over a Reflection that is known to hold all the rows that it needs.
+//
+//	Aggregate (c.region) sum(o.amount)        Aggregate (c.region) sum(r.total)
+//	  o ⋈ c, o.day > 5                  ⇒       r ⋈ c, r.day > 5      where r is o grouped by customer, day
+type substitution struct {
+	*optimizer
+	*site
+	definition *Definition
+	// given are the definition's conditions.
+	given *premises
+	// covered are the query's columns that come from the definition's relations.
+	covered expr.ColumnSet
+	// others are the site's other relations.
+	others []relation
+	// held is what each stored column holds, over the query's columns, or unread for an aggregate.
+	held []expr.Expr
+	// calls are the stored aggregates, and callAt their stored columns.
+	calls  []plan.AggregateCall
+	callAt []int
+
+	// columns are the stored ones in the tree being built. missing is set when one would be needed that is not.
+	columns []*expr.Column
+	missing bool
+}
+
+func (m *matching) newSubstitution(given *premises) *substitution {
+	d := m.definition
+	s := &substitution{optimizer: m.optimizer, site: m.site, definition: d, given: given}
+	for i, r := range m.block.relations {
+		if slices.Contains(m.chosen, i) {
+			s.covered = s.covered.Union(columnSet(r.node))
+		} else {
+			s.others = append(s.others, r)
+		}
+	}
+	inQuery := func(e expr.Expr) expr.Expr { return given.canonicalize(m.translate(e)) }
+	grouping := d.block.grouping
+	for i, value := range d.values {
+		if grouping == nil {
+			s.held = append(s.held, inQuery(d.block.value(value)))
+		} else if expr.Columns(value).SubsetOf(expr.SetOf(grouping.Keys.Columns())) {
+			s.held = append(s.held, inQuery(expr.Substitute(value, grouping.Keys.Definitions())))
+		} else {
+			s.held = append(s.held, unread)
+			if c := slices.IndexFunc(grouping.Calls, func(call plan.AggregateCall) bool { return expr.Equal(call.Column, value) }); c >= 0 {
+				s.calls, s.callAt = append(s.calls, grouping.Calls[c].Map(inQuery)), append(s.callAt, i)
+			}
+		}
+	}
+	return s
+}
+
+// check builds the tree over stand-in rows, and returns the reason if that fails.
+func (s *substitution) check() (mismatch string) {
+	switch {
+	case s.build(&plan.Values{Outputs: s.newColumns(s.definition)}, false) != nil:
+		return ""
+	case s.missing:
+		return lacksColumns
+	}
+	return lacksCalls
+}
+
+func (s *substitution) build(rows plan.Node, behind bool) plan.Node {
+	s.columns, s.missing = rows.Columns(), false
+	_, residual := split(s.block.conditions, s.given.imply)
+	others := slices.Clone(s.others)
+	for i, r := range others {
+		if r.attach != nil {
+			others[i].attach = plan.MapExprs(r.attach, s.value).(*plan.Join)
+		}
+	}
+	input := plan.Where(joinedTo(rows, others), expr.Map(residual, s.value)...)
+	var result plan.Node
+	switch grouping := s.block.grouping; {
+	case s.missing:
+	case grouping == nil:
+		result = &plan.Project{Input: input, Outputs: assign(s.node.Columns(), expr.Map(expr.Map(plan.Exprs(s.node.Columns()), s.block.value), s.value))}
+	default:
+		result = s.grouped(input, behind)
+	}
+	if s.missing {
+		return nil
+	}
+	return result
+}
+
+// value writes an expression of the query over the stored columns and the other relations.
+func (s *substitution) value(e expr.Expr) expr.Expr {
+	result := s.tryValue(e)
+	if result == nil {
+		s.missing = true
+		return e
+	}
+	return result
+}
+
+func (s *substitution) tryValue(e expr.Expr) expr.Expr {
+	if !reads(s.covered)(e) {
+		return e
+	}
+	canonical := s.given.canonicalize(e)
+	if i := expr.Index(s.held, canonical); i >= 0 {
+		return s.columns[i]
+	}
+	_, failed := e.(*expr.Column)
+	result := expr.MapChildren(e, func(child expr.Expr) expr.Expr {
+		if written := s.tryValue(child); written != nil {
+			return written
+		}
+		failed = true
+		return child
+	})
+	if !failed {
+		return result
+	}
+	for i, held := range s.held {
+		if result = s.fromTruncated(canonical, held, s.columns[i]); result != nil {
+			return result
+		}
+	}
+	return nil
+}
+
+func (s *substitution) grouped(input plan.Node, behind bool) plan.Node {
+	query, definition := s.block.grouping, s.definition.block.grouping
+	keys := expr.Map(query.Keys.Exprs(), s.value)
+	if definition != nil && len(definition.Keys) == 0 && len(keys)+len(s.others) > 0 || s.missing {
+		// Its one row exists even if the sources have none.
+		return nil
+	}
+	if definition != nil && !behind && s.others == nil && s.keepsEveryKey(keys) {
+		if values := s.storedCalls(); values != nil && (len(keys) > 0 || len(s.block.conditions) == 0) {
+			return &plan.Project{Input: input, Outputs: assign(query.Columns(), slices.Concat(keys, values))}
+		}
+	}
+	grouping := &plan.Aggregate{Input: input, Keys: assign(s.ids.Like(query.Keys.Columns()), keys)}
+	values := plan.Exprs(grouping.Keys.Columns())
+	for _, call := range query.Calls {
+		value := s.rolledUp(call, &grouping.Calls)
+		if value == nil {
+			return nil
+		}
+		values = append(values, value)
+	}
+	return &plan.Project{Input: grouping, Outputs: assign(query.Columns(), values)}
+}
+
+// keepsEveryKey reports whether the query's groups are the stored ones.
+func (s *substitution) keepsEveryKey(keys []expr.Expr) bool {
+	return all(s.definition.block.grouping.Keys, func(key plan.Assignment) bool {
+		return expr.Index(keys, s.columns[expr.Index(s.definition.values, key.Column)]) >= 0
+	})
+}
+
+func (s *substitution) storedCall(call plan.AggregateCall) expr.Expr {
+	if i := slices.IndexFunc(s.calls, call.Map(s.given.canonicalize).SameAs); i >= 0 {
+		return s.columns[s.callAt[i]]
+	}
+	return nil
+}
+
+// storedCalls returns the value of each of the query's calls in a stored row, or nil if one has none.
+func (s *substitution) storedCalls() []expr.Expr {
+	values := []expr.Expr{}
+	for _, call := range s.block.grouping.Calls {
+		value := s.storedCall(call)
+		if value == nil {
+			return nil
+		}
+		values = append(values, value)
+	}
+	return values
+}
+
+// tryCall returns the call over stored columns, with a new column, if it reads only what they hold.
+func (s *substitution) tryCall(call plan.AggregateCall) (plan.AggregateCall, bool) {
+	if !all(call.Exprs(), func(e expr.Expr) bool { return s.tryValue(e) != nil }) {
+		return call, false
+	}
+	call = call.Map(s.tryValue)
+	call.Column = s.ids.NewColumn(call.Column.Name, call.Column.T)
+	return call, true
+}
+
+// rolledUp adds to calls what computes a call of the query from the stored rows, and returns its value.
+func (s *substitution) rolledUp(call plan.AggregateCall, calls *[]plan.AggregateCall) expr.Expr {
+	raw, name := s.definition.block.grouping == nil, call.Function.Name
+	ignoresRepeats := call.Distinct || call.IgnoresOrder() && name != "count" && name != "sum" && name != "avg"
+	if moved, ok := s.tryCall(call); ok && (raw || ignoresRepeats) {
+		return addCall(calls, moved)
+	} else if s.missing = s.missing || raw; raw {
+		return nil
+	}
+	parts := s.parts(call)
+	values := make([]expr.Expr, len(parts))
+	for i, part := range parts {
+		if values[i] = s.mergedPart(part, calls); values[i] == nil {
+			return nil
+		}
+	}
+	if parts == nil {
+		return nil
+	}
+	return assembled(call, values)
+}
+
+func (s *substitution) mergedPart(part plan.AggregateCall, calls *[]plan.AggregateCall) expr.Expr {
+	if stored := s.storedCall(part); stored != nil {
+		return s.merged(part, stored, calls)
+	}
+	onlyWhere := func(condition, value expr.Expr) expr.Expr {
+		if condition == nil {
+			return value
+		}
+		return expr.If(condition, value, expr.Null(value.Type()))
+	}
+	unfiltered := part
+	unfiltered.Filter = nil
+	if stored := s.storedCall(unfiltered); stored != nil && s.tryValue(part.Filter) != nil {
+		return s.merged(part, onlyWhere(s.tryValue(part.Filter), stored), calls)
+	}
+	// What depends on keys alone is the same for all of a group's rows, and counts once for each.
+	moved, ok := s.tryCall(part)
+	rows := s.storedCall(s.newCall("count"))
+	switch name := part.Function.Name; {
+	case !ok || rows == nil:
+	case name == "count" && len(moved.Args) == 0:
+		return s.merged(part, onlyWhere(moved.Filter, rows), calls)
+	case name == "count":
+		return s.merged(part, onlyWhere(moved.Filter, onlyWhere(expr.NotNull(moved.Args[0]), rows)), calls)
+	case name == "sum" && (moved.Args[0].Type().IsInteger() || moved.Args[0].Type().Kind == types.KindNumeric):
+		return s.merged(part, onlyWhere(moved.Filter, operator("*", castTo(moved.Args[0], types.Numeric), castTo(rows, types.Numeric))), calls)
+	}
+	return nil
+}
