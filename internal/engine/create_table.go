@@ -1,0 +1,282 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/pggateway/pggateway/internal/binder"
+	"github.com/pggateway/pggateway/internal/catalog"
+	"github.com/pggateway/pggateway/internal/eval"
+	"github.com/pggateway/pggateway/internal/expr"
+	"github.com/pggateway/pggateway/internal/function"
+	"github.com/pggateway/pggateway/internal/pgerr"
+	"github.com/pggateway/pggateway/internal/plan"
+	"github.com/pggateway/pggateway/internal/types"
+)
+
+func init() {
+	defineChange("CREATE SCHEMA", (*Session).createSchema)
+	defineChange("CREATE TABLE", (*Session).createTable)
+	defineChange("CREATE TABLE AS", (*Session).createTableAs)
+	defineChange("CREATE INDEX", (*Session).createIndex)
+}
+
+func (s *Session) createSchema(ctx context.Context, _ *request, node *pg.CreateSchemaStmt) (string, error) {
+	name := node.Schemaname
+	switch {
+	case name == "" || node.SchemaElts != nil:
+		return "", pgerr.Unsupported("CREATE SCHEMA without a name, or with statements of its own")
+	case strings.HasPrefix(name, "pg_"):
+		return "", pgerr.New(pgerr.ReservedName, `unacceptable schema name "%s"`, name).WithDetail(`The prefix "pg_" is reserved for system schemas.`)
+	}
+	err := s.tx.CreateSchema(ctx, name)
+	if node.IfNotExists && pgerr.Is(err, pgerr.DuplicateSchema) {
+		s.notice(`schema "%s" already exists, skipping`, name)
+		return "", nil
+	}
+	return "", err
+}
+
+// newName returns the name of a relation to create, or false if IF NOT EXISTS finds it taken.
+func (s *Session) newName(ctx context.Context, r *pg.RangeVar, ifNotExists bool) (catalog.Name, bool, error) {
+	name, err := s.creationName(ctx, r)
+	if err != nil || !ifNotExists {
+		return name, err == nil, err
+	}
+	existing, err := s.tx.Lookup(ctx, name)
+	if existing != nil {
+		s.notice(`relation "%s" already exists, skipping`, name.Relation)
+	}
+	return name, existing == nil && err == nil, err
+}
+
+// propertiesOf reads WITH (...) or OPTIONS (...).
+func propertiesOf(options []*pg.Node) (map[string]string, error) {
+	properties := map[string]string{}
+	for _, option := range options {
+		item := option.GetDefElem()
+		key, value := item.Defname, "true"
+		if item.Defnamespace != "" {
+			key = item.Defnamespace + "." + key
+		}
+		if _, repeated := properties[key]; repeated {
+			return nil, pgerr.New(pgerr.InvalidParameterValue, `parameter "%s" specified more than once`, key).At(item.Location)
+		}
+		// The grammar takes a bare word for the name of a type.
+		if word := item.Arg.GetTypeName(); word != nil {
+			value = constantText(word.Names[len(word.Names)-1])
+		} else if item.Arg != nil {
+			value = constantText(item.Arg)
+		}
+		properties[key] = value
+	}
+	return properties, nil
+}
+
+func refuseOnCommit(action pg.OnCommitAction) error {
+	if action == pg.OnCommitAction_ONCOMMIT_DROP || action == pg.OnCommitAction_ONCOMMIT_DELETE_ROWS {
+		return pgerr.Unsupported("ON COMMIT DROP or DELETE ROWS")
+	}
+	return nil
+}
+
+func (s *Session) createTable(ctx context.Context, r *request, node *pg.CreateStmt) (string, error) {
+	switch {
+	case node.Partspec != nil || node.Partbound != nil:
+		return "", pgerr.Unsupported("PARTITION BY or PARTITION OF").WithHint("Write WITH (partition_by = 'region, day(ts)').")
+	case node.InhRelations != nil || node.OfTypename != nil:
+		return "", pgerr.Unsupported("a table that inherits or is of a type")
+	}
+	if err := refuseOnCommit(node.Oncommit); err != nil {
+		return "", err
+	}
+	name, isNew, err := s.newName(ctx, node.Relation, node.IfNotExists)
+	if !isNew {
+		return "", err
+	}
+	definition := catalog.TableDefinition{Name: name}
+	if definition.Properties, err = propertiesOf(node.Options); err != nil {
+		return "", err
+	}
+	if definition.Columns, err = s.tableColumns(ctx, r, node.TableElts); err != nil {
+		return "", err
+	}
+	return "", s.tx.CreateTable(ctx, definition)
+}
+
+func (s *Session) tableColumns(ctx context.Context, r *request, elements []*pg.Node) (columns []catalog.Column, err error) {
+	for _, element := range elements {
+		if like := element.GetTableLikeClause(); like != nil {
+			model, err := s.relation(ctx, like.Relation)
+			if err != nil {
+				return nil, err
+			}
+			for _, c := range visibleColumns(model) {
+				columns = append(columns, catalog.Column{Name: c.Name, Type: c.Type, NotNull: c.NotNull})
+				if like.Options&likeDefaults != 0 {
+					columns[len(columns)-1].Default = c.Default
+				}
+			}
+		} else if definition := element.GetColumnDef(); definition != nil {
+			column, err := s.columnOf(ctx, r, definition)
+			if err != nil {
+				return nil, err
+			}
+			columns = append(columns, column)
+		}
+	}
+	for _, element := range elements {
+		if constraint := element.GetConstraint(); constraint != nil {
+			if err := s.tableConstraint(constraint, columns); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return columns, checkDistinct(columns)
+}
+
+// likeDefaults is the parser's bit for INCLUDING DEFAULTS.
+const likeDefaults = 1 << 3
+
+func visibleColumns(relation catalog.Relation) []catalog.Column {
+	return slices.DeleteFunc(slices.Clone(relation.Columns()), func(c catalog.Column) bool { return c.Hidden })
+}
+
+func checkDistinct(columns []catalog.Column) error {
+	seen := map[string]bool{}
+	for _, column := range columns {
+		if seen[column.Name] {
+			return pgerr.New(pgerr.DuplicateColumn, `column "%s" specified more than once`, column.Name)
+		}
+		seen[column.Name] = true
+	}
+	return nil
+}
+
+func (s *Session) columnOf(ctx context.Context, r *request, node *pg.ColumnDef) (column catalog.Column, err error) {
+	if names := node.TypeName.GetNames(); len(names) == 1 && strings.Contains(constantText(names[0]), "serial") {
+		return column, pgerr.Unsupported("the type %s", constantText(names[0])).WithDetail("Iceberg has no sequences.").At(node.TypeName.Location)
+	}
+	column.Name = node.Colname
+	if column.Type, err = binder.TypeOf(node.TypeName); err != nil {
+		return column, err
+	}
+	for _, item := range node.Constraints {
+		switch constraint := item.GetConstraint(); constraint.Contype {
+		case pg.ConstrType_CONSTR_NULL:
+		case pg.ConstrType_CONSTR_NOTNULL:
+			column.NotNull = true
+		case pg.ConstrType_CONSTR_DEFAULT:
+			column.Default, err = s.defaultValue(ctx, r, constraint.RawExpr, column.Type)
+		default:
+			if err = s.tableConstraint(constraint, nil); constraint.Contype == pg.ConstrType_CONSTR_PRIMARY {
+				column.Key, column.NotNull = true, true
+			}
+		}
+		if err != nil {
+			return column, err
+		}
+	}
+	return column, nil
+}
+
+func (s *Session) defaultValue(ctx context.Context, r *request, node *pg.Node, t types.Type) (any, error) {
+	e, err := s.binder(ctx, r).Scalar(node, t, "DEFAULT")
+	if err != nil {
+		return nil, err
+	}
+	if expr.Contains(e, func(e expr.Expr) bool {
+		call, ok := e.(*expr.Call)
+		return ok && call.Function.Volatility != function.Immutable && !call.Function.IsCast
+	}) {
+		return nil, pgerr.Unsupported("a default that is not a constant").WithHint("Give the value in each INSERT.")
+	}
+	value, err := eval.Constant(e, s.current.env)
+	if value == nil || err != nil {
+		return nil, err
+	}
+	return types.ApplyMod(t, value, false)
+}
+
+// tableConstraint takes keys as documentation, as other warehouses do, and says so.
+func (s *Session) tableConstraint(constraint *pg.Constraint, columns []catalog.Column) error {
+	kind := map[pg.ConstrType]string{
+		pg.ConstrType_CONSTR_PRIMARY: "PRIMARY KEY", pg.ConstrType_CONSTR_UNIQUE: "UNIQUE", pg.ConstrType_CONSTR_FOREIGN: "FOREIGN KEY",
+	}[constraint.Contype]
+	if kind == "" {
+		name := strings.TrimPrefix(constraint.Contype.String(), "CONSTR_")
+		return pgerr.Unsupported("the %s constraint", strings.TrimPrefix(name, "ATTR_")).At(constraint.Location)
+	}
+	for _, key := range constraint.Keys {
+		i := slices.IndexFunc(columns, func(c catalog.Column) bool { return c.Name == constantText(key) })
+		if i < 0 {
+			return pgerr.New(pgerr.UndefinedColumn, `column "%s" named in key does not exist`, constantText(key)).At(constraint.Location)
+		}
+		if constraint.Contype == pg.ConstrType_CONSTR_PRIMARY {
+			columns[i].Key, columns[i].NotNull = true, true
+		}
+	}
+	s.tell("WARNING", pgerr.New(pgerr.Warning, "%s is not enforced on an Iceberg table", kind))
+	return nil
+}
+
+// resultColumns describes a query's result, with the first columns renamed.
+func resultColumns(p *plan.Plan, names []*pg.Node) ([]catalog.Column, error) {
+	if len(names) > len(p.Outputs) {
+		return nil, pgerr.New(pgerr.SyntaxError, "too many column names were specified")
+	}
+	columns := make([]catalog.Column, len(p.Outputs))
+	for i, output := range p.Outputs {
+		if columns[i] = (catalog.Column{Name: output.Name, Type: output.Column.T}); i < len(names) {
+			columns[i].Name = constantText(names[i])
+		}
+	}
+	return columns, checkDistinct(columns)
+}
+
+func (s *Session) createTableAs(ctx context.Context, r *request, node *pg.CreateTableAsStmt) (string, error) {
+	query := node.Query.GetSelectStmt()
+	switch {
+	case node.Objtype == pg.ObjectType_OBJECT_MATVIEW:
+		return "", pgerr.Unsupported("CREATE MATERIALIZED VIEW")
+	case query == nil:
+		return "", pgerr.Unsupported("CREATE TABLE AS EXECUTE")
+	}
+	if err := refuseOnCommit(node.Into.OnCommit); err != nil {
+		return "", err
+	}
+	name, isNew, err := s.newName(ctx, node.Into.Rel, node.IfNotExists)
+	if !isNew {
+		return "", err
+	}
+	bound, err := s.binder(ctx, r).Query(query)
+	if err != nil {
+		return "", err
+	}
+	definition := catalog.TableDefinition{Name: name}
+	if definition.Properties, err = propertiesOf(node.Into.Options); err != nil {
+		return "", err
+	}
+	if definition.Columns, err = resultColumns(bound, node.Into.ColNames); err != nil {
+		return "", err
+	}
+	if err := s.tx.CreateTable(ctx, definition); err != nil || node.Into.SkipData {
+		return "", err
+	}
+	rows, err := s.writeQuery(ctx, name, bound, catalog.WriteOptions{})
+	return "SELECT " + strconv.FormatInt(rows, 10), err
+}
+
+// createIndex lets a script that was written for PostgreSQL run, as an index changes no result.
+func (s *Session) createIndex(ctx context.Context, _ *request, node *pg.IndexStmt) (string, error) {
+	if _, err := s.target(ctx, node.Relation); err != nil {
+		return "", err
+	}
+	s.tell("WARNING", pgerr.New(pgerr.Warning, "no index was created, as Iceberg tables have none").
+		WithHint("Sort the table instead: ALTER TABLE ... SET (sort_by = '...'), then CLUSTER."))
+	return "", nil
+}

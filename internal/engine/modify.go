@@ -1,0 +1,183 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"strconv"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/pggateway/pggateway/internal/catalog"
+	"github.com/pggateway/pggateway/internal/pgerr"
+	"github.com/pggateway/pggateway/internal/plan"
+	"github.com/pggateway/pggateway/internal/types"
+	"github.com/pggateway/pggateway/internal/vector"
+)
+
+func init() {
+	defineChange("INSERT", (*Session).insert)
+	defineChange("DELETE", (*Session).delete)
+	defineChange("UPDATE", (*Session).update)
+	defineChange("TRUNCATE TABLE", (*Session).truncate)
+}
+
+// target finds the table that a statement changes.
+func (s *Session) target(ctx context.Context, name *pg.RangeVar) (catalog.Table, error) {
+	relation, err := s.relation(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	table, ok := relation.(catalog.Table)
+	if !ok {
+		return nil, pgerr.New(pgerr.WrongObjectType, `"%s" is not a table`, name.Relname).At(name.Location)
+	}
+	return table, nil
+}
+
+// write runs a query into one change to a table.
+func (s *Session) write(ctx context.Context, name catalog.Name, bound *plan.Plan, options catalog.WriteOptions, consume func(catalog.Writer, *vector.Batch) error) error {
+	options.Resources = s.resources()
+	w, err := s.tx.Write(ctx, name, options)
+	if err != nil {
+		return err
+	}
+	defer w.Close()
+	planned, err := s.planQuery(ctx, bound)
+	if err != nil {
+		return err
+	}
+	if err := s.runQuery(ctx, planned, func(b *vector.Batch) error { return consume(w, b) }); err != nil {
+		return err
+	}
+	return w.Finish(ctx)
+}
+
+// writeQuery appends a query's rows to a table, and counts them.
+func (s *Session) writeQuery(ctx context.Context, name catalog.Name, bound *plan.Plan, options catalog.WriteOptions) (rows int64, err error) {
+	err = s.write(ctx, name, bound, options, func(w catalog.Writer, b *vector.Batch) error {
+		rows += int64(b.Len)
+		return w.Append(ctx, b)
+	})
+	return rows, err
+}
+
+func (s *Session) insert(ctx context.Context, r *request, node *pg.InsertStmt) (string, error) {
+	table, err := s.target(ctx, node.Relation)
+	if err != nil {
+		return "", err
+	}
+	bound, err := s.binder(ctx, r).Insert(node, table)
+	if err != nil {
+		return "", err
+	}
+	rows, err := s.writeQuery(ctx, table.Name(), bound, catalog.WriteOptions{})
+	return "INSERT 0 " + strconv.FormatInt(rows, 10), err
+}
+
+func (s *Session) delete(ctx context.Context, r *request, node *pg.DeleteStmt) (string, error) {
+	table, err := s.target(ctx, node.Relation)
+	if err != nil {
+		return "", err
+	}
+	bound, err := s.binder(ctx, r).Delete(node, table)
+	if err != nil {
+		return "", err
+	}
+	rows, err := s.replaceRows(ctx, table, bound, []int{})
+	return "DELETE " + strconv.FormatInt(rows, 10), err
+}
+
+func (s *Session) update(ctx context.Context, r *request, node *pg.UpdateStmt) (string, error) {
+	table, err := s.target(ctx, node.Relation)
+	if err != nil {
+		return "", err
+	}
+	bound, err := s.binder(ctx, r).Update(node, table)
+	if err != nil {
+		return "", err
+	}
+	// A column that is not assigned is copied as it is stored, and a row keeps its id.
+	var columns []int
+	for i, column := range table.Columns() {
+		assigned := slices.ContainsFunc(node.TargetList, func(n *pg.Node) bool { return n.GetResTarget().Name == types.CutName(column.Name) })
+		if column.Exact != 0 && !assigned {
+			columns = append(columns, column.Exact)
+		} else if !column.Hidden || column.FieldID == catalog.RowIDField {
+			columns = append(columns, i)
+		}
+	}
+	rows, err := s.replaceRows(ctx, table, bound, columns)
+	return "UPDATE " + strconv.FormatInt(rows, 10), err
+}
+
+// replaceRows deletes the rows of a plan that has an output for each of a table's columns, and
+// appends the given ones of those, if any. A row that comes more than once counts the first time.
+func (s *Session) replaceRows(ctx context.Context, table catalog.Table, bound *plan.Plan, columns []int) (count int64, err error) {
+	wanted := slices.Clone(columns)
+	for _, id := range []int{catalog.FileField, catalog.PositionField} {
+		i := slices.IndexFunc(table.Columns(), func(c catalog.Column) bool { return c.Hidden && c.FieldID == id })
+		if i < 0 {
+			return 0, pgerr.New(pgerr.WrongObjectType, `cannot change the rows of "%s"`, table.Name().Relation)
+		}
+		wanted = append(wanted, i)
+	}
+	narrowed := *bound
+	narrowed.Outputs = nil
+	for _, i := range wanted {
+		narrowed.Outputs = append(narrowed.Outputs, bound.Outputs[i])
+	}
+	n, seen, fresh := len(columns), seenRows{}, newBatch(s.columnsOf(&narrowed))
+	var rows []uint32
+	err = s.write(ctx, table.Name(), &narrowed, catalog.WriteOptions{Columns: columns}, func(w catalog.Writer, b *vector.Batch) error {
+		if rows = seen.add(b.Columns[n], b.Columns[n+1], rows[:0]); len(rows) == 0 {
+			return nil
+		}
+		fresh.Gather(b, rows)
+		count += int64(fresh.Len)
+		if w.Delete(fresh.Columns[n], fresh.Columns[n+1]); n == 0 {
+			return nil
+		}
+		return w.Append(ctx, &vector.Batch{Len: fresh.Len, Columns: fresh.Columns[:n]})
+	})
+	return count, err
+}
+
+// seenRows has a bit for each position of each file.
+type seenRows map[string][]uint64
+
+// add appends the rows of a batch that it has not seen before.
+func (seen seenRows) add(files, positions *vector.Vector, fresh []uint32) []uint32 {
+	for i := 0; i < files.Len; {
+		file := files.String(i)
+		bits := seen[file]
+		for ; i < files.Len && files.String(i) == file; i++ {
+			word, bit := int(positions.Ints[i]/64), uint64(1)<<(positions.Ints[i]%64)
+			if word >= len(bits) {
+				bits = append(bits, make([]uint64, word+1-len(bits))...)
+			}
+			if bits[word]&bit == 0 {
+				bits[word], fresh = bits[word]|bit, append(fresh, uint32(i))
+			}
+		}
+		seen[file] = bits
+	}
+	return fresh
+}
+
+func (s *Session) truncate(ctx context.Context, _ *request, node *pg.TruncateStmt) (string, error) {
+	for _, name := range node.Relations {
+		table, err := s.target(ctx, name.GetRangeVar())
+		if err != nil {
+			return "", err
+		}
+		w, err := s.tx.Write(ctx, table.Name(), catalog.WriteOptions{Resources: s.resources(), Replace: true})
+		if err != nil {
+			return "", err
+		}
+		err = w.Finish(ctx)
+		if w.Close(); err != nil {
+			return "", err
+		}
+	}
+	return "", nil
+}
