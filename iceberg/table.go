@@ -54,7 +54,7 @@ func newTable(v *version, name catalog.Name, snapshot *table.Snapshot, schema *f
 	_, _ = properties.Write([]byte(v.properties[table.DefaultNameMappingKey]))
 	for i, source := range schema.Source.Fields() {
 		field := &schema.Fields[i]
-		column := catalog.Column{Name: field.Name, Type: field.Type, FieldID: field.ID, NotNull: field.Required, Doc: source.Doc,
+		column := catalog.Column{Name: field.Name, Type: field.Type, FieldID: field.ID, NotNull: field.Required, Doc: source.Doc, Unreadable: schema.Unreadable[i] != nil,
 			Key: slices.Contains(schema.Source.IdentifierFieldIDs, field.ID)}
 		// A default that cannot be read is NULL, which a required column refuses.
 		column.Default, _ = format.ParseDefault(field, source.WriteDefault)

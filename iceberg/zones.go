@@ -102,7 +102,7 @@ func (w *zoneWalk) visitFiles(run prune.Run) {
 	zone.Deleted = w.deletedAmong(zone.Rows)
 	if run.IsLeaf() {
 		f := w.entries.Files[run.From]
-		zone.Kind, zone.Partition = catalog.File, f.PartitionKey
+		zone.Kind, zone.Path, zone.Partition = catalog.File, f.Path, f.PartitionKey
 		switch deletes := w.deletes.of(f); {
 		case len(deletes) == 0:
 			zone.Deleted = 0

@@ -160,7 +160,9 @@ func (a *analysis) collect(b *vector.Batch) {
 	}
 }
 
-func (a *analysis) newBatch() *vector.Batch { return vector.NewBatch(expr.Types(a.columns[:len(a.columns)-2])) }
+func (a *analysis) newBatch() *vector.Batch {
+	return vector.NewBatch(expr.Types(a.columns[:len(a.columns)-2]))
+}
 
 func (a *analysis) sample() *catalog.Sample {
 	sample, all := &catalog.Sample{Columns: map[int]*vector.Vector{}}, a.newBatch()

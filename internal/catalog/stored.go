@@ -79,8 +79,8 @@ type Zone struct {
 	Files   int
 	// Sizes has an entry for each column, in zones of Files and below.
 	Sizes []ColumnSize
-	// Partition identifies a File's partition.
-	Partition string
+	// Path is a File's value of FileField, and Partition identifies its partition.
+	Path, Partition string
 }
 
 // ColumnSize is what a column takes in a zone's files, and its NULLs, which are -1 unless all of the

@@ -27,7 +27,9 @@ type Column struct {
 	NotNull bool
 	// Hidden marks a column that can be named but that * leaves out.
 	Hidden bool
-	Doc    string
+	// Unreadable marks a column of a type that fails any scan of it.
+	Unreadable bool
+	Doc        string
 	// Key marks a column among those that identify a row. Nothing enforces it.
 	Key bool
 	// Default is the value that a write gives the column when it names none.

@@ -124,7 +124,8 @@ func (s *Session) open(ctx context.Context, p *Portal, r *request, haveSnapshot 
 	p.x.command, p.x.queues = c.name, c.changes
 	p.produce = func(ctx context.Context, _ Emit) (string, error) {
 		if c.changes {
-			s.takeSnapshot()
+			tag, err := s.runChange(ctx, c, r)
+			return cmp.Or(tag, c.name), err
 		}
 		tag, err := c.run(ctx, s, r)
 		return cmp.Or(tag, c.name), err

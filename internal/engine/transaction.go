@@ -32,6 +32,7 @@ type transaction struct {
 	// before holds the settings that a rollback restores.
 	before     *settings
 	savepoints []savepoint
+	redo       *redo
 }
 
 type savepoint struct {
@@ -80,7 +81,7 @@ func (s *Session) takeSnapshot() {
 	if !s.block.queried || !s.settings.repeatable {
 		s.tx.Refresh()
 	}
-	s.block.queried = true
+	s.block.queried, s.block.redo = true, nil
 }
 
 // checkUsable refuses any statement but those that end a failed transaction.
@@ -116,7 +117,7 @@ func (s *Session) Abort() {
 func (s *Session) commit(ctx context.Context) error {
 	s.closePortals(func(p *Portal) bool { return !p.hold && !p.running })
 	if s.tx.Changed() {
-		if err := s.tx.Commit(ctx); err != nil {
+		if err := s.commitChanges(ctx); err != nil {
 			s.rollback()
 			return err
 		}

@@ -1,0 +1,70 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+
+	"github.com/rs/zerolog"
+
+	"github.com/pggateway/pggateway/iceberg"
+	"github.com/pggateway/pggateway/internal/catalog"
+	"github.com/pggateway/pggateway/internal/engine"
+	"github.com/pggateway/pggateway/internal/memory"
+	"github.com/pggateway/pggateway/internal/storage"
+)
+
+// lakehouse is a configuration's catalog and memory.
+type lakehouse struct {
+	*iceberg.Catalog
+	config *config
+	memory *memory.Pool
+	caches storage.Caches
+}
+
+func (c *config) open(ctx context.Context) (l *lakehouse, err error) {
+	if c.warehouse == "" && c.catalog == "" && len(c.attach) == 0 {
+		return nil, errors.New("there are no tables to serve: give --warehouse DIR, --catalog URI or --attach DIR, or try pggateway demo")
+	}
+	if c.minRetention <= 0 {
+		return nil, errors.New("--min-retention must be positive")
+	}
+	if c.tempDir != "" {
+		// Writers spill to the system's folder.
+		if err := errors.Join(os.MkdirAll(c.tempDir, 0o700), os.Setenv("TMPDIR", c.tempDir)); err != nil {
+			return nil, fmt.Errorf("--temp-dir: %w", err)
+		}
+	}
+	l = &lakehouse{config: c}
+	if l.memory, err = newPool(c.memoryLimit); err != nil {
+		return nil, err
+	}
+	l.caches = storage.NewCaches(l.memory)
+	l.Catalog, err = iceberg.Open(ctx, iceberg.Options{Name: c.name, Warehouse: c.warehouse, Catalog: c.catalog, Attach: c.attach,
+		Properties: c.Properties, MinRetention: c.minRetention, Caches: l.caches})
+	return l, err
+}
+
+// with runs a command against the lakehouse.
+func (c *config) with(ctx context.Context, use func(*lakehouse) error) error {
+	l, err := c.open(ctx)
+	if err != nil {
+		return err
+	}
+	err = use(l)
+	return cmp.Or(err, l.Close())
+}
+
+func (l *lakehouse) newEngine(users map[string]engine.User, log *zerolog.Logger) (*engine.Engine, error) {
+	c := l.config
+	return engine.New(engine.Config{Catalog: l.Catalog, Memory: l.memory, Version: productVersion(), TempDir: c.tempDir,
+		Users: users, MaxQueries: c.maxQueries, Settings: c.Settings, Log: log})
+}
+
+// resources returns what work outside any session may use. Its Memory must be closed.
+func (l *lakehouse) resources() catalog.Resources {
+	return catalog.Resources{Memory: l.memory.NewAccount(0), Threads: runtime.GOMAXPROCS(0)}
+}

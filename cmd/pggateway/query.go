@@ -1,0 +1,92 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pggateway/pggateway/internal/engine"
+	"github.com/pggateway/pggateway/internal/pgerr"
+)
+
+func queryCommand() *cobra.Command {
+	c, format := &config{}, ""
+	cmd := &cobra.Command{
+		Use:     "query SQL",
+		Short:   "Run SQL with no server",
+		Long:    "Run SQL with no server. With - for SQL, or none, read it from standard input.",
+		Example: "  pggateway query --warehouse ./warehouse --format csv 'SELECT * FROM sales.orders LIMIT 10'",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := c.load(cmd, os.Environ()); err != nil {
+				return err
+			}
+			if _, known := printers[format]; !known {
+				return fmt.Errorf("--format must be table, csv or json, not %q", format)
+			}
+			sql, err := readSQL(cmd, args)
+			if err != nil {
+				return err
+			}
+			return c.with(cmd.Context(), func(l *lakehouse) error {
+				return l.query(cmd.Context(), sql, format, terminal{cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()})
+			})
+		},
+	}
+	c.addStorageFlags(cmd.Flags())
+	cmd.Flags().StringVar(&format, "format", "table", "how to print rows: table, csv or json")
+	return cmd
+}
+
+func readSQL(cmd *cobra.Command, args []string) (string, error) {
+	if len(args) == 1 && args[0] != "-" {
+		return args[0], nil
+	}
+	if len(args) == 0 && isTerminal(cmd.InOrStdin()) {
+		return "", errors.New("give the SQL to run, in quotes")
+	}
+	sql, err := io.ReadAll(cmd.InOrStdin())
+	return string(sql), err
+}
+
+// terminal is the client of a session that has no connection.
+type terminal struct {
+	in       io.Reader
+	out, log io.Writer
+}
+
+func (t terminal) Notice(severity string, notice *pgerr.Error) { report(t.log, severity, notice) }
+
+func (t terminal) CopyIn(bool, int) (io.Reader, error) { return t.in, nil }
+
+func (t terminal) CopyOut(bool, int) (io.WriteCloser, error) { return unclosed{t.out}, nil }
+
+type unclosed struct{ io.Writer }
+
+func (unclosed) Close() error { return nil }
+
+func (l *lakehouse) query(ctx context.Context, sql, format string, t terminal) error {
+	// Whoever can run this can read the warehouse's files too, so there are no users.
+	e, err := l.newEngine(nil, nil)
+	if err != nil {
+		return err
+	}
+	out := bufio.NewWriter(t.out)
+	t.out = out
+	session, err := e.Connect(engine.Login{User: cmp.Or(os.Getenv("USER"), "pggateway"), Client: t})
+	if err != nil {
+		return err
+	}
+	defer session.Close()
+	err = session.Run(ctx, sql, &output{out: out, format: format})
+	if err == nil && session.Status() != engine.Idle {
+		err = errors.New("a transaction was left open, and has been rolled back")
+	}
+	return cmp.Or(err, out.Flush())
+}
