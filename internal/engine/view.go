@@ -62,7 +62,12 @@ func storeDefinition(view *catalog.View, query *pg.SelectStmt, names map[catalog
 		}
 		return nil
 	})
-	tree := &pg.ParseResult{Stmts: []*pg.RawStmt{{Stmt: &pg.Node{Node: &pg.Node_SelectStmt{SelectStmt: query}}}}}
+	// Only a tree that the parser made has the version that deparsing asks for.
+	tree, err := pg.Parse("SELECT")
+	if err != nil {
+		return err
+	}
+	tree.Stmts[0].Stmt = &pg.Node{Node: &pg.Node_SelectStmt{SelectStmt: query}}
 	if view.SQL, err = pg.Deparse(tree); err != nil {
 		return err
 	}
