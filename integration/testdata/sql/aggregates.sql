@@ -1,0 +1,36 @@
+CREATE TABLE t (id int, g text, i int, b bigint, n numeric(10,2), f float8, ok bool, d date);
+INSERT INTO t SELECT x, (ARRAY['a', 'b', 'c', NULL])[x % 4 + 1], nullif(x * 7 % 11, 3), x::int8 * 1000000007 % 9973, nullif(x * 37 % 101, 10) / 4.0, x * 13 % 32 / 8.0, nullif(x % 3, 2)::bool, DATE '2024-01-01' + x * 3 % 50 FROM generate_series(1, 60) x;
+SELECT g, count(*), count(i), count(DISTINCT i), sum(i), sum(b), sum(n), sum(f), avg(i), avg(b), avg(n), avg(f), min(i), max(n), min(d), max(g), sum(DISTINCT n), avg(DISTINCT i), bool_and(ok), bool_or(ok), every(i > 0), bit_and(i), bit_or(i), bit_xor(b) FROM t GROUP BY g;
+SELECT g, variance(i), var_pop(n), stddev(b), stddev_pop(n), stddev_samp(i), round(stddev(f)::numeric, 9), round(var_pop(f)::numeric, 9), regr_count(f, i), round(corr(f, i)::numeric, 9), round(covar_samp(f, i)::numeric, 9), round(regr_slope(f, i)::numeric, 9), round(regr_intercept(f, i)::numeric, 9), round(regr_r2(f, i)::numeric, 9), regr_avgx(f, i) FROM t GROUP BY g;
+SELECT count(*), sum(i), avg(n), min(g), stddev(i), var_pop(f), corr(f, i), regr_count(f, i), array_agg(i), string_agg(g, ','), bool_and(ok), mode() WITHIN GROUP (ORDER BY i) FROM t WHERE id < 0;
+SELECT stddev(i), var_pop(i), var_samp(f), stddev_pop(f), corr(f, i), any_value(id) FROM t WHERE id = 1;
+SELECT g, array_agg(i ORDER BY id), array_agg(DISTINCT i ORDER BY i DESC), array_agg(DISTINCT ok), string_agg(i::text, ',' ORDER BY id DESC), string_agg(DISTINCT ok::text, NULL), array_agg(ARRAY[id, i] ORDER BY id), sum(i) FILTER (WHERE ok), count(*) FILTER (WHERE n > 10) FROM t GROUP BY g;
+SELECT g, percentile_cont(0.5) WITHIN GROUP (ORDER BY i), percentile_cont(0.25) WITHIN GROUP (ORDER BY n DESC), percentile_disc(0.9) WITHIN GROUP (ORDER BY d), percentile_disc(ARRAY[0, 0.5, NULL, 1]) WITHIN GROUP (ORDER BY n), percentile_cont(ARRAY[0.1, 0.9]) WITHIN GROUP (ORDER BY f), mode() WITHIN GROUP (ORDER BY i), mode() WITHIN GROUP (ORDER BY ok DESC), rank(5) WITHIN GROUP (ORDER BY i), cume_dist(5) WITHIN GROUP (ORDER BY i DESC) FROM t GROUP BY g;
+SELECT g, ok, grouping(g, ok), count(*), sum(n), count(DISTINCT i) FROM t GROUP BY ROLLUP (g, ok);
+SELECT g, ok, avg(i), stddev(i), max(d) FROM t GROUP BY CUBE (g, ok) HAVING count(*) > 5;
+SELECT g, i % 2, min(id) FROM t GROUP BY GROUPING SETS ((g), (i % 2), ()) ORDER BY 1, 2, 3;
+SELECT count(*) FROM t WHERE false GROUP BY ROLLUP (g);
+SELECT date_trunc('month', d) AS m, sum(n) / count(*) FROM t GROUP BY m ORDER BY 2 DESC;
+SELECT 1 FROM t HAVING min(id) = 1;
+SELECT sum(x), avg(x), sum(x::numeric * 1e30), max(ARRAY[x]) FROM (VALUES (9223372036854775807), (9223372036854775807), (-5)) v(x);
+SELECT sum(x), avg(x), max(x), stddev(x) FROM (VALUES (1.5), ('NaN'), (2.25)) v(x);
+SELECT DISTINCT ON (g) g, id FROM t ORDER BY g, i DESC, id;
+SELECT DISTINCT g, ok FROM t;
+SELECT i FROM t ORDER BY i DESC NULLS LAST FETCH FIRST 3 ROWS WITH TIES;
+!SELECT g, i FROM t GROUP BY g;
+!SELECT sum(sum(i)) FROM t;
+!SELECT 1 FROM t WHERE count(*) > 0;
+!SELECT sum(g) FROM t;
+!SELECT percentile_cont(2) WITHIN GROUP (ORDER BY i) FROM t;
+!SELECT g FROM t GROUP BY 2;
+
+-- Windows
+SELECT id, row_number() OVER (w ORDER BY i, id), rank() OVER (w ORDER BY i), dense_rank() OVER (w ORDER BY i DESC), percent_rank() OVER (w ORDER BY i), cume_dist() OVER (w ORDER BY i), ntile(4) OVER (w ORDER BY id), sum(n) OVER w, count(*) OVER () FROM t WINDOW w AS (PARTITION BY g);
+SELECT id, lag(i) OVER w, lead(n, 2) OVER w, lag(i, 1, -1) OVER w, lag(i, -1) OVER w, first_value(d) OVER w, last_value(d) OVER w, nth_value(i, 3) OVER w, avg(n) OVER w, string_agg(id::text, '') OVER w, array_agg(i) OVER w, stddev(i) OVER w FROM t WINDOW w AS (PARTITION BY g ORDER BY id);
+SELECT id, sum(i) OVER (ORDER BY id ROWS 2 PRECEDING), min(n) OVER (ORDER BY id ROWS BETWEEN 3 PRECEDING AND 1 FOLLOWING), count(i) OVER (ORDER BY id ROWS BETWEEN 2 FOLLOWING AND UNBOUNDED FOLLOWING), sum(id) OVER (ORDER BY i RANGE BETWEEN 1 PRECEDING AND 2 FOLLOWING), sum(id) OVER (ORDER BY d DESC RANGE '7 days' PRECEDING), sum(id) OVER (ORDER BY n RANGE BETWEEN 1.5 PRECEDING AND 0.25 PRECEDING), sum(id) OVER (ORDER BY i GROUPS BETWEEN 1 PRECEDING AND 1 FOLLOWING EXCLUDE GROUP), sum(id) OVER (ORDER BY i RANGE UNBOUNDED PRECEDING EXCLUDE TIES), array_agg(id) OVER (ORDER BY id ROWS BETWEEN 2 PRECEDING AND 2 FOLLOWING EXCLUDE CURRENT ROW), string_agg(g, '-') OVER (ORDER BY id ROWS 4 PRECEDING), sum(i) FILTER (WHERE ok) OVER (ORDER BY id) FROM t;
+SELECT g, sum(n), rank() OVER (ORDER BY sum(n) DESC), sum(n) / sum(sum(n)) OVER () FROM t GROUP BY g;
+SELECT * FROM (SELECT g, id, row_number() OVER (PARTITION BY g ORDER BY n DESC, id) r FROM t) s WHERE r <= 2;
+!SELECT rank() FROM t;
+!SELECT id FROM t WHERE rank() OVER () = 1;
+!SELECT sum(i) OVER (ORDER BY id ROWS -1 PRECEDING) FROM t;
+!SELECT ntile(0) OVER () FROM t;
