@@ -96,6 +96,7 @@ func (l *lakehouse) serve(ctx context.Context, logTo io.Writer, ready func(proto
 	defer background.Wait()
 	defer stop()
 	background.Go(func() { l.maintain(ctx, &log) })
+	background.Go(func() { e.RefreshOnSchedule(ctx) })
 	background.Go(func() {
 		<-ctx.Done()
 		draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), c.drainTimeout)

@@ -100,7 +100,13 @@ func (s *Session) binderOptions(ctx context.Context, r *request) binder.Options 
 				x.queues = true
 			}
 			x.env.captureSessionRows(name.Relation)
-			return relation, err
+			if err == nil {
+				err = checkPopulated(relation)
+			}
+			if err != nil {
+				return nil, err
+			}
+			return presented(relation, view)
 		},
 	}
 }

@@ -240,10 +240,7 @@ func resultColumns(p *plan.Plan, names []*pg.Node) ([]catalog.Column, error) {
 
 func (s *Session) createTableAs(ctx context.Context, r *request, node *pg.CreateTableAsStmt) (string, error) {
 	query := node.Query.GetSelectStmt()
-	switch {
-	case node.Objtype == pg.ObjectType_OBJECT_MATVIEW:
-		return "", pgerr.Unsupported("CREATE MATERIALIZED VIEW")
-	case query == nil:
+	if query == nil {
 		return "", pgerr.Unsupported("CREATE TABLE AS EXECUTE")
 	}
 	if err := refuseOnCommit(node.Into.OnCommit); err != nil {
@@ -252,6 +249,9 @@ func (s *Session) createTableAs(ctx context.Context, r *request, node *pg.Create
 	name, isNew, err := s.newName(ctx, node.Into.Rel, node.IfNotExists)
 	if !isNew {
 		return "", err
+	}
+	if node.Objtype == pg.ObjectType_OBJECT_MATVIEW {
+		r = &request{}
 	}
 	bound, err := s.binder(ctx, r).Query(query)
 	if err != nil {
@@ -263,6 +263,9 @@ func (s *Session) createTableAs(ctx context.Context, r *request, node *pg.Create
 	}
 	if definition.Columns, err = resultColumns(bound, node.Into.ColNames); err != nil {
 		return "", err
+	}
+	if node.Objtype == pg.ObjectType_OBJECT_MATVIEW {
+		return s.createReflection(ctx, definition, node)
 	}
 	if err := s.tx.CreateTable(ctx, definition); err != nil || node.Into.SkipData {
 		return "", err

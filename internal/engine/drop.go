@@ -17,6 +17,8 @@ func init() { defineChange("DROP", (*Session).drop) }
 func kindOf(relation catalog.Relation) pg.ObjectType {
 	if _, isView := relation.(*catalog.View); isView {
 		return pg.ObjectType_OBJECT_VIEW
+	} else if isReflection(relation) {
+		return pg.ObjectType_OBJECT_MATVIEW
 	}
 	return pg.ObjectType_OBJECT_TABLE
 }
@@ -92,7 +94,8 @@ func sameRelation(a, b catalog.Relation) bool {
 	return a.Name().Schema == b.Name().Schema && a.Name().Relation == b.Name().Relation
 }
 
-// dropRelations drops relations, and with cascade the views that depend on them.
+// dropRelations drops relations, and with cascade the views and Reflections that depend on
+// them. A Reflection does not hold its sources back: it goes stale.
 func (s *Session) dropRelations(ctx context.Context, relations []catalog.Relation, cascade bool) error {
 	for i := 0; i < len(relations); i++ {
 		relation := relations[i]
@@ -113,6 +116,12 @@ func (s *Session) dropRelations(ctx context.Context, relations []catalog.Relatio
 			}
 			s.notice("drop cascades to view %s", view.ViewName)
 			relations = append(relations, view)
+		}
+		if cascade {
+			reflections, err := s.current.env.reflectionsOn(ctx, relation.Name())
+			if relations = append(relations, reflections...); err != nil {
+				return err
+			}
 		}
 		if err := s.tx.Drop(ctx, relation.Name()); err != nil {
 			return err

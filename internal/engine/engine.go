@@ -33,11 +33,12 @@ type Config struct {
 
 // Engine runs statements against one catalog. It is safe for concurrent use.
 type Engine struct {
-	config   Config
-	started  time.Time
-	defaults *settings
-	slots    chan struct{}
-	history  history
+	config      Config
+	started     time.Time
+	defaults    *settings
+	slots       chan struct{}
+	history     history
+	reflections reflectionCache
 
 	mu       sync.Mutex
 	sessions map[int32]*Session

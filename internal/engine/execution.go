@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/pggateway/pggateway/internal/explain"
 	"github.com/pggateway/pggateway/internal/memory"
 	"github.com/pggateway/pggateway/internal/pgerr"
 	"github.com/pggateway/pggateway/internal/scheduler"
@@ -30,16 +31,16 @@ type execution struct {
 	mu    sync.Mutex
 	state QueryState
 	rows  int64
-	// profile is nil until the statement runs a plan.
-	profile func() []byte
+	// report is nil until the statement runs a plan.
+	report func() explain.Report
 }
 
-// setProfile offers the profile of the statement's plan, as the text of EXPLAIN (ANALYZE, FORMAT
-// JSON). render is called only on demand, from any goroutine, while the plan runs or long after.
-func (x *execution) setProfile(render func() []byte) {
+// setReport offers what the statement's plan has done. report is called only on demand, from any
+// goroutine, while the plan runs or long after.
+func (x *execution) setReport(report func() explain.Report) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	x.profile = render
+	x.report = report
 }
 
 func (x *execution) setState(state QueryState) {

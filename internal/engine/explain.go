@@ -30,7 +30,7 @@ func (s *Session) explain(ctx context.Context, r *request, node *pg.ExplainStmt)
 	}
 	report, planning := explain.Report{Plan: p}, time.Since(started)
 	if err == nil && options["analyze"] {
-		report, err = s.runProfiled(ctx, p, func(*vector.Batch) error { return nil })
+		report, err = s.runProfiled(ctx, s.current.env, p, func(*vector.Batch) error { return nil })
 	}
 	if err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/pggateway/pggateway/internal/explain"
 	"github.com/pggateway/pggateway/internal/pgerr"
 )
 
@@ -35,8 +36,10 @@ type QueryRecord struct {
 	PeakMemory int64
 	// Error is nil unless the statement failed or was canceled.
 	Error *pgerr.Error
-	// Profile renders EXPLAIN (ANALYZE, FORMAT JSON). It is nil if the statement ran no plan.
-	Profile func() []byte
+	// Report gives what EXPLAIN ANALYZE would show. It is nil if the statement ran no plan.
+	Report func() explain.Report
+
+	command string
 }
 
 // Totals counts the statements since the engine started.
@@ -89,7 +92,7 @@ func (x *execution) record() QueryRecord {
 	}
 	return QueryRecord{
 		ID: x.id, PID: s.pid, User: s.login.User, Text: text, State: x.state, Started: x.started,
-		Duration: time.Since(x.started), Rows: x.rows, PeakMemory: x.memory.Peak(), Profile: x.profile,
+		Duration: time.Since(x.started), Rows: x.rows, PeakMemory: x.memory.Peak(), Report: x.report, command: x.command,
 	}
 }
 

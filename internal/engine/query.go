@@ -15,22 +15,25 @@ import (
 
 // planQuery optimizes a bound plan under the running statement's settings.
 func (s *Session) planQuery(ctx context.Context, bound *plan.Plan) (*plan.Plan, error) {
-	env := s.current.env
+	return s.current.env.optimize(ctx, bound, s.current.env.reflectionsFor(ctx, bound))
+}
+
+func (e *environment) optimize(ctx context.Context, bound *plan.Plan, reflections []optimizer.Reflection) (*plan.Plan, error) {
 	return optimizer.Optimize(ctx, optimizer.Query{
-		Plan: bound, Env: env, TopKPruning: env.settings.topKPruning, StaticPruning: env.settings.staticPruning,
-		JoinFilters: env.settings.joinFilters, JoinReorder: env.settings.joinReorder,
+		Plan: bound, Env: e, TopKPruning: e.settings.topKPruning, StaticPruning: e.settings.staticPruning,
+		JoinFilters: e.settings.joinFilters, JoinReorder: e.settings.joinReorder, Reflections: reflections,
 	})
 }
 
 // runQuery executes a plan for the running statement. Batches hold p.Outputs in order and are
 // borrowed, and emit is never called concurrently.
 func (s *Session) runQuery(ctx context.Context, p *plan.Plan, emit func(*vector.Batch) error) error {
-	_, err := s.runProfiled(ctx, p, emit)
+	_, err := s.runProfiled(ctx, s.current.env, p, emit)
 	return err
 }
 
 // runProfiled is runQuery that also says what each node did.
-func (s *Session) runProfiled(ctx context.Context, p *plan.Plan, emit func(*vector.Batch) error) (explain.Report, error) {
+func (s *Session) runProfiled(ctx context.Context, env *environment, p *plan.Plan, emit func(*vector.Batch) error) (explain.Report, error) {
 	x, started := s.current, time.Now()
 	report := explain.Report{Plan: p, Profile: map[plan.Node]*profile.Node{}, Planning: started.Sub(x.started), Costs: true, Timing: true, Summary: true}
 	plan.Walk(p.Root, func(n plan.Node) { report.Profile[n] = new(profile.Node) })
@@ -42,14 +45,11 @@ func (s *Session) runProfiled(ctx context.Context, p *plan.Plan, emit func(*vect
 		}
 		return current
 	}
-	x.setProfile(func() []byte {
-		// A report holds only values that JSON can write.
-		text, _ := soFar().JSON()
-		return text
-	})
-	settings := x.env.settings
+	x.setReport(soFar)
+	s.engine.reflections.countHits(p)
+	settings := env.settings
 	err := operators.Run(ctx, operators.Query{
-		Plan: p, Env: x.env, Memory: x.memory, SpillDir: s.engine.config.TempDir, Threads: settings.threads, BatchSize: settings.batchSize,
+		Plan: p, Env: env, Memory: x.memory, SpillDir: s.engine.config.TempDir, Threads: settings.threads, BatchSize: settings.batchSize,
 		StaticPruning: settings.staticPruning, DataCache: settings.dataCache, Profile: report.Profile, Emit: emit,
 	})
 	elapsed.Store(int64(time.Since(started)))

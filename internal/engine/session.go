@@ -99,7 +99,7 @@ func (e *Engine) Connect(login Login) (*Session, error) {
 	}
 	s.life, s.end = context.WithCancelCause(context.Background())
 	s.temporary = newTemporaryTables(e.config.Catalog.Begin(), e.config.Memory)
-	s.tx = &guard{Transaction: s.temporary, session: s}
+	s.tx = &reflectionGuard{Transaction: &guard{Transaction: s.temporary, session: s}, session: s}
 	s.publishIdle()
 	e.register(s)
 	return s, nil

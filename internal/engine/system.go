@@ -59,12 +59,16 @@ func (e *environment) SearchPath(implicit bool) ([]string, error) {
 }
 
 func (e *environment) Find(name catalog.Name) (catalog.Relation, error) {
-	return e.lookup(e.Context(), name, nil)
+	relation, err := e.lookup(e.Context(), name, nil)
+	if err != nil {
+		return nil, err
+	}
+	return presented(relation, nil)
 }
 
-func (e *environment) Reflections() (map[catalog.Name]string, error) { return nil, nil }
+func (e *environment) ParseType(name string) (types.Type, error) { return parseType(name) }
 
-func (e *environment) ParseType(name string) (types.Type, error) {
+func parseType(name string) (types.Type, error) {
 	statements, err := sqlparse.Parse("PREPARE p (" + name + "\n) AS SELECT")
 	if err != nil || len(statements) != 1 || len(statements[0].Node.GetPrepareStmt().GetArgtypes()) != 1 {
 		return types.Unknown, pgerr.New(pgerr.SyntaxError, `invalid type name "%s"`, name)

@@ -3,30 +3,26 @@ package explain
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/pggateway/pggateway/internal/expr"
 	"github.com/pggateway/pggateway/internal/function"
 	"github.com/pggateway/pggateway/internal/plan"
 	"github.com/pggateway/pggateway/internal/types"
+	"github.com/pggateway/pggateway/sqlparse"
 )
 
-var plainName = regexp.MustCompile(`^[a-z_][a-z0-9_$]*$`)
+func literal(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
 
-// Identifier quotes a name unless it is in lower case and has no special character.
-func Identifier(name string) string {
-	if plainName.MatchString(name) {
-		return name
-	}
-	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
-}
-
-// Literal quotes a string.
-func Literal(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
+// SQL writes an expression, given the text for each column, so that it binds back to itself.
+func SQL(e expr.Expr, columns map[expr.ColumnID]string) string { return names{columns, true}.text(e) }
 
 // names gives the text that stands for each column.
-type names map[expr.ColumnID]string
+type names struct {
+	columns map[expr.ColumnID]string
+	// exact asks for valid SQL, with each constant's type and no list cut short.
+	exact bool
+}
 
 func aliasOf(n *plan.Scan) string { return cmp.Or(n.Alias, n.Table.Name().Relation) }
 
@@ -38,7 +34,7 @@ func newNames(root plan.Node) names {
 			scans = append(scans, scan)
 		}
 	})
-	known := names{}
+	known := map[expr.ColumnID]string{}
 	for _, scan := range scans {
 		for _, read := range scan.Reads {
 			if known[read.ID] = read.Name; len(scans) > 1 {
@@ -46,7 +42,7 @@ func newNames(root plan.Node) names {
 			}
 		}
 	}
-	return known
+	return names{columns: known}
 }
 
 // longestDefinition is the most text that is shown in place of a computed column's name.
@@ -55,7 +51,7 @@ const longestDefinition = 200
 func (n names) define(list plan.Assignments) {
 	for _, a := range list {
 		if text := n.text(a.Expr); len(text) <= longestDefinition {
-			n[a.Column.ID] = text
+			n.columns[a.Column.ID] = text
 		}
 	}
 }
@@ -68,7 +64,7 @@ func (n names) defineCall(call plan.AggregateCall) {
 		args = "*"
 	}
 	if len(args) <= longestDefinition {
-		n[call.Column.ID] = call.Function.Name + "(" + args + ")"
+		n.columns[call.Column.ID] = call.Function.Name + "(" + args + ")"
 	}
 }
 
@@ -115,9 +111,9 @@ func (n names) text(value expr.Expr) string {
 	infix := func(operator string) string { return "(" + n.joined(expr.Children(value), operator) + ")" }
 	switch e := value.(type) {
 	case *expr.Column:
-		return cmp.Or(n[e.ID], e.Name)
+		return cmp.Or(n.columns[e.ID], e.Name)
 	case *expr.Const:
-		return constant(e.T, e.Value)
+		return n.constant(e.T, e.Value)
 	case *expr.Compare:
 		return infix(comparisons[e.Op])
 	case *expr.NotDistinct:
@@ -133,7 +129,7 @@ func (n names) text(value expr.Expr) string {
 	case *expr.Coalesce:
 		return "COALESCE" + infix(", ")
 	case *expr.In:
-		return "(" + n.text(e.Arg) + " IN (" + valueList(e) + "))"
+		return "(" + n.text(e.Arg) + " IN (" + n.valueList(e) + "))"
 	case *expr.Case:
 		text := "CASE"
 		for i := range e.When {
@@ -146,6 +142,10 @@ func (n names) text(value expr.Expr) string {
 			return n.text(e.Args[0]) + "::" + e.T.String()
 		case f.IsOperator() && len(e.Args) == 2:
 			return infix(" " + f.Name + " ")
+		case f.IsOperator():
+			return "(" + f.Name + " " + n.text(e.Args[0]) + ")"
+		case n.exact && f != function.Greatest && f != function.Least:
+			return sqlparse.Identifier(f.Name) + infix(", ")
 		}
 		return e.Function.Name + infix(", ")
 	}
@@ -154,18 +154,19 @@ func (n names) text(value expr.Expr) string {
 
 const shownValues = 20
 
-func valueList(e *expr.In) string {
+func (n names) valueList(e *expr.In) string {
 	var texts []string
-	for _, value := range e.Values[:min(len(e.Values), shownValues)] {
-		texts = append(texts, constant(e.Arg.Type(), value))
-	}
-	if len(e.Values) > shownValues {
-		texts = append(texts, fmt.Sprintf("and %d more", len(e.Values)-shownValues))
+	for i, value := range e.Values {
+		if i == shownValues && !n.exact {
+			texts = append(texts, fmt.Sprintf("and %d more", len(e.Values)-shownValues))
+			break
+		}
+		texts = append(texts, n.constant(e.Arg.Type(), value))
 	}
 	return strings.Join(texts, ", ")
 }
 
-func constant(t types.Type, value any) string {
+func (n names) constant(t types.Type, value any) string {
 	switch value.(type) {
 	case nil:
 		return "NULL"
@@ -173,8 +174,11 @@ func constant(t types.Type, value any) string {
 		return fmt.Sprint(value)
 	}
 	text := string(types.AppendText(nil, t, value, nil))
-	if t.Category() == types.CategoryNumeric {
+	switch {
+	case n.exact && t.Kind != types.KindText:
+		return literal(text) + "::" + t.String()
+	case t.Category() == types.CategoryNumeric:
 		return text
 	}
-	return Literal(text)
+	return literal(text)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/pggateway/pggateway/internal/expr"
 	"github.com/pggateway/pggateway/internal/plan"
 	"github.com/pggateway/pggateway/internal/profile"
+	"github.com/pggateway/pggateway/sqlparse"
 )
 
 // scanLines says what a scan read, and what each kind of filter let it skip.
@@ -51,25 +52,39 @@ func size(bytes int64) string {
 // adviceRows is the fewest rows read for which another layout could matter.
 const adviceRows = 10_000
 
-// LayoutAdvice returns the statements that would let a scan's boundary skip more, if it skipped little.
-func LayoutAdvice(n *plan.Scan, m *profile.Metrics) string {
+// Resort returns the column that a key reads, and the statements that lay a scan's table out in its
+// order. They are empty if the scan skipped most of the table as it is.
+func Resort(n *plan.Scan, key expr.Expr, m *profile.Metrics) (column, statements string) {
 	table, stored := n.Table.(catalog.Stored)
-	if n.TopK == nil || !stored || m.Get(profile.RowsRead) < max(adviceRows, table.Info().Rows/4) {
-		return ""
+	if !stored || n.Reflection != "" || m.Get(profile.RowsRead) < max(adviceRows, table.Info().Rows/4) {
+		return "", ""
 	}
-	var sorted string
 	for _, read := range n.Reads {
-		if expr.Columns(n.TopK.Keys[0].Expr).Has(read.ID) && read.Path == nil {
-			sorted = Identifier(table.Columns()[read.Index].Name)
+		if expr.Columns(key).Has(read.ID) && read.Path == nil {
+			column = sqlparse.Identifier(table.Columns()[read.Index].Name)
 		}
 	}
-	name := Identifier(table.Name().Schema) + "." + Identifier(table.Name().Relation)
+	name := sqlparse.Identifier(table.Name().Schema) + "." + sqlparse.Identifier(table.Name().Relation)
 	switch order := table.Info().Properties[catalog.SortBy]; {
-	case sorted == "":
-		return ""
-	case strings.HasPrefix(strings.ReplaceAll(order, ",", " ")+" ", sorted+" "):
-		return fmt.Sprintf("the boundary skipped little; if the files overlap on %s, run: CLUSTER %s", sorted, name)
+	case column == "":
+		return "", ""
+	case table.Info().ReadOnly:
+		return column, fmt.Sprintf("CREATE MATERIALIZED VIEW %s WITH (sort_by = %s) AS SELECT * FROM %s",
+			sqlparse.Identifier(table.Name().Relation+"_sorted"), literal(column), name)
+	case strings.HasPrefix(strings.ReplaceAll(order, ",", " ")+" ", column+" "):
+		return column, "CLUSTER " + name
 	}
-	return fmt.Sprintf("the boundary skipped little, since the files overlap on %s; sort by it, in a materialized view or with: ALTER TABLE %s SET (sort_by = %s); CLUSTER %s",
-		sorted, name, Literal(sorted), name)
+	return column, fmt.Sprintf("ALTER TABLE %s SET (sort_by = %s); CLUSTER %[1]s", name, literal(column))
+}
+
+// boundaryAdvice suggests a layout for a scan whose boundary skipped little.
+func boundaryAdvice(n *plan.Scan, m *profile.Metrics) string {
+	if n.TopK == nil {
+		return ""
+	}
+	column, statements := Resort(n, n.TopK.Keys[0].Expr, m)
+	if statements == "" {
+		return ""
+	}
+	return fmt.Sprintf("the boundary skipped little, since the values of %s are spread over the files; this layout would help: %s", column, statements)
 }

@@ -224,7 +224,7 @@ func (d *describer) count(node plan.Node, s *step) {
 	switch n := node.(type) {
 	case *plan.Scan:
 		first, last, s.counterLines = profile.ManifestsTotal, profile.PlanningManifestsRead, scanLines(n, &s.actual.Metrics)
-		if advice := LayoutAdvice(n, &s.actual.Metrics); advice != "" {
+		if advice := boundaryAdvice(n, &s.actual.Metrics); advice != "" {
 			s.add("Advice", advice)
 		}
 	case *plan.TopN, *plan.KeyLimit:

@@ -1,0 +1,136 @@
+package engine
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/pggateway/pggateway/internal/catalog"
+	"github.com/pggateway/pggateway/internal/pgerr"
+)
+
+// reflectionGuard keeps every statement but a refresh from changing what a Reflection holds, and
+// keeps the registry in step with drops and renames.
+type reflectionGuard struct {
+	catalog.Transaction
+	session *Session
+}
+
+// Lookup refuses a Reflection, and its metadata tables, to a user who may not read its sources.
+func (g *reflectionGuard) Lookup(ctx context.Context, name catalog.Name) (catalog.Relation, error) {
+	relation, err := g.Transaction.Lookup(ctx, name)
+	if relation == nil || g.session.user.Admin {
+		return relation, err
+	}
+	base := relation
+	if _, stored := relation.(catalog.Stored); !stored && strings.Contains(name.Relation, "$") {
+		name.Relation = name.Relation[:strings.LastIndexByte(name.Relation, '$')]
+		if base, err = g.Transaction.Lookup(ctx, name); err != nil {
+			return nil, err
+		}
+	}
+	if r, _ := asReflection(base); r != nil && !g.session.user.mayReadAll(slices.Concat(r.Schemas, r.state.Schemas)) {
+		return nil, pgerr.New(pgerr.InsufficientPrivilege, "permission denied for materialized view %s", name.Relation).
+			WithDetail("Reading it needs the right to read the tables that it is made from.")
+	}
+	return relation, nil
+}
+
+func (g *reflectionGuard) find(ctx context.Context, name catalog.Name) (*reflection, error) {
+	relation, err := g.Transaction.Lookup(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return asReflection(relation)
+}
+
+func refuseReservedProperties(keys []string) error {
+	if i := slices.IndexFunc(keys, func(key string) bool { return strings.HasPrefix(key, reflectionKey) }); i >= 0 {
+		return pgerr.New(pgerr.InvalidParameterValue, `property "%s" defines a materialized view, and cannot be set`, keys[i])
+	}
+	return nil
+}
+
+func (g *reflectionGuard) CreateTable(ctx context.Context, definition catalog.TableDefinition) error {
+	if err := refuseReservedProperties(slices.Collect(maps.Keys(definition.Properties))); err != nil {
+		return err
+	}
+	return g.Transaction.CreateTable(ctx, definition)
+}
+
+func (g *reflectionGuard) Alter(ctx context.Context, name catalog.Name, changes ...catalog.Alteration) error {
+	r, err := g.find(ctx, name)
+	for _, change := range changes {
+		if err == nil {
+			err = refuseReservedProperties(slices.AppendSeq(slices.Clone(change.Reset), maps.Keys(change.Set)))
+		}
+		if err != nil || r == nil {
+			continue
+		} else if change.Set == nil && change.Reset == nil {
+			return pgerr.New(pgerr.WrongObjectType, `cannot change the columns of materialized view "%s"`, name.Relation)
+		}
+		_, err = refreshPeriod(change.Set)
+	}
+	if err != nil {
+		return err
+	}
+	return g.Transaction.Alter(ctx, name, changes...)
+}
+
+func (g *reflectionGuard) Write(ctx context.Context, name catalog.Name, options catalog.WriteOptions) (catalog.Writer, error) {
+	if r, err := g.find(ctx, name); err != nil {
+		return nil, err
+	} else if r != nil {
+		return nil, pgerr.New(pgerr.WrongObjectType, `cannot change materialized view "%s"`, name.Relation)
+	}
+	return g.Transaction.Write(ctx, name, options)
+}
+
+// Cluster rewrites a Reflection by refreshing it in full, so that its state stays with its rows.
+func (g *reflectionGuard) Cluster(ctx context.Context, name catalog.Name, resources catalog.Resources) error {
+	if r, err := g.find(ctx, name); err != nil {
+		return err
+	} else if r != nil {
+		_, err := g.session.refresh(ctx, r, fullRefresh)
+		return err
+	}
+	return g.Transaction.Cluster(ctx, name, resources)
+}
+
+func (g *reflectionGuard) Drop(ctx context.Context, name catalog.Name) error {
+	// A Reflection that cannot be read can still be dropped. Its entry then names nothing, and is ignored.
+	r, _ := g.find(ctx, name)
+	if err := g.Transaction.Drop(ctx, name); err != nil || r == nil {
+		return err
+	}
+	return g.session.register(ctx, r.ID, nil)
+}
+
+func (g *reflectionGuard) Rename(ctx context.Context, from, to catalog.Name) error {
+	entries, err := g.session.current.env.registry(ctx)
+	if err == nil {
+		err = g.Transaction.Rename(ctx, from, to)
+	}
+	for _, entry := range entries {
+		if moved := entry.registryEntry; err == nil && moved.Schema == from.Schema && moved.Name == from.Relation {
+			moved.Schema, moved.Name = to.Schema, to.Relation
+			err = g.session.register(ctx, entry.id, &moved)
+		}
+	}
+	return err
+}
+
+// DropSchema keeps the registry when its schema, which always exists, is emptied.
+func (g *reflectionGuard) DropSchema(ctx context.Context, schema string) error {
+	properties, err := g.session.temporary.SchemaProperties(ctx, registrySchema)
+	if err == nil {
+		err = g.Transaction.DropSchema(ctx, schema)
+	}
+	for key, value := range properties {
+		if err == nil && schema == registrySchema && strings.HasPrefix(key, registryPrefix) {
+			err = g.session.temporary.SetSchemaProperty(ctx, schema, key, value)
+		}
+	}
+	return err
+}

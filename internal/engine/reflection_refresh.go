@@ -1,0 +1,187 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/pggateway/pggateway/internal/catalog"
+	"github.com/pggateway/pggateway/internal/pgerr"
+	"github.com/pggateway/pggateway/internal/types"
+	"github.com/pggateway/pggateway/internal/vector"
+	"github.com/pggateway/pggateway/optimizer"
+)
+
+func init() {
+	defineChange("REFRESH MATERIALIZED VIEW", (*Session).refreshStatement)
+}
+
+// createReflection is CREATE MATERIALIZED VIEW, given the table that CREATE TABLE AS would make.
+func (s *Session) createReflection(ctx context.Context, table catalog.TableDefinition, node *pg.CreateTableAsStmt) (string, error) {
+	_, err := refreshPeriod(table.Properties)
+	if err := cmp.Or(err, refuseReservedProperties(slices.Collect(maps.Keys(table.Properties)))); err != nil {
+		return "", err
+	}
+	r := recipe{Format: reflectionFormat, ID: rand.Text(), Owner: s.login.User, Settings: map[string]string{}}
+	for _, name := range append(slices.Clip(formatSettings), "search_path") {
+		r.Settings[name] = s.settings.get(name)
+	}
+	if r.SQL, err = pg.Deparse(&pg.ParseResult{Stmts: []*pg.RawStmt{{Stmt: node.Query}}}); err != nil {
+		return "", err
+	}
+	d, err := s.current.env.define(ctx, r)
+	if err != nil {
+		return "", err
+	}
+	for i, column := range d.Columns {
+		if column.Hidden {
+			table.Columns = append(table.Columns, catalog.Column{Name: column.Name, Type: column.Type})
+		} else {
+			table.Columns[i].Type, r.Types = column.Type, append(r.Types, d.Types[i].String())
+		}
+	}
+	r.Schemas = d.schemas()
+	properties, name := map[string]string{reflectionKey: toJSON(r)}, table.Name
+	maps.Copy(properties, table.Properties)
+	if table.Properties = properties; name.Schema == temporarySchema {
+		return "", pgerr.Unsupported("a temporary materialized view")
+	} else if err := s.unguarded().CreateTable(ctx, table); err != nil {
+		return "", err
+	}
+	created, err := s.findReflection(ctx, &pg.RangeVar{Schemaname: name.Schema, Relname: name.Relation})
+	if err != nil {
+		return "", err
+	} else if node.Into.SkipData {
+		_, err := s.refresh(ctx, created, noData)
+		return "CREATE MATERIALIZED VIEW", err
+	}
+	rows, err := s.refresh(ctx, created, fullRefresh)
+	return "SELECT " + strconv.FormatInt(rows, 10), err
+}
+
+// unguarded is the session's transaction with its user's rights, but free to write a Reflection.
+func (s *Session) unguarded() catalog.Transaction { return s.tx.(*reflectionGuard).Transaction }
+
+func (s *Session) findReflection(ctx context.Context, name *pg.RangeVar) (*reflection, error) {
+	relation, err := s.relation(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	r, err := asReflection(relation)
+	if r == nil && err == nil {
+		return nil, pgerr.New(pgerr.FeatureNotSupported, `"%s" is not a materialized view`, name.Relname)
+	}
+	return r, err
+}
+
+func (s *Session) refreshStatement(ctx context.Context, _ *request, node *pg.RefreshMatViewStmt) (string, error) {
+	r, err := s.findReflection(ctx, node.Relation)
+	if err != nil {
+		return "", err
+	}
+	mode := cheapestRefresh
+	if node.SkipData {
+		mode = noData
+	}
+	_, err = s.refresh(ctx, r, mode)
+	return "", err
+}
+
+type refreshMode uint8
+
+const (
+	cheapestRefresh refreshMode = iota
+	fullRefresh
+	noData
+)
+
+// refresh brings a Reflection up to its sources in one snapshot, and returns the rows written.
+func (s *Session) refresh(ctx context.Context, r *reflection, mode refreshMode) (rows int64, err error) {
+	env, name := s.current.env, r.table.Name()
+	d, err := env.define(ctx, r.recipe)
+	if err != nil {
+		return 0, err
+	} else if !r.stores(d) {
+		return 0, pgerr.New(pgerr.InvalidObjectDefinition, `the query of materialized view "%s" no longer gives the types that it stores`, name.Relation).
+			WithHint("Drop the materialized view, and create it again.")
+	}
+	var stored *optimizer.Stored
+	if mode == cheapestRefresh && d.Unusable == "" {
+		if stored, _, err = env.freshness(ctx, r, d); err != nil {
+			return 0, err
+		}
+	}
+	state, err := env.stateOf(ctx, d, mode)
+	if err != nil {
+		return 0, err
+	}
+	query, replace := d.Refresh(stored)
+	writer, err := s.unguarded().Write(ctx, name, catalog.WriteOptions{
+		Resources: s.resources(), Replace: replace, Exclusive: !replace, Summary: map[string]string{reflectionKey: toJSON(state)},
+	})
+	if err != nil {
+		return 0, err
+	}
+	defer writer.Close()
+	entry := &registryEntry{Format: reflectionFormat, Schema: name.Schema, Name: name.Relation, Digest: d.digest}
+	if len(d.tables) > 0 {
+		entry.Source = d.tables[0].String()
+	}
+	if err := s.register(ctx, r.ID, entry); err != nil || stored != nil && !stored.Behind() {
+		return 0, err
+	}
+	if mode != noData {
+		// The query runs under the recipe's settings, and on the sources themselves.
+		if env, err = env.under(r.recipe); err != nil {
+			return 0, err
+		}
+		if query, err = env.optimize(ctx, query, nil); err != nil {
+			return 0, err
+		}
+		_, err = s.runProfiled(ctx, env, query, func(b *vector.Batch) error {
+			rows += int64(b.Len)
+			return writer.Append(ctx, b)
+		})
+	}
+	if err != nil {
+		return 0, err
+	}
+	return rows, writer.Finish(ctx)
+}
+
+func (e *environment) stateOf(ctx context.Context, d *definition, mode refreshMode) (reflectionState, error) {
+	state := reflectionState{Format: reflectionFormat, Schemas: d.schemas(), RefreshedAt: time.Now().UnixMilli()}
+	if mode == noData {
+		return state, nil
+	}
+	state.Digest = d.digest
+	for _, name := range d.tables {
+		table, err := e.lookup(ctx, name, nil)
+		if err != nil {
+			return state, err
+		}
+		state.Sources = append(state.Sources, stateOfSource(table.(catalog.Table)))
+	}
+	return state, nil
+}
+
+// refreshPeriod returns 0 if the properties ask for no scheduled refresh.
+func refreshPeriod(properties map[string]string) (time.Duration, error) {
+	text, set := properties[refreshEveryKey]
+	if !set {
+		return 0, nil
+	}
+	value, err := types.ParseText(types.Interval, text, nil)
+	interval, _ := value.(types.Duration)
+	hours := (float64(interval.Months)*30+float64(interval.Days))*24 + float64(interval.Micros)/float64(time.Hour/time.Microsecond)
+	if period := time.Duration(min(hours, 1e6) * float64(time.Hour)); err == nil && period >= time.Second-time.Millisecond {
+		return period, nil
+	}
+	return 0, pgerr.New(pgerr.InvalidParameterValue, `invalid value for %s: "%s"`, refreshEveryKey, text).WithHint("Give an interval of a second or more, such as '5 min'.")
+}

@@ -1,0 +1,61 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"github.com/pggateway/pggateway/internal/pgcatalog"
+	"github.com/pggateway/pggateway/internal/pgerr"
+)
+
+func init() {
+	defineSystemTable("reflections", "schema text, name text, state text, fresh bool, reason text, refreshed_at timestamptz, refresh_every text, "+
+		"rows int8, files int8, bytes int8, hits int8, definition text", reflectionRows)
+}
+
+func reflectionRows(ctx context.Context, e *environment) (rows []pgcatalog.Row, _ error) {
+	cache := &e.session.engine.reflections
+	err := e.visibleReflections(ctx, func(entry *registered, r *reflection) error {
+		info := r.table.Info()
+		state, reason := e.describeFreshness(ctx, r)
+		cache.mu.Lock()
+		row := pgcatalog.Row{
+			"schema": entry.Schema, "name": entry.Name, "state": state, "fresh": state == "fresh",
+			"rows": info.Rows, "files": info.Files, "bytes": info.Bytes, "hits": cache.hits[entry.name()], "definition": r.SQL,
+		}
+		cache.mu.Unlock()
+		if reason != "" {
+			row["reason"] = reason
+		}
+		if r.state.Digest != "" {
+			row["refreshed_at"] = time.UnixMilli(r.state.RefreshedAt)
+		}
+		if every, set := info.Properties[refreshEveryKey]; set {
+			row["refresh_every"] = every
+		}
+		rows = append(rows, row)
+		return nil
+	})
+	return rows, err
+}
+
+// describeFreshness returns fresh, behind (and used with the new rows) or stale (and passed over).
+func (e *environment) describeFreshness(ctx context.Context, r *reflection) (state, reason string) {
+	d, err := e.define(ctx, r.recipe)
+	if err != nil {
+		return "stale", pgerr.From(err).Message
+	}
+	switch stored, reason, err := e.freshness(ctx, r, d); {
+	case err != nil:
+		return "stale", pgerr.From(err).Message
+	case stored == nil:
+		return "stale", reason
+	case d.Unusable != "":
+		return "stale", d.Unusable
+	case stored.Behind() && !d.Incremental:
+		return "stale", "rows have been appended that its query cannot merge"
+	case stored.Behind():
+		return "behind", "queries add the rows appended since its refresh"
+	}
+	return "fresh", ""
+}
