@@ -9,6 +9,7 @@ import (
 
 	arrow "github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/file"
+	"github.com/apache/arrow-go/v18/parquet/metadata"
 	"github.com/apache/arrow-go/v18/parquet/schema"
 
 	"github.com/pggateway/pggateway/internal/pgerr"
@@ -180,7 +181,15 @@ func (l *leafWriter) writePage(column file.ColumnChunkWriter) (err error) {
 		_, err = column.WriteBatch(v.Floats, definitions, repetitions)
 	case *file.ByteArrayColumnChunkWriter:
 		for i, s := range v.Strings[:len(resize(&l.bytes, v.Len))] {
-			l.bytes[i] = unsafe.Slice(unsafe.StringData(s), len(s))
+			if l.bytes[i] = unsafe.Slice(unsafe.StringData(s), len(s)); s == "" {
+				l.bytes[i] = arrow.ByteArray{}
+			}
+		}
+		// arrow-go's statistics take a nil slice for no value, and copy bounds into slices that start as
+		// nil. Unless those have been allocated, the empty string drops out of a chunk's bounds.
+		if bounds, ok := column.PageStatistics().(*metadata.ByteArrayStatistics); ok && !bounds.HasMinMax() && bounds.NullCount() == 0 {
+			bounds.SetMinMax([]byte{0}, []byte{0})
+			bounds.Reset()
 		}
 		_, err = column.WriteBatch(l.bytes[:v.Len], definitions, repetitions)
 	case *file.FixedLenByteArrayColumnChunkWriter:
