@@ -28,7 +28,8 @@ func randomSettings(r *rand.Rand) string {
 }
 
 // withoutOpenChoices rewrites what SQL leaves open: which of two equal values, 0 and -0 or 1 and
-// 1.00, a grouping or an extreme returns.
+// 1.00, a grouping or an extreme returns. It also drops types' modifiers, which PostgreSQL may
+// learn from folding constants.
 func withoutOpenChoices(r result) result {
 	for _, row := range r.rows {
 		for i, value := range row {
@@ -38,6 +39,9 @@ func withoutOpenChoices(r result) result {
 				row[i] = "0"
 			}
 		}
+	}
+	for i, column := range r.columns {
+		r.columns[i], _, _ = strings.Cut(column, "(")
 	}
 	return r
 }

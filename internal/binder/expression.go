@@ -82,6 +82,8 @@ func (b *Binder) expr(node *pg.Node, at *site) expr.Expr {
 		return b.row(b.rowItems(n.RowExpr.Args, at))
 	case *pg.Node_AIndirection:
 		return b.indirection(b.expr(n.AIndirection.Arg, at), n.AIndirection.Indirection, location(node), at)
+	case *pg.Node_JsonIsPredicate:
+		return b.isJSON(n.JsonIsPredicate, at)
 	case *pg.Node_SetToDefault:
 		panic(errorAt(n.SetToDefault.Location, pgerr.SyntaxError, "DEFAULT is not allowed in this context"))
 	}

@@ -1,10 +1,13 @@
 package binder
 
 import (
+	"slices"
+
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/pggateway/pggateway/internal/expr"
 	"github.com/pggateway/pggateway/internal/function"
+	"github.com/pggateway/pggateway/internal/pgerr"
 	"github.com/pggateway/pggateway/internal/plan"
 	"github.com/pggateway/pggateway/internal/types"
 )
@@ -17,13 +20,12 @@ func (b *Binder) functions(n *pg.RangeFunction, before *scope) source {
 	for _, item := range n.Functions {
 		node := item.GetList().Items[0]
 		name, _ := columnName(node)
-		if n.Coldeflist != nil || item.GetList().Items[1].GetNode() != nil {
-			panic(unsupported(location(node), "a column definition list for %s", name))
-		}
+		definitions := slices.Concat(item.GetList().Items[1].GetList().GetItems(), n.Coldeflist)
 		if r.name == "" {
 			r.name = name
 		}
 		for _, call := range b.setCalls(node, at) {
+			defineResult(call, definitions, location(node))
 			expand.Calls = append(expand.Calls, b.tableCall(call, name))
 		}
 	}
@@ -46,6 +48,22 @@ func (b *Binder) functions(n *pg.RangeFunction, before *scope) source {
 	}
 	expand.Input = attach(plan.OneRow(), subqueries)
 	return aliased(expand, r, n.Alias)
+}
+
+// defineResult gives a call that returns any record the columns that the query lists for it.
+func defineResult(call *expr.Call, definitions []*pg.Node, location int32) {
+	switch open := call.T.Kind == types.KindRecord && call.T.Fields() == nil; {
+	case open && len(definitions) == 0:
+		panic(errorAt(location, pgerr.SyntaxError, `a column definition list is required for functions returning "record"`))
+	case !open && len(definitions) > 0:
+		panic(errorAt(location, pgerr.SyntaxError, `a column definition list is only allowed for functions returning "record"`))
+	case open:
+		fields := make([]types.Field, len(definitions))
+		for i, node := range definitions {
+			fields[i] = types.Field{Name: node.GetColumnDef().Colname, Type: typeOf(node.GetColumnDef().TypeName)}
+		}
+		call.T = types.RecordOf(fields)
+	}
 }
 
 // setCalls binds one function of a FROM item. unnest(a, b) is two calls, and a scalar is a set of one.

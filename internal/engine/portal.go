@@ -55,6 +55,9 @@ func (s *Session) Bind(ctx context.Context, name string, prepared *Prepared, arg
 		s.ClosePortal(name)
 	}
 	p := &Portal{SQL: prepared.SQL, name: name, node: prepared.statement.Node, x: s.newExecution(prepared.statement.Text)}
+	if !s.block.several {
+		p.x.text = prepared.SQL
+	}
 	s.engine.opened(p.x)
 	err := s.step(ctx, p.x, func(ctx context.Context) (err error) {
 		if err := s.checkPortalName(name); err != nil || p.node == nil {

@@ -59,7 +59,7 @@ type Trait interface{ apply(f *Function) }
 //	abs(T) T for int2 int4 int8        one overload for each type
 //	substr(text, int4, int4?) text     with and without the last argument
 //	concat(...any) text                variadic
-//	f(days int4 = 0) interval          an argument with a name and a default
+//	f(days int4 = 0) interval          an argument with a name, and perhaps a default
 //	keys(json) (key text, value json)  named results; several make a record
 func Def(signatures string, traits ...Trait) (functions []*Function) {
 	for signature := range strings.SplitSeq(signatures, ";") {
@@ -84,7 +84,9 @@ func parseSignature(signature string) (functions []*Function) {
 	required := 0
 	for arg := range strings.FieldsFuncSeq(args, func(r rune) bool { return r == ',' }) {
 		words := strings.Fields(arg)
-		if len(words) > 1 {
+		if len(words) == 2 {
+			model.Parameters, words[0] = append(model.Parameters, Parameter{Name: words[0]}), words[1]
+		} else if len(words) > 2 {
 			model.Parameters = append(model.Parameters, Parameter{Name: words[0], Default: words[3]})
 			words[0] = words[1] + "?"
 		}

@@ -62,7 +62,7 @@ type Function struct {
 	Result   types.Type
 	// ResultName, if set, names the one column that the function gives in FROM.
 	ResultName string
-	// Parameters names the arguments, where a call may name them. Each then has a default.
+	// Parameters names the arguments, where a call may name them.
 	Parameters []Parameter
 	Kind       Kind
 	Volatility Volatility
@@ -89,7 +89,7 @@ type Function struct {
 // Parameter is an argument that a call may name or leave out.
 type Parameter struct {
 	Name string
-	// Default is the text of its value.
+	// Default is the text of its value, or empty if a call must give one.
 	Default string
 }
 

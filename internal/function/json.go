@@ -9,9 +9,11 @@ import (
 )
 
 func init() {
-	member := func(j types.JSONValue, args []any) (types.JSONValue, bool) {
+	member := func(call *Call, j types.JSONValue, args []any) (types.JSONValue, bool) {
 		if key, ok := args[1].(string); ok {
 			return j.Member(key)
+		} else if j.Kind < types.JSONArray && call.Args[0].Kind == types.KindJSONB { // jsonb keeps a scalar as an array of one.
+			j = types.JSONValue{Kind: types.JSONArray, Items: []types.JSONValue{j}}
 		}
 		i, ok := jsonIndex(j, args[1].(int64))
 		if !ok {
@@ -19,7 +21,7 @@ func init() {
 		}
 		return j.Items[i], true
 	}
-	path := func(j types.JSONValue, args []any) (types.JSONValue, bool) {
+	path := func(_ *Call, j types.JSONValue, args []any) (types.JSONValue, bool) {
 		if steps, ok := args[1].(types.Array); ok {
 			return descendJSON(j, steps.Flat())
 		}
@@ -58,13 +60,11 @@ func init() {
 	)
 }
 
-// JSONTest returns the function of IS JSON, for the kinds that pass. It takes text.
-func JSONTest(kinds ...types.JSONKind) *Function {
-	return specialForm("is json", map1(func(s string) bool {
-		j, err := types.ParseJSON(s)
-		return err == nil && (kinds == nil || slices.Contains(kinds, j.Kind))
-	}))
-}
+// IsJSON is IS JSON. It takes text, and the kind that passes: any, object, array or scalar.
+var IsJSON = specialForm("is_json", map2(func(s, kind string) bool {
+	j, err := types.ParseJSON(s)
+	return err == nil && (kind == "any" || kind == j.Kind.String() || kind == "scalar" && j.Kind < types.JSONArray)
+}))
 
 // onJSON parses the first argument. A jsonb is canonical already, so one parser serves both types.
 func onJSON(f func(j types.JSONValue, args []any) (any, error)) Kernel {
@@ -88,10 +88,10 @@ func jsonResult(t types.Type, j types.JSONValue) any {
 	return j.Source
 }
 
-func extraction(find func(j types.JSONValue, args []any) (types.JSONValue, bool)) Kernel {
+func extraction(find func(call *Call, j types.JSONValue, args []any) (types.JSONValue, bool)) Kernel {
 	return Rowwise(func(call *Call, args []any) (any, error) {
 		j, err := types.ParseJSON(args[0].(string))
-		if part, found := find(j, args); found && err == nil {
+		if part, found := find(call, j, args); found && err == nil {
 			return jsonResult(call.Result, part), nil
 		}
 		return nil, err

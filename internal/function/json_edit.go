@@ -13,8 +13,8 @@ func init() {
 		Def("|| jsonb_concat(jsonb, jsonb) jsonb", onJSON(concatenateJSON)),
 		Def("-(jsonb, text) jsonb; -(jsonb, text[]) jsonb; -(jsonb, int4) jsonb", onJSON(deleteFromJSON)),
 		Def("#-(jsonb, text[]) jsonb", editing(func([]any) pathEdit { return pathEdit{remove: true} })),
-		Def("jsonb_set(jsonb, text[], jsonb, bool?) jsonb", editing(func(args []any) pathEdit { return pathEdit{create: optional(args, 3, true)} })),
-		Def("jsonb_insert(jsonb, text[], jsonb, bool?) jsonb", editing(func(args []any) pathEdit {
+		Def("jsonb_set(jsonb_in jsonb, path text[], replacement jsonb, create_if_missing bool = true) jsonb", editing(func(args []any) pathEdit { return pathEdit{create: optional(args, 3, true)} })),
+		Def("jsonb_insert(jsonb_in jsonb, path text[], replacement jsonb, insert_after bool = false) jsonb", editing(func(args []any) pathEdit {
 			return pathEdit{create: true, insert: true, after: optional(args, 3, false)}
 		})),
 		Def("jsonb_strip_nulls(jsonb) jsonb", onJSON(func(j types.JSONValue, _ []any) (any, error) { return stripNulls(j).String(), nil })),

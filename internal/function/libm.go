@@ -22,3 +22,8 @@ func atan2(y, x float64) float64 { return float64(C.atan2(C.double(y), C.double(
 func sinh(x float64) float64     { return float64(C.sinh(C.double(x))) }
 func cosh(x float64) float64     { return float64(C.cosh(C.double(x))) }
 func tanh(x float64) float64     { return float64(C.tanh(C.double(x))) }
+func asinh(x float64) float64    { return float64(C.asinh(C.double(x))) }
+func acosh(x float64) float64    { return float64(C.acosh(C.double(x))) }
+func atanh(x float64) float64    { return float64(C.atanh(C.double(x))) }
+func erf(x float64) float64      { return float64(C.erf(C.double(x))) }
+func erfc(x float64) float64     { return float64(C.erfc(C.double(x))) }

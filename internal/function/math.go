@@ -74,7 +74,7 @@ func init() {
 
 		Def("pi() float8", generate(func() float64 { return math.Pi })),
 		Def("degrees(float8) float8", try1(func(f float64) (float64, error) { return checkFloat(f/radiansPerDegree, !isFinite(f), true) })),
-		Def("radians(float8) float8", map1(func(f float64) float64 { return f * radiansPerDegree })),
+		Def("radians(float8) float8", map1(radians)),
 		Def("atan2(float8, float8) float8", map2(atan2)),
 		Def("atan2d(float8, float8) float8", map2(func(y, x float64) float64 { return atan2(y, x) / (math.Pi / 4) * 45 })),
 		Def("width_bucket(float8, float8, float8, int4) int4; width_bucket(numeric, numeric, numeric, int4) int4", Rowwise(widthBucket)),
@@ -96,7 +96,7 @@ func init() {
 	}{
 		{"sin", sin}, {"cos", cos}, {"tan", tan}, {"cot", func(f float64) float64 { return 1 / tan(f) }},
 		{"asin", asin}, {"acos", acos}, {"atan", atan}, {"sinh", sinh}, {"cosh", cosh}, {"tanh", tanh},
-		{"asinh", math.Asinh}, {"acosh", math.Acosh}, {"atanh", math.Atanh}, {"erf", math.Erf}, {"erfc", math.Erfc},
+		{"asinh", asinh}, {"acosh", acosh}, {"atanh", atanh}, {"erf", erf}, {"erfc", erfc},
 		{"sind", sind}, {"cosd", cosd},
 		{"tand", func(f float64) float64 { return sind(f)/cosd(f) + 0 }}, {"cotd", func(f float64) float64 { return cosd(f)/sind(f) + 0 }},
 		{"asind", asind}, {"acosd", func(f float64) float64 { return 90 - asind(f) }},
@@ -230,22 +230,44 @@ func floatPower(base, exponent float64) (float64, error) {
 	return checkFloat(pow(base, exponent), special, special || base == 0)
 }
 
-// sind is exact at the multiples of 30 degrees where the sine is rational.
-func sind(degrees float64) float64 {
-	x, sign := math.Mod(degrees, 360), 1.0
+// The functions of degrees are exact at the multiples of 30 where their value is rational.
+
+func radians(degrees float64) float64 { return degrees * radiansPerDegree }
+
+func sindTo30(x float64) float64 { return sin(radians(x)) / sin(radians(30)) / 2 }
+
+func cosdTo60(x float64) float64 { return 1 - (1-cos(radians(x)))/(1-cos(radians(60)))/2 }
+
+// quadrant folds an angle into 0 to 90 degrees, and gives the signs of its sine and cosine.
+func quadrant(degrees float64) (x, sineSign, cosineSign float64) {
+	x, sineSign, cosineSign = math.Mod(degrees, 360), 1, 1
 	if x < 0 {
-		x, sign = -x, -sign
+		x, sineSign = -x, -sineSign
 	}
 	if x > 180 {
-		x, sign = 360-x, -sign
+		x, sineSign = 360-x, -sineSign
 	}
-	if x = min(x, 180-x); x <= 30 {
-		return sign * sin(x*radiansPerDegree) / sin(30*radiansPerDegree) / 2
+	if x > 90 {
+		x, cosineSign = 180-x, -1
 	}
-	return sign * (1 - (1-cos((90-x)*radiansPerDegree))/(1-cos(60*radiansPerDegree))/2)
+	return x, sineSign, cosineSign
 }
 
-func cosd(degrees float64) float64 { return sind(90-math.Mod(math.Abs(degrees), 360)) + 0 }
+func sind(degrees float64) float64 {
+	x, sign, _ := quadrant(degrees)
+	if x <= 30 {
+		return sign * sindTo30(x)
+	}
+	return sign * cosdTo60(90-x)
+}
+
+func cosd(degrees float64) float64 {
+	x, _, sign := quadrant(degrees)
+	if x <= 60 {
+		return sign * cosdTo60(x)
+	}
+	return sign * sindTo30(90-x)
+}
 
 func asind(f float64) float64 {
 	if x := math.Abs(f); x > 0.5 {

@@ -168,7 +168,7 @@ func (f *clockFace) append(dst []byte, item *templateItem) ([]byte, error) {
 		return dst, nil
 	}
 	if n < 0 {
-		dst = append(dst, '-')
+		dst, width = append(dst, '-'), width-int(boolToInt(item.key == "DD"))
 	}
 	if fraction := item.key == "MS" || item.key == "US" || item.key[0] == 'F'; !item.fill || fraction {
 		for ; width > 1 && max(n, -n) < types.Pow10[width-1]; width-- {

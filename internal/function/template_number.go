@@ -111,7 +111,7 @@ func (t *numberTemplate) format(number string, fractionDigits int) string {
 	if fill {
 		fraction = fraction[:min(len(fraction), max(len(strings.TrimRight(fraction, "0")), t.lastZero))]
 	}
-	if whole == "0" && t.fraction > 0 && t.firstZero > t.whole && (fraction != "" || t.whole == 0) {
+	if whole == "0" && t.fraction > 0 && t.firstZero > t.whole && fraction != "" && t.whole > 0 {
 		whole = ""
 	}
 	if len(whole) > t.whole || strings.HasPrefix(whole, "I") {

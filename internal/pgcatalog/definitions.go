@@ -54,7 +54,11 @@ func parseColumns(list string) (columns []catalog.Column) {
 	for text := range strings.SplitSeq(list, ", ") {
 		name, typeName, _ := strings.Cut(text, " ")
 		typeName, notNull := strings.CutSuffix(typeName, "!")
-		t, err := types.ByName(typeName, nil)
+		var mods []int
+		if base, short := strings.CutSuffix(typeName, "(3)"); short { // information_schema's yes_or_no.
+			typeName, mods = base, []int{3}
+		}
+		t, err := types.ByName(typeName, mods)
 		if err != nil {
 			panic(err)
 		}

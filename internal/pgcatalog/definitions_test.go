@@ -18,7 +18,8 @@ var update = flag.Bool("update", false, "rewrite relations.tsv and rows.tsv from
 // A domain shows as its base type, and a type that the gateway lacks as text.
 const relationsQuery = `
 SELECT n.nspname, c.relname, c.oid, c.relkind, string_agg(a.attname || ' ' ||
-       CASE WHEN b.oid IN (%[1]s) AND b.typtype <> 'p' THEN b.typname ELSE 'text' END || CASE WHEN a.attnotnull THEN '!' ELSE '' END, ', ' ORDER BY a.attnum)
+       CASE WHEN b.oid IN (%[1]s) AND b.typtype <> 'p' THEN b.typname ELSE 'text' END || CASE t.typtypmod WHEN 7 THEN '(3)' ELSE '' END ||
+       CASE WHEN a.attnotnull THEN '!' ELSE '' END, ', ' ORDER BY a.attnum)
 FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0
 JOIN pg_type t ON t.oid = a.atttypid JOIN pg_type b ON b.oid = coalesce(nullif(t.typbasetype, 0), t.oid)
 WHERE n.nspname IN ('pg_catalog', 'information_schema') AND c.relkind IN ('r', 'v') AND c.relname !~ '^_'

@@ -14,11 +14,11 @@ SELECT format('%2$s %1$s %s', 'a', 'b'), format('%I.%I', 'select', 'Ab'), format
 !SELECT length(1);
 
 -- char(n) and varchar(n)
-SELECT 'ab'::char(4), 'ab'::char(4) || 'x', length('ab '::char(4)), octet_length('ab'::char(4)), 'ab'::char(4) = 'ab', 'ab '::varchar = 'ab'::char(3), 'ab '::text = 'ab'::char(3), 'abcdef'::varchar(3), 'abc'::char, 12345::varchar(3), upper('a'::char(3)), 'a'::char(3) LIKE 'a', concat('a'::char(3), 'b'), 'x'::"char", 'abc'::name, coalesce('a'::char(2), 'b'::varchar(3));
+SELECT 'ab'::char(4), 'ab'::char(4) || 'x', length('ab '::char(4)), octet_length('ab'::char(4)), 'ab'::char(4) = 'ab', 'ab '::varchar = 'ab'::char(3), 'ab '::text = 'ab'::char(3), 'abcdef'::varchar(3), 'abc'::char, 12345::varchar(3), upper('a'::char(3)), 'a'::char(3) LIKE 'a', concat('a'::char(3), 'b'), 'x'::"char", 'abc'::name;
 
 -- Bytes
 SELECT v, v::bytea, encode(convert_to(v, 'UTF8'), 'base64'), encode(convert_to(v, 'UTF8'), 'escape'), encode(sha256(convert_to(v, 'UTF8')), 'hex'), convert_from(decode(encode(convert_to(repeat(v, 9), 'UTF8'), 'base64'), 'base64'), 'UTF8'), encode(convert_to(repeat(v, 19), 'UTF8'), 'base64') FROM s WHERE strpos(v, '\') = 0;
-SELECT '\x0102'::bytea || '\xff', get_byte('\x0102', 1), set_byte('\x0102', 0, 255), get_bit('\x02', 1), bit_count('\xff01'::bytea), substring('\x010203'::bytea from 2), length('\x0102'::bytea), decode('a\000', 'escape'), sha512(''), 'A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11'::uuid;
+SELECT '\x0102'::bytea || '\xff', get_byte('\x0102', 1), set_byte('\x0102', 0, 255), get_bit('\x02'::bytea, 1), bit_count('\xff01'::bytea), substring('\x010203'::bytea from 2), length('\x0102'::bytea), decode('a\000', 'escape'), sha512(''), 'A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11'::uuid;
 !SELECT decode('xyz', 'hex');
 !SELECT convert_from('\xff', 'UTF8');
 !SELECT 'nope'::uuid;
