@@ -16,6 +16,7 @@ import (
 	"github.com/pggateway/pggateway/internal/types"
 	"github.com/pggateway/pggateway/internal/vector"
 	"github.com/pggateway/pggateway/optimizer"
+	"github.com/pggateway/pggateway/sqlparse"
 )
 
 func init() {
@@ -32,7 +33,7 @@ func (s *Session) createReflection(ctx context.Context, table catalog.TableDefin
 	for _, name := range append(slices.Clip(formatSettings), "search_path") {
 		r.Settings[name] = s.settings.get(name)
 	}
-	if r.SQL, err = pg.Deparse(&pg.ParseResult{Stmts: []*pg.RawStmt{{Stmt: node.Query}}}); err != nil {
+	if r.SQL, err = sqlparse.Deparse(node.Query); err != nil {
 		return "", err
 	}
 	d, err := s.current.env.define(ctx, r)

@@ -1,0 +1,292 @@
+package integration
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/pggateway/pggateway/iceberg"
+	"github.com/pggateway/pggateway/internal/engine"
+	"github.com/pggateway/pggateway/wire"
+)
+
+func saleRows(from, to int) string {
+	return fmt.Sprintf(`SELECT i, i %% 7, nullif(i %% 11, 0), timestamp '2024-01-01' + i * interval '97 minutes',
+		timestamptz '2024-01-01' + i * interval '97 minutes', (i %% 101 / 4.0)::numeric(9,2), 'kind ' || i %% 3 FROM generate_series(%d, %d) i`, from, to)
+}
+
+var shop = `
+	CREATE TABLE sales (id int, shop int, item int, at timestamp, zoned timestamptz, amount numeric(9,2), kind text);
+	INSERT INTO sales ` + saleRows(1, 3000) + `;
+	CREATE TABLE shops AS SELECT i AS id, 'region ' || i % 2 AS region FROM generate_series(0, 5) i;
+	CREATE TABLE items AS SELECT i % 9 AS id, i AS weight FROM generate_series(1, 12) i`
+
+// expectReflections checks which Reflections a query uses, and that they leave its rows as they are.
+func (db database) expectReflections(t *testing.T, sql string, names ...string) {
+	t.Helper()
+	if got := db.profiled(t, sql).reflections(); !slices.Equal(got, names) {
+		t.Errorf("%s\nused %q, want %q\n%s", sql, got, names, db.exec(t, "EXPLAIN "+sql).rows)
+	}
+	db.sameWithout(t, "reflections", sql, false)
+}
+
+func TestWhatAReflectionMatches(t *testing.T) {
+	db := connect(t, startGateway(t).url)
+	db.exec(t, shop)
+	const joined = " FROM sales s JOIN shops h ON s.shop = h.id "
+	for definition, queries := range map[string]struct{ served, notServed []string }{
+		"SELECT id, shop, amount FROM sales WHERE amount > 10": {
+			served:    []string{"SELECT id FROM sales WHERE amount > 20", "SELECT shop, sum(amount) FROM sales WHERE amount IN (11, 12) OR amount > 24 GROUP BY 1"},
+			notServed: []string{"SELECT id FROM sales WHERE amount > 5", "SELECT id FROM sales WHERE amount >= 10", "SELECT kind FROM sales WHERE amount > 20"},
+		},
+		"SELECT date_trunc('day', at) AS day, shop, avg(amount), max(item), count(DISTINCT item) AS items FROM sales GROUP BY 1, 2": {
+			served: []string{
+				"SELECT date_trunc('month', at), avg(amount), count(*), max(item) FROM sales GROUP BY 1",
+				"SELECT shop, date_trunc('day', at), count(DISTINCT item) FROM sales GROUP BY 1, 2",
+				"SELECT extract(dow FROM at), count(DISTINCT shop), sum(shop), avg(shop), sum(amount) FILTER (WHERE shop = 1) FROM sales GROUP BY 1",
+				"SELECT at::date, sum(amount) FROM sales WHERE at >= '2024-02-01' AND at < '2024-03-01' GROUP BY 1",
+				"SELECT count(*), sum(amount) FROM sales WHERE shop % 50 = 49",
+				"SELECT region, sum(amount), count(*)" + joined + "GROUP BY ROLLUP (1)",
+			},
+			notServed: []string{
+				"SELECT date_trunc('month', at), count(DISTINCT item) FROM sales GROUP BY 1", "SELECT date_trunc('hour', at), count(*) FROM sales GROUP BY 1",
+				"SELECT sum(amount) FROM sales WHERE at >= '2024-02-01 12:00'", "SELECT sum(amount) FROM sales WHERE at > '2024-02-01'", "SELECT shop FROM sales",
+			},
+		},
+		"SELECT region, item, sum(amount)" + joined + "GROUP BY 1, 2": {
+			served: []string{
+				"SELECT region, sum(amount) FROM shops, sales WHERE shops.id = shop GROUP BY 1",
+				"SELECT weight, sum(amount), sum(weight) FROM items i JOIN sales s ON i.id = s.item JOIN shops h ON h.id = s.shop GROUP BY 1",
+			},
+			notServed: []string{"SELECT item, sum(amount) FROM sales GROUP BY 1", "SELECT region, sum(amount) FROM sales s JOIN shops h ON s.item = h.id GROUP BY 1"},
+		},
+		"SELECT s.shop, region, count(*) FROM sales s LEFT JOIN shops h ON s.shop = h.id GROUP BY 1, 2": {
+			served:    []string{"SELECT region, count(*) FROM sales s LEFT JOIN shops h ON h.id = s.shop WHERE s.shop > 2 GROUP BY 1"},
+			notServed: []string{"SELECT region, count(*)" + joined + "GROUP BY 1", "SELECT region, count(*) FROM sales s LEFT JOIN shops h ON h.id = s.shop AND h.id > 1 GROUP BY 1"},
+		},
+		"SELECT item, sum(amount) FROM sales GROUP BY 1 HAVING sum(amount) > 3400": {
+			served:    []string{"SELECT sum(amount), item FROM sales GROUP BY item HAVING sum(amount) > 3400"},
+			notServed: []string{"SELECT item, sum(amount) FROM sales GROUP BY 1"},
+		},
+		"SELECT count(*), sum(amount) FROM sales WHERE kind LIKE '%none'": {
+			served:    []string{"SELECT sum(amount), count(*) FROM sales WHERE kind LIKE '%none'"},
+			notServed: []string{"SELECT weight, count(*) FROM sales, items WHERE kind LIKE '%none' GROUP BY 1"},
+		},
+		"SELECT id, amount FROM sales ORDER BY id LIMIT 5":                {notServed: []string{"SELECT id, amount FROM sales"}},
+		"SELECT shop, count(*) FROM sales WHERE zoned < now() GROUP BY 1": {notServed: []string{"SELECT shop, count(*) FROM sales WHERE zoned < now() GROUP BY 1"}},
+	} {
+		db.exec(t, "CREATE MATERIALIZED VIEW r AS "+definition)
+		if problem := difference(db.exec(t, "TABLE r"), db.exec(t, "SET LOCAL pggateway.reflections = off; "+definition), false); problem != "" {
+			t.Errorf("%s\nread by name: %s", definition, problem)
+		}
+		for _, sql := range queries.served {
+			db.expectReflections(t, sql, "r")
+		}
+		for _, sql := range queries.notServed {
+			db.expectReflections(t, sql)
+		}
+		db.exec(t, "DROP MATERIALIZED VIEW r")
+	}
+}
+
+func TestAReflectionIsNeverStale(t *testing.T) {
+	var (
+		query  = "SELECT region, sum(amount), avg(item) FROM sold s JOIN shops h ON s.shop = h.id GROUP BY 1"
+		create = shop + "; CREATE VIEW sold AS SELECT shop, item, amount FROM sales"
+	)
+	for change, stillUsed := range map[string]bool{
+		"INSERT INTO sales " + saleRows(3001, 3020) + "; INSERT INTO shops VALUES (6, 'new')": true,
+		"INSERT INTO sales " + saleRows(3001, 3020) + "; COMMIT; CLUSTER sales":               true,
+		"DELETE FROM sales WHERE id = 5":                                                      false,
+		"UPDATE shops SET region = 'one'":                                                     false,
+		"TRUNCATE shops":                                                                      false,
+		"DROP TABLE shops; COMMIT; CREATE TABLE shops AS SELECT 1 AS id, 'other' AS region":   false,
+		"CREATE OR REPLACE VIEW sold AS SELECT item AS shop, shop AS item, amount FROM sales": false,
+		"ALTER TABLE shops RENAME region TO old; ALTER TABLE shops ADD region text":           false,
+	} {
+		db := connect(t, startGateway(t).url)
+		db.exec(t, create)
+		db.exec(t, "CREATE MATERIALIZED VIEW r AS "+query)
+		db.expectReflections(t, query, "r")
+		if db.exec(t, change); stillUsed {
+			db.expectReflections(t, query, "r")
+		} else {
+			db.expectReflections(t, query)
+		}
+		if state := db.value(t, "SELECT state FROM pggateway.reflections"); state != map[bool]string{true: "behind", false: "stale"}[stillUsed] {
+			t.Errorf("after %s it is %s", change, state)
+		}
+		db.exec(t, "REFRESH MATERIALIZED VIEW r")
+		db.expectReflections(t, query, "r")
+	}
+}
+
+func TestAReflectionDependsOnItsTimeZone(t *testing.T) {
+	db := connect(t, startGateway(t).url)
+	const query = "SELECT date_trunc('day', zoned), count(*) FROM sales GROUP BY 1"
+	db.exec(t, shop+"; CREATE MATERIALIZED VIEW r AS "+query)
+	db.expectReflections(t, query, "r")
+	db.exec(t, "SET TimeZone = 'Asia/Kolkata'")
+	db.expectReflections(t, query)
+	db.exec(t, "DELETE FROM sales WHERE id = 1; REFRESH MATERIALIZED VIEW r; RESET TimeZone")
+	db.expectReflections(t, query, "r")
+}
+
+func TestOnlyARefreshChangesAReflection(t *testing.T) {
+	db := connect(t, startGateway(t).url)
+	db.exec(t, shop+"; CREATE MATERIALIZED VIEW r (place, sales) AS SELECT shop, count(*) FROM sales GROUP BY 1 WITH NO DATA")
+	db.fails(t, "55000", "TABLE r")
+	db.expectReflections(t, "SELECT shop, count(*) FROM sales GROUP BY 1")
+	db.exec(t, "REFRESH MATERIALIZED VIEW r")
+	for _, sql := range []string{"INSERT INTO r VALUES (1, 1)", "DELETE FROM r", "UPDATE r SET sales = 0", "TRUNCATE r", "DROP TABLE r", "DROP MATERIALIZED VIEW sales"} {
+		db.fails(t, "42809", sql)
+	}
+	db.fails(t, "22023", `ALTER MATERIALIZED VIEW r SET ("pggateway.reflection" = '{}')`)
+	db.fails(t, "22023", `CREATE TABLE forged (a int) WITH ("pggateway.reflection" = '{}')`)
+	db.fails(t, "22023", `CREATE MATERIALIZED VIEW soon WITH (refresh_every = 'often') AS SELECT 1 AS a`)
+	db.exec(t, "ALTER MATERIALIZED VIEW r RENAME TO renamed; COMMIT; CLUSTER renamed")
+	db.expectReflections(t, "SELECT shop, count(*) FROM sales GROUP BY 1", "renamed")
+	db.exec(t, "DROP TABLE sales CASCADE")
+	db.fails(t, "42P01", "TABLE renamed")
+}
+
+func TestGatewaysShareReflectionsAndRefreshThemOnSchedule(t *testing.T) {
+	warehouse := t.TempDir()
+	shared := func(tables *iceberg.Options, _ *engine.Config, _ *wire.Config) { tables.Warehouse = warehouse }
+	first, second := startGateway(t, shared), startGateway(t, shared)
+	writer, reader := connect(t, first.url), connect(t, second.url)
+	const query = "SELECT kind, count(DISTINCT item) FROM sales GROUP BY 1"
+	writer.exec(t, shop+"; CREATE MATERIALIZED VIEW r WITH (refresh_every = '1 s') AS "+query)
+	reader.expectReflections(t, query, "r")
+	writer.exec(t, "INSERT INTO sales (item, kind) VALUES (99, 'kind 1')")
+	reader.expectReflections(t, query)
+	ctx, stop := context.WithCancel(context.Background())
+	stopped := make(chan struct{})
+	go func() { defer close(stopped); second.engine.RefreshOnSchedule(ctx) }()
+	for deadline := time.Now().Add(20 * time.Second); writer.value(t, "SELECT fresh FROM pggateway.reflections") != "t" && time.Now().Before(deadline); {
+		time.Sleep(50 * time.Millisecond)
+	}
+	stop()
+	<-stopped
+	writer.expectReflections(t, query, "r")
+}
+
+func TestReflectionsAreChosenByCost(t *testing.T) {
+	db := connect(t, startGateway(t).url)
+	db.exec(t, `CREATE TABLE incidents WITH (partition_by = 'category') AS
+			SELECT i AS id, CASE WHEN i % 25 = 0 THEN 'rare' ELSE 'common ' || i % 4 END AS category, i % 7 AS day, i * 7919 % 50021 AS score FROM generate_series(1, 50000) i;
+		CREATE MATERIALIZED VIEW by_day WITH (partition_by = 'day') AS TABLE incidents;
+		CREATE MATERIALIZED VIEW by_score WITH (sort_by = 'score') AS TABLE incidents`)
+	db.expectReflections(t, "SELECT id FROM incidents WHERE category = 'rare' AND day = 0")
+	db.expectReflections(t, "SELECT id FROM incidents WHERE day = 0", "by_day")
+	db.expectReflections(t, "SELECT id FROM incidents ORDER BY score DESC LIMIT 3", "by_score")
+	db.expectReflections(t, "SELECT id FROM incidents WHERE day = 0 UNION ALL (SELECT id FROM incidents ORDER BY score LIMIT 3)", "by_day", "by_score")
+}
+
+func TestAdviceIsReadyToRun(t *testing.T) {
+	db := connect(t, startGateway(t).url)
+	db.exec(t, shop+`; ALTER TABLE sales SET ("write.parquet.page-row-limit" = 500); INSERT INTO sales `+saleRows(3001, 40000))
+	const grouped, top = "SELECT region, avg(amount) FROM sales s JOIN shops h ON s.shop = h.id WHERE kind = 'kind 1' GROUP BY 1", "SELECT id FROM sales ORDER BY amount DESC LIMIT 3"
+	db.exec(t, grouped+"; "+top)
+	before := db.profiled(t, top)
+	advice := db.exec(t, "SELECT sql FROM pggateway.advice WHERE estimated_saving_ms > 0 ORDER BY kind").rows
+	if len(advice) != 2 || before.ofType("Iceberg Scan")[0].Advice == "" {
+		t.Fatalf("the advice is %q, and the plan %+v", advice, before)
+	}
+	for _, row := range advice {
+		for statement := range strings.SplitSeq(row[0], "; ") {
+			db.exec(t, statement)
+		}
+	}
+	if len(db.profiled(t, grouped).reflections()) != 1 || db.profiled(t, top).total("ROWS_READ")*10 > before.total("ROWS_READ") {
+		t.Errorf("the advice %q did not help", advice)
+	}
+}
+
+// randomBlock is a query over sales, which may serve as a definition.
+type randomBlock struct {
+	joins, filters, keys, calls []string
+}
+
+func (b randomBlock) String() string {
+	var items, positions []string
+	for i, item := range slices.Concat(b.keys, b.calls) {
+		if items = append(items, fmt.Sprintf("%s AS c%d", item, i)); i < len(b.keys) && b.calls != nil {
+			positions = append(positions, fmt.Sprint(i+1))
+		}
+	}
+	sql := "SELECT " + strings.Join(items, ", ") + " FROM sales s " + strings.Join(b.joins, " ") + " WHERE " + strings.Join(append([]string{"true"}, b.filters...), " AND ")
+	if positions != nil {
+		sql += " GROUP BY " + strings.Join(positions, ", ")
+	}
+	return sql
+}
+
+func someOf(r *rand.Rand, percent int, choices ...string) []string {
+	return slices.DeleteFunc(slices.Clone(choices), func(string) bool { return r.IntN(100) >= percent })
+}
+
+var (
+	blockJoins   = []string{"JOIN shops h ON h.id = s.shop", "JOIN items i ON i.id = s.item", "LEFT JOIN shops o ON o.id = s.item", "JOIN shops twin ON twin.id = s.shop"}
+	blockFilters = []string{"amount > 5", "amount > 10", "shop IN (1, 2, 3)", "shop = 2", "item IS NOT NULL", "item < 5", "at >= '2024-02-01'", "kind <> 'kind 1'"}
+	blockKeys    = []string{"shop", "item", "kind", "date_trunc('day', at)", "date_trunc('month', at)"}
+	blockCalls   = []string{"sum(amount)", "avg(amount)", "count(item)", "min(at)", "max(shop)", "count(DISTINCT item)", "sum(shop)", "avg(amount / 3)", "count(*) FILTER (WHERE shop > 2)"}
+)
+
+func randomDefinition(r *rand.Rand) randomBlock {
+	b := randomBlock{joins: someOf(r, 20, blockJoins...), filters: someOf(r, 8, blockFilters...), keys: someOf(r, 60, blockKeys...)}
+	if r.IntN(4) == 0 {
+		b.keys = append(b.keys, "amount", "at")
+	} else {
+		b.calls = append(someOf(r, 50, blockCalls...), "count(*)")
+	}
+	return b
+}
+
+// near returns a query that the definition may well answer.
+func (b randomBlock) near(r *rand.Rand) randomBlock {
+	vary := func(own []string, keep int, others []string) []string {
+		return slices.Compact(slices.Sorted(slices.Values(append(someOf(r, keep, own...), someOf(r, 5, others...)...))))
+	}
+	return randomBlock{vary(b.joins, 95, blockJoins), vary(b.filters, 90, blockFilters), vary(b.keys, 50, blockKeys), append(vary(b.calls, 60, blockCalls), "count(*)")}
+}
+
+func TestRandomReflectionsNeverChangeAnAnswer(t *testing.T) {
+	queries, served := 0, 0
+	for seed := *randomSeed; queries < *randomQueries/4; seed++ {
+		r, db := rand.New(rand.NewPCG(seed, 3)), connect(t, startGateway(t).url)
+		db.exec(t, shop)
+		definitions := make([]randomBlock, 4)
+		for i := range definitions {
+			definitions[i] = randomDefinition(r)
+			db.exec(t, fmt.Sprintf("CREATE MATERIALIZED VIEW r%d AS %s", i, definitions[i]))
+		}
+		for step := range 25 {
+			which := r.IntN(len(definitions))
+			refresh := fmt.Sprintf("REFRESH MATERIALIZED VIEW r%d", which)
+			changes := []string{
+				refresh, refresh, refresh, refresh, refresh, "INSERT INTO sales " + saleRows(3000+step*9, 3008+step*9), "INSERT INTO sales " + saleRows(step, step+3),
+				fmt.Sprintf("INSERT INTO shops VALUES (%d, 'late')", r.IntN(8)), "CLUSTER sales", fmt.Sprintf("DELETE FROM sales WHERE id %% 90 = %d", step),
+			}
+			change := changes[r.IntN(len(changes))]
+			if db.exec(t, change); change == refresh {
+				want := db.exec(t, "SET LOCAL pggateway.reflections = off; "+definitions[which].String())
+				if problem := difference(db.exec(t, fmt.Sprintf("TABLE r%d", which)), want, false); problem != "" {
+					t.Errorf("seed %d: %s\nafter a refresh: %s", seed, definitions[which], problem)
+				}
+			}
+			for range 6 {
+				sql := definitions[r.IntN(len(definitions))].near(r).String()
+				queries, served = queries+1, served+min(len(db.profiled(t, sql).reflections()), 1)
+				db.sameWithout(t, "reflections", sql, false)
+			}
+		}
+	}
+	if t.Logf("%d of %d queries used a Reflection", served, queries); served < queries/4 {
+		t.Error("too few did")
+	}
+}
