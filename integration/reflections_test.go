@@ -250,7 +250,7 @@ func randomDefinition(r *rand.Rand) randomBlock {
 // near returns a query that the definition may well answer.
 func (b randomBlock) near(r *rand.Rand) randomBlock {
 	vary := func(own []string, keep int, others []string) []string {
-		return slices.Compact(slices.Sorted(slices.Values(append(someOf(r, keep, own...), someOf(r, 5, others...)...))))
+		return slices.Compact(slices.Sorted(slices.Values(append(someOf(r, keep, own...), someOf(r, 3, others...)...))))
 	}
 	return randomBlock{vary(b.joins, 95, blockJoins), vary(b.filters, 90, blockFilters), vary(b.keys, 50, blockKeys), append(vary(b.calls, 60, blockCalls), "count(*)")}
 }
@@ -280,7 +280,7 @@ func TestRandomReflectionsNeverChangeAnAnswer(t *testing.T) {
 				}
 			}
 			for range 6 {
-				sql := definitions[r.IntN(len(definitions))].near(r).String()
+				sql := definitions[(which+r.IntN(2))%len(definitions)].near(r).String()
 				queries, served = queries+1, served+min(len(db.profiled(t, sql).reflections()), 1)
 				db.sameWithout(t, "reflections", sql, false)
 			}

@@ -69,9 +69,7 @@ func (j *hashJoin) run(build, probe source, depth int, out sink) error {
 		overflow: spilled.overflowBy(j.buildKeys[:len(j.node.Keys)]),
 	}
 	defer stored.held.release()
-	for _, key := range j.node.Keys {
-		delete(j.filters, key.Filter)
-	}
+	j.withdrawFilters()
 	if err := stored.fill(build); err != nil {
 		return j.failIfNeeded(err, probe, out)
 	}

@@ -1,6 +1,7 @@
 package operators
 
 import (
+	"github.com/pggateway/pggateway/internal/eval"
 	"github.com/pggateway/pggateway/internal/expr"
 	"github.com/pggateway/pggateway/internal/function"
 	"github.com/pggateway/pggateway/internal/hashtable"
@@ -8,13 +9,8 @@ import (
 	"github.com/pggateway/pggateway/internal/vector"
 )
 
-// joinFilter is what the probe side's scans are told about one key of a build side.
-type joinFilter struct {
-	// few lists the values if they are few. Otherwise they lie from low to high, and perhaps in set.
-	few       []any
-	low, high any
-	set       *hashtable.Filter
-}
+// joinFilter gives what a scan's column must pass to have a chance of a match on the build side.
+type joinFilter func(column *expr.Column) []expr.Expr
 
 // fewValues is the longest list that is worth testing against each zone's bounds and bloom filter.
 const fewValues = 64
@@ -22,58 +18,86 @@ const fewValues = 64
 func (j *hashJoin) publishFilters(rows *vector.Batch) {
 	for k, key := range j.node.Keys {
 		if key.Filter != 0 {
-			j.filters[key.Filter] = newJoinFilter(rows.Columns[j.buildKeys[k]])
+			j.filters[key.Filter] = amongValues(rows.Columns[j.buildKeys[k]])
 		}
+	}
+	for _, bound := range j.node.Bounds {
+		// The join itself decides whether a row that fails here is ever looked at.
+		values, err := eval.Compile(bound.Build, j.build.layout, j.Env).Eval(rows, nil)
+		if err != nil {
+			continue
+		}
+		limit, high := extremes(values)
+		if bound.Op == function.Less || bound.Op == function.LessOrEqual {
+			limit = high
+		}
+		j.filters[bound.Filter] = func(column *expr.Column) []expr.Expr { return []expr.Expr{compared(column, bound.Op, limit)} }
 	}
 }
 
-func newJoinFilter(keys *vector.Vector) *joinFilter {
-	f, low, high := &joinFilter{}, -1, -1
+func (j *hashJoin) withdrawFilters() {
+	for _, key := range j.node.Keys {
+		delete(j.filters, key.Filter)
+	}
+	for _, bound := range j.node.Bounds {
+		delete(j.filters, bound.Filter)
+	}
+}
+
+func compared(column *expr.Column, op function.Comparison, value any) expr.Expr {
+	if value == nil {
+		return expr.False
+	}
+	return &expr.Compare{Op: op, Left: column, Right: &expr.Const{Value: value, T: column.T}}
+}
+
+func amongValues(keys *vector.Vector) joinFilter {
 	if keys.Len <= fewValues {
+		var few []any
 		for row := range keys.Len {
 			if !keys.IsNull(row) {
-				f.few = append(f.few, keys.Value(row))
+				few = append(few, keys.Value(row))
 			}
 		}
-		return f
+		return func(column *expr.Column) []expr.Expr { return []expr.Expr{expr.InValues(column, few)} }
 	}
-	if keys.Layout == types.LayoutInt && keys.Nulls == nil {
-		least, greatest := keys.Ints[0], keys.Ints[0]
-		for _, value := range keys.Ints {
-			least, greatest = min(least, value), max(greatest, value)
+	var set *hashtable.Filter
+	if keys.Layout == types.LayoutInt || keys.Type.BytewiseOrder() {
+		set = hashtable.NewFilter(keys)
+	}
+	low, high := extremes(keys)
+	return func(column *expr.Column) []expr.Expr {
+		conditions := []expr.Expr{compared(column, function.GreaterOrEqual, low), compared(column, function.LessOrEqual, high)}
+		if set != nil {
+			conditions = append(conditions, &expr.MayMatch{Arg: column, Keys: set})
 		}
-		return &joinFilter{low: least, high: greatest, set: hashtable.NewFilter(keys)}
+		return conditions
 	}
-	for row := range keys.Len {
+}
+
+// extremes returns the least and the greatest value, which are nil if all are NULL.
+func extremes(v *vector.Vector) (least, greatest any) {
+	if v.Layout == types.LayoutInt && v.Nulls == nil {
+		low, high := v.Ints[0], v.Ints[0]
+		for _, value := range v.Ints[:v.Len] {
+			low, high = min(low, value), max(high, value)
+		}
+		return low, high
+	}
+	low, high := -1, -1
+	for row := range v.Len {
 		switch {
-		case keys.IsNull(row):
+		case v.IsNull(row):
 		case low < 0:
 			low, high = row, row
-		case vector.CompareRows(keys, row, keys, low) < 0:
+		case vector.CompareRows(v, row, v, low) < 0:
 			low = row
-		case vector.CompareRows(keys, row, keys, high) > 0:
+		case vector.CompareRows(v, row, v, high) > 0:
 			high = row
 		}
 	}
-	if low >= 0 {
-		if f.low, f.high = keys.Value(low), keys.Value(high); keys.Layout == types.LayoutInt || keys.Type.BytewiseOrder() {
-			f.set = hashtable.NewFilter(keys)
-		}
+	if low < 0 {
+		return nil, nil
 	}
-	return f
-}
-
-// conditions returns what a column's value must pass to have a chance of a match.
-func (f *joinFilter) conditions(column *expr.Column) []expr.Expr {
-	if f.low == nil {
-		return []expr.Expr{expr.InValues(column, append([]any(nil), f.few...))}
-	}
-	conditions := []expr.Expr{
-		&expr.Compare{Op: function.GreaterOrEqual, Left: column, Right: &expr.Const{Value: f.low, T: column.T}},
-		&expr.Compare{Op: function.LessOrEqual, Left: column, Right: &expr.Const{Value: f.high, T: column.T}},
-	}
-	if f.set != nil {
-		conditions = append(conditions, &expr.MayMatch{Arg: column, Keys: f.set})
-	}
-	return conditions
+	return v.Value(low), v.Value(high)
 }

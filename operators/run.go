@@ -41,7 +41,7 @@ func Run(ctx context.Context, query Query) error {
 	}
 	e := &execution{
 		Query: query, ctx: ctx,
-		filters: map[int32]*joinFilter{}, boundaries: map[int32]*prune.Boundary{}, ctes: map[int32]*cte{},
+		filters: map[int32]joinFilter{}, boundaries: map[int32]*prune.Boundary{}, ctes: map[int32]*cte{},
 	}
 	var emitting sync.Mutex
 	result := sink{push: func(_ int, b *vector.Batch) error {
@@ -58,7 +58,7 @@ func Run(ctx context.Context, query Query) error {
 type execution struct {
 	Query
 	ctx        context.Context
-	filters    map[int32]*joinFilter
+	filters    map[int32]joinFilter
 	boundaries map[int32]*prune.Boundary
 	ctes       map[int32]*cte
 }

@@ -20,7 +20,7 @@ func (e *execution) scan(n *plan.Scan, out sink) error {
 	}
 	for _, use := range n.JoinFilters {
 		if filter := e.filters[use.ID]; filter != nil {
-			request.JoinFilters = append(request.JoinFilters, filter.conditions(use.Column)...)
+			request.JoinFilters = append(request.JoinFilters, filter(use.Column)...)
 		}
 	}
 	if n.TopK != nil && e.boundaries[n.TopK.ID] != nil {

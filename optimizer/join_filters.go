@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/pggateway/pggateway/internal/expr"
+	"github.com/pggateway/pggateway/internal/function"
 	"github.com/pggateway/pggateway/internal/plan"
 )
 
@@ -35,7 +36,31 @@ func (o *optimizer) placeJoinFilters(node plan.Node) plan.Node {
 			*probe, c.Keys[i].Filter = filtered, id
 		}
 	}
+	for _, condition := range n.Conditions {
+		if column, bound := boundOf(condition, columnSet(*probe)); column != nil {
+			bound.Filter = o.ids.Next()
+			if filtered := filterScans(*probe, plan.JoinFilterUse{ID: bound.Filter, Column: column}); filtered != *probe {
+				*probe, c.Bounds = filtered, append(c.Bounds, bound)
+			}
+		}
+	}
 	return &c
+}
+
+// boundOf returns the probe column that a condition orders against the build side, or nil.
+func boundOf(condition expr.Expr, probe expr.ColumnSet) (*expr.Column, plan.JoinBound) {
+	e, ok := condition.(*expr.Compare)
+	if !ok || e.Op == function.Equal || e.Op == function.NotEqual {
+		return nil, plan.JoinBound{}
+	}
+	if reads(probe)(e.Right) {
+		e = &expr.Compare{Op: expr.Mirror(e.Op), Left: e.Right, Right: e.Left}
+	}
+	column, ok := e.Left.(*expr.Column)
+	if !ok || !probe.Has(column.ID) || !movable(probe)(e.Right) || !interchangeable(column, e.Right) {
+		return nil, plan.JoinBound{}
+	}
+	return column, plan.JoinBound{Op: e.Op, Build: e.Right}
 }
 
 // interchangeable reports whether values of one expression can stand as constants of the other's type.

@@ -90,6 +90,7 @@ func (o *optimizer) normalize(n plan.Node, outputs expr.ColumnSet) plan.Node {
 func (o *optimizer) finish(n plan.Node, outputs expr.ColumnSet) plan.Node {
 	n = plan.Transform(n, o.answerFromMetadata)
 	n = plan.Transform(n, o.makeTopN)
+	n = plan.Transform(n, o.groupDistinct)
 	n = o.orderJoins(n, nil)
 	n = o.narrow(n, outputs)
 	if o.JoinFilters {

@@ -1,5 +1,12 @@
 package binder
 
+import (
+	"strings"
+
+	"github.com/pggateway/pggateway/internal/catalog"
+	"github.com/pggateway/pggateway/sqlparse"
+)
+
 // maxEdits is how far a misspelt name may be from one that is suggested.
 const maxEdits = 3
 
@@ -35,6 +42,17 @@ func suggest(f failure, s *scope, qualifier, name string) failure {
 		return f.hint(`Perhaps you meant to reference the column "%s" or the column "%s".`, nearest[0], nearest[1])
 	}
 	return f
+}
+
+// suggestRelation adds the relation nearest in spelling, which may be in another schema or case.
+func suggestRelation(f failure, missing catalog.Name, neighbors []catalog.Name) failure {
+	best, result := min(maxEdits, len(missing.Relation)/2)+1, f
+	for _, name := range neighbors {
+		if distance := editDistance(strings.ToLower(name.Relation), strings.ToLower(missing.Relation)); distance < best {
+			best, result = distance, f.hint("Perhaps you meant the relation %s.%s.", sqlparse.Identifier(name.Schema), sqlparse.Identifier(name.Relation))
+		}
+	}
+	return result
 }
 
 func editDistance(from, to string) int {

@@ -63,12 +63,7 @@ func storeDefinition(view *catalog.View, query *pg.SelectStmt, names map[catalog
 		return nil
 	})
 	// Only a tree that the parser made has the version that deparsing asks for.
-	tree, err := pg.Parse("SELECT")
-	if err != nil {
-		return err
-	}
-	tree.Stmts[0].Stmt = &pg.Node{Node: &pg.Node_SelectStmt{SelectStmt: query}}
-	if view.SQL, err = pg.Deparse(tree); err != nil {
+	if view.SQL, err = sqlparse.Deparse(&pg.Node{Node: &pg.Node_SelectStmt{SelectStmt: query}}); err != nil {
 		return err
 	}
 	var list [][2]string

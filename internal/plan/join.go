@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/pggateway/pggateway/internal/expr"
+	"github.com/pggateway/pggateway/internal/function"
 )
 
 // JoinKind says which rows a join outputs. A right join is a left join with its inputs swapped.
@@ -44,6 +45,8 @@ type Join struct {
 
 	// The rest is the optimizer's.
 	Keys []JoinKey
+	// Bounds repeat the Conditions that compare a probe column with a value of the build side.
+	Bounds []JoinBound
 	// BuildLeft says that the hash table holds Left, and Right probes it.
 	BuildLeft bool
 	// Outputs, if not nil, is the part of the output that is needed.
@@ -57,6 +60,14 @@ type JoinKey struct {
 	Left, Right expr.Expr
 	NullsMatch  bool
 	// Filter, if not 0, is the id under which the build side's values are published.
+	Filter int32
+}
+
+// JoinBound says that a probe row can match only if it compares by Op with the greatest value of
+// Build, for < and <=, or with the least. That value is published under the id Filter.
+type JoinBound struct {
+	Op     function.Comparison
+	Build  expr.Expr
 	Filter int32
 }
 

@@ -1,0 +1,84 @@
+package integration
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// buildSide names the first table under the top hash join's build side.
+func buildSide(plan planNode) string {
+	return plan.ofType("Hash Join")[0].Plans[1].ofType("Iceberg Scan")[0].Relation
+}
+
+func TestTheSmallerSideBuilds(t *testing.T) {
+	db := connect(t, startGateway(t).url)
+	db.exec(t, `CREATE TABLE events WITH (partition_by = 'kind') AS SELECT i % 2000 AS user_id, CASE WHEN i % 400 = 0 THEN 'rare' ELSE 'common' END AS kind FROM generate_series(1, 40000) i;
+		CREATE TABLE users AS SELECT i AS id, i % 9 AS team FROM generate_series(0, 1999) i`)
+	const join = "SELECT team FROM events e JOIN users u ON u.id = e.user_id WHERE kind = "
+	for _, c := range []struct {
+		kind, builds string
+		rows         int64
+	}{{"'rare'", "events", 100}, {"'common'", "users", 39900}} {
+		plan := db.profiled(t, join+c.kind)
+		events := slices.IndexFunc(plan.nodes(), func(n planNode) bool { return n.Relation == "events" })
+		if buildSide(plan) != c.builds || plan.nodes()[events].Rows != c.rows {
+			t.Errorf("for %s the plan is %+v", c.kind, plan)
+		}
+	}
+	if db.exec(t, "SET pggateway.join_reorder = off"); buildSide(db.profiled(t, join+"'rare'")) != "users" {
+		t.Error("with join_reorder off, the left input does not probe")
+	}
+}
+
+func TestTheSortedTableProbesWhenThatIsCheaper(t *testing.T) {
+	db := connect(t, startGateway(t).url)
+	db.exec(t, `CREATE TABLE orders WITH (partition_by = 'truncate(500, id)') AS SELECT i AS id FROM generate_series(1, 10000) i;
+		CREATE TABLE payments AS SELECT i % 10000 AS order_id FROM generate_series(1, 11000) i`)
+	const join = "SELECT * FROM orders o JOIN payments p ON p.order_id = o.id"
+	if whole, top := buildSide(db.profiled(t, join)), buildSide(db.profiled(t, join+" ORDER BY o.id + 1 DESC LIMIT 5")); whole != "orders" || top != "payments" {
+		t.Errorf("%s builds for all rows and %s for the first few", whole, top)
+	}
+}
+
+func TestJoinFiltersPruneFiles(t *testing.T) {
+	db := connect(t, startGateway(t).url)
+	db.exec(t, `CREATE TABLE facts WITH (partition_by = 'day') AS SELECT i % 100 AS day, i AS amount FROM generate_series(1, 20000) i;
+		CREATE TABLE days AS SELECT i AS day, i / 5 AS week FROM generate_series(0, 99) i`)
+	for _, sql := range []string{
+		"SELECT sum(amount) FROM facts JOIN days USING (day) WHERE week = 3",
+		"SELECT sum(total) FROM (SELECT day, sum(amount) AS total FROM facts GROUP BY 1) f JOIN days USING (day) WHERE week = 3",
+		"SELECT sum(amount) FROM facts WHERE day IN (SELECT day FROM days WHERE week = 3)",
+		"SELECT day, (SELECT max(amount) FROM facts f WHERE f.day = d.day) FROM days d WHERE week = 3",
+	} {
+		if read := db.profiled(t, sql).total("DATA_FILES_READ"); read != 6 {
+			t.Errorf("%s\nread %d files, want 6", sql, read)
+		}
+		db.sameWithout(t, "join_filters", sql, false)
+	}
+}
+
+func TestTheOrderOfTheFromListDoesNotChangeTheCost(t *testing.T) {
+	db, r := connect(t, startGateway(t).url), rand.New(rand.NewPCG(*randomSeed, 5))
+	var tables, conditions []string
+	for i := range 9 {
+		db.exec(t, fmt.Sprintf("CREATE TABLE t%d AS SELECT i AS id, i %% %d AS a, i %% %d AS b FROM generate_series(1, %d) i", i, 5+r.IntN(300), 5+r.IntN(300), 10+r.IntN(3000)))
+		if tables = append(tables, fmt.Sprintf("t%d", i)); i > 0 {
+			conditions = append(conditions, fmt.Sprintf("t%d.id = t%d.%c", i, r.IntN(i), 'a'+r.IntN(2)))
+		}
+	}
+	var first float64
+	for try := range 20 {
+		r.Shuffle(len(tables), func(i, j int) { tables[i], tables[j] = tables[j], tables[i] })
+		plan := db.profiled(t, "SELECT count(*) FROM "+strings.Join(tables, ", ")+" WHERE t3.a < 4 AND "+strings.Join(conditions, " AND "))
+		if try == 0 {
+			first = plan.Cost
+		}
+		if math.Abs(plan.Cost-first) > 0.011 || len(plan.ofType("Nested Loop")) > 0 {
+			t.Fatalf("FROM %s costs %v, and the first order %v", tables, plan.Cost, first)
+		}
+	}
+}

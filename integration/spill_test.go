@@ -1,0 +1,45 @@
+package integration
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"testing"
+)
+
+// Each query is run with ample memory and with so little that it must spill, on random data.
+func TestSpillingNeverChangesAnAnswer(t *testing.T) {
+	db, r := connect(t, startGateway(t).url), rand.New(rand.NewPCG(*randomSeed, 4))
+	for _, name := range []string{"a", "b"} {
+		db.exec(t, fmt.Sprintf(`CREATE TABLE %s WITH (partition_by = 'bucket(4, id)') AS SELECT i AS id, nullif(i::bigint * %d %% %d, 7) AS k,
+			md5((i %% %d)::text) AS s, (i %% 977 / 8.0)::numeric(9,3) AS n, i %% 5 AS g FROM generate_series(1, 120000) i`,
+			name, 1+r.IntN(1e6), 90000+r.IntN(1000), 70000+r.IntN(1000)))
+	}
+	digest := func(rows string) string {
+		return "SELECT count(*), sum(('0x' || left(md5(r::text), 8))::bigint) FROM (" + rows + ") r"
+	}
+	for _, sql := range []string{
+		"SELECT s, k, id FROM a ORDER BY s DESC, k NULLS FIRST, id",
+		"SELECT id, n FROM a ORDER BY n, id LIMIT 20 OFFSET 100000",
+		digest("SELECT k, s, count(*), sum(n), avg(id), max(s), count(*) FILTER (WHERE g = 1) FROM a GROUP BY 1, 2"),
+		digest("SELECT k, count(DISTINCT g) FROM a GROUP BY ROLLUP (1)"),
+		digest("SELECT count(DISTINCT s || id) FROM a"),
+		digest("SELECT a.id, b.id, b.s FROM a JOIN b USING (k)"),
+		digest("SELECT a.s, b.s FROM a FULL JOIN b ON a.k = b.k AND a.g < b.g"),
+		digest("SELECT a.id, b.n FROM a LEFT JOIN b ON a.s = b.s AND a.g = b.g"),
+		digest("SELECT id FROM a WHERE NOT EXISTS (SELECT FROM b WHERE b.k = a.k AND b.g <> a.g)"),
+		digest("SELECT id, k IN (SELECT k FROM b WHERE b.s = a.s) FROM a"),
+		digest("SELECT k, s FROM a EXCEPT ALL SELECT k, s FROM b"),
+		digest("SELECT id, sum(n) OVER (PARTITION BY k % 999 ORDER BY id ROWS 2 PRECEDING), lag(s) OVER (PARTITION BY k % 999 ORDER BY id) FROM a"),
+		digest("WITH shared AS MATERIALIZED (SELECT id, s FROM a) SELECT * FROM shared UNION ALL SELECT * FROM shared"),
+	} {
+		want := db.exec(t, "RESET ALL; "+sql)
+		db.exec(t, fmt.Sprintf("SET pggateway.memory_limit = '%dMB'; SET pggateway.threads = %d", 4+r.IntN(2), 1+r.IntN(3)))
+		if problem := difference(db.run(sql), want, true); problem != "" {
+			t.Errorf("%s\n%s", sql, problem)
+		} else if db.profiled(t, sql).total("SPILLED_BYTES") == 0 {
+			t.Errorf("%s\ndid not spill", sql)
+		}
+	}
+	db.fails(t, "53200", "SELECT length(string_agg(s || s, ',' ORDER BY id)) FROM a")
+	db.exec(t, "SELECT count(*) FROM a WHERE g = 1")
+}
