@@ -1,0 +1,198 @@
+package integration
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"io"
+	"net"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgproto3"
+
+	"github.com/pggateway/pggateway/iceberg"
+	"github.com/pggateway/pggateway/internal/engine"
+	"github.com/pggateway/pggateway/wire"
+)
+
+const endless = "SELECT count(*) FROM generate_series(1, 1e15::int8)"
+
+func eventually(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(20 * time.Second); !holds(); time.Sleep(5 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("timed out waiting until %s", what)
+		}
+	}
+}
+
+// inBackground starts a statement, and returns where its result will come.
+func (db database) inBackground(sql string) <-chan result {
+	done := make(chan result, 1)
+	go func() { done <- db.run(sql) }()
+	return done
+}
+
+func (g *gateway) awaitStatements(t *testing.T, running, queued int) {
+	t.Helper()
+	eventually(t, "the statements are under way", func() bool {
+		totals := g.engine.Totals()
+		return totals.Running == running && totals.Queued == queued
+	})
+}
+
+func wantCode(t *testing.T, err *pgconn.PgError, code string) {
+	t.Helper()
+	if err == nil || err.Code != code {
+		t.Fatalf("got %v, want SQLSTATE %s", err, code)
+	}
+}
+
+func refusal(t *testing.T, url string) *pgconn.PgError {
+	t.Helper()
+	conn, err := pgconn.Connect(context.Background(), url)
+	if err == nil {
+		t.Fatalf("connected to %s (closing: %v)", url, conn.Close(context.Background()))
+	}
+	return asPgError(err)
+}
+
+// farewell returns the error with which the server ends an idle connection.
+func (db database) farewell() *pgconn.PgError {
+	ctx, cancel := context.WithTimeout(context.Background(), 20*time.Second)
+	defer cancel()
+	_, err := db.ReceiveMessage(ctx)
+	return asPgError(errors.Join(err, io.EOF))
+}
+
+func TestCancelAndTerminate(t *testing.T) {
+	g := startGateway(t)
+	db, other := connect(t, g.url), connect(t, g.url)
+	pid := db.value(t, "SELECT pg_backend_pid()")
+	for code, stop := range map[string]func(){
+		"by request": func() { must(t, db.CancelRequest(context.Background())) },
+		"by query": func() {
+			other.exec(t, "SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE query = '"+endless+"'")
+		},
+	} {
+		done := db.inBackground(endless)
+		g.awaitStatements(t, 1, 0)
+		if stop(); (<-done).outcome() != `57014 "canceling statement due to user request" at 0` {
+			t.Errorf("a cancel %s did not say so", code)
+		}
+	}
+	if got := other.value(t, "SELECT count(*) FROM pggateway.queries WHERE state = 'canceled' AND pid = "+pid); got != "2" {
+		t.Errorf("pggateway.queries has %s canceled statements, want 2", got)
+	}
+	other.exec(t, "SELECT pg_terminate_backend("+pid+")")
+	wantCode(t, db.farewell(), "57P01")
+}
+
+func TestClientsThatLeaveOrStallLeakNothing(t *testing.T) {
+	g := startGateway(t, func(_ *iceberg.Options, _ *engine.Config, c *wire.Config) { c.WriteTimeout = 200 * time.Millisecond })
+	connect(t, g.url).exec(t, "SELECT 1")
+	before := runtime.NumGoroutine()
+	for _, sql := range []string{endless, "SELECT generate_series(1, 1e15::int8)",
+		"CREATE TEMP TABLE t AS SELECT generate_series(1, 9999); BEGIN; DECLARE c CURSOR FOR SELECT generate_series(1, 1e15::int8); FETCH c"} {
+		db := connect(t, g.url)
+		db.Frontend().Send(query(sql))
+		must(t, db.Frontend().Flush())
+		if !strings.HasPrefix(sql, "SELECT generate") {
+			g.awaitStatements(t, 1, 0)
+			must(t, db.Conn().Close())
+		}
+		eventually(t, "the session ends", func() bool { return g.engine.Totals().Sessions == 1 })
+	}
+	eventually(t, "all is released", func() bool { return runtime.NumGoroutine() <= before && g.engine.Memory().Used() == 0 })
+}
+
+func TestQueriesPastTheLimitQueue(t *testing.T) {
+	g := startGateway(t, func(_ *iceberg.Options, c *engine.Config, _ *wire.Config) { c.MaxQueries = 1 })
+	first, second, third := connect(t, g.url), connect(t, g.url), connect(t, g.url)
+	first.exec(t, "CREATE TABLE t AS SELECT 1 x")
+	blocking := first.inBackground("SELECT pg_sleep(60) FROM t")
+	g.awaitStatements(t, 1, 0)
+	waiting := second.inBackground("SELECT x FROM t")
+	g.awaitStatements(t, 1, 1)
+	if got := third.value(t, "SELECT query FROM pggateway.queries WHERE state = 'queued'"); got != "SELECT x FROM t" {
+		t.Errorf("queued: %q", got)
+	}
+	must(t, first.CancelRequest(context.Background()))
+	if wantCode(t, (<-blocking).err, "57014"); (<-waiting).tag != "SELECT 1" {
+		t.Error("the queued query did not run")
+	}
+}
+
+func TestLimits(t *testing.T) {
+	g := startGateway(t, func(_ *iceberg.Options, _ *engine.Config, c *wire.Config) {
+		c.MaxConnections, c.MaxMessageBytes, c.LoginTimeout = 2, 1<<20, 500*time.Millisecond
+	})
+	wantCode(t, refusal(t, strings.Replace(g.url, "/lakehouse", "/other", 1)), "3D000")
+	wantCode(t, refusal(t, g.url+"&options=-c%20nothing%3D1"), "42704")
+	a, b := connect(t, g.url+"&options=-c%20idle_in_transaction_session_timeout%3D50ms"), connect(t, g.url)
+	wantCode(t, refusal(t, g.url), "53300")
+	a.exec(t, "BEGIN")
+	wantCode(t, a.farewell(), "25P03")
+	b.fails(t, "54001", "SELECT "+strings.Repeat("(", 100_000)+"1"+strings.Repeat(")", 100_000))
+	b.fails(t, "54001", "SELECT 1"+strings.Repeat("+1", 100_000))
+	b.fails(t, "42501", "COPY (SELECT 1) TO '"+t.TempDir()+"/out'")
+	_, err := b.Conn().Write(binary.BigEndian.AppendUint32([]byte{'Q'}, 2<<20))
+	must(t, err)
+	wantCode(t, b.farewell(), "54000")
+
+	silent, err := net.Dial("tcp", g.address)
+	must(t, err)
+	must(t, silent.SetDeadline(time.Now().Add(20*time.Second)))
+	if _, err := silent.Read(make([]byte, 1)); err != io.EOF {
+		t.Errorf("a client that never logs in got %v, want its connection closed", err)
+	}
+	must(t, silent.Close())
+}
+
+func TestMalformedMessagesFailAlone(t *testing.T) {
+	g := startGateway(t)
+	for _, body := range []string{"B", "B\x00\x00\x00\x00\x00\x01\xff\xff\xff\xfe\x00\x00", "P\x00SELECT 1", "E", "D", "DX\x00", "C"} {
+		db := connect(t, g.url)
+		_, err := db.Conn().Write(append(binary.BigEndian.AppendUint32([]byte(body[:1]), uint32(len(body)+3)), body[1:]+"S\x00\x00\x00\x04"...))
+		must(t, err)
+		if reply, err := db.ReceiveMessage(context.Background()); err != nil || reply.(*pgproto3.ErrorResponse).Code != "08P01" {
+			t.Errorf("%q gave %v and %v", body, reply, err)
+		}
+	}
+}
+
+func TestShutdownDrains(t *testing.T) {
+	g := startGateway(t)
+	idle, busy, stuck := connect(t, g.url), connect(t, g.url), connect(t, g.url)
+	busy.exec(t, "BEGIN; CREATE TABLE t (x int)")
+	running := stuck.inBackground(endless)
+	g.awaitStatements(t, 1, 0)
+	ctx, giveUp := context.WithCancel(context.Background())
+	defer giveUp()
+	drained := make(chan error)
+	go func() { drained <- g.server.Shutdown(ctx) }()
+	wantCode(t, idle.farewell(), "57P01")
+	busy.exec(t, "INSERT INTO t VALUES (1); COMMIT")
+	wantCode(t, busy.farewell(), "57P01")
+	giveUp()
+	if wantCode(t, (<-running).err, "57P01"); !errors.Is(<-drained, context.Canceled) {
+		t.Error("Shutdown did not report that it gave up")
+	}
+}
+
+func TestRepeatableReadKeepsItsSnapshot(t *testing.T) {
+	g := startGateway(t)
+	writer, repeatable, committed := connect(t, g.url), connect(t, g.url), connect(t, g.url)
+	writer.exec(t, "CREATE TABLE t AS SELECT 1 x")
+	repeatable.exec(t, "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT * FROM t")
+	committed.exec(t, "BEGIN; SELECT * FROM t")
+	writer.exec(t, "INSERT INTO t VALUES (2)")
+	const count = "SELECT count(*) FROM t"
+	if got := repeatable.value(t, count) + committed.value(t, count) + repeatable.value(t, "COMMIT;"+count); got != "122" {
+		t.Errorf("the counts are %s, want 1, 2 and 2", got)
+	}
+}
