@@ -96,7 +96,7 @@ func TestRights(t *testing.T) {
 		"EXPLAIN SELECT * FROM hr.salaries", "COPY hr.salaries TO STDOUT", "SELECT 'hr.salaries'::regclass", "CREATE VIEW scratch.v AS SELECT * FROM hr.salaries",
 		"INSERT INTO sales.orders VALUES (2)", "DELETE FROM sales.orders", "TRUNCATE sales.orders", "DROP TABLE sales.orders", "ALTER TABLE sales.orders ADD x int",
 		"ALTER TABLE scratch.mine SET SCHEMA sales", "CREATE TABLE sales.t (x int)", "CREATE SCHEMA more", "DROP SCHEMA hr CASCADE", "VACUUM sales.orders",
-		"COMMENT ON TABLE sales.orders IS 'x'", "COPY sales.orders FROM STDIN", "DELETE FROM pg_class", "SET ROLE admin",
+		"COMMENT ON TABLE sales.orders IS 'x'", "COPY sales.orders FROM STDIN", "CREATE TABLE pg_catalog.t (x int)", "SET ROLE admin",
 		"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = 'admin'",
 	} {
 		if r := analyst.run(sql); r.err == nil || r.err.Code != "42501" {

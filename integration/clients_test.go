@@ -65,7 +65,7 @@ var clients = map[string]func(*testing.T, *url.URL) string{
 	"psql": func(t *testing.T, server *url.URL) string {
 		script, err := os.ReadFile("testdata/clients/describe.psql")
 		must(t, err)
-		return strings.NewReplacer("pggateway", "postgres", "iceberg", "heap").Replace(psql(t, server.String(), string(script), "-A", "-e"))
+		return strings.NewReplacer("pggateway", "postgres", "pg_database_owner", "postgres", "iceberg", "heap").Replace(psql(t, server.String(), string(script), "-A", "-e"))
 	},
 	"completion": func(t *testing.T, server *url.URL) string {
 		return output(t, exec.Command(installed(t, "/usr/bin/python3"), "testdata/clients/completion.py", testenv.Tool(t, "psql"), server.String()))

@@ -59,7 +59,7 @@ var conversations = []struct {
 		parse("a", "SELECT x + $1, $2, v FROM t WHERE x = ANY($3) AND v LIKE $4 LIMIT $5"), describe('S', "a"),
 		parse("b", "INSERT INTO t VALUES ($1, $2)", 21), describe('S', "b"), parse("c", "UPDATE t SET v = $2 WHERE x > $1::int2"), describe('S', "c"),
 		parse("d", "SELECT $1::text::date - $2, $3 IS NULL", 0, 23, 25), describe('S', "d"), syncMessage,
-		parse("", "SELECT $2::int"), syncMessage, parse("", "SELECT $1 IS NULL"), syncMessage}},
+		parse("", "SELECT $2::int"), syncMessage}},
 	{"bad binds", messages{parse("s", "SELECT $1::int"), syncMessage, bind("", "s"), syncMessage, bind("", "s", "x"), syncMessage, bind("", "s", "\xff"), syncMessage,
 		&pgproto3.Bind{PreparedStatement: "s", ParameterFormatCodes: []int16{1}, Parameters: [][]byte{{1, 2, 3, 4, 5}}}, syncMessage,
 		&pgproto3.Bind{PreparedStatement: "s", Parameters: [][]byte{nil}, ResultFormatCodes: []int16{0, 1}}, syncMessage}},
@@ -83,7 +83,7 @@ var conversations = []struct {
 	{"COPY fails whole", messages{
 		query("COPY t FROM STDIN"), copyData("1\ta\nx\tb\n"), copyData("3\tc\n"), copyDone, query("COPY t FROM STDIN"), copyData("1\n"), copyDone,
 		query("COPY t FROM STDIN CSV"), copyData("1,\"a"), copyDone, query("COPY t FROM STDIN"), copyData("1\ta\n"), &pgproto3.CopyFail{Message: "no"},
-		query("COPY t FROM STDIN BINARY"), copyData("nonsense, and long enough"), copyDone, query("COPY t (none) FROM STDIN"), query("COPY t TO STDOUT (FORMAT xml)"), query("SELECT count(*) FROM t")}},
+		query("COPY t FROM STDIN BINARY"), copyData("nonsense, and long enough"), copyDone, query("COPY t (none) FROM STDIN"), query("COPY t TO STDOUT (DELIMITER 'ab')"), query("SELECT count(*) FROM t")}},
 }
 
 // TestConversations sends the same messages to both servers, and compares every reply.

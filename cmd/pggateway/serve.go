@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/pggateway/pggateway/internal/web"
 	"github.com/pggateway/pggateway/wire"
 )
 
@@ -95,6 +96,18 @@ func (l *lakehouse) serve(ctx context.Context, logTo io.Writer, ready func(proto
 	var background sync.WaitGroup
 	defer background.Wait()
 	defer stop()
+	if c.http != "" {
+		pages, err := web.Listen(e, c.http, security)
+		if err != nil {
+			return errors.Join(err, listener.Close())
+		}
+		page = pages.Addr()
+		background.Go(func() {
+			if err := web.Serve(ctx, pages, e); err != nil {
+				log.Error().Err(err).Msg("the profiles page stopped")
+			}
+		})
+	}
 	background.Go(func() { l.maintain(ctx, &log) })
 	background.Go(func() { e.RefreshOnSchedule(ctx) })
 	background.Go(func() {

@@ -147,9 +147,13 @@ func (b *Binder) subscript(e expr.Expr, steps []*pg.Node, start int32, at *site)
 	sliced := slices.ContainsFunc(steps, func(step *pg.Node) bool { return step.GetAIndices().IsSlice })
 	if e.Type().Kind == types.KindJSONB && !sliced {
 		for _, step := range steps {
-			e = b.operator("->", start, e, b.known(b.expr(step.GetAIndices().Uidx, at)))
+			key := b.cast(b.known(b.expr(step.GetAIndices().Uidx, at)), types.Text, function.Assignment, start)
+			e = b.builtin("jsonb_extract_path", e, key)
 		}
 		return e
+	} else if e.Type().Kind == types.KindName && !sliced && len(steps) == 1 { // A name is its bytes, counted from 0.
+		from := b.operator("+", start, b.expr(steps[0].GetAIndices().Uidx, at), &expr.Const{Value: int64(1), T: types.Int4})
+		return b.cast(b.builtin("substr", e, from), types.Char, function.Explicit, start)
 	}
 	element, ok := elementOf(e.Type())
 	if !ok {

@@ -84,6 +84,12 @@ func (b *Binder) expr(node *pg.Node, at *site) expr.Expr {
 		return b.indirection(b.expr(n.AIndirection.Arg, at), n.AIndirection.Indirection, location(node), at)
 	case *pg.Node_JsonIsPredicate:
 		return b.isJSON(n.JsonIsPredicate, at)
+	case *pg.Node_JsonObjectConstructor:
+		return b.jsonObject(n.JsonObjectConstructor, at)
+	case *pg.Node_JsonArrayConstructor:
+		return b.jsonArray(n.JsonArrayConstructor, at)
+	case *pg.Node_JsonFuncExpr:
+		return b.jsonPathCall(n.JsonFuncExpr, at)
 	case *pg.Node_SetToDefault:
 		panic(errorAt(n.SetToDefault.Location, pgerr.SyntaxError, "DEFAULT is not allowed in this context"))
 	}

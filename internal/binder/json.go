@@ -20,3 +20,71 @@ func (b *Binder) isJSON(n *pg.JsonIsPredicate, at *site) expr.Expr {
 	text := b.cast(b.expr(n.Expr, at), types.Text, function.Explicit, n.Location)
 	return &expr.Call{Function: function.IsJSON, Args: []expr.Expr{text, textConst(kind)}, T: types.Bool}
 }
+
+// jsonFunction calls the json or the jsonb form of a function, as a RETURNING clause needs.
+func (b *Binder) jsonFunction(name string, output *pg.JsonOutput, args []expr.Expr, location int32) expr.Expr {
+	t, prefix := types.JSON, "json_"
+	if output != nil {
+		if t = typeOf(output.TypeName); t.Kind == types.KindJSONB {
+			prefix = "jsonb_"
+		}
+	}
+	return b.cast(b.builtin(prefix+name, args...), t, function.Explicit, location)
+}
+
+// jsonOperand binds a value, which FORMAT JSON marks as a document.
+func (b *Binder) jsonOperand(n *pg.JsonValueExpr, at *site) expr.Expr {
+	value := b.known(b.expr(n.RawExpr, at))
+	if n.Format.GetFormatType() == pg.JsonFormatType_JS_FORMAT_JSON {
+		return b.cast(value, types.JSON, function.Explicit, location(n.RawExpr))
+	}
+	return value
+}
+
+func (b *Binder) jsonObject(n *pg.JsonObjectConstructor, at *site) expr.Expr {
+	if n.Unique || n.AbsentOnNull {
+		panic(unsupported(n.Location, "JSON_OBJECT with UNIQUE KEYS or ABSENT ON NULL"))
+	}
+	var args []expr.Expr
+	for _, node := range n.Exprs {
+		pair := node.GetJsonKeyValue()
+		args = append(args, b.known(b.expr(pair.Key, at)), b.jsonOperand(pair.Value, at))
+	}
+	return b.jsonFunction("build_object", n.Output, args, n.Location)
+}
+
+func (b *Binder) jsonArray(n *pg.JsonArrayConstructor, at *site) expr.Expr {
+	var args []expr.Expr
+	for _, node := range n.Exprs {
+		args = append(args, b.jsonOperand(node.GetJsonValueExpr(), at))
+	}
+	if n.AbsentOnNull {
+		return b.jsonFunction("build_array_strict", n.Output, args, n.Location)
+	}
+	return b.jsonFunction("build_array", n.Output, args, n.Location)
+}
+
+// jsonPathCall binds JSON_EXISTS, JSON_VALUE and JSON_QUERY with their default behaviour.
+func (b *Binder) jsonPathCall(n *pg.JsonFuncExpr, at *site) expr.Expr {
+	if n.Passing != nil || n.OnEmpty != nil || n.OnError != nil || n.Quotes == pg.JsonQuotes_JS_QUOTES_OMIT ||
+		n.Wrapper == pg.JsonWrapper_JSW_CONDITIONAL || n.Wrapper == pg.JsonWrapper_JSW_UNCONDITIONAL {
+		panic(unsupported(n.Location, "PASSING, ON EMPTY, ON ERROR, WITH WRAPPER or OMIT QUOTES").hint("Use the jsonb_path functions."))
+	}
+	args := []expr.Expr{
+		b.cast(b.expr(n.ContextItem.RawExpr, at), types.JSONB, function.Explicit, n.Location),
+		b.cast(b.expr(n.Pathspec, at), types.JSONPath, function.Explicit, n.Location),
+	}
+	if n.Op == pg.JsonExprOp_JSON_EXISTS_OP {
+		present := &expr.Coalesce{Args: []expr.Expr{b.operator("@?", n.Location, args[0], args[1]), expr.False}, T: types.Bool}
+		return expr.If(expr.AllOf(expr.NotNull(args[0]), expr.NotNull(args[1])), present, expr.Null(types.Bool))
+	}
+	call := &expr.Call{Function: function.JSONQuery, Args: args, T: types.JSONB}
+	if n.Op == pg.JsonExprOp_JSON_VALUE_OP {
+		if call.Function, call.T = function.JSONValue, types.Text; n.Output != nil {
+			call.T = typeOf(n.Output.TypeName)
+		}
+	} else if n.Output != nil {
+		return b.cast(call, typeOf(n.Output.TypeName), function.Explicit, n.Location)
+	}
+	return call
+}

@@ -120,6 +120,12 @@ func columnName(node *pg.Node) (name string, strong bool) {
 		return "grouping", true
 	case *pg.Node_AArrayExpr:
 		return "array", true
+	case *pg.Node_JsonObjectConstructor:
+		return "json_object", true
+	case *pg.Node_JsonArrayConstructor:
+		return "json_array", true
+	case *pg.Node_JsonFuncExpr:
+		return strings.ToLower(strings.TrimSuffix(n.JsonFuncExpr.Op.String(), "_OP")), true
 	case *pg.Node_RowExpr:
 		return "row", true
 	case *pg.Node_CoalesceExpr:

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -34,6 +35,8 @@ type QueryRecord struct {
 	Duration   time.Duration
 	Rows       int64
 	PeakMemory int64
+	// UsesTables marks a statement that read or changed stored tables.
+	UsesTables bool
 	// Error is nil unless the statement failed or was canceled.
 	Error *pgerr.Error
 	// Report gives what EXPLAIN ANALYZE would show. It is nil if the statement ran no plan.
@@ -86,14 +89,31 @@ func (r *ring) add(record QueryRecord) {
 func (x *execution) record() QueryRecord {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	s, text := x.env.session, strings.TrimSpace(x.text)
+	s, text := x.env.session, redact(strings.TrimSpace(x.text))
 	if len(text) > recordedText {
 		text = strings.ToValidUTF8(text[:recordedText], "") + "…"
 	}
 	return QueryRecord{
 		ID: x.id, PID: s.pid, User: s.login.User, Text: text, State: x.state, Started: x.started,
-		Duration: time.Since(x.started), Rows: x.rows, PeakMemory: x.memory.Peak(), Report: x.report, command: x.command,
+		Duration: time.Since(x.started), Rows: x.rows, PeakMemory: x.memory.Peak(), Report: x.report, command: x.command, UsesTables: x.queues,
 	}
+}
+
+var secretValue = regexp.MustCompile(`(?i)((?:password|secret|credential|token|access-key)[\w."-]*\s*[=\s]\s*)E?'(?:[^']|'')*'?`)
+
+const redacted = "'<hidden>'"
+
+// redact hides the literals that a statement labels as passwords and the like.
+func redact(sql string) string {
+	if strings.Contains(sql, "'") {
+		lower := strings.ToLower(sql)
+		for _, label := range []string{"password", "secret", "credential", "token", "access-key"} {
+			if strings.Contains(lower, label) {
+				return secretValue.ReplaceAllString(sql, "${1}"+redacted)
+			}
+		}
+	}
+	return sql
 }
 
 func (e *Engine) opened(x *execution) {
@@ -116,8 +136,11 @@ func (e *Engine) closed(x *execution, err error) {
 		if record.State, record.Error = Failed, pgerr.From(err); record.Error.Code == pgerr.QueryCanceled {
 			record.State = Canceled
 		}
+		if strings.Contains(record.Text, redacted) { // The message may quote what was hidden.
+			record.Error = pgerr.New(record.Error.Code, "the message is withheld, since the statement holds a secret")
+		}
 	}
-	e.history.add(record, x.queues)
+	e.history.add(record)
 	line := e.config.Log.Info()
 	switch {
 	case pgerr.Is(err, pgerr.InternalError):
@@ -132,11 +155,11 @@ func (e *Engine) closed(x *execution, err error) {
 		Int64("rows", record.Rows).Str("sql", record.Text).Msg("query")
 }
 
-func (h *history) add(record QueryRecord, heavy bool) {
+func (h *history) add(record QueryRecord) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	delete(h.running, record.ID)
-	if heavy {
+	if record.UsesTables {
 		h.heavy.add(record)
 	} else {
 		h.light.add(record)

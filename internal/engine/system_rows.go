@@ -126,7 +126,7 @@ func (s *Session) activityRow(visible bool) pgcatalog.Row {
 		maps.Copy(row, pgcatalog.ClientRow(s.login.Address))
 		maps.Copy(row, pgcatalog.Row{
 			"backend_start": s.connected, "xact_start": a.transactionStart, "query_start": a.queryStart, "state_change": a.changedAt,
-			"state": a.state, "query_id": a.queryID, "query": strings.TrimSpace(a.query), "backend_type": "client backend",
+			"state": a.state, "query_id": a.queryID, "query": redact(strings.TrimSpace(a.query)), "backend_type": "client backend",
 		})
 	}
 	return row

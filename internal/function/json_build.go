@@ -21,6 +21,15 @@ func init() {
 		Def("json_build_array(...any?) json; jsonb_build_array(...any?) jsonb", Rowwise(func(call *Call, args []any) (any, error) {
 			return buildJSONArray(call, args, ", ")
 		}), SeesNulls, Stable),
+		Def("T_build_array_strict(...any?) T for json jsonb", Rowwise(func(call *Call, args []any) (any, error) {
+			present := &Call{Env: call.Env, Result: call.Result}
+			for i, arg := range args {
+				if arg != nil {
+					present.Args = append(present.Args, call.Args[i])
+				}
+			}
+			return buildJSONArray(present, slices.DeleteFunc(slices.Clone(args), isNull), ", ")
+		}), SeesNulls, Stable),
 		Def("json_build_object(...any?) json; jsonb_build_object(...any?) jsonb", Rowwise(func(call *Call, args []any) (any, error) {
 			return buildJSONObject(call, args, "{", "}")
 		}), SeesNulls, Stable),

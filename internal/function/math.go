@@ -39,8 +39,8 @@ func init() {
 		Def("floor(float8) float8", map1(math.Floor), Increasing),
 		Def("round(float8) float8", map1(math.RoundToEven), Increasing),
 		Def("trunc(float8) float8", map1(math.Trunc), Increasing),
-		Def("ceil ceiling(numeric) numeric", map1(toward(1)), Increasing),
-		Def("floor(numeric) numeric", map1(toward(-1)), Increasing),
+		Def("ceil ceiling(numeric) numeric", map1(types.Decimal.Ceil), Increasing),
+		Def("floor(numeric) numeric", map1(types.Decimal.Floor), Increasing),
 		Def("round(numeric, int4?) numeric", toScale(types.Decimal.Round, types.RoundDiv), Increasing),
 		Def("trunc(numeric, int4?) numeric", toScale(types.Decimal.Trunc, func(n, divisor int64) int64 { return n / divisor }), Increasing),
 		Def("div(numeric, numeric) numeric", try2(wholeQuotient)),
@@ -121,17 +121,6 @@ func absInt(call *Call, n int64) (int64, error) {
 		return negateInt(call, n)
 	}
 	return n, nil
-}
-
-// toward rounds to a whole number, up for 1 and down for -1.
-func toward(sign int) func(types.Decimal) types.Decimal {
-	return func(d types.Decimal) types.Decimal {
-		whole := d.Trunc(0)
-		if d.Cmp(whole) == sign {
-			return whole.Add(types.NewDecimal(int64(sign), 0))
-		}
-		return whole
-	}
 }
 
 func toScale(exact func(types.Decimal, int) types.Decimal, divide func(n, divisor int64) int64) Kernel {

@@ -133,7 +133,7 @@ func (t *numberTemplate) format(number string, fractionDigits int) string {
 				before = ""
 			}
 			if item.key == "." {
-				out.WriteByte('.')
+				out.WriteString("."[:boolToInt(t.fraction > 0)])
 			} else if place++; place <= first {
 				out.WriteString(blank)
 			} else if place <= len(digits) {

@@ -34,7 +34,7 @@ func AppendBinary(dst []byte, t Type, v any) []byte {
 	case float64:
 		return AppendBinaryFloat(dst, t, v)
 	case string:
-		if t.Kind == KindJSONB {
+		if t.Kind == KindJSONB || t.Kind == KindJSONPath {
 			dst = append(dst, jsonbVersion)
 		}
 		return append(dst, v...)
@@ -236,7 +236,7 @@ func (r *binaryReader) value(t Type) any {
 		return string(r.take(16))
 	case KindBytea:
 		return string(r.take(len(r.data)))
-	case KindJSONB:
+	case KindJSONB, KindJSONPath:
 		if r.int(1) != jsonbVersion {
 			r.fail(ErrBinaryFormat)
 		}

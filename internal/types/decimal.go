@@ -340,6 +340,20 @@ func (d Decimal) Round(scale int) Decimal { return d.rescale(scale, true) }
 // Trunc cuts to the scale, toward zero.
 func (d Decimal) Trunc(scale int) Decimal { return d.rescale(scale, false) }
 
+// Floor rounds down to a whole number.
+func (d Decimal) Floor() Decimal { return d.toward(-1) }
+
+// Ceil rounds up to a whole number.
+func (d Decimal) Ceil() Decimal { return d.toward(1) }
+
+func (d Decimal) toward(sign int) Decimal {
+	whole := d.Trunc(0)
+	if d.Cmp(whole) == sign {
+		return whole.Add(NewDecimal(int64(sign), 0))
+	}
+	return whole
+}
+
 func (d Decimal) rescale(scale int, round bool) Decimal {
 	drop := d.Scale() - scale
 	switch {

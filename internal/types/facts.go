@@ -76,6 +76,7 @@ var kindFacts = [...]facts{
 	KindNodeTree:           {"pg_node_tree", "", 194, 0, -1, CategoryInternal, false},
 	KindACLItem:            {"aclitem", "", 1033, 1034, 16, CategoryUser, false},
 	KindInet:               {"inet", "", 869, 1041, -1, CategoryNetwork, true},
+	KindJSONPath:           {"jsonpath", "", 4072, 4073, -1, CategoryUser, false},
 	KindVoid:               {"void", "", 2278, 0, 4, CategoryPseudo, false},
 	KindArray:              {size: -1, category: CategoryArray},
 	KindRecord:             {"record", "", 2249, 2287, -1, CategoryPseudo, false},
@@ -232,7 +233,7 @@ func ByOID(oid uint32) (Type, bool) {
 
 // absentTypes exist in PostgreSQL but not here.
 const absentTypes = " bit varbit money xml cidr macaddr macaddr8 point line lseg box path polygon circle tsvector tsquery " +
-	"jsonpath int4range int8range numrange tsrange tstzrange daterange xid8 "
+	"int4range int8range numrange tsrange tstzrange daterange xid8 "
 
 // ByName returns the type that the parser calls name, with the modifiers written after it.
 func ByName(name string, mods []int) (Type, error) {

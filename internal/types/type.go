@@ -48,6 +48,7 @@ const (
 	KindNodeTree
 	KindACLItem
 	KindInet
+	KindJSONPath
 	KindVoid
 	KindArray
 	KindRecord
@@ -107,6 +108,7 @@ var (
 	Interval     = Of(KindInterval)
 	JSON         = Of(KindJSON)
 	JSONB        = Of(KindJSONB)
+	JSONPath     = Of(KindJSONPath)
 	OID          = Of(KindOID)
 	TimeTZ       = Of(KindTimeTZ)
 	RegClass     = Of(KindRegClass)

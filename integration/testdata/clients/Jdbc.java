@@ -30,7 +30,7 @@ public class Jdbc {
             print(meta.getFunctions(null, "sales", "%"));
             print(meta.getProcedures(null, "sales", "%"));
             print(meta.getFunctionColumns(null, "sales", "%", "%"));
-            print(meta.getUDTs(null, "sales", "%", null));
+            print(meta.getUDTs(null, "sales", "%", new int[] {Types.DISTINCT}));
             System.out.println(meta.getTypeInfo().next() + " " + meta.getCatalogs().next() + " " + meta.getTablePrivileges(null, "sales", "%").next()
                 + " " + meta.getColumnPrivileges(null, "sales", "orders", "%").next());
 

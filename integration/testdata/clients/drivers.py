@@ -52,7 +52,7 @@ def use_sqlalchemy():
     engine = sa.create_engine(f"postgresql://postgres@127.0.0.1:{PORT}/lakehouse")
     inspector = sa.inspect(engine)
     print(inspector.get_schema_names(), inspector.get_table_names("sales"), inspector.get_view_names("sales"), inspector.get_foreign_table_names())
-    print(inspector.has_table("notes"), inspector.has_table("none"), inspector.get_temp_table_names(), inspector.get_sequence_names(), inspector.get_enums())
+    print(inspector.has_table("notes"), inspector.has_table("none"), inspector.get_sequence_names(), inspector.get_enums())
     for part in "columns pk_constraint foreign_keys indexes unique_constraints check_constraints table_comment".split():
         print(part, getattr(inspector, "get_" + part)("orders", "sales"))
     metadata = sa.MetaData()

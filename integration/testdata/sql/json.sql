@@ -26,3 +26,17 @@ SELECT x, x IS JSON, x IS JSON OBJECT, x IS NOT JSON ARRAY, x IS JSON SCALAR FRO
 !SELECT '1'::jsonb - 'a';
 !SELECT '{}'::json = '{}'::json;
 !SELECT DISTINCT '{}'::json;
+
+-- Paths
+CREATE TEMP TABLE doc AS SELECT '{"a": [1, 2.5, -3, {"b": "xyz", "c": null}], "o": {"k": true, "n": "7", "l": [[1], [2, 3]]}, "odd key": 4}'::jsonb d;
+SELECT p, jsonb_path_query_array(d, p::jsonpath, '{"min": 2}', true), jsonb_path_query_first(d, p::jsonpath, '{"min": 2}', true), jsonb_path_exists(d, p::jsonpath, vars => '{"min": 2}', silent => true) FROM doc, unnest(ARRAY[
+  '$', '$.a[*]', '$.a[0, 2 to last]', '$.a[last - 1]', '$.a[9]', '$.a.b', 'strict $.a.b', '$.o.*', '$.**.b', 'strict $.**.b', '$."odd key" * 2 + 1', '$.none', 'strict $.none', '$.o.k[0]',
+  '$.a[*] ? (@ >= $min)', '$.a ? (@ < 0 || @.b starts with "x")', '$.a ? (@.b like_regex "^X" flag "i").c', '$.a ? (!(@ > 1))', '$.a ? ((@ > 1) is unknown)', '$.a ? (exists (@.c) && @.c == null)',
+  '$.a.size()', '$.a[*].type()', '$.a[0 to 2].abs()', '$.a[1].floor()', '$.o.n.double() / 2', '-$.a[0 to 1]', '$.a[*] > 2', '$.o.k == "x"', '$.o.l[*][*]', '$.a + 1', '$.a[0] / 0', '$.a ? (@ != 1)']) p;
+SELECT jsonb_path_query(d, '$.a[*] ? (@ > 0)'), d @? '$.o.k', d @@ '$.a[0] == 1', d @@ '$.a', jsonb_path_match(d, 'exists($.z)') FROM doc;
+SELECT JSON_VALUE(d, '$.a[3].b'), JSON_VALUE(d, '$.o.n' RETURNING int), JSON_VALUE(d, '$.a'), JSON_VALUE(d, '$.o.k'), JSON_VALUE(d, '$.a[3].b' RETURNING int), JSON_QUERY(d, '$.o.l'), JSON_QUERY(d, '$.a[*]'), JSON_EXISTS(d, 'strict $.z'), JSON_EXISTS(NULL::jsonb, '$') FROM doc;
+SELECT JSON_OBJECT('a': 1, 'b' VALUE NULL), JSON_OBJECT('b': '[1]' FORMAT JSON, 'a': 2 RETURNING jsonb), JSON_ARRAY(1, NULL, 'x'), JSON_ARRAY(NULL, true NULL ON NULL RETURNING text);
+!SELECT jsonb_path_query(d, 'strict $.none') FROM doc;
+!SELECT jsonb_path_query(d, '$x') FROM doc;
+!SELECT jsonb_path_query(d, '$.a[') FROM doc;
+!SELECT jsonb_path_match(d, '$.a') FROM doc;
