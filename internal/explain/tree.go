@@ -5,14 +5,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pggateway/pggateway/internal/plan"
 	"github.com/pggateway/pggateway/internal/profile"
 )
 
 // Step is a node of a plan that has run, for drawing.
 type Step struct {
 	Title   string
-	Details []plan.Note
+	Details []Detail
 	// Rows and Estimate are for one of the Loops. Time is for all, inputs included, and Share is its
 	// part of the execution's.
 	Rows, Estimate, Loops int64
@@ -23,6 +22,9 @@ type Step struct {
 	RowsRead, BytesRead int64
 	Inputs              []Step
 }
+
+// Detail is a labelled fact about a step.
+type Detail struct{ Label, Text string }
 
 // Level is what became of a scan's manifests, files, row groups or pages.
 type Level struct {
@@ -48,7 +50,7 @@ func (r Report) draw(s *step) Step {
 			p.value = strings.Join(list, ", ")
 		}
 		if p.value != "" {
-			drawn.Details = append(drawn.Details, plan.Note{Label: p.key, Text: fmt.Sprint(p.value)})
+			drawn.Details = append(drawn.Details, Detail{Label: p.key, Text: fmt.Sprint(p.value)})
 		}
 	}
 	if m := s.actual; m != nil {
@@ -56,7 +58,7 @@ func (r Report) draw(s *step) Step {
 		_, drawn.Time = m.Time()
 		drawn.Share = rounded(min(drawn.Time.Seconds()/max(r.Execution, 1).Seconds(), 1), 3)
 		if spilled := m.Get(profile.SpilledBytes); spilled > 0 {
-			drawn.Details = append(drawn.Details, plan.Note{Label: "Spilled", Text: size(spilled)})
+			drawn.Details = append(drawn.Details, Detail{Label: "Spilled", Text: size(spilled)})
 		}
 		if m.Get(profile.DataFilesTotal) > 0 {
 			drawn.Levels, drawn.RowsRead, drawn.BytesRead = levels(&m.Metrics), m.Get(profile.RowsRead), m.Get(profile.BytesRead)
