@@ -19,6 +19,8 @@ type Query struct {
 	TopKPruning, StaticPruning, JoinFilters, JoinReorder bool
 	// Reflections are those that may be substituted.
 	Reflections []Reflection
+	// Offload is nil where queries run only here.
+	Offload *Offload
 }
 
 // optimizer is the state of one call of Optimize.
@@ -55,6 +57,9 @@ func Optimize(ctx context.Context, query Query) (*plan.Plan, error) {
 		result.Root = o.finish(root, outputs)
 	} else {
 		result.Root, result.Candidates = o.chooseReflections(root, outputs)
+	}
+	if query.Offload != nil {
+		result.Root, result.Engine = o.offload(result.Root)
 	}
 	result.Estimates = sync.OnceValue(func() map[plan.Node]plan.Estimate {
 		late, cancel := context.WithTimeout(context.WithoutCancel(ctx), lateEstimates)

@@ -15,10 +15,13 @@ import (
 	"github.com/pggateway/pggateway/internal/engine"
 	"github.com/pggateway/pggateway/internal/memory"
 	"github.com/pggateway/pggateway/internal/storage"
+	"github.com/pggateway/pggateway/internal/trino"
 )
 
 // lakehouse is a configuration's catalog and memory.
 type lakehouse struct {
+	// trino is set only while serving.
+	trino *trino.Cluster
 	*iceberg.Catalog
 	config *config
 	memory *memory.Pool
@@ -61,7 +64,7 @@ func (c *config) with(ctx context.Context, use func(*lakehouse) error) error {
 func (l *lakehouse) newEngine(users map[string]engine.User, log *zerolog.Logger) (*engine.Engine, error) {
 	c := l.config
 	return engine.New(engine.Config{Catalog: l.Catalog, Memory: l.memory, Version: productVersion(), TempDir: c.tempDir,
-		Users: users, MaxQueries: c.maxQueries, Settings: c.Settings, Log: log})
+		Users: users, MaxQueries: c.maxQueries, Trino: l.trino, Settings: c.Settings, Log: log})
 }
 
 // resources returns what work outside any session may use. Its Memory must be closed.

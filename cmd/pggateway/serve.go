@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/pggateway/pggateway/internal/trino"
 	"github.com/pggateway/pggateway/internal/web"
 	"github.com/pggateway/pggateway/wire"
 )
@@ -72,7 +73,11 @@ func (c *config) tlsConfig() (*tls.Config, error) {
 func (l *lakehouse) serve(ctx context.Context, logTo io.Writer, ready func(protocol, page net.Addr)) error {
 	c := l.config
 	if c.trino != "" {
-		return errors.New("--trino: running queries on Trino is not supported")
+		var err error
+		if l.trino, err = trino.Open(c.trino); err != nil {
+			return fmt.Errorf("--trino: %w", err)
+		}
+		defer l.trino.Close() //nolint:errcheck // No query is running by then.
 	}
 	log, err := c.newLog(logTo)
 	if err != nil {

@@ -99,9 +99,6 @@ func (s *Session) binderOptions(ctx context.Context, r *request) binder.Options 
 			if _, stored := relation.(catalog.Stored); stored {
 				x.queues = true
 			}
-			if relation == nil && err == nil {
-				return nil, pgerr.New(pgerr.UndefinedTable, `relation "%s" does not exist`, name)
-			}
 			x.env.captureSessionRows(name.Relation)
 			if err == nil {
 				err = checkPopulated(relation)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/pggateway/pggateway/internal/catalog"
 	"github.com/pggateway/pggateway/internal/memory"
+	"github.com/pggateway/pggateway/internal/trino"
 )
 
 // Config is what an Engine is made of. Only Catalog and Memory are required.
@@ -25,6 +26,8 @@ type Config struct {
 	// MaxQueries is how many statements may read tables at once; the others queue. The default is
 	// four for each core, and at least 16.
 	MaxQueries int
+	// Trino, if set, takes the queries that are too large for one machine.
+	Trino *trino.Cluster
 	// Settings replace the defaults that a connection starts with.
 	Settings map[string]string
 	// Log gets one line for each statement. The zero value discards them.

@@ -19,9 +19,13 @@ func (s *Session) planQuery(ctx context.Context, bound *plan.Plan) (*plan.Plan, 
 }
 
 func (e *environment) optimize(ctx context.Context, bound *plan.Plan, reflections []optimizer.Reflection) (*plan.Plan, error) {
+	offload, err := e.offload(ctx, bound)
+	if err != nil {
+		return nil, err
+	}
 	return optimizer.Optimize(ctx, optimizer.Query{
 		Plan: bound, Env: e, TopKPruning: e.settings.topKPruning, StaticPruning: e.settings.staticPruning,
-		JoinFilters: e.settings.joinFilters, JoinReorder: e.settings.joinReorder, Reflections: reflections,
+		JoinFilters: e.settings.joinFilters, JoinReorder: e.settings.joinReorder, Reflections: reflections, Offload: offload,
 	})
 }
 

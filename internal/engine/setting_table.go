@@ -32,6 +32,7 @@ var settingTable = []setting{
 		c.engine = value
 		return nil
 	}),
+	integer("pggateway.trino_threshold", "100000000", "", 0, 1<<53, "Sets the estimated cost above which a query goes to Trino.", func(c *settings, n int64) { c.trinoThreshold = float64(n) }),
 
 	{name: "search_path", initial: "public", kind: "string", doc: "Sets the schema search order for names that are not schema-qualified.", apply: applySearchPath},
 	{name: "TimeZone", initial: "UTC", kind: "string", doc: "Sets the time zone for displaying and interpreting time stamps.", reported: true, apply: applyTimeZone},

@@ -23,7 +23,8 @@ type settings struct {
 	// memoryLimit is in bytes.
 	memoryLimit int64
 	// engine is auto, local or trino.
-	engine string
+	engine         string
+	trinoThreshold float64
 
 	searchPath           []string
 	style                types.Style

@@ -70,6 +70,9 @@ func wholeRows(rows float64) int64 { return int64(math.Round(min(rows, 1e18))) }
 // JSON returns the report in the shape that PostgreSQL's FORMAT JSON has.
 func (r Report) JSON() ([]byte, error) {
 	top := object{{"Plan", r.stepObject(r.steps())}}
+	if r.Plan.Engine != "" {
+		top = append(top, property{"Engine", r.Plan.Engine})
+	}
 	var candidates []object
 	for _, c := range r.Plan.Candidates {
 		candidate := object{{"Name", c.Name.Relation}, {"Schema", c.Name.Schema}, {"Chosen", c.Chosen}, {"Reason", c.Reason}}
@@ -130,6 +133,9 @@ func perLoop(actual *profile.Node) (rows, loops int64, startup, total float64) {
 // Text returns the report's lines for people.
 func (r Report) Text() []string {
 	lines := r.stepLines(nil, r.steps(), "", "  ")
+	if r.Plan.Engine != "" {
+		lines = append(lines, "Engine: "+r.Plan.Engine)
+	}
 	if r.Plan.Candidates != nil {
 		lines = append(lines, "Reflections:")
 	}

@@ -119,6 +119,9 @@ func (d *describer) scan(n *plan.Scan, s *step) {
 	if s.title = s.kind + " on " + name.String(); n.Alias != "" {
 		s.title += " " + n.Alias
 	}
+	if remote, ok := n.Table.(interface{ RemoteSQL() string }); ok {
+		s.add("Remote SQL", remote.RemoteSQL())
+	}
 	if n.Reflection != "" {
 		s.title += " ⚡"
 		s.add("Reflection", n.Reflection)

@@ -25,6 +25,8 @@ type Plan struct {
 	Estimates func() map[Node]Estimate
 	// Transient marks a plan that holds a value good for one statement only, such as that of now().
 	Transient bool
+	// Engine says where the query runs and why, if there was a choice.
+	Engine string
 	// Candidates are the Reflections that the optimizer weighed.
 	Candidates []Candidate
 }

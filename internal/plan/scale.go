@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/pggateway/pggateway/internal/expr"
 	"github.com/pggateway/pggateway/internal/types"
 )
@@ -99,6 +101,10 @@ func (s scales) ofCall(e *expr.Call) int {
 	case (name == "round" || name == "trunc") && len(e.Args) == 2:
 		if digits, ok := e.Args[1].(*expr.Const); ok && digits.Value != nil {
 			return int(max(digits.Value.(int64), 0))
+		}
+	case name == "extract":
+		if field, ok := e.Args[0].(*expr.Const); ok && slices.Contains([]any{"year", "quarter", "month", "week", "day", "hour", "minute", "dow", "doy"}, field.Value) {
+			return 0
 		}
 	case name == "round" || name == "trunc" || name == "floor" || name == "ceil":
 		return 0

@@ -1,0 +1,101 @@
+package integration
+
+import (
+	"database/sql"
+	"flag"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/pggateway/pggateway/iceberg"
+	"github.com/pggateway/pggateway/integration/internal/randomsql"
+	"github.com/pggateway/pggateway/internal/engine"
+	"github.com/pggateway/pggateway/internal/testenv"
+	"github.com/pggateway/pggateway/internal/trino"
+	"github.com/pggateway/pggateway/wire"
+)
+
+var trinoQueries = flag.Int("trino", 0, "how many random queries to run through a real Trino, which takes minutes")
+
+func withTrino(t *testing.T, url, warehouse string) func(*iceberg.Options, *engine.Config, *wire.Config) {
+	cluster, err := trino.Open(url)
+	must(t, err)
+	t.Cleanup(func() { must(t, cluster.Close()) })
+	return func(tables *iceberg.Options, sessions *engine.Config, _ *wire.Config) {
+		tables.Warehouse, sessions.Trino = warehouse, cluster
+	}
+}
+
+func TestWhatGoesToTrino(t *testing.T) {
+	db := connect(t, startGateway(t, withTrino(t, fmt.Sprintf("http://127.0.0.1:%d", testenv.FreePort(t)), t.TempDir())).url)
+	db.exec(t, shop)
+	explained := func(sql string) string { return fmt.Sprint(db.exec(t, "EXPLAIN "+sql).rows) }
+	const query = "SELECT kind, avg(amount) FROM sales WHERE kind <> 'it''s' GROUP BY 1"
+	if plan := explained(query); !strings.Contains(plan, "Engine: local, as its cost") {
+		t.Errorf("a cheap query has the plan %s", plan)
+	}
+	db.exec(t, "SET pggateway.trino_threshold = 1")
+	plan := explained(query)
+	for _, part := range []string{"Engine: trino", `"iceberg"."public"."sales" FOR VERSION AS OF `, "'it''s'", "sum(c", "count(c"} {
+		if !strings.Contains(plan, part) || strings.Contains(plan, "avg(") {
+			t.Errorf("the plan lacks %s, or has avg: %s", part, plan)
+		}
+	}
+	if failure := db.fails(t, "58030", query); !strings.Contains(failure.Message, "Trino") {
+		t.Errorf("an unreachable Trino gave %v", failure)
+	}
+	db.exec(t, "BEGIN; INSERT INTO sales (id) VALUES (0); "+query+"; ROLLBACK")
+	db.exec(t, "SET pggateway.engine = local; "+query)
+}
+
+// startTrino serves an Iceberg catalog in a folder until the test ends.
+func startTrino(t *testing.T, folder string) (url string) {
+	port := strconv.Itoa(testenv.FreePort(t))
+	output, err := exec.Command(testenv.Shared(t, "trino", "start.sh"), port, folder).CombinedOutput()
+	started := regexp.MustCompile(`kill (\d+)`).FindSubmatch(output)
+	if err != nil || started == nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	pid, err := strconv.Atoi(string(started[1]))
+	must(t, err)
+	t.Cleanup(func() { must(t, syscall.Kill(pid, syscall.SIGKILL)) })
+	return "http://test@127.0.0.1:" + port
+}
+
+func TestTrinoGivesTheLocalRows(t *testing.T) {
+	if *trinoQueries == 0 {
+		t.Skip("it needs -trino")
+	}
+	warehouse := t.TempDir()
+	url := startTrino(t, filepath.Join(t.TempDir(), "metastore"))
+	db := connect(t, startGateway(t, withTrino(t, url, warehouse)).url)
+	admin, err := sql.Open("trino", url)
+	must(t, err)
+	g, steps := randomsql.New(*randomSeed)
+	for _, step := range steps {
+		db.exec(t, step.SQL+step.Layout)
+	}
+	statements := []string{"CREATE SCHEMA iceberg.public"}
+	for _, name := range []string{"t0", "t1", "t2", "t3", "large"} {
+		files, err := filepath.Glob(filepath.Join(warehouse, "public*", name+"*", "metadata"))
+		must(t, err)
+		statements = append(statements, fmt.Sprintf("CALL iceberg.system.register_table('public', '%s', 'file://%s')", name, filepath.Dir(files[0])))
+	}
+	for _, statement := range statements {
+		_, err := admin.Exec(statement)
+		must(t, err)
+	}
+	for range *trinoQueries {
+		q := g.Query()
+		got, want := db.run("SET LOCAL pggateway.engine = trino; "+q.SQL), db.run(q.SQL)
+		if problem := difference(withoutOpenChoices(got), withoutOpenChoices(want), q.Ordered); problem != "" && comparable(got, want) {
+			t.Errorf("%s\n%s", q.SQL, problem)
+		}
+	}
+	db.fails(t, "22012", "SET LOCAL pggateway.engine = trino; SELECT sum(1 / (id - 5)) FROM large")
+}

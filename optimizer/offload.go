@@ -1,0 +1,113 @@
+package optimizer
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/pggateway/pggateway/internal/catalog"
+	"github.com/pggateway/pggateway/internal/expr"
+	"github.com/pggateway/pggateway/internal/plan"
+	"github.com/pggateway/pggateway/internal/trino"
+)
+
+// Offload says when a query goes to Trino.
+type Offload struct {
+	Cluster *trino.Cluster
+	// Always sends every query. Otherwise those go whose cost, as EXPLAIN shows it, passes Threshold.
+	Always    bool
+	Threshold float64
+	// Pinned tells whether a table's name and snapshot id, given to another engine, mean its rows.
+	Pinned func(catalog.Stored) bool
+}
+
+// offload replaces each largest part of the plan that Trino computes exactly by a scan of its
+// result, and says where the query runs and why.
+//
+//	Sort                              Sort
+//	  Aggregate avg(x)          ⇒       Project sum / count
+//	    Join ...                          Trino Query: SELECT sum(x), count(x) FROM ...
+func (o *optimizer) offload(root plan.Node) (_ plan.Node, where string) {
+	why := "pggateway.engine is trino"
+	if !o.Offload.Always {
+		cost := o.estimate(root).Cost * costUnit
+		if cost <= o.Offload.Threshold {
+			return root, fmt.Sprintf("local, as its cost of %.0f is within pggateway.trino_threshold", cost)
+		}
+		why = fmt.Sprintf("its cost of %.0f passes pggateway.trino_threshold", cost)
+	}
+	r := &remoting{optimizer: o}
+	switch root = r.send(plan.Transform(root, o.splitAverages)); {
+	case r.parts == 0:
+		return root, "local, as Trino cannot be given " + r.refusal
+	case r.refusal != "":
+		return root, "trino, as " + why + "; the gateway finishes it, as Trino cannot be given " + r.refusal
+	}
+	return root, "trino, as " + why
+}
+
+// splitAverages leaves the division, whose scale differs between the engines, above the grouping.
+func (o *optimizer) splitAverages(node plan.Node) plan.Node {
+	n, ok := node.(*plan.Aggregate)
+	if !ok {
+		return node
+	}
+	c, values := *n, plan.Exprs(n.Keys.Columns())
+	c.Calls = nil
+	for _, call := range n.Calls {
+		parts := o.parts(call)
+		if len(parts) < 2 {
+			c.Calls, values = append(c.Calls, call), append(values, call.Column)
+			continue
+		}
+		values = append(values, assembled(call, []expr.Expr{addCall(&c.Calls, parts[0]), addCall(&c.Calls, parts[1])}))
+	}
+	if slices.EqualFunc(c.Calls, n.Calls, plan.AggregateCall.SameAs) {
+		return n
+	}
+	return &plan.Project{Input: &c, Outputs: assign(n.Columns(), values)}
+}
+
+type remoting struct {
+	*optimizer
+	parts int
+	// refusal is the last reason for which a step stayed.
+	refusal string
+}
+
+func (r *remoting) send(node plan.Node) plan.Node {
+	if join, ok := node.(*plan.Join); ok && join.Dependent {
+		return plan.WithInputs(join, r.send(join.Left), join.Right)
+	}
+	query, refusal := r.Offload.Cluster.Translate(node, r.Offload.Pinned)
+	if grouping, ok := node.(*plan.Aggregate); ok && grouping.Known != nil {
+		r.refusal = refusal
+		return node
+	}
+	// Trino's rows come in no set order, so a TopN is sent only by itself, to be ordered again here.
+	if _, isTop := node.(*plan.TopN); query == nil || !isTop && inOrder(node) {
+		if _, sorts := node.(*plan.Sort); !sorts && !inOrder(node) {
+			r.refusal = refusal
+		}
+		return plan.MapInputs(node, r.send)
+	}
+	scan := &plan.Scan{Table: query, Output: len(node.Columns())}
+	for i, column := range node.Columns() {
+		scan.Reads = append(scan.Reads, catalog.ScanColumn{Column: column, Index: i})
+	}
+	r.parts, r.estimates[scan] = r.parts+1, r.estimate(node)
+	if top, ok := node.(*plan.TopN); ok {
+		return &plan.TopN{Input: scan, Keys: top.Keys, Count: top.Count, Offset: top.Offset, WithTies: top.WithTies}
+	}
+	return scan
+}
+
+// inOrder reports whether a tree's rows come in the order of a sort within it.
+func inOrder(node plan.Node) bool {
+	switch node.(type) {
+	case *plan.TopN, *plan.Sort:
+		return true
+	case *plan.Project, *plan.Filter, *plan.Limit:
+		return inOrder(plan.Inputs(node)[0])
+	}
+	return false
+}
