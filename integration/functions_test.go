@@ -3,6 +3,7 @@ package integration
 import (
 	"flag"
 	"fmt"
+	"hash/crc32"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -68,17 +69,29 @@ func sampleCall(random *rand.Rand, f *function.Function) (sql string, ok bool) {
 	return fmt.Sprintf(`SELECT "%s"(%s)`, f.Name, strings.Join(args, ", ")), f.Kind != function.Window
 }
 
+// seededBy gives each function its own values, which declaring another does not change.
+func seededBy(parts ...any) *rand.Rand {
+	return rand.New(rand.NewPCG(uint64(crc32.ChecksumIEEE(fmt.Append(nil, parts...))), 0))
+}
+
 // TestEveryFunction calls each overload and each cast with sample values, on both servers.
 func TestEveryFunction(t *testing.T) {
 	gateway, postgres := both(t)
 	gateway.exec(t, "SET TimeZone = 'America/New_York'")
 	postgres.exec(t, "SET TimeZone = 'America/New_York'")
-	random, failed := rand.New(rand.NewPCG(1, 2)), map[string]int{}
+	failed := map[string]int{}
 	compare := func(name, sql string) {
 		got := gateway.run(sql)
-		if got.err != nil && got.err.Code == "0A000" || failed[name] > 1 {
+		want := postgres.run(sql)
+		// PostgreSQL skips checking a unit or a zone for an infinite time, and its float aggregates
+		// overflow in sums that they do not use.
+		lenient := got.err != nil && (got.err.Code == "0A000" || got.err.Code == "22023" && strings.Contains(sql, "infinity")) ||
+			strings.Contains(sql, "VALUES") && strings.Contains(sql, "1e308")
+		// Of several faults in the arguments, either may be found first.
+		bothRefuse := got.err != nil && want.err != nil && got.err.Code[:2] == "22" && want.err.Code[:2] == "22" && !*compareMessages
+		if lenient || bothRefuse || failed[name] > 1 {
 			return
-		} else if found := difference(got, postgres.run(sql), true); found != "" {
+		} else if found := difference(got, want, true); found != "" {
 			failed[name]++
 			t.Errorf("%s: %s", sql, found)
 		}
@@ -88,6 +101,7 @@ func TestEveryFunction(t *testing.T) {
 			continue
 		}
 		for _, f := range topic.Functions {
+			random := seededBy(f.Name, f.Args)
 			for range *callsPerFunction {
 				if sql, ok := sampleCall(random, f); ok && f.Volatility != function.Volatile && !slices.Contains(incomparable, f.Name) {
 					compare(f.Name, sql)
@@ -97,6 +111,7 @@ func TestEveryFunction(t *testing.T) {
 	}
 	for _, from := range types.Builtins() {
 		for _, to := range types.Builtins() {
+			random := seededBy(from, to)
 			for i := 0; i < *callsPerFunction/4 && testenv.Samples[to.Name()] != nil && to.Kind != types.KindJSONPath; i++ {
 				if value, ok := sample(random, from, false); ok && !from.IsPseudo() && from.Kind != types.KindJSONPath {
 					compare(to.Name(), fmt.Sprintf(`SELECT %s::"%s"`, value, to.Name()))

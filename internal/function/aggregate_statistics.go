@@ -61,12 +61,17 @@ func init() {
 // moments are a count, sums, and sums of products of deviations, kept as Youngs and Cramer do.
 type moments struct{ n, x, y, xx, yy, xy float64 }
 
-func (m *moments) add(x, y float64) error {
+// add rounds as PostgreSQL does, which divides for one variable and multiplies for two.
+func (m *moments) add(x, y float64, alone bool) error {
 	m.n, m.x, m.y = m.n+1, m.x+x, m.y+y
 	if m.n > 1 {
 		dx, dy, scale := float64(x*m.n)-m.x, float64(y*m.n)-m.y, 1/(m.n*(m.n-1))
 		before := m.xx + m.yy
-		m.xx, m.yy, m.xy = m.xx+float64(dx*dx*scale), m.yy+float64(dy*dy*scale), m.xy+float64(dx*dy*scale)
+		if alone {
+			m.xx += dx * dx / (m.n * (m.n - 1))
+		} else {
+			m.xx, m.yy, m.xy = m.xx+float64(dx*dx*scale), m.yy+float64(dy*dy*scale), m.xy+float64(dx*dy*scale)
+		}
 		if math.IsInf(m.xx+m.yy, 0) && isFinite(before) && isFinite(x) && isFinite(y) {
 			return errFloatOverflow
 		}
@@ -93,7 +98,7 @@ func (m *moments) merge(o moments) {
 func regression(least int64, result func(*moments) any) Trait {
 	return fold[moments]{
 		add: func(m *moments, args []*vector.Vector, row int) (int, error) {
-			return 0, m.add(args[len(args)-1].Floats[row], args[0].Floats[row])
+			return 0, m.add(args[len(args)-1].Floats[row], args[0].Floats[row], len(args) == 1)
 		},
 		merge: func(m, later *moments) (int, error) {
 			m.merge(*later)

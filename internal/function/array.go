@@ -66,8 +66,10 @@ func init() {
 		})),
 		Def("width_bucket(anycompatible, anycompatiblearray) int4", Rowwise(func(call *Call, args []any) (any, error) {
 			bounds := args[1].(types.Array)
-			if bounds.Nested() || slices.ContainsFunc(bounds.Elements, isNull) {
-				return nil, pgerr.New(pgerr.NullValueNotAllowed, "thresholds must be a one-dimensional array without NULLs")
+			if bounds.Nested() {
+				return nil, pgerr.New(pgerr.ArraySubscriptError, "thresholds must be one-dimensional array")
+			} else if slices.ContainsFunc(bounds.Elements, isNull) {
+				return nil, pgerr.New(pgerr.NullValueNotAllowed, "thresholds array must not contain NULLs")
 			}
 			return int64(sort.Search(len(bounds.Elements), func(i int) bool { return types.Compare(call.Args[0], args[0], bounds.Elements[i]) < 0 })), nil
 		})),

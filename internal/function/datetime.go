@@ -23,7 +23,12 @@ func init() {
 	convert("timestamptz", "date", Assignment, locally(0, timestampsToDates), Infallible, Stable, inFixedZone(always))
 	convert("timestamp", "time", Assignment, Kernel(timesOfDay))
 	convert("timestamptz", "time", Assignment, locally(0, timesOfDay), Stable)
-	convert("timestamptz", "timetz", Assignment, call1(func(call *Call, t int64) (int64, error) { return timeTZOf(call.zone(), t), nil }), Stable)
+	convert("timestamptz", "timetz", Assignment, Rowwise(func(call *Call, args []any) (any, error) {
+		if t := args[0].(int64); !types.IsInfiniteTimestamp(t) {
+			return timeTZOf(call.zone(), t), nil
+		}
+		return nil, nil
+	}), Stable)
 	convert("time", "timetz", Implicit, call1(func(call *Call, t int64) (int64, error) {
 		return types.PackTimeTZ(t, types.Offset(call.zone(), call.now())), nil
 	}), Stable)
@@ -156,7 +161,7 @@ func atOffset(sign int64) Kernel {
 		if d.Months != 0 || d.Days != 0 {
 			return 0, errInvalid("interval time zone \"%s\" must not include months or days", types.AppendText(nil, types.Interval, d, nil))
 		}
-		return shift(time.UTC, t, types.Duration{Micros: sign * d.Micros})
+		return shift(time.UTC, t, types.Duration{Micros: sign * (d.Micros - d.Micros%types.MicrosPerSecond)})
 	})
 }
 

@@ -1,6 +1,7 @@
 package function
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -22,14 +23,19 @@ func init() {
 		Def("quote_nullable(text) text; quote_nullable(anyelement) text", quoting, SeesNulls, Stable),
 		Def("parse_ident(text, bool?) text[]", Rowwise(func(_ *Call, args []any) (any, error) {
 			text := args[0].(string)
-			if end := strings.LastIndexByte(text, '('); end > strings.LastIndexByte(text, '"') && !optional(args, 1, true) {
-				text = text[:end]
+			name := qualifiedName.FindString(text)
+			if rest := text[len(name):]; !optional(args, 1, true) && !strings.HasPrefix(rest, ".") {
+				text = name
 			}
 			names, ok := types.SplitIdentifiers(text, '.')
-			return checked(textArray(names), ok && names != nil, errInvalid(`string is not a valid identifier: "%s"`, args[0]))
+			return checked(textArray(names), ok && name != "" && name == text, errInvalid(`string is not a valid identifier: "%s"`, args[0]))
 		})),
 	)
 }
+
+const identifier = `\s*(?:(?:"[^"]*")+|[A-Za-z_\x{80}-\x{10ffff}][\w$\x{80}-\x{10ffff}]*)\s*`
+
+var qualifiedName = regexp.MustCompile(`^` + identifier + `(?:\.` + identifier + `)*`)
 
 func quoteLiteral(s string) string {
 	quoted := "'" + strings.ReplaceAll(s, "'", "''") + "'"

@@ -120,7 +120,7 @@ func editing(describe func(args []any) pathEdit) Kernel {
 }
 
 func (e *pathEdit) apply(j types.JSONValue, path []any, level int) (_ types.JSONValue, err error) {
-	if level == len(path) || j.Kind < types.JSONArray {
+	if level == len(path) || j.Kind < types.JSONArray && path[level] != nil {
 		return j, nil
 	}
 	key, ok := path[level].(string)

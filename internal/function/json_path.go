@@ -115,6 +115,8 @@ func queryPath(call *Call, args []any) ([]types.JSONValue, error) {
 		return nil, err
 	} else if input.Variables, err = types.ParseJSON(optional(args, 2, "{}")); err != nil {
 		return nil, err
+	} else if input.Variables.Kind != types.JSONObject {
+		return nil, errInvalid(`"vars" argument is not an object`)
 	}
 	return path.Query(input)
 }

@@ -10,7 +10,7 @@ import (
 
 func init() {
 	Declare("Pattern matching",
-		Def("~~ like(T, text) bool for text bpchar name", like(false, false)),
+		Def("~~(T, text) bool for text bpchar name; like(T, text) bool for text name", like(false, false)),
 		Def("!~~(T, text) bool for text bpchar name", like(false, true)),
 		Def("~~*(T, text) bool for text bpchar name", like(true, false)),
 		Def("!~~*(T, text) bool for text bpchar name", like(true, true)),

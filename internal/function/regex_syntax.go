@@ -53,6 +53,8 @@ func compileRegex(key regexKey) (*regex, error) {
 		case 'q':
 			pattern = regexp.QuoteMeta(pattern)
 		case 'g':
+		case 'b', 'e':
+			return nil, pgerr.Unsupported(`the regular expression option "%c"`, flag)
 		default:
 			return nil, errInvalid(`invalid regular expression option: "%c"`, flag)
 		}

@@ -239,7 +239,8 @@ func overlay(_ *Call, args []any) (any, error) {
 	if start < 0 {
 		return nil, errNegativeLength
 	}
-	return s[:skip(s, start)] + inserted + s[skip(s, start+optional(args, 3, characterCount(inserted))):], nil
+	end, err := fitInt(types.Int4, start+1+optional(args, 3, characterCount(inserted)))
+	return s[:skip(s, start)] + inserted + s[skip(s, end-1):], err
 }
 
 func splitPart(s, separator string, n int64) (string, error) {

@@ -114,7 +114,8 @@ func (t *numberTemplate) format(number string, fractionDigits int) string {
 	if whole == "0" && t.fraction > 0 && t.firstZero > t.whole && fraction != "" && t.whole > 0 {
 		whole = ""
 	}
-	if len(whole) > t.whole || strings.HasPrefix(whole, "I") {
+	overflows := len(whole) > t.whole || strings.HasPrefix(whole, "I")
+	if overflows {
 		whole, fraction = strings.Repeat("#", t.whole), strings.Repeat("#", fractionDigits)
 	}
 	first := min(t.whole-len(whole), t.firstZero)
@@ -133,7 +134,7 @@ func (t *numberTemplate) format(number string, fractionDigits int) string {
 				before = ""
 			}
 			if item.key == "." {
-				out.WriteString("."[:boolToInt(t.fraction > 0)])
+				out.WriteString("."[:boolToInt(t.fraction > 0 || overflows)])
 			} else if place++; place <= first {
 				out.WriteString(blank)
 			} else if place <= len(digits) {
@@ -149,7 +150,7 @@ func (t *numberTemplate) format(number string, fractionDigits int) string {
 		case "MI", "PL", "SG":
 			out.WriteString(map[bool]string{true: sign, false: blank}[item.key == "SG" || negative == (item.key == "MI")])
 		case "TH":
-			if !negative && !t.has["."] && !strings.HasPrefix(whole, "#") {
+			if !negative && !t.has["."] && !overflows {
 				out.WriteString(ordinalSuffix(n, item.text))
 			}
 		}

@@ -24,7 +24,7 @@ var Samples = map[string][]string{
 		"infinity", "-infinity"},
 	"timestamptz": {"2024-01-30 23:00Z", "2024-01-31 01:00Z", "2024-03-10 07:00Z", "2024-11-03 05:45Z", "2024-11-03 06:15:00.25Z", "1969-12-31 23:59:59Z", "infinity", "-infinity"},
 	"interval":    {"0", "1 day", "24 hours", "-1 month", "1 year 2 mons -3 days 04:05:06.7", "15 minutes", "-00:00:00.000001", "infinity"},
-	"json":        {`{"a": [1, {"b": null}],  "abc": "x", "a": 2}`, `[1, "a", [], null]`, `"a"`, "1.50", "null", "{}"},
+	"json":        {`{"a": [1, {"b": null}],  "abc": "x", "abc": 2}`, `[1, "a", [], null]`, `"a"`, "1.50", "null", "{}"},
 	"jsonb":       {`{"a": [1, {"b": null}], "abc": "x"}`, `{"a": [1]}`, `[1, "a", [], null]`, "[1]", `"a"`, "1.50", "true", "null", "{}"},
 	"jsonpath":    {"$", "$.a[*]", "strict $.abc", "$[0] == 1"},
 	"_int4":       {"{}", "{1}", "{2,NULL,1,2}", "[0:1]={3,1}", "{{1,2},{3,4}}"},
