@@ -1,0 +1,87 @@
+package csv
+
+import (
+	"strings"
+	"unicode/utf8"
+)
+
+// number is text that reads as one.
+type number struct {
+	// plain is in the syntax of Go and PostgreSQL.
+	plain           string
+	whole, fraction int
+	// significant counts the digits from the first to the last that is not 0.
+	significant       int
+	hasPoint, grouped bool
+	// scientific marks an exponent, NaN or an infinity.
+	scientific bool
+}
+
+func countDigits(s string) (n int) {
+	for n < len(s) && '0' <= s[n] && s[n] <= '9' {
+		n++
+	}
+	return n
+}
+
+// readNumber reads digits with the given decimal mark, perhaps in groups of three, and a minus as
+// typesetters and accountants write it. Leading zeros and the plus of a telephone number are not numbers.
+func readNumber(s string, mark byte) (n number, ok bool) {
+	original, negative := s, true
+	switch {
+	case strings.HasPrefix(s, "-"):
+		s = s[1:]
+	case strings.HasPrefix(s, "−"):
+		s = s[len("−"):]
+	case len(s) > 2 && s[0] == '(' && s[len(s)-1] == ')':
+		s = s[1 : len(s)-1]
+	case len(s) > 1 && s[len(s)-1] == '-':
+		s = s[:len(s)-1]
+	default:
+		const shortestPhoneNumber = 8
+		if negative = false; len(s) < shortestPhoneNumber || countDigits(s[1:]) < len(s)-1 {
+			s = strings.TrimPrefix(s, "+")
+		}
+	}
+	if s != "" && s[0] > '9' {
+		n.plain, n.scientific = original, true
+		return n, (original[0] == '-' || !negative) && (strings.EqualFold(s, "nan") && !negative || strings.EqualFold(s, "inf") || strings.EqualFold(s, "infinity"))
+	}
+	n.whole = countDigits(s)
+	whole, rest := s[:n.whole], s[n.whole:]
+	if n.whole > 1 && whole[0] == '0' {
+		return n, false
+	}
+	if group, size := utf8.DecodeRuneInString(rest); group != rune(mark) && 1 <= n.whole && n.whole <= 3 && whole != "0" && strings.ContainsRune(",.' \u00a0\u202f’", group) {
+		for separator := rest[:size]; strings.HasPrefix(rest, separator) && countDigits(rest[size:]) == 3; rest = rest[size+3:] {
+			whole, n.grouped = whole+rest[size:size+3], true
+		}
+	}
+	var fraction string
+	if n.hasPoint = rest != "" && rest[0] == mark; n.hasPoint {
+		n.fraction = countDigits(rest[1:])
+		fraction, rest = rest[1:1+n.fraction], rest[1+n.fraction:]
+	}
+	if n.scientific = len(rest) > 1 && rest[0]|0x20 == 'e'; n.scientific {
+		exponent := strings.TrimPrefix(strings.TrimPrefix(rest[1:], "+"), "-")
+		// Without a point or a sign it is as likely a code, such as 12E3.
+		if ok = exponent != "" && len(exponent) <= 3 && countDigits(exponent) == len(exponent) && (n.hasPoint || len(exponent) < len(rest)-1); !ok {
+			return n, false
+		}
+	}
+	if n.whole = len(whole); n.whole+n.fraction == 0 || rest != "" && !n.scientific {
+		return n, false
+	}
+	if n.significant = n.whole + len(strings.TrimRight(fraction, "0")); whole == "0" || whole == "" {
+		n.significant = len(strings.Trim(fraction, "0"))
+	}
+	if n.plain = original; n.grouped || n.hasPoint && mark != '.' || negative && original[0] != '-' {
+		if n.plain = whole + "." + fraction + rest; !n.hasPoint {
+			n.plain = whole + rest
+		}
+		if negative {
+			n.plain = "-" + n.plain
+		}
+	}
+	return n, true
+}

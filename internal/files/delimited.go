@@ -1,0 +1,101 @@
+package files
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"regexp"
+	"slices"
+
+	"github.com/pggateway/pggateway/internal/csv"
+	"github.com/pggateway/pggateway/internal/pgerr"
+	"github.com/pggateway/pggateway/internal/types"
+)
+
+// delimitedRows reads the rows of a CSV file.
+type delimitedRows struct {
+	reader *csv.Reader
+	layout *csv.Layout
+	null   string
+	// width leaves out the unnamed columns at the end, which a row may too.
+	width int
+	cells []types.JSONValue
+}
+
+func newDelimitedRows(in *bufio.Reader, layout *csv.Layout, null string) *delimitedRows {
+	r := &delimitedRows{reader: csv.NewReader(in, layout.Dialect), layout: layout, null: null, width: len(layout.Names),
+		cells: make([]types.JSONValue, len(layout.Names))}
+	for slices.Contains(layout.Unnamed, false) && layout.Unnamed[r.width-1] {
+		r.width--
+	}
+	return r
+}
+
+func (r *delimitedRows) line() int { return r.reader.Line }
+
+func (r *delimitedRows) next() ([]types.JSONValue, error) {
+	fields, err := r.reader.Read()
+	for err == nil && r.reader.Line < r.layout.FirstLine {
+		fields, err = r.reader.Read()
+	}
+	if err != nil {
+		return nil, err
+	}
+	for len(fields) > len(r.cells) && fields[len(fields)-1].Text == "" {
+		fields = fields[:len(fields)-1]
+	}
+	if len(fields) < r.width {
+		return nil, pgerr.New(pgerr.BadCopyFileFormat, "line %d, column %q: the row ends after %d of %d fields", r.line(), r.layout.Names[len(fields)], len(fields), r.width)
+	} else if len(fields) > len(r.cells) {
+		return nil, pgerr.New(pgerr.BadCopyFileFormat, "line %d, column %d: the row has %d fields, and the table %d columns", r.line(), len(r.cells)+1, len(fields), len(r.cells)).
+			WithHint("A value that holds the separator %q needs quotes around it.", r.layout.Separator)
+	}
+	clear(r.cells)
+	for i, f := range fields {
+		if f.Quoted && !r.layout.QuotesAll || f.Text != "" && f.Text != r.null {
+			r.cells[i] = types.JSONValue{Kind: types.JSONString, Text: f.Text}
+		}
+	}
+	return r.cells, nil
+}
+
+var totalsLabel = regexp.MustCompile(`(?i)^(grand |sub)?(totals?|sum|summe|gesamt)\s*:?$`)
+
+func (s *Set) surveyCSV(v *survey, sample []byte, in *bufio.Reader) (err error) {
+	if v.layout, err = csv.Sniff(sample, s.Options.Options); v.layout == nil {
+		return err
+	}
+	if v.layout.Title > 0 {
+		s.notice("%s: the table starts at line %d, and what stands above it was skipped", v.path, v.layout.FirstLine-1)
+	}
+	v.names, v.labelled = v.layout.Names, slices.Contains(v.layout.Unnamed, false)
+	for range v.names {
+		v.shapes = append(v.shapes, &shape{})
+	}
+	rows, totalsLine := newDelimitedRows(in, v.layout, s.Options.Null), 0
+	for ; ; v.rows++ {
+		cells, err := rows.next()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return err
+		}
+		for i, cell := range cells {
+			v.shapes[i].Observe(cell.Text, rows.line())
+			v.shapes[i].kinds |= 1 << cell.Kind
+		}
+		if totalsLine = 0; len(cells[0].Text) <= len("grand totals :") && cells[0].Text > "A" && totalsLabel.MatchString(cells[0].Text) {
+			totalsLine = rows.line()
+		}
+	}
+	if totalsLine > 0 && v.rows > 1 && v.shapes[0].Spoiler.Line == totalsLine {
+		return pgerr.New(pgerr.BadCopyFileFormat, "line %d is a row of totals, not of data", totalsLine).WithHint("Remove it.")
+	} else if totalsLine > 0 {
+		s.notice("%s, line %d looks like a row of totals, and is read as data", v.path, totalsLine)
+	}
+	// A separator at the end of each line makes no column.
+	for n := len(v.names); n > rows.width && v.shapes[n-1].Values == 0; n-- {
+		v.names, v.shapes = v.names[:n-1], v.shapes[:n-1]
+	}
+	return nil
+}

@@ -1,0 +1,158 @@
+package files
+
+import (
+	"cmp"
+	"context"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/pggateway/pggateway/internal/catalog"
+	"github.com/pggateway/pggateway/internal/csv"
+	"github.com/pggateway/pggateway/internal/parquet"
+	"github.com/pggateway/pggateway/internal/pgerr"
+	"github.com/pggateway/pggateway/internal/scheduler"
+	"github.com/pggateway/pggateway/internal/types"
+)
+
+// inference is what all of some files say of their columns.
+type inference struct {
+	surveys []*survey
+	names   []string
+	shapes  map[string]*shape
+	// stated is the user's spelling, and usual the one that the columns which prove one agree on.
+	stated, usual csv.Spelling
+}
+
+func (s *Set) infer(ctx context.Context) (*inference, error) {
+	if s.inferred != nil {
+		return s.inferred, nil
+	}
+	surveys := make([]*survey, len(s.files))
+	err := scheduler.Each(ctx, runtime.GOMAXPROCS(0), len(s.files), func(ctx context.Context, _, i int) (err error) {
+		surveys[i], err = s.survey(ctx, s.files[i])
+		return err
+	})
+	if err == nil {
+		s.inferred = s.merge(surveys)
+	}
+	return s.inferred, err
+}
+
+func (s *Set) merge(surveys []*survey) *inference {
+	n := &inference{surveys: surveys, shapes: map[string]*shape{}, stated: csv.Spelling{Decimal: s.Options.Decimal, Order: s.Options.DateOrder}}
+	var commaSeparated bool
+	for _, v := range surveys {
+		commaSeparated = commaSeparated || v.format == formatJSON || v.layout != nil && v.layout.Separator == ',' && len(v.names) > 1
+		for i, name := range v.names {
+			if n.shapes[name] == nil {
+				n.names, n.shapes[name] = append(n.names, name), &shape{}
+			}
+			if v.shapes != nil {
+				n.shapes[name].merge(v.shapes[i], v.path)
+			}
+		}
+	}
+	decimals, orders := map[byte]bool{}, map[csv.DateOrder]bool{}
+	for _, shape := range n.shapes {
+		own := shape.Settled()
+		decimals[own.Decimal], orders[own.Order] = true, true
+	}
+	if decimals[','] && !decimals['.'] {
+		n.usual.Decimal = ','
+	} else if !decimals[','] && (decimals['.'] || commaSeparated) {
+		n.usual.Decimal = '.'
+	}
+	if orders[csv.DMY] && !orders[csv.MDY] {
+		n.usual.Order = csv.DMY
+	} else if orders[csv.MDY] && !orders[csv.DMY] {
+		n.usual.Order = csv.MDY
+	}
+	return n
+}
+
+func (n *inference) spelling(name string, t types.Type) (csv.Spelling, error) {
+	return n.shapes[name].Spelling(name, t, n.stated, n.usual)
+}
+
+// DateOrder returns the order that the files' dates prove, if any. It follows Columns.
+func (s *Set) DateOrder() csv.DateOrder { return s.inferred.usual.Order }
+
+// Columns reads all the files, and returns columns that hold every value of theirs.
+func (s *Set) Columns(ctx context.Context) (columns []catalog.Column, err error) {
+	n, err := s.infer(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range n.names {
+		field, err := s.fieldOf(n, name)
+		if err == nil {
+			_, err = n.spelling(name, field.Type)
+		}
+		if err != nil {
+			return nil, err
+		}
+		columns = append(columns, catalog.Column{Name: name, Type: field.Type, Stored: field})
+	}
+	if len(columns) == 0 {
+		return nil, pgerr.New(pgerr.BadCopyFileFormat, "there is no column to make a table of, as %s", s.describeEmpty())
+	}
+	for _, key := range s.keys {
+		if n.shapes[key] != nil {
+			continue
+		}
+		var evidence csv.Evidence
+		for _, f := range s.files {
+			evidence.Observe(f.folders[key], 0)
+		}
+		t := evidence.Type('.')
+		if _, err := evidence.Spelling(key, t, n.stated, csv.Spelling{}); err != nil || evidence.Settled() != (csv.Spelling{}) || t.Kind == types.KindFloat8 || isNumbered(key) {
+			t = types.Text
+		}
+		columns = append(columns, catalog.Column{Name: key, Type: t})
+	}
+	return columns, nil
+}
+
+func isNumbered(key string) bool { return strings.TrimRight(key, "0123456789") == "dir" }
+
+func (s *Set) describeEmpty() string {
+	switch len(s.files) {
+	case 0:
+		return "no data file was found"
+	case 1:
+		return s.files[0].path + " is empty"
+	}
+	return "the files are empty"
+}
+
+// fieldOf takes a column's type from the Parquet files that have it, or else from its text.
+func (s *Set) fieldOf(n *inference, name string) (field *parquet.Field, err error) {
+	for _, v := range n.surveys {
+		i := slices.Index(v.names, name)
+		if i < 0 || v.fields == nil {
+			continue
+		}
+		if next := &v.fields[i]; field == nil || widens(field.Type, next.Type) {
+			field = next
+		} else if !field.Type.Equal(next.Type) && !widens(next.Type, field.Type) {
+			return nil, v.fail(pgerr.New(pgerr.DatatypeMismatch, "column %q is of type %s, and of type %s in an earlier file", name, next.Type, field.Type))
+		}
+	}
+	if field != nil {
+		return field, nil
+	}
+	shape := n.shapes[name]
+	if x := shape.Spoiler; shape.IsMostlyTyped() && x.Text != "" {
+		s.notice("column %q is text because of %.40q in %s, line %d; most of its values are numbers or dates", name, x.Text, x.File, x.Line)
+	}
+	return new(shape.field(name, cmp.Or(n.stated.Decimal, n.usual.Decimal), true)), nil
+}
+
+func widens(from, to types.Type) bool {
+	fromPrecision, fromScale, _ := from.PrecisionScale()
+	toPrecision, toScale, _ := to.PrecisionScale()
+	return from.Kind == types.KindInt4 && to.Kind == types.KindInt8 || from.Kind == types.KindFloat4 && to.Kind == types.KindFloat8 ||
+		from.IsInteger() && to.Kind == types.KindFloat8 ||
+		from.Kind == types.KindNumeric && to.Kind == types.KindNumeric && fromScale <= toScale && fromPrecision-fromScale <= toPrecision-toScale
+}

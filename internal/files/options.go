@@ -1,0 +1,86 @@
+package files
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/pggateway/pggateway/internal/csv"
+	"github.com/pggateway/pggateway/internal/pgerr"
+	"github.com/pggateway/pggateway/internal/types"
+)
+
+// The formats.
+const (
+	formatParquet = "parquet"
+	formatCSV     = "csv"
+	formatJSON    = "json"
+)
+
+// Options override what would be worked out from the files.
+type Options struct {
+	Format string
+	csv.Options
+}
+
+// OptionDocs lists the options, for a flag or for OPTIONS (...).
+var OptionDocs = [][2]string{
+	{"format", "parquet, csv or json (default by each file's contents)"},
+	{"delimiter", `the character between fields, or \t (default whichever of , ; tab | fits)`},
+	{"quote", "the character around fields"},
+	{"header", "whether the first row names the columns: true or false"},
+	{"skip", "the number of lines above the table"},
+	{"encoding", "such as windows-1251 (default UTF-8, UTF-16 or Latin-1, as the file shows)"},
+	{"null", "text that stands for NULL"},
+	{"decimal", "the decimal mark: . or ,"},
+	{"date_format", "the order in dates like 01/02/2024: DMY, MDY or YMD"},
+}
+
+// Set gives an option its value.
+func (o *Options) Set(name, value string) (err error) {
+	valid := true
+	switch name {
+	case "format":
+		o.Format = map[string]string{"parquet": formatParquet, "csv": formatCSV, "tsv": formatCSV,
+			"json": formatJSON, "jsonl": formatJSON, "ndjson": formatJSON}[strings.ToLower(value)]
+		valid = o.Format != ""
+	case "delimiter":
+		o.Separator, valid = character(value)
+	case "quote":
+		o.Quote, valid = character(value)
+	case "decimal":
+		o.Decimal, _ = character(value)
+		valid = o.Decimal == '.' || o.Decimal == ','
+	case "header":
+		o.Header = new(bool)
+		*o.Header, valid = types.ParseBool(value)
+	case "skip":
+		n, err := strconv.Atoi(value)
+		o.Skip, valid = &n, err == nil && n >= 0
+	case "encoding":
+		o.Encoding = value
+	case "null":
+		o.Null = value
+	case "date_format":
+		o.DateOrder, err = csv.ParseDateOrder(value)
+	default:
+		names := []string{"path"}
+		for _, option := range OptionDocs {
+			names = append(names, option[0])
+		}
+		return pgerr.New(pgerr.InvalidParameterValue, "invalid option %q", name).WithHint("The options are %s.", strings.Join(names, ", "))
+	}
+	if !valid {
+		return pgerr.New(pgerr.InvalidParameterValue, "invalid value %q for option %q", value, name)
+	}
+	return err
+}
+
+func character(text string) (byte, bool) {
+	if text == `\t` || text == "tab" {
+		return '\t', true
+	}
+	if len(text) != 1 {
+		return 0, false
+	}
+	return text[0], text[0] != '\n' && text[0] != '\r'
+}

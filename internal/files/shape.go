@@ -1,0 +1,97 @@
+package files
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/pggateway/pggateway/internal/csv"
+	"github.com/pggateway/pggateway/internal/parquet"
+	"github.com/pggateway/pggateway/internal/types"
+)
+
+// shape is what a text file's values say of a column, or of a part of one.
+type shape struct {
+	csv.Evidence
+	// kinds has a bit for each kind of JSON value seen.
+	kinds uint8
+	// members are an object's, in step with keys, or an array's one element.
+	keys    []string
+	members []*shape
+}
+
+// An object with more than maxMembers keys is a map in all but name, and is kept as JSON text.
+const maxMembers = 200
+
+func (s *shape) member(key string) *shape {
+	i := slices.Index(s.keys, key)
+	if i < 0 {
+		if i = len(s.keys); i > maxMembers {
+			return &shape{}
+		}
+		s.keys, s.members = append(s.keys, strings.Clone(key)), append(s.members, &shape{})
+	}
+	return s.members[i]
+}
+
+func (s *shape) observeJSON(value types.JSONValue, line int) {
+	switch s.kinds |= 1 << value.Kind; value.Kind {
+	case types.JSONString:
+		s.ObserveString(value.Text, line)
+	case types.JSONNumber, types.JSONBoolean:
+		s.Observe(plainNumber(value), line)
+	case types.JSONArray:
+		for _, item := range value.Items {
+			s.member("").observeJSON(item, line)
+		}
+	case types.JSONObject:
+		for i, item := range value.Items {
+			s.member(value.Keys[i]).observeJSON(item, line)
+		}
+	}
+}
+
+// plainNumber spells a JSON scalar so that it has one reading: 1.234 and 1e5 have others in a CSV file.
+func plainNumber(value types.JSONValue) string {
+	if text := value.Text; value.Kind == types.JSONNumber && strings.ContainsAny(text, "eE") && !strings.ContainsAny(text[1:], ".+-") {
+		return strings.Replace(strings.ToLower(text), "e", "e+", 1)
+	}
+	return value.Text
+}
+
+func (s *shape) merge(other *shape, file string) {
+	s.Merge(&other.Evidence, file)
+	s.kinds |= other.kinds
+	for i, key := range other.keys {
+		s.member(key).merge(other.members[i], file)
+	}
+}
+
+// field returns the type of the values. Dates are recognised only at the top, where a spelling applies.
+func (s *shape) field(name string, decimal byte, top bool) parquet.Field {
+	field := parquet.Field{Name: name, Type: types.Text}
+	const containers = 1<<types.JSONArray | 1<<types.JSONObject
+	switch kinds := s.kinds &^ (1 << types.JSONNull); {
+	case kinds == 1<<types.JSONArray:
+		field.Children = []parquet.Field{s.elementField()}
+		field.Type = parquet.ListOf(field.Children[0].Type)
+	case kinds == 1<<types.JSONObject && len(s.keys) > 0 && len(s.keys) <= maxMembers && !slices.Contains(s.keys, ""):
+		var members []types.Field
+		names, _ := csv.PlainNames(s.keys)
+		for i, member := range s.members {
+			child := member.field(names[i], '.', false)
+			field.Children, members = append(field.Children, child), append(members, types.Field{Name: child.Name, Type: child.Type})
+		}
+		field.Type = types.RecordOf(members)
+	case kinds&containers == 0 && (top || kinds&(1<<types.JSONString) == 0):
+		field.Type = s.Type(decimal)
+	}
+	return field
+}
+
+// elementField keeps an inner array as JSON text, as the rows of a SQL array must be of one length.
+func (s *shape) elementField() parquet.Field {
+	if len(s.members) == 0 || s.members[0].kinds&(1<<types.JSONArray) != 0 {
+		return parquet.Field{Name: "element", Type: types.Text}
+	}
+	return s.members[0].field("element", '.', false)
+}

@@ -1,0 +1,139 @@
+package files
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"golang.org/x/text/encoding"
+
+	"github.com/pggateway/pggateway/internal/csv"
+	"github.com/pggateway/pggateway/internal/parquet"
+	"github.com/pggateway/pggateway/internal/storage"
+)
+
+// survey is what one pass over a file finds. It never changes.
+type survey struct {
+	*file
+	format string
+	rows   int64
+	// names are plain. A CSV file that is not labelled has no header.
+	names    []string
+	labelled bool
+
+	footer *parquet.Footer
+	fields []parquet.Field
+
+	encoding encoding.Encoding
+	layout   *csv.Layout
+	// shapes has one for each column of a text file.
+	shapes []*shape
+}
+
+func (s *Set) survey(ctx context.Context, f *file) (*survey, error) {
+	o := s.Options
+	key := storage.Key{Kind: "survey", File: fmt.Sprint(f.identity(), o.Format, o.Separator, o.Quote, o.Encoding, o.Null, show(o.Header), show(o.Skip))}
+	found, err := storage.Get(ctx, s.Caches.Metadata, key, func() (*survey, int64, error) {
+		v := &survey{file: f, format: o.Format, labelled: true}
+		err := s.fillSurvey(ctx, v)
+		return v, int64(512 * (1 + len(v.names))), err
+	})
+	if err != nil {
+		return nil, f.fail(err)
+	}
+	// The same file has other folders' values under another root.
+	v := *found
+	v.file = f
+	return &v, nil
+}
+
+func show[T any](p *T) string {
+	if p == nil {
+		return "unset"
+	}
+	return fmt.Sprint(*p)
+}
+
+func (s *Set) fillSurvey(ctx context.Context, v *survey) error {
+	err := v.read(ctx, nil, func(in *bufio.Reader) (err error) {
+		if start, _ := in.Peek(4); v.format == "" && (string(start) == "PAR1" || strings.HasPrefix(extension(v.path), ".parq")) {
+			v.format = formatParquet
+		}
+		if v.format != formatParquet {
+			var guessed bool
+			if v.encoding, guessed, err = csv.DetectEncoding(in, s.Options.Encoding); guessed {
+				s.notice("%s is not UTF-8, and is read as Latin-1 (Windows-1252)", v.path)
+			}
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if v.format == formatParquet {
+		return s.surveyParquet(ctx, v)
+	}
+	return v.read(ctx, s.Progress, func(in *bufio.Reader) error {
+		sample, err := in.Peek(csv.SampleBytes)
+		if err != nil && err != io.EOF {
+			return err
+		}
+		start := bytes.TrimLeft(sample, " \t\r\n[")
+		isJSON := strings.Contains(extension(v.path), "json") || bytes.HasPrefix(start, []byte("{"))
+		if v.format == formatJSON || v.format == "" && isJSON {
+			v.format = formatJSON
+			return v.surveyJSON(in)
+		}
+		v.format = formatCSV
+		return s.surveyCSV(v, sample, in)
+	})
+}
+
+// open returns a text file's contents, as UTF-8 once its encoding is known.
+func (v *survey) open(ctx context.Context, progress func(int64)) (*bufio.Reader, io.Closer, error) {
+	handle, err := os.Open(v.path)
+	if err != nil {
+		return nil, nil, err
+	}
+	in, err := csv.Decompress(watched{ctx, handle, progress})
+	if err != nil {
+		_ = handle.Close() // nothing was written
+		return nil, nil, err
+	}
+	if v.encoding != nil {
+		in = csv.Decode(in, v.encoding)
+	}
+	return in, handle, nil
+}
+
+func (v *survey) read(ctx context.Context, progress func(int64), consume func(*bufio.Reader) error) error {
+	in, handle, err := v.open(ctx, progress)
+	if err != nil {
+		return err
+	}
+	err = consume(in)
+	return cmp.Or(err, handle.Close())
+}
+
+// watched is a reader that can be canceled and reports its progress.
+type watched struct {
+	ctx      context.Context
+	r        io.Reader
+	progress func(int64)
+}
+
+func (w watched) Read(p []byte) (int, error) {
+	if err := w.ctx.Err(); err != nil {
+		return 0, err
+	}
+	n, err := w.r.Read(p)
+	if w.progress != nil {
+		w.progress(int64(n))
+	}
+	return n, err
+}
