@@ -45,7 +45,7 @@ func viewOf(name catalog.Name, entry *metastore.Entry) (catalog.Relation, error)
 	schema := entry.View.CurrentSchema()
 	for i, field := range format.NewSchema(schema, nil).Fields {
 		column := catalog.Column{Name: field.Name, Type: field.Type, Doc: schema.Field(i).Doc}
-		if i < len(exact) && field.Type.Kind != types.KindRecord {
+		if i < len(exact) && !hasFields(field.Type) {
 			if t, known := types.ByOID(uint32(exact[i][0])); known {
 				column.Type = t.WithMod(int32(exact[i][1]))
 			}
@@ -54,6 +54,11 @@ func viewOf(name catalog.Name, entry *metastore.Entry) (catalog.Relation, error)
 	}
 	entry.Decoded.Store(v)
 	return v, nil
+}
+
+// hasFields reports whether an OID would say less of a type than Iceberg does.
+func hasFields(t types.Type) bool {
+	return t.Kind == types.KindRecord || t.Kind == types.KindArray && hasFields(t.Element())
 }
 
 func (x *transaction) CreateView(ctx context.Context, v *catalog.View) error {
@@ -94,6 +99,7 @@ func viewSchema(columns []catalog.Column) (*iceberg.Schema, string) {
 	fields, exact, lastID := make([]iceberg.NestedField, len(columns)), make([][2]int64, len(columns)), len(columns)
 	for i, column := range columns {
 		var err error
+		column.Stored = nil
 		if fields[i], err = newField(column, i+1, &lastID, 2); err != nil {
 			fields[i].Type = iceberg.StringType{}
 		}

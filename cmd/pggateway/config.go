@@ -24,7 +24,7 @@ import (
 // config is all that flags, PGGATEWAY_* variables and the file can set, which count in that order.
 // Each flag is also a key of the file.
 type config struct {
-	file string
+	file, cpuProfile string
 
 	warehouse, catalog, name string
 	attach, files            []string
@@ -56,6 +56,7 @@ func (c *config) addStorageFlags(f *pflag.FlagSet) {
 	f.StringArrayVar(&c.files, "files", nil, "a `DIR` in which foreign tables may read files (repeatable)")
 	f.StringVar(&c.memoryLimit, "memory-limit", "", "the `SIZE` of the whole process, such as 2GB (default 70% of the machine or cgroup)")
 	f.StringVar(&c.tempDir, "temp-dir", "", "the `DIR` that queries and writes spill to (default the system's)")
+	f.StringVar(&c.cpuProfile, "cpu-profile", "", "write a CPU profile of the whole run to `FILE`, for go tool pprof")
 	f.DurationVar(&c.minRetention, "min-retention", time.Hour, "the least time for which VACUUM spares old snapshots and unknown files")
 }
 

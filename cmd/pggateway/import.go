@@ -238,5 +238,3 @@ func importTarget(ctx context.Context, tx catalog.Transaction, set *files.Set, d
 	}
 	return tx.Lookup(ctx, name)
 }
-
-func demoCommand() *cobra.Command { return &cobra.Command{Use: "demo", Hidden: true} }

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime"
+	"runtime/pprof"
 
 	"github.com/rs/zerolog"
 
@@ -41,6 +43,14 @@ func (c *config) open(ctx context.Context) (l *lakehouse, err error) {
 			return nil, fmt.Errorf("--temp-dir: %w", err)
 		}
 	}
+	for i, folder := range c.files {
+		if _, err = os.ReadDir(folder); err == nil {
+			c.files[i], err = filepath.Abs(folder)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("--files: %w", err)
+		}
+	}
 	l = &lakehouse{config: c}
 	if l.memory, err = newPool(c.memoryLimit); err != nil {
 		return nil, err
@@ -52,7 +62,20 @@ func (c *config) open(ctx context.Context) (l *lakehouse, err error) {
 }
 
 // with runs a command against the lakehouse.
-func (c *config) with(ctx context.Context, use func(*lakehouse) error) error {
+func (c *config) with(ctx context.Context, use func(*lakehouse) error) (failure error) {
+	if c.cpuProfile != "" {
+		file, err := os.Create(c.cpuProfile)
+		if err == nil {
+			err = pprof.StartCPUProfile(file)
+		}
+		if err != nil {
+			return fmt.Errorf("--cpu-profile: %w", err)
+		}
+		defer func() {
+			pprof.StopCPUProfile()
+			failure = cmp.Or(failure, file.Close())
+		}()
+	}
 	l, err := c.open(ctx)
 	if err != nil {
 		return err
@@ -64,7 +87,7 @@ func (c *config) with(ctx context.Context, use func(*lakehouse) error) error {
 func (l *lakehouse) newEngine(users map[string]engine.User, log *zerolog.Logger) (*engine.Engine, error) {
 	c := l.config
 	return engine.New(engine.Config{Catalog: l.Catalog, Memory: l.memory, Version: productVersion(), TempDir: c.tempDir,
-		Users: users, MaxQueries: c.maxQueries, Trino: l.trino, Settings: c.Settings, Log: log})
+		Files: c.files, Caches: l.caches, Users: users, MaxQueries: c.maxQueries, Trino: l.trino, Settings: c.Settings, Log: log})
 }
 
 // resources returns what work outside any session may use. Its Memory must be closed.

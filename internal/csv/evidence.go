@@ -34,9 +34,9 @@ type Evidence struct {
 	doubtfulDate, doubtfulNumber Example
 
 	// shapes is by mark: the point's, then the comma's.
-	shapes             [2]numberShape
-	hasClock, hasZone  bool
-	hasLocalTime       bool
+	shapes            [2]numberShape
+	hasClock, hasZone bool
+	hasLocalTime      bool
 }
 
 // Example is a value and where it stands.
@@ -93,6 +93,11 @@ func (e *Evidence) observe(text string, line int, allowed readings) {
 
 // IsMostlyTyped reports whether a column is text only because of a few values.
 func (e *Evidence) IsMostlyTyped() bool { return e.IsText() && 2*e.Typed > min(e.Values, 200) }
+
+// HasWholeDigits reports whether the longest of a column's numbers has so many digits before its mark.
+func (e *Evidence) HasWholeDigits(n int) bool {
+	return e.shapes[0].whole == n || e.shapes[1].whole == n
+}
 
 func (e *Evidence) try(text string, line int, allowed readings) (fits readings) {
 	if allowed&asBool != 0 && (strings.EqualFold(text, "true") || strings.EqualFold(text, "false")) {

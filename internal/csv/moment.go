@@ -39,9 +39,9 @@ func ParseDateOrder(format string) (DateOrder, error) {
 // moment is a date with or without a time of day, or a time alone.
 type moment struct {
 	// days is by order. It is valid for those that have a bit in orders.
-	days                        [YMD + 1]int64
-	orders                      uint8
-	micros                      int64
+	days                       [YMD + 1]int64
+	orders                     uint8
+	micros                     int64
 	hasDate, hasClock, hasZone bool
 }
 

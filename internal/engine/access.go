@@ -64,7 +64,11 @@ func (g *guard) Lookup(ctx context.Context, name catalog.Name) (catalog.Relation
 	if !g.session.user.mayRead(name.Schema) {
 		return nil, errSchemaDenied(name.Schema)
 	}
-	return g.Transaction.Lookup(ctx, name)
+	relation, err := g.Transaction.Lookup(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return g.session.engine.asForeignTable(relation)
 }
 
 func (g *guard) SchemaProperties(ctx context.Context, schema string) (map[string]string, error) {

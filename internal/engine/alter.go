@@ -11,6 +11,7 @@ import (
 
 	"github.com/pggateway/pggateway/internal/binder"
 	"github.com/pggateway/pggateway/internal/catalog"
+	"github.com/pggateway/pggateway/internal/files"
 	"github.com/pggateway/pggateway/internal/pgerr"
 	"github.com/pggateway/pggateway/internal/types"
 	"github.com/pggateway/pggateway/internal/vector"
@@ -248,6 +249,9 @@ func (s *Session) comment(ctx context.Context, _ *request, node *pg.CommentStmt)
 		column.Doc = node.Comment
 	} else if err := checkKind(relation, node.Objtype); err != nil {
 		return "", err
+	}
+	if foreign, ok := relation.(*files.Table); ok {
+		relation = foreign.Definition
 	}
 	switch view, isView := relation.(*catalog.View); {
 	case isView:

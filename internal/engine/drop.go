@@ -8,6 +8,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/pggateway/pggateway/internal/catalog"
+	"github.com/pggateway/pggateway/internal/files"
 	"github.com/pggateway/pggateway/internal/pgerr"
 )
 
@@ -15,6 +16,9 @@ func init() { defineChange("DROP", (*Session).drop) }
 
 // kindOf returns the word that statements use for a relation.
 func kindOf(relation catalog.Relation) pg.ObjectType {
+	if _, isForeign := relation.(*files.Table); isForeign {
+		return pg.ObjectType_OBJECT_FOREIGN_TABLE
+	}
 	if _, isView := relation.(*catalog.View); isView {
 		return pg.ObjectType_OBJECT_VIEW
 	} else if isReflection(relation) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/pggateway/pggateway/internal/catalog"
 	"github.com/pggateway/pggateway/internal/memory"
+	"github.com/pggateway/pggateway/internal/storage"
 	"github.com/pggateway/pggateway/internal/trino"
 )
 
@@ -21,6 +22,9 @@ type Config struct {
 	Version string
 	// TempDir is where queries spill. Empty means the system's folder.
 	TempDir string
+	// Files are the folders, as absolute paths, that foreign tables may read. Caches serve those tables.
+	Files  []string
+	Caches storage.Caches
 	// Users are those who may connect, by name. With none, anyone may, with every right.
 	Users map[string]User
 	// MaxQueries is how many statements may read tables at once; the others queue. The default is

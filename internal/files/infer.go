@@ -3,6 +3,7 @@ package files
 import (
 	"cmp"
 	"context"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -146,8 +147,21 @@ func (s *Set) fieldOf(n *inference, name string) (field *parquet.Field, err erro
 	if x := shape.Spoiler; shape.IsMostlyTyped() && x.Text != "" {
 		s.notice("column %q is text because of %.40q in %s, line %d; most of its values are numbers or dates", name, x.Text, x.File, x.Line)
 	}
-	return new(shape.field(name, cmp.Or(n.stated.Decimal, n.usual.Decimal), true)), nil
+	field = new(shape.field(name, cmp.Or(n.stated.Decimal, n.usual.Decimal), true))
+	if x := shape.Spoiler; shape.Typed == 0 && numberWithUnit.MatchString(x.Text) {
+		s.notice("column %q is text, as its numbers have a unit or quotes: %.40q in %s, line %d", name, x.Text, x.File, x.Line)
+	} else if field.Type.Category() == types.CategoryNumeric && shape.HasWholeDigits(serialDateDigits) && dateName.MatchString(name) {
+		s.notice("column %q holds numbers; if they are a spreadsheet's serial dates, date '1899-12-30' + %s::int gives the day", name, name)
+	}
+	return field, nil
 }
+
+const serialDateDigits = 5
+
+var (
+	numberWithUnit = regexp.MustCompile(`^-?(\p{Sc} ?[\d.,]+|[1-9][\d.,]*( ?[%\p{Sc}]| \pL{1,3})?)$`)
+	dateName       = regexp.MustCompile(`date|day$|time|(^|_)(ts|at|on)$`)
+)
 
 func widens(from, to types.Type) bool {
 	fromPrecision, fromScale, _ := from.PrecisionScale()

@@ -15,9 +15,9 @@ import (
 
 // jsonRows reads objects that follow one another, a line each or not, or that make up one array.
 type jsonRows struct {
-	in            *bufio.Reader
-	start, lines  int
-	text          []byte
+	in           *bufio.Reader
+	start, lines int
+	text         []byte
 	// names are plain, and columns finds the one for a key. With grows set, a new key adds one.
 	names   []string
 	columns map[string]int

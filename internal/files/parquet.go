@@ -79,7 +79,9 @@ func (b *binding) input(i int, path []int) (scan.Input, error) {
 	return input, err
 }
 
-func isTimestamp(t types.Type) bool { return t.Kind == types.KindTimestamp || t.Kind == types.KindTimestampTZ }
+func isTimestamp(t types.Type) bool {
+	return t.Kind == types.KindTimestamp || t.Kind == types.KindTimestampTZ
+}
 
 // readParquet reads all of a file. A column that cannot be decoded as the table's type is converted
 // through its text, and a timestamp whose column has an Exact twin is given in nanoseconds.

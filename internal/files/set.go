@@ -86,10 +86,25 @@ type Search struct {
 	NumberFolders bool
 }
 
+func (search Search) admit(path string) error {
+	if search.Within != nil && !slices.ContainsFunc(search.Within, func(root string) bool { return storage.Within(path, root) }) {
+		return pgerr.New(pgerr.InsufficientPrivilege, "%q is not in a folder that the server may read files from", path).
+			WithHint("Start the server with --files DIR.")
+	}
+	return nil
+}
+
 // Add adds a file, those that a pattern matches, or those under a folder at any depth. In a folder it
 // passes over names that begin with . or _, and files whose extension is not that of data.
 func (s *Set) Add(path string, search Search) error {
+	// What is checked must be what is opened, and .. after a link means another thing to the system.
+	if search.Within != nil {
+		path = filepath.Clean(path)
+	}
 	paths := []string{path}
+	if err := search.admit(path); err != nil {
+		return err
+	}
 	if _, err := os.Lstat(path); err != nil && strings.ContainsAny(path, "*?[") {
 		if matches, _ := filepath.Glob(path); len(matches) > 0 {
 			paths = matches
@@ -129,9 +144,8 @@ func extension(name string) string {
 
 func (s *Set) walk(path string, search Search, folders []string, depth int) error {
 	const maxDepth = 32
-	if search.Within != nil && !slices.ContainsFunc(search.Within, func(root string) bool { return storage.Within(path, root) }) {
-		return pgerr.New(pgerr.InsufficientPrivilege, "%q is not in a folder that the server may read files from", path).
-			WithHint("Start the server with --files DIR.")
+	if err := search.admit(path); err != nil {
+		return err
 	}
 	info, err := os.Stat(path)
 	var entries []fs.DirEntry

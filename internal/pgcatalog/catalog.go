@@ -208,7 +208,12 @@ func (c *Catalog) listStored() error {
 			})
 			switch {
 			case listed.IsView:
-				r.kind = "v"
+				// A foreign table is stored as a view is.
+				if _, isTable := r.load().(catalog.Table); isTable {
+					r.kind = "f"
+				} else {
+					r.kind = "v"
+				}
 			case r.definition != "":
 				r.kind = "m"
 			default:
