@@ -1,0 +1,153 @@
+package main
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+)
+
+//go:embed data queries add_files.py
+var sources embed.FS
+
+// source returns an embedded file with its placeholders filled, given as names and values.
+func source(path string, placeholders ...string) string {
+	text, err := sources.ReadFile(path)
+	if err != nil {
+		panic(err)
+	}
+	return strings.NewReplacer(placeholders...).Replace(string(text))
+}
+
+// dataset is a schema of tables in a warehouse of its own.
+type dataset struct {
+	schema string
+	tables []string
+	build  func(ctx context.Context, l *loader) error
+}
+
+var (
+	orders = &dataset{"sales", []string{"orders", "customers"}, func(ctx context.Context, l *loader) error {
+		// Only the gateway partitions by a transform, and each import adds a manifest.
+		l.otherWriter = false
+		for month := range 24 {
+			if err := l.duck.exec(ctx, source("data/orders.sql", "{first}", strconv.Itoa(30*month))); err != nil {
+				return err
+			}
+			if err := l.loadView(ctx, "orders", "--partition-by", "day(order_timestamp)"); err != nil {
+				return err
+			}
+		}
+		return l.loadView(ctx, "customers")
+	}}
+	tpch = &dataset{"tpch", tpchTables, func(ctx context.Context, l *loader) error {
+		err := l.duck.exec(ctx, source("data/tpch.sql", "{scale}", strconv.Itoa(l.scale)))
+		for _, table := range tpchTables {
+			if err == nil {
+				err = l.loadView(ctx, table)
+			}
+		}
+		return err
+	}}
+	hits = &dataset{"web", []string{"hits"}, func(ctx context.Context, l *loader) error {
+		if err := l.duck.exec(ctx, source("data/hits.sql")); err != nil {
+			return err
+		}
+		return l.loadView(ctx, "hits")
+	}}
+	flights = &dataset{"air", []string{"flights"}, func(ctx context.Context, l *loader) error { return l.loadFlights(ctx) }}
+
+	tpchTables   = []string{"region", "nation", "supplier", "customer", "part", "partsupp", "orders", "lineitem"}
+	errNoFlights = errors.New("give -flights the path of flights-3m.parquet")
+)
+
+// loader fills one warehouse.
+type loader struct {
+	bench
+	duck              *duckDB
+	warehouse, schema string
+}
+
+// warehouse returns a dataset's folder, and generates it unless an earlier run has.
+func (b *bench) warehouse(ctx context.Context, d *dataset) (string, error) {
+	name := d.schema
+	if d == tpch {
+		name += strconv.Itoa(b.scale)
+	}
+	if b.otherWriter && d != orders {
+		name += "-other"
+	}
+	if b.analyze {
+		name += "-analyzed"
+	}
+	l := &loader{bench: *b, warehouse: filepath.Join(b.data, name), schema: d.schema}
+	complete := filepath.Join(l.warehouse, "complete")
+	if _, err := os.Stat(complete); err == nil {
+		return l.warehouse, nil
+	}
+	fmt.Fprintln(os.Stderr, "generating", l.warehouse)
+	if err := errors.Join(os.RemoveAll(l.warehouse), os.MkdirAll(l.warehouse, 0o777)); err != nil {
+		return "", err
+	}
+	var err error
+	if l.duck, err = openDuckDB(ctx, b.threads); err != nil {
+		return "", err
+	}
+	defer l.duck.close()
+	err = l.duck.exec(ctx, `CREATE MACRO pick(i, salt, low, high) AS low + (hash(hash(i) // 2 + hash(salt) // 2) % (high - low + 1)::UBIGINT)::BIGINT;
+		SET temp_directory = `+literal(filepath.Join(l.warehouse, "spill")))
+	if err == nil {
+		err = d.build(ctx, l)
+	}
+	if err == nil && b.analyze {
+		err = l.sql(ctx, "ANALYZE")
+	}
+	if err != nil {
+		return "", err
+	}
+	return l.warehouse, os.WriteFile(complete, nil, 0o666)
+}
+
+func command(ctx context.Context, program string, args ...string) error {
+	if output, err := exec.CommandContext(ctx, program, args...).CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w\n%s", program, err, output)
+	}
+	return nil
+}
+
+func (l *loader) sql(ctx context.Context, sql string) error {
+	return command(ctx, l.binary, "query", "--warehouse", l.warehouse, sql)
+}
+
+// loadView makes a table of a DuckDB view, or appends to it.
+func (l *loader) loadView(ctx context.Context, table string, flags ...string) error {
+	file := filepath.Join(l.warehouse, table+".parquet")
+	if err := l.duck.exec(ctx, fmt.Sprintf("COPY %s TO %s (FORMAT parquet, COMPRESSION snappy)", table, literal(file))); err != nil {
+		return err
+	}
+	if err := l.load(ctx, table, file, flags...); err != nil || l.otherWriter {
+		return err
+	}
+	return os.Remove(file)
+}
+
+func (l *loader) loadFlights(ctx context.Context, flags ...string) error {
+	if _, err := os.Stat(l.flights); err != nil {
+		return errNoFlights
+	}
+	return l.load(ctx, "flights", l.flights, flags...)
+}
+
+func (l *loader) load(ctx context.Context, table, file string, flags ...string) error {
+	if l.otherWriter && flags == nil {
+		return command(ctx, l.python, "-c", source("add_files.py"), l.warehouse, l.schema, table, file)
+	}
+	return command(ctx, l.binary, append([]string{"import", "--warehouse", l.warehouse, "--table", l.schema + "." + table, file}, flags...)...)
+}
+
+func literal(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
