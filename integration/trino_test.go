@@ -93,6 +93,9 @@ func TestTrinoGivesTheLocalRows(t *testing.T) {
 	for range *trinoQueries {
 		q := g.Query()
 		got, want := db.run("SET LOCAL pggateway.engine = trino; "+q.SQL), db.run(q.SQL)
+		if db.IsClosed() {
+			t.Fatalf("%s\ntook too long", q.SQL)
+		}
 		if problem := difference(withoutOpenChoices(got), withoutOpenChoices(want), q.Ordered); problem != "" && comparable(got, want) {
 			t.Errorf("%s\n%s", q.SQL, problem)
 		}

@@ -31,7 +31,7 @@ func Open(address string) (*Cluster, error) {
 		return nil, errors.New("the address of Trino must be a URL such as http://host:8080?catalog=iceberg")
 	}
 	options := u.Query()
-	for key, fallback := range map[string]string{"catalog": "iceberg", "source": "pggateway", "query_timeout": "8760h"} {
+	for key, fallback := range map[string]string{"catalog": "iceberg", "source": "pggateway", "query_timeout": "8760h", "request_retry_timeout": "3s"} {
 		options.Set(key, cmp.Or(options.Get(key), fallback))
 	}
 	if u.RawQuery = options.Encode(); u.User == nil {
