@@ -17,9 +17,9 @@ import (
 var callsPerFunction = flag.Int("calls", 12, "how many calls of each function to compare with PostgreSQL")
 
 // incomparable are the topics and functions whose answers belong to one server, or are endless,
-// or that only syntax can call.
+// or that only syntax can call. The SQL files try the templates, for which these samples are noise.
 var incomparable = strings.Fields("generate_series current_timestamp current_date current_time localtime localtimestamp now transaction_timestamp " +
-	"json_to_record jsonb_to_record json_to_recordset jsonb_to_recordset json_build_array_strict jsonb_build_array_strict _pg_expandarray")
+	"json_to_record jsonb_to_record json_to_recordset jsonb_to_recordset json_build_array_strict jsonb_build_array_strict _pg_expandarray to_char to_number")
 
 // sample writes a value of a declared type. Polymorphic types stand for integers.
 func sample(random *rand.Rand, t types.Type, small bool) (string, bool) {
@@ -50,7 +50,7 @@ func sampleCall(random *rand.Rand, f *function.Function) (sql string, ok bool) {
 	for range rows {
 		args = nil
 		for _, t := range f.Args {
-			text, known := sample(random, t, slices.Contains([]string{"repeat", "lpad", "rpad"}, f.Name))
+			text, known := sample(random, t, slices.Contains([]string{"repeat", "lpad", "rpad", "right"}, f.Name))
 			if args = append(args, text); !known {
 				return "", false
 			}

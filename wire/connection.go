@@ -34,7 +34,9 @@ type connection struct {
 	sql string
 	// skipping discards messages until Sync, after an error in the extended protocol.
 	skipping bool
-	encoder  *engine.Encoder
+	// portal is the one whose rows encoder writes.
+	portal  *engine.Portal
+	encoder *engine.Encoder
 }
 
 // serve returns a *pgerr.Error if the client should be told why its connection ends.
@@ -42,7 +44,7 @@ func (c *connection) serve() error {
 	life := c.session.Life()
 	ctx, vanished := context.WithCancel(life)
 	defer vanished()
-	c.watch.init(c.conn, c.reader.Buffer.(*bufio.Reader), vanished)
+	c.watch = watch{conn: c.conn, reader: c.reader.Buffer.(*bufio.Reader), vanished: vanished, done: make(chan struct{}, 1)}
 	defer context.AfterFunc(life, func() {
 		// Neither fails on an open connection, and a closed one needs no waking.
 		_ = c.conn.SetReadDeadline(time.Now())
@@ -63,7 +65,7 @@ func (c *connection) serve() error {
 			return context.Cause(life)
 		} else if err != nil && c.broken == nil {
 			c.session.Abort()
-			c.send(errorResponse("ERROR", pgerr.From(err), c.sql))
+			c.send(c.errorResponse("ERROR", pgerr.From(err), c.sql))
 			c.skipping = true
 		}
 		if kind == 'Q' || kind == 'S' || kind == 'F' {
@@ -173,6 +175,6 @@ func (c *connection) query(ctx context.Context) error {
 	if err := c.decode(&message); err != nil {
 		return err
 	}
-	c.sql = message.String
-	return c.session.Run(ctx, message.String, c)
+	c.sql = c.encoding().ToUTF8(message.String)
+	return c.session.Run(ctx, c.sql, c)
 }

@@ -16,7 +16,7 @@ func (c *connection) parse(ctx context.Context) error {
 	if err := c.decode(&message); err != nil {
 		return err
 	}
-	c.sql = message.Query
+	c.sql = c.encoding().ToUTF8(message.Query)
 	declared := make([]types.Type, len(message.ParameterOIDs))
 	for i, oid := range message.ParameterOIDs {
 		t, known := types.ByOID(oid)
@@ -28,7 +28,7 @@ func (c *connection) parse(ctx context.Context) error {
 		}
 		declared[i] = t
 	}
-	if err := c.session.Prepare(ctx, message.Name, message.Query, declared); err != nil {
+	if err := c.session.Prepare(ctx, message.Name, c.sql, declared); err != nil {
 		return err
 	}
 	c.send(&pgproto3.ParseComplete{})
@@ -46,7 +46,7 @@ func (c *connection) bind(ctx context.Context) error {
 	}
 	c.sql = prepared.SQL
 	portal, err := c.session.Bind(ctx, message.DestinationPortal, prepared, func(style *types.Style) ([]any, error) {
-		return readParameters(&message, prepared.ParamTypes, style)
+		return c.readParameters(&message, prepared.ParamTypes, style)
 	})
 	if err != nil {
 		return err
@@ -79,7 +79,7 @@ func expandFormats(codes []int16, n int, mismatch string) ([]bool, error) {
 	return binary, nil
 }
 
-func readParameters(message *pgproto3.Bind, declared []types.Type, style *types.Style) ([]any, error) {
+func (c *connection) readParameters(message *pgproto3.Bind, declared []types.Type, style *types.Style) ([]any, error) {
 	binary, err := expandFormats(message.ParameterFormatCodes, len(message.Parameters), "bind message has %d parameter formats but %d parameters")
 	if err != nil {
 		return nil, err
@@ -89,6 +89,9 @@ func readParameters(message *pgproto3.Bind, declared []types.Type, style *types.
 	}
 	values := make([]any, len(declared))
 	for i, data := range message.Parameters {
+		if encoding := c.encoding(); encoding != nil && data != nil && isText(declared[i], binary != nil && binary[i]) {
+			data = append([]byte{}, encoding.ToUTF8(string(data))...)
+		}
 		switch {
 		case data == nil:
 		case binary != nil && binary[i]:
@@ -146,7 +149,7 @@ func (c *connection) execute(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c.sql, c.encoder = portal.SQL, engine.NewEncoder(portal.Columns, portal.Binary, portal.Style())
+	c.sql, c.portal, c.encoder = portal.SQL, portal, engine.NewEncoder(portal.Columns, portal.Binary, portal.Style())
 	outcome, err := c.session.Execute(ctx, portal, int64(int32(message.MaxRows)), c.Rows)
 	if err != nil {
 		return err

@@ -33,7 +33,7 @@ func (s *Server) takeOver(ctx context.Context, writer *buffer.Writer, reader *bu
 	var fatal *pgerr.Error
 	if errors.As(err, &fatal) {
 		s.config.Engine.Log().Warn().Str("sqlstate", string(fatal.Code)).Stringer("client", c.conn.RemoteAddr()).Msg(fatal.Message)
-		c.send(errorResponse("FATAL", fatal, ""))
+		c.send(c.errorResponse("FATAL", fatal, ""))
 		_ = c.flushWithin(time.Second) // The connection ends either way.
 	}
 	return ctx, io.EOF

@@ -61,7 +61,7 @@ func (c *connection) describeRows(columns []engine.Column, inBinary []bool) {
 	fields := make([]pgproto3.FieldDescription, len(columns))
 	for i, column := range columns {
 		fields[i] = pgproto3.FieldDescription{
-			Name: []byte(cString(column.Name)), TableOID: column.Table, TableAttributeNumber: uint16(column.Number),
+			Name: []byte(c.cString(column.Name)), TableOID: column.Table, TableAttributeNumber: uint16(column.Number),
 			DataTypeOID: column.Type.OID(), DataTypeSize: column.Type.Size(), TypeModifier: column.Type.Mod,
 		}
 		if inBinary != nil && inBinary[i] {
@@ -73,7 +73,7 @@ func (c *connection) describeRows(columns []engine.Column, inBinary []bool) {
 
 // Describe implements engine.Receiver.
 func (c *connection) Describe(portal *engine.Portal) error {
-	c.encoder = engine.NewEncoder(portal.Columns, portal.Binary, portal.Style())
+	c.portal, c.encoder = portal, engine.NewEncoder(portal.Columns, portal.Binary, portal.Style())
 	c.describeRows(portal.Columns, portal.Binary)
 	return nil
 }
@@ -81,9 +81,16 @@ func (c *connection) Describe(portal *engine.Portal) error {
 // Rows implements engine.Receiver.
 func (c *connection) Rows(batch *vector.Batch) error {
 	c.encoder.Load(batch)
+	encoding := c.encoding()
 	for row := range batch.Len {
 		start := len(c.out)
 		out := c.encoder.AppendRow(append(c.out, 'D', 0, 0, 0, 0), row)
+		if encoding != nil {
+			var err error
+			if out, err = transcodeRow(out, start, c.portal, encoding); err != nil {
+				return err
+			}
+		}
 		if len(out)-start > maxRowBytes {
 			return pgerr.New(pgerr.ProgramLimitExceeded, "a row is longer than the limit of 1 GB")
 		}
@@ -99,7 +106,7 @@ func (c *connection) Rows(batch *vector.Batch) error {
 
 // Complete implements engine.Receiver.
 func (c *connection) Complete(tag string) error {
-	if c.encoder = nil; tag == "" {
+	if c.portal, c.encoder = nil, nil; tag == "" {
 		c.send(&pgproto3.EmptyQueryResponse{})
 	} else {
 		c.send(&pgproto3.CommandComplete{CommandTag: []byte(tag)})
@@ -109,16 +116,16 @@ func (c *connection) Complete(tag string) error {
 
 // Notice implements engine.Client.
 func (c *connection) Notice(severity string, notice *pgerr.Error) {
-	c.send((*pgproto3.NoticeResponse)(errorResponse(severity, notice, "")))
+	c.send((*pgproto3.NoticeResponse)(c.errorResponse(severity, notice, "")))
 }
 
-func errorResponse(severity string, err *pgerr.Error, sql string) *pgproto3.ErrorResponse {
+func (c *connection) errorResponse(severity string, err *pgerr.Error, sql string) *pgproto3.ErrorResponse {
 	response := &pgproto3.ErrorResponse{
 		Severity: severity, SeverityUnlocalized: severity, Code: string(err.Code),
-		Message: cString(err.Message), Hint: cString(err.Hint), Where: cString(err.Context),
+		Message: c.cString(err.Message), Hint: c.cString(err.Hint), Where: c.cString(err.Context),
 	}
 	if err.Code != pgerr.InternalError { // Its detail is a stack, which is for the log.
-		response.Detail = cString(err.Detail)
+		response.Detail = c.cString(err.Detail)
 	}
 	if err.Position > 0 && err.Position <= len(sql)+1 {
 		response.Position = int32(utf8.RuneCountInString(sql[:err.Position-1])) + 1
@@ -127,6 +134,7 @@ func errorResponse(severity string, err *pgerr.Error, sql string) *pgproto3.Erro
 }
 
 // cString makes any text safe for a field that a zero byte ends.
-func cString(s string) string {
-	return strings.ReplaceAll(strings.ToValidUTF8(s, "\uFFFD"), "\x00", "\uFFFD")
+func (c *connection) cString(s string) string {
+	s, _ = c.encoding().FromUTF8(strings.ReplaceAll(strings.ToValidUTF8(s, "\uFFFD"), "\x00", "\uFFFD")) // A label may lose a character.
+	return s
 }

@@ -5,48 +5,76 @@ import (
 	"errors"
 	"net"
 	"os"
+	"sync"
 	"time"
 )
 
 // watchAfter is how long a statement runs before the server looks for its client's departure.
-const watchAfter = 100 * time.Millisecond
+const watchAfter = 50 * time.Millisecond
 
 // watch notices a client that goes away while its statement runs. Between start and stop, nothing
-// else may read the connection.
+// else may read the connection. Its timer is left running across statements: setting one for each
+// costs as much as a short statement does.
 type watch struct {
-	conn    net.Conn
-	timer   *time.Timer
-	done    chan struct{}
-	started bool
-}
+	conn     net.Conn
+	reader   *bufio.Reader
+	vanished func()
+	done     chan struct{}
 
-func (w *watch) init(conn net.Conn, reader *bufio.Reader, vanished func()) {
-	w.conn, w.done = conn, make(chan struct{}, 1)
-	w.timer = time.AfterFunc(time.Hour, func() {
-		// Peeking goes past the messages that a pipeline has sent ahead, as far as the buffer allows.
-		var err error
-		for err == nil {
-			_, err = reader.Peek(reader.Buffered() + 1)
-		}
-		if !errors.Is(err, os.ErrDeadlineExceeded) && !errors.Is(err, bufio.ErrBufferFull) {
-			vanished()
-		}
-		w.done <- struct{}{}
-	})
-	w.timer.Stop()
+	mu                      sync.Mutex
+	running, armed, peeking bool
+	// statement counts the starts, and seen is its value when the timer was set.
+	statement, seen uint64
 }
 
 func (w *watch) start() {
-	w.started = true
-	w.timer.Reset(watchAfter)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.running, w.statement = true, w.statement+1; !w.armed {
+		w.arm()
+	}
+}
+
+func (w *watch) arm() {
+	w.armed, w.seen = true, w.statement
+	time.AfterFunc(watchAfter, func() {
+		if w.due() {
+			w.peek()
+		}
+	})
+}
+
+// due reports whether one statement has run for the whole of the timer.
+func (w *watch) due() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.armed, w.peeking = false, w.running && w.statement == w.seen; w.running && !w.peeking {
+		w.arm()
+	}
+	return w.peeking
+}
+
+// peek goes past the messages that a pipeline has sent ahead, as far as the buffer allows.
+func (w *watch) peek() {
+	var err error
+	for err == nil {
+		_, err = w.reader.Peek(w.reader.Buffered() + 1)
+	}
+	if !errors.Is(err, os.ErrDeadlineExceeded) && !errors.Is(err, bufio.ErrBufferFull) {
+		w.vanished()
+	}
+	w.done <- struct{}{}
 }
 
 func (w *watch) stop() {
-	if w.started && !w.timer.Stop() {
+	w.mu.Lock()
+	peeking := w.peeking
+	w.running, w.peeking = false, false
+	w.mu.Unlock()
+	if peeking {
 		// Neither fails on an open connection, and on a closed one the peek has ended.
 		_ = w.conn.SetReadDeadline(time.Now())
 		<-w.done
 		_ = w.conn.SetReadDeadline(time.Time{})
 	}
-	w.started = false
 }

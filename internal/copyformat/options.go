@@ -12,6 +12,8 @@ import (
 // Options are those of one COPY statement.
 type Options struct {
 	Binary bool
+	// Encoding is that of the text and CSV formats. A Writer applies it; a Reader leaves it to its caller.
+	Encoding *types.Encoding
 
 	csv, header, matchHeader bool
 	delimiter, quote, escape byte
@@ -78,9 +80,9 @@ func (o *Options) set(name string, values []string) error {
 	case "force_quote", "force_null", "force_not_null":
 		o.forced[name] = values
 	case "encoding":
-		if !strings.EqualFold(strings.ReplaceAll(value, "-", ""), "utf8") {
-			return pgerr.Unsupported(`COPY in the encoding "%s"`, value)
-		}
+		var err error
+		o.Encoding, _, err = types.EncodingByName(value)
+		return err
 	case "default", "on_error", "log_verbosity":
 		return pgerr.Unsupported("the COPY option %s", upper)
 	default:

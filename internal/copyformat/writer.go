@@ -56,6 +56,12 @@ func (w *Writer) Write(row []byte) error {
 			line, rest = w.appendField(line, rest[:length], w.forceQuote[i]), rest[length:]
 		}
 	}
+	if w.Encoding != nil {
+		converted, err := w.Encoding.FromUTF8(string(line))
+		if line = append(line[:0], converted...); err != nil {
+			return err
+		}
+	}
 	return w.flush(append(line, '\n'))
 }
 

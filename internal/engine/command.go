@@ -69,7 +69,7 @@ func commandFor(node *pg.Node) (command, error) {
 }
 
 var statementWords = strings.NewReplacer("INDEX", "CREATE INDEX", "SEQ", "SEQUENCE", "TRIG", "TRIGGER", "CREATEDB", "CREATE DATABASE",
-	"DROPDB", "DROP DATABASE", "COMPOSITE", "CREATE", "ENUM", "TYPE", "DEFINE", "CREATE", "RULE", "CREATE RULE")
+	"DROPDB", "DROP DATABASE", "COMPOSITE", "CREATE", "ENUM", "TYPE", "DEFINE", "CREATE", "RULE", "CREATE RULE", "CHECK POINT", "CHECKPOINT")
 
 // selectInto rewrites SELECT ... INTO as the CREATE TABLE AS that it means.
 func selectInto(node *pg.Node) *pg.Node {

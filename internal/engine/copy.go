@@ -24,7 +24,7 @@ func (s *Session) copy(ctx context.Context, r *request, node *pg.CopyStmt) (stri
 	} else if s.login.Client == nil {
 		return "", pgerr.Unsupported("COPY without a client connection")
 	}
-	options, err := copyOptions(node)
+	options, err := copyOptions(node, s.settings.get("client_encoding"))
 	if err != nil {
 		return "", err
 	}
@@ -38,7 +38,7 @@ func (s *Session) copy(ctx context.Context, r *request, node *pg.CopyStmt) (stri
 	return "COPY " + strconv.FormatInt(rows, 10), err
 }
 
-func copyOptions(node *pg.CopyStmt) (*copyformat.Options, error) {
+func copyOptions(node *pg.CopyStmt, encoding string) (*copyformat.Options, error) {
 	given := map[string][]string{}
 	for _, option := range node.Options {
 		element := option.GetDefElem()
@@ -52,6 +52,9 @@ func copyOptions(node *pg.CopyStmt) (*copyformat.Options, error) {
 			values = stringsOf(list.Items)
 		}
 		given[element.Defname] = values
+	}
+	if given["encoding"] == nil {
+		given["encoding"] = []string{encoding}
 	}
 	return copyformat.NewOptions(given)
 }
@@ -162,7 +165,7 @@ func (s *Session) copyFrom(ctx context.Context, node *pg.CopyStmt, options *copy
 		return 0, err
 	}
 	s.current.leave() // The client sets the pace from here.
-	load := copyLoad{table: relation.Name().Relation, columns: columns, targets: targets, binary: options.Binary, style: s.current.env.Style()}
+	load := copyLoad{table: relation.Name().Relation, columns: columns, targets: targets, options: options, style: s.current.env.Style()}
 	names, batch := make([]string, len(targets)), &vector.Batch{}
 	for i, target := range targets {
 		names[i] = columns[target].Name
@@ -187,7 +190,7 @@ type copyLoad struct {
 	table   string
 	columns []catalog.Column
 	targets []int
-	binary  bool
+	options *copyformat.Options
 	style   *types.Style
 }
 
@@ -228,10 +231,10 @@ func (l *copyLoad) fill(batch *vector.Batch) error {
 func (l *copyLoad) parse(t types.Type, field []byte) (any, error) {
 	if field == nil {
 		return nil, nil
-	} else if l.binary {
+	} else if l.options.Binary {
 		return types.ParseBinary(t, field)
 	}
-	text := string(field)
+	text := l.options.Encoding.ToUTF8(string(field))
 	if err := types.CheckEncoding(text); err != nil {
 		return nil, err
 	}

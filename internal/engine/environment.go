@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/pggateway/pggateway/internal/pgcatalog"
@@ -16,6 +17,8 @@ type environment struct {
 	style    types.Style
 	started  time.Time
 	system   pgcatalog.Catalog
+	// consulted is set by each question whose answer depends on the connection or the time.
+	consulted atomic.Bool
 
 	mu sync.Mutex
 	// ctx is that of the step under way, for functions that wait or read the catalog.
@@ -38,10 +41,20 @@ func (e *environment) enter(ctx context.Context) {
 	e.ctx = ctx
 }
 
-func (e *environment) Now() time.Time            { return e.style.Now }
+func (e *environment) Now() time.Time            { return e.Style().Now }
 func (e *environment) StatementStart() time.Time { return e.started }
-func (e *environment) Zone() *time.Location      { return e.style.Location() }
-func (e *environment) Style() *types.Style       { return &e.style }
+func (e *environment) Zone() *time.Location      { return e.Style().Location() }
+
+func (e *environment) Style() *types.Style {
+	e.consult()
+	return &e.style
+}
+
+func (e *environment) consult() {
+	if !e.consulted.Load() { // Workers share the flag, and reading it is cheaper for them.
+		e.consulted.Store(true)
+	}
+}
 
 func (e *environment) Context() context.Context {
 	e.mu.Lock()

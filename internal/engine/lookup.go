@@ -55,6 +55,7 @@ func withImplicit(path []string) []string {
 
 // lookup finds a relation along the search path, or a view's own. It returns nil if there is none.
 func (e *environment) lookup(ctx context.Context, name catalog.Name, view *catalog.View) (catalog.Relation, error) {
+	e.consult()
 	if err := e.session.checkDatabase(name); err != nil {
 		return nil, err
 	}

@@ -137,13 +137,11 @@ func (s *Session) open(ctx context.Context, p *Portal, r *request, haveSnapshot 
 }
 
 func (s *Session) openQuery(ctx context.Context, p *Portal, r *request, node *pg.SelectStmt) error {
-	bound, err := s.binder(ctx, r).Query(node)
-	if err != nil {
-		return err
+	planned, err := s.planSelect(ctx, r, node)
+	p.Columns = planned.columns
+	p.produce = func(ctx context.Context, emit Emit) (string, error) {
+		return "SELECT", s.runQuery(ctx, planned.plan, emit)
 	}
-	planned, err := s.planQuery(ctx, bound)
-	p.Columns = s.columnsOf(bound)
-	p.produce = func(ctx context.Context, emit Emit) (string, error) { return "SELECT", s.runQuery(ctx, planned, emit) }
 	return err
 }
 

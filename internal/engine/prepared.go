@@ -120,6 +120,9 @@ func (s *Session) describe(ctx context.Context, b *binder.Binder, node *pg.Node)
 	switch n := statementOf(node).(type) {
 	case *pg.SelectStmt:
 		s.takeSnapshot()
+		if known, ok := s.constantPlans[n]; ok {
+			return known.columns, nil
+		}
 		bound, err := b.Query(n)
 		if err != nil {
 			return nil, err

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	pg "github.com/pganalyze/pg_query_go/v6"
+
 	"github.com/pggateway/pggateway/internal/catalog"
 	"github.com/pggateway/pggateway/internal/pgerr"
 )
@@ -54,8 +56,9 @@ type Session struct {
 	// announced are the settings that the client was last told of.
 	announced *settings
 
-	prepared map[string]*Prepared
-	portals  map[string]*Portal
+	prepared      map[string]*Prepared
+	portals       map[string]*Portal
+	constantPlans map[*pg.SelectStmt]constantPlan
 	// current is the statement that is being bound or run.
 	current *execution
 	// epoch changes whenever a name or a setting may have taken a new meaning.

@@ -232,3 +232,6 @@ var (
 	errIdleTransaction = pgerr.New(pgerr.IdleInTransactionTimeout, "terminating connection due to idle-in-transaction timeout")
 	errIdleSession     = pgerr.New(pgerr.IdleSessionTimeout, "terminating connection due to idle-session timeout")
 )
+
+// Encoding returns client_encoding, which is nil for UTF8.
+func (s *Session) Encoding() *types.Encoding { return s.settings.encoding }

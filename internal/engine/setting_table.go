@@ -3,6 +3,7 @@ package engine
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -15,6 +16,9 @@ import (
 const postgresVersion = "17.7"
 
 const noEffect = "Accepted for compatibility; has no effect."
+
+// intervalStyles is in the order of types.IntervalFormat.
+var intervalStyles = []string{"postgres", "postgres_verbose", "sql_standard", "iso_8601"}
 
 var isolationLevels = []string{"serializable", "repeatable read", "read committed", "read uncommitted"}
 
@@ -40,11 +44,9 @@ var settingTable = []setting{
 	{name: "client_encoding", initial: "UTF8", kind: "string", doc: "Sets the client's character set encoding.", reported: true, apply: applyEncoding},
 	{name: "application_name", kind: "string", doc: "Sets the application name to be reported in statistics and logs.", reported: true,
 		apply: func(_ *settings, value string) (string, error) { return types.CutName(value), nil }},
-	reported(choice("IntervalStyle", "postgres", []string{"postgres", "postgres_verbose", "sql_standard", "iso_8601"}, "Sets the display format for interval values.",
+	reported(choice("IntervalStyle", "postgres", intervalStyles, "Sets the display format for interval values.",
 		func(c *settings, value string) error {
-			if c.style.ISOIntervals = value == "iso_8601"; !c.style.ISOIntervals && value != "postgres" {
-				return pgerr.Unsupported("IntervalStyle %s", value)
-			}
+			c.style.IntervalFormat = types.IntervalFormat(slices.Index(intervalStyles, value))
 			return nil
 		})),
 	reported(setting{name: "standard_conforming_strings", initial: "on", kind: "bool", doc: "Causes '...' strings to treat backslashes literally.",
@@ -196,27 +198,29 @@ func applyDateStyle(c *settings, value string) (string, error) {
 	for word := range strings.FieldsFuncSeq(strings.ToUpper(value), func(r rune) bool { return r == ',' || r == ' ' }) {
 		switch word {
 		case "ISO":
+			c.style.DateFormat = types.ISO
 		case "MDY", "US", "NONEURO", "NONEUROPEAN", "DEFAULT":
 			c.style.DateOrder = types.MDY
 		case "DMY", "EURO", "EUROPEAN":
 			c.style.DateOrder = types.DMY
 		case "YMD":
 			c.style.DateOrder = types.YMD
-		case "SQL", "POSTGRES", "GERMAN":
-			return "", pgerr.Unsupported("DateStyle %s", word).WithHint("Use ISO, and to_char for other formats.")
+		case "SQL":
+			c.style.DateFormat = types.SQLDates
+		case "POSTGRES":
+			c.style.DateFormat = types.PostgresDates
+		case "GERMAN":
+			if c.style.DateFormat = types.GermanDates; !strings.Contains(value, ",") {
+				c.style.DateOrder = types.DMY
+			}
 		default:
 			return "", errSettingValue("DateStyle", value)
 		}
 	}
-	return "ISO, " + [...]string{types.MDY: "MDY", types.DMY: "DMY", types.YMD: "YMD"}[c.style.DateOrder], nil
+	return [...]string{"ISO", "SQL", "Postgres", "German"}[c.style.DateFormat] + ", " + [...]string{types.MDY: "MDY", types.DMY: "DMY", types.YMD: "YMD"}[c.style.DateOrder], nil
 }
 
-func applyEncoding(_ *settings, value string) (string, error) {
-	switch strings.NewReplacer("'", "", "-", "", "_", "").Replace(strings.ToLower(value)) {
-	case "utf8", "unicode":
-		return "UTF8", nil
-	case "sqlascii":
-		return "SQL_ASCII", nil
-	}
-	return "", pgerr.Unsupported(`client_encoding "%s"`, value).WithHint("Use UTF8.")
+func applyEncoding(c *settings, value string) (name string, err error) {
+	c.encoding, name, err = types.EncodingByName(value)
+	return name, err
 }

@@ -28,6 +28,7 @@ type settings struct {
 
 	searchPath           []string
 	style                types.Style
+	encoding             *types.Encoding
 	readOnly, repeatable bool
 
 	statementTimeout, idleTimeout, idleTransactionTimeout time.Duration

@@ -35,7 +35,10 @@ func (e *environment) systemRelation(schema, name string) catalog.Relation {
 	return e.system.Relation(schema, name)
 }
 
-func (e *environment) SystemCatalog() *pgcatalog.Catalog { return &e.system }
+func (e *environment) SystemCatalog() *pgcatalog.Catalog {
+	e.consult()
+	return &e.system
+}
 
 func (e *environment) Transaction() catalog.Transaction { return e.session.tx }
 

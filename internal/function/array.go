@@ -1,6 +1,7 @@
 package function
 
 import (
+	"math/rand/v2"
 	"slices"
 	"sort"
 	"strings"
@@ -73,6 +74,7 @@ func init() {
 			}
 			return int64(sort.Search(len(bounds.Elements), func(i int) bool { return types.Compare(call.Args[0], args[0], bounds.Elements[i]) < 0 })), nil
 		})),
+		Def("array_shuffle(anyarray) anyarray; array_sample(anyarray, int4) anyarray", Rowwise(sampleArray), Volatile),
 		Def("array_to_string(anyarray, text, text?) text", Rowwise(arrayToString), SeesNulls, Stable),
 		Def("string_to_array(text, text, text?) text[]", Rowwise(func(call *Call, args []any) (any, error) {
 			if args[0] == nil {
@@ -205,6 +207,16 @@ func fillArray(_ *Call, args []any) (any, error) {
 		}
 	}
 	return checked(types.Reshape(slices.Repeat(args[:1], count), dimensions), len(dimensions) <= types.MaxDimensions, types.ErrTooManyDimensions)
+}
+
+func sampleArray(_ *Call, args []any) (any, error) {
+	elements := slices.Clone(args[0].(types.Array).Elements)
+	n := optional(args, 1, int64(len(elements)))
+	if n < 0 || n > int64(len(elements)) {
+		return nil, errInvalid("sample size must be between 0 and %d", len(elements))
+	}
+	rand.Shuffle(len(elements), func(i, j int) { elements[i], elements[j] = elements[j], elements[i] })
+	return types.Array{Elements: elements[:n]}, nil
 }
 
 func arrayToString(call *Call, args []any) (any, error) {

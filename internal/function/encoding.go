@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"hash"
 	"math/bits"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -41,6 +42,10 @@ func init() {
 		Def("decode(text, text) bytea", try2(decode)),
 		Def("convert_to(text, name) bytea", try2(convertTo)),
 		Def("convert_from(bytea, name) text", try2(convertFrom)),
+		Def("btrim(bytea, bytea) bytea", trimBytes(true, true)),
+		Def("ltrim(bytea, bytea) bytea", trimBytes(true, false)),
+		Def("rtrim(bytea, bytea) bytea", trimBytes(false, true)),
+		Def("unistr(text) text", try1(unescapeUnicode)),
 		Def("get_byte(bytea, int4) int4", try2(func(s string, i int64) (int64, error) {
 			if i < 0 || i >= int64(len(s)) {
 				return 0, errByteIndex(i, len(s))
@@ -123,41 +128,51 @@ func decode(text, format string) (string, error) {
 	return "", errInvalid(`unrecognized encoding: "%s"`, format)
 }
 
-func isLatin1(encoding string) (bool, error) {
-	switch strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(encoding)) {
-	case "utf8", "unicode", "sqlascii":
-		return false, nil
-	case "latin1", "iso88591":
-		return true, nil
-	}
-	return false, pgerr.Unsupported(`encoding "%s"`, encoding)
-}
-
-func convertTo(s, encoding string) (string, error) {
-	if latin, err := isLatin1(encoding); !latin {
-		return s, err
-	}
-	var out []byte
-	for _, r := range s {
-		if out = append(out, byte(r)); r > 0xff {
-			return "", pgerr.New(pgerr.UntranslatableCharacter, `character "%c" has no equivalent in encoding "LATIN1"`, r)
-		}
-	}
-	return string(out), nil
-}
-
-func convertFrom(data, encoding string) (string, error) {
-	latin, err := isLatin1(encoding)
+func convertTo(s, name string) (string, error) {
+	encoding, _, err := types.EncodingByName(name)
 	if err != nil {
 		return "", err
-	} else if latin {
-		runes := make([]rune, len(data))
-		for i := range runes {
-			runes[i] = rune(data[i])
-		}
-		data = string(runes)
 	}
-	return data, types.CheckEncoding(data)
+	return encoding.FromUTF8(s)
+}
+
+func convertFrom(data, name string) (string, error) {
+	encoding, _, err := types.EncodingByName(name)
+	if err != nil {
+		return "", err
+	}
+	text := encoding.ToUTF8(data)
+	return text, types.CheckEncoding(text)
+}
+
+// trimBytes is strings.Trim and its kin for bytes that need not be characters.
+func trimBytes(left, right bool) total {
+	return map2(func(s, set string) string {
+		for left && s != "" && strings.IndexByte(set, s[0]) >= 0 {
+			s = s[1:]
+		}
+		for right && s != "" && strings.IndexByte(set, s[len(s)-1]) >= 0 {
+			s = s[:len(s)-1]
+		}
+		return s
+	})
+}
+
+var unicodeEscape = regexp.MustCompile(`\\(?:\\|u?[[:xdigit:]]{4}|\+[[:xdigit:]]{6}|U[[:xdigit:]]{8}|)`)
+
+func unescapeUnicode(s string) (_ string, err error) {
+	text := unicodeEscape.ReplaceAllStringFunc(s, func(escape string) string {
+		if escape == `\\` {
+			return `\`
+		}
+		code, _ := strconv.ParseInt(strings.TrimLeft(escape, `\uU+`), 16, 64) // No digits give 0, which is refused.
+		r, invalid := character(code)
+		if invalid != nil {
+			err = pgerr.New(pgerr.SyntaxError, "invalid Unicode escape")
+		}
+		return r
+	})
+	return text, err
 }
 
 func normalization(f func(norm.Form, string) any) Kernel {

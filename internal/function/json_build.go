@@ -2,6 +2,7 @@ package function
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -74,7 +75,9 @@ func appendJSON(dst []byte, call *Call, t types.Type, value any) []byte {
 		}
 		return append(dst, '}')
 	}
-	text := textOf(call, t, value)
+	style := *cmp.Or(call.style(), new(types.Style))
+	style.DateFormat = types.ISO
+	text := string(types.AppendText(nil, t, value, &style))
 	switch t.Kind {
 	case types.KindJSON, types.KindJSONB:
 		return append(dst, text...)

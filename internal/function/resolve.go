@@ -39,6 +39,9 @@ func Resolve(name string, args []types.Type) (*Resolved, error) {
 		return nil, pgerr.New(pgerr.AmbiguousFunction, "function %s is not unique", call).
 			WithHint("Could not choose a best candidate function. You might need to add explicit type casts.")
 	}
+	if overloads[name] == nil && absent.MatchString(name) {
+		return nil, pgerr.Unsupported("the function %s", name)
+	}
 	return nil, pgerr.New(pgerr.UndefinedFunction, "function %s does not exist", call).
 		WithHint("No function matches the given name and argument types. You might need to add explicit type casts.")
 }

@@ -17,6 +17,7 @@ type Connection interface {
 	Context() context.Context
 	Identity() Identity
 	StatementStart() time.Time
+	Style() *types.Style
 	// Transaction shows only the schemas that the user may read.
 	Transaction() catalog.Transaction
 	// SearchPath lists the schemas of search_path that exist, with or without the implicit ones.

@@ -84,7 +84,17 @@ func init() {
 				return nil, c.Context().Err()
 			}
 		}, function.Volatile),
-		always("pg_is_in_recovery() bool", false),
+		def("pg_input_is_valid(text, text) bool", func(c *Catalog, args []any) (any, error) {
+			t, err := c.ParseType(args[1].(string))
+			if err != nil {
+				return nil, err
+			}
+			_, err = types.ParseText(t, args[0].(string), c.Style())
+			return err == nil, nil
+		}),
+		always("pg_is_in_recovery pg_is_wal_replay_paused pg_jit_available() bool", false),
+		always("pg_blocking_pids(int4) int4[]", []int{}),
+		always("pg_last_wal_receive_lsn pg_last_wal_replay_lsn() pg_lsn; pg_last_xact_replay_timestamp() timestamptz; system_user() text", nil),
 		always("pg_advisory_unlock_all() void", ""),
 		always("inet_server_addr() inet; inet_server_port() int4", nil),
 		always("getdatabaseencoding pg_client_encoding() name", "UTF8"),

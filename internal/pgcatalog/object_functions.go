@@ -122,11 +122,17 @@ func init() {
 		always("pg_get_expr(pg_node_tree, oid, bool?) text; pg_get_ruledef pg_get_triggerdef(oid, bool?) text; pg_get_serial_sequence(text, text) text;"+
 			"pg_get_partkeydef pg_get_partition_constraintdef pg_get_statisticsobjdef pg_get_statisticsobjdef_columns pg_get_functiondef "+
 			"pg_get_function_sqlbody(oid) text; shobj_description(oid, name) text; pg_relation_filepath(regclass) text;"+
-			"pg_partition_root(regclass) regclass; pg_sequence_last_value(regclass) int8; pg_stat_get_numscans(oid) int8", nil),
+			"pg_partition_root pg_get_replica_identity_index(regclass) regclass; pg_relation_filenode(regclass) oid; pg_sequence_last_value(regclass) int8; pg_stat_get_numscans(oid) int8", nil),
 		always("pg_relation_is_publishable(regclass) bool; pg_is_other_temp_schema(oid) bool; row_security_active(T) bool for oid text;"+
 			"pg_column_is_updatable(regclass, int2, bool) bool", false),
 		always("pg_relation_is_updatable(regclass, bool) int4; pg_indexes_size(regclass) int8", 0),
 		always("pg_tablespace_location(oid) text", ""),
+		def("pg_index_column_has_property(regclass, int4, text) bool", func(_ *Catalog, args []any) (any, error) {
+			return args[2] == "asc" || args[2] == "nulls_last" || args[2] == "orderable", nil
+		}),
+		def("oidvectortypes(oidvector) text", func(_ *Catalog, args []any) (any, error) {
+			return strings.Join(argumentTypes(Row{"proargtypes": args[0]}), ", "), nil
+		}),
 		always("pg_indexam_has_property(oid, text) bool", true),
 		always("acldefault(char, oid) aclitem[]", []string{}),
 		function.Def("pg_partition_ancestors(regclass) (relid regclass); pg_options_to_table(text[]) (option_name text, option_value text);"+
@@ -143,6 +149,7 @@ func init() {
 			}
 			return total, err
 		}),
+		def("pg_size_bytes(text) int8", sizeBytes, function.Immutable),
 		def("pg_size_pretty(T) text for int8 numeric", func(_ *Catalog, args []any) (any, error) {
 			if d, ok := args[0].(types.Decimal); ok {
 				n, _ := d.Int64()
@@ -175,4 +182,15 @@ func prettySize(bytes int64) string {
 		halves, units = halves/1024, units[1:]
 	}
 	return fmt.Sprintf("%d %s", types.RoundDiv(halves, 2), units[0])
+}
+
+func sizeBytes(_ *Catalog, args []any) (any, error) {
+	text := strings.ToLower(strings.TrimSpace(args[0].(string)))
+	number := strings.TrimRight(text, "abcdefghijklmnopqrstuvwxyz")
+	power, known := map[string]int{"": 0, "b": 0, "bytes": 0, "kb": 1, "mb": 2, "gb": 3, "tb": 4, "pb": 5}[text[len(number):]]
+	d, err := types.ParseDecimal(number)
+	if n, fits := d.Mul(types.NewDecimal(1<<(10*power), 0)).Int64(); known && fits && err == nil {
+		return n, nil
+	}
+	return nil, pgerr.New(pgerr.InvalidParameterValue, `invalid size: "%s"`, args[0])
 }

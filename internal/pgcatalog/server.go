@@ -43,6 +43,7 @@ func init() {
 			name := c.Identity().Database
 			return groupsOf([]Row{{"datid": ObjectOID("database", name), "datname": name, "numbackends": len(c.ServerRows("pg_stat_activity"))}}), nil
 		},
+		"pg_timezone_names": zoneRows,
 		"pg_roles": eachRole(func(r Role, login bool) Row {
 			return Row{
 				"oid": RoleOID(r.Name), "rolname": r.Name, "rolsuper": r.Admin, "rolinherit": true, "rolcreaterole": false, "rolcreatedb": false,
@@ -63,6 +64,19 @@ func fixed(rows func() []Row) source {
 }
 
 func constant(rows ...Row) source { return fixed(func() []Row { return rows }) }
+
+func zoneRows(c *Catalog) (groups []group, _ error) {
+	for _, name := range types.ZoneNames() {
+		if zone, err := types.LoadZone(name); err == nil {
+			local := c.StatementStart().In(zone)
+			abbreviation, offset := local.Zone()
+			groups = append(groups, group{known: Row{
+				"name": name, "abbrev": abbreviation, "utc_offset": types.Duration{Micros: int64(offset) * types.MicrosPerSecond}, "is_dst": local.IsDST(),
+			}})
+		}
+	}
+	return groups, nil
+}
 
 func collation(oid int, name, provider string, locale any) Row {
 	return Row{

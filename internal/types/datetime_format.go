@@ -102,12 +102,17 @@ func AppendTimestamp(dst []byte, micros int64, zone *time.Location) []byte {
 	return appendEra(dst, beforeChrist)
 }
 
-func appendInterval(dst []byte, d Duration, iso bool) []byte {
+func appendInterval(dst []byte, d Duration, format IntervalFormat) []byte {
 	if sign := d.Infinite(); sign != 0 {
 		return appendInfinity(dst, sign < 0)
 	}
-	if iso {
+	switch format {
+	case ISOIntervals:
 		return appendISOInterval(dst, d)
+	case SQLIntervals:
+		return appendSQLInterval(dst, d)
+	case VerboseIntervals:
+		return appendVerboseInterval(dst, d)
 	}
 	start, afterNegative := len(dst), false
 	// A field after a negative one shows its sign, even a plus.

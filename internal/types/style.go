@@ -17,10 +17,10 @@ const (
 type Style struct {
 	Zone *time.Location
 	// Now is what 'now' and 'today' mean. The zero value reads the clock.
-	Now       time.Time
-	DateOrder DateOrder
-	// ISOIntervals is IntervalStyle iso_8601.
-	ISOIntervals bool
+	Now            time.Time
+	DateOrder      DateOrder
+	DateFormat     DateFormat
+	IntervalFormat IntervalFormat
 	// EscapeBytea is bytea_output escape.
 	EscapeBytea bool
 	// FloatDigitsCut is 1 - extra_float_digits. When positive, floats are rounded, not exact.

@@ -24,7 +24,7 @@ func AppendText(dst []byte, t Type, v any, style *Style) []byte {
 	case Decimal:
 		return v.Append(dst)
 	case Duration:
-		return appendInterval(dst, v, style.orDefault().ISOIntervals)
+		return appendInterval(dst, v, style.orDefault().IntervalFormat)
 	case Array:
 		return appendArray(dst, t, v, style)
 	}
@@ -33,6 +33,10 @@ func AppendText(dst []byte, t Type, v any, style *Style) []byte {
 
 // AppendInt is AppendText for a type whose layout is LayoutInt.
 func AppendInt(dst []byte, t Type, v int64, style *Style) []byte {
+	if style != nil && style.DateFormat != ISO &&
+		(t.Kind == KindDate && !IsInfiniteDate(v) || (t.Kind == KindTimestamp || t.Kind == KindTimestampTZ) && !IsInfiniteTimestamp(v)) {
+		return appendStyledMoment(dst, t.Kind, v, style)
+	}
 	switch t.Kind {
 	case KindInt2, KindInt4, KindInt8:
 	case KindDate:

@@ -1,6 +1,8 @@
 package types
 
 import (
+	_ "embed" // For the names of zones.
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -60,12 +62,10 @@ func LoadZone(name string) (*time.Location, error) {
 	if zone, ok := zones.Load(lower); ok {
 		return zone.(*time.Location), nil
 	}
-	if isZoneName(lower) {
-		for _, spelling := range []string{name, strings.ToUpper(name), capitalize(lower)} {
-			if zone, err := time.LoadLocation(spelling); err == nil {
-				zones.Store(lower, zone)
-				return zone, nil
-			}
+	if i := slices.IndexFunc(ZoneNames(), func(known string) bool { return strings.EqualFold(known, name) }); i >= 0 {
+		if zone, err := time.LoadLocation(ZoneNames()[i]); err == nil {
+			zones.Store(lower, zone)
+			return zone, nil
 		}
 	}
 	rest := strings.TrimLeft(lower, "abcdefghijklmnopqrstuvwxyz")
@@ -78,23 +78,11 @@ func LoadZone(name string) (*time.Location, error) {
 	return nil, pgerr.New(pgerr.InvalidParameterValue, "time zone \"%s\" not recognized", name)
 }
 
-func isZoneName(lower string) bool {
-	return lower != "" && lower != "local" && lower != "localtime" &&
-		!strings.Contains(lower, ".") && !strings.Contains(lower, "//")
-}
+//go:embed zones.txt
+var zonesFile string
 
-// capitalize guesses the database's spelling of a lower-case zone name.
-func capitalize(lower string) string {
-	name := []byte(lower)
-	for i, c := range name {
-		if isLetter(c) && (i == 0 || !isLetter(name[i-1])) {
-			name[i] = c - 'a' + 'A'
-		}
-	}
-	return zoneSpellings.Replace(string(name))
-}
-
-var zoneSpellings = strings.NewReplacer("Us/", "US/", "Utc", "UTC", "Gmt", "GMT", "_Of_", "_of_", "_Es_", "_es_", "-Au-", "-au-")
+// ZoneNames lists the zones of the IANA database, which Go can load but cannot list.
+var ZoneNames = sync.OnceValue(func() []string { return strings.Fields(zonesFile) })
 
 // LookupZone is LoadZone for a name in a value or after AT TIME ZONE, where abbreviations come first.
 func LookupZone(name string) (*time.Location, error) {

@@ -21,6 +21,14 @@ SET statement_timeout = 20;
 RESET ALL;
 SHOW application_name;
 
+-- The same text gives new answers when they depend on the connection.
+SELECT current_setting('work_mem');
+SELECT to_timestamp(0)::text;
+SET work_mem = '8MB'; SET timezone = 'Asia/Tokyo';
+SELECT current_setting('work_mem');
+SELECT to_timestamp(0)::text;
+RESET ALL;
+
 -- Transactions
 CREATE TABLE t (x int);
 BEGIN;
