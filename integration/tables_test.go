@@ -1,0 +1,256 @@
+package integration
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/pggateway/pggateway/iceberg"
+	"github.com/pggateway/pggateway/internal/engine"
+	"github.com/pggateway/pggateway/wire"
+)
+
+func filesUnder(t testing.TB, folder string) (paths []string) {
+	t.Helper()
+	must(t, filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && !strings.HasPrefix(entry.Name(), "catalog.db") {
+			paths = append(paths, path)
+		}
+		return err
+	}))
+	return paths
+}
+
+func TestWhatIcebergCannotHoldIsRefused(t *testing.T) {
+	warehouse := t.TempDir()
+	db := connect(t, startGateway(t, inWarehouse(warehouse)).url)
+	db.exec(t, "CREATE TABLE t (i int, d date, n numeric(5,2)) WITH (partition_by = 'i')")
+	before := len(filesUnder(t, warehouse))
+	for sql, code := range map[string]string{
+		"CREATE TABLE u (x interval)":                                       "0A000",
+		"CREATE TABLE u AS SELECT avg(i) FROM t":                            "0A000",
+		"CREATE TABLE u (x int CHECK (x > 0))":                              "0A000",
+		"CREATE TABLE u (x timestamp DEFAULT now())":                        "0A000",
+		"CREATE TABLE u (x int) WITH (partition_by = 'day(x)')":             "22023",
+		"CREATE TABLE u (x int) WITH (partition_by = 'bucket(0, x)')":       "22023",
+		"CREATE TABLE u (x int) WITH (sort_by = 'y')":                       "42703",
+		`CREATE TABLE u (x int) WITH ("write.target-file-size-bytes" = -1)`: "22023",
+		`CREATE TABLE u (x int) WITH ("write.data.path" = '/tmp/outside')`:  "42501",
+		`ALTER TABLE t SET ("write.metadata.path" = '../outside')`:          "42501",
+		`ALTER TABLE t SET ("s3.endpoint" = 'http://127.0.0.1:1')`:          "42501",
+		"ALTER TABLE t ALTER n TYPE numeric(9,3)":                           "0A000",
+		"ALTER TABLE t DROP COLUMN i":                                       "2BP01",
+		"INSERT INTO t VALUES (1, '2024-01-01', 1), (2, 'infinity', 1)":     "22003",
+		"INSERT INTO t VALUES (1, NULL, 'NaN')":                             "22003",
+		"INSERT INTO t SELECT 1 / (9999 - i) FROM generate_series(1, 9999) i": "22012",
+		"DELETE FROM t$files":                                                 "42809",
+	} {
+		db.fails(t, code, sql)
+	}
+	db.exec(t, "BEGIN; INSERT INTO t VALUES (1); CREATE TABLE u AS TABLE t; ROLLBACK")
+	if after := len(filesUnder(t, warehouse)); after != before {
+		t.Errorf("failed and rolled back statements left %d files", after-before)
+	}
+	db.exec(t, `CREATE SCHEMA ".."; CREATE TABLE ".."."../../x" ("a b/c" text) WITH (partition_by = '"a b/c"'); INSERT INTO ".."."../../x" VALUES ('../../..')`)
+	db.expect(t, fmt.Sprintf(`SELECT _file LIKE 'file://%s/%%' AND _file NOT LIKE '%%/../%%', * FROM ".."."../../x"`, warehouse), "t|../../..")
+}
+
+func TestACorruptOrMissingFileFailsOnlyItsQuery(t *testing.T) {
+	warehouse := t.TempDir()
+	connect(t, startGateway(t, inWarehouse(warehouse)).url).exec(t, "CREATE TABLE t AS SELECT i, md5(i::text) FROM generate_series(1, 999) i; CREATE TABLE sound AS SELECT 1 AS i")
+	for _, path := range filesUnder(t, filepath.Join(warehouse, "public", "t")) {
+		whole, err := os.ReadFile(path)
+		must(t, err)
+		for damage, contents := range map[string][]byte{"missing": nil, "cut": whole[:len(whole)-len(whole)/9], "overwritten": make([]byte, len(whole))} {
+			if must(t, os.Remove(path)); contents != nil {
+				must(t, os.WriteFile(path, contents, 0o666))
+			}
+			db := connect(t, startGateway(t, inWarehouse(warehouse)).url)
+			if r := db.run("SELECT max(md5 || i) FROM t"); r.err == nil || r.err.Code == "XX000" || !strings.Contains(r.err.Message, filepath.Base(path)) {
+				t.Errorf("with %s %s, got %s", path, damage, r.outcome())
+			}
+			db.expect(t, "TABLE sound", "1")
+			must(t, os.WriteFile(path, whole, 0o666))
+			db.expect(t, "SELECT count(md5 || i) FROM t", "999")
+		}
+	}
+}
+
+func TestTimeTravel(t *testing.T) {
+	db := connect(t, startGateway(t).url)
+	db.exec(t, "CREATE TABLE t AS SELECT 1 AS a")
+	first, then := db.value(t, "SELECT snapshot_id FROM t$snapshots"), db.value(t, "SELECT committed_at FROM t$snapshots")
+	time.Sleep(2 * time.Millisecond)
+	db.exec(t, "ALTER TABLE t RENAME a TO b; UPDATE t SET b = 2")
+	db.expect(t, fmt.Sprintf(`SELECT x.a, y.a, z.b FROM "t@%s" x, "t@%s" y, "t@main" z`, first, then), "1|1|2")
+	db.expect(t, fmt.Sprintf(`SELECT count(*) FROM "t@%s$files"`, first), "1")
+	db.fails(t, "42P01", `TABLE "t@2001-01-01"`)
+	db.fails(t, "42809", fmt.Sprintf(`DELETE FROM "t@%s"`, first))
+}
+
+func TestConcurrentChanges(t *testing.T) {
+	g := startGateway(t)
+	a, b := connect(t, g.url), connect(t, g.url)
+	a.exec(t, "CREATE TABLE t AS SELECT i, 0 AS n FROM generate_series(1, 9) i")
+	for _, c := range []struct{ first, second, code, rows string }{
+		{"INSERT INTO t VALUES (10, 0); INSERT INTO t VALUES (11, 0)", "INSERT INTO t VALUES (12, 0)", "", "12|0"},
+		{"UPDATE t SET n = n + 1 WHERE i = 1", "UPDATE t SET n = n + 1 WHERE i = 1", "", "12|2"},
+		{"DELETE FROM t WHERE i = 2", "CLUSTER t", "", "11|2"},
+		{"CLUSTER t", "DELETE FROM t WHERE i = 3", "", "10|2"},
+		{"DELETE FROM t WHERE i = 4", "DELETE FROM t WHERE i = 4", "40001", "9|2"},
+		{"DELETE FROM t WHERE i = 5; SELECT 1", "DELETE FROM t WHERE i = 6", "40001", "8|2"},
+		{"INSERT INTO t VALUES (13, 0); SELECT 1", "DROP TABLE t; CREATE TABLE t AS SELECT 1 AS i, 7 AS n", "40001", "1|7"},
+		{"CREATE TABLE u (a int)", "CREATE TABLE u (b int)", "42P07", "1|7"},
+	} {
+		a.exec(t, "BEGIN; "+c.first)
+		b.exec(t, c.second)
+		if c.code == "" {
+			a.exec(t, "COMMIT")
+		} else {
+			a.fails(t, c.code, "COMMIT")
+		}
+		b.expect(t, "SELECT count(*), sum(n) FROM t", c.rows)
+	}
+}
+
+func TestClusterSortsCompactsAndKeepsRowIDs(t *testing.T) {
+	db := connect(t, startGateway(t).url)
+	db.exec(t, `CREATE TABLE t (id int, x int, y int) WITH ("format-version" = 3, "write.delete.mode" = 'merge-on-read')`)
+	for part := range 4 {
+		db.exec(t, fmt.Sprintf("INSERT INTO t SELECT i, i * 7919 %% 1009, i * 104729::int8 %% 997 FROM generate_series(%d, 39999, 4) i", part))
+	}
+	db.exec(t, "DELETE FROM t WHERE id % 10 = 0; DELETE FROM t WHERE id % 10 = 2; UPDATE t SET x = 0 WHERE id = 7")
+	db.exec(t, "CREATE TABLE before AS SELECT _row_id AS row_id, * FROM t")
+	db.expect(t, "SELECT count(DISTINCT row_id), max(row_id) FROM before", "32000|39999")
+	filesRead := func(filter string) float64 {
+		plan := db.profiled(t, "SELECT * FROM t WHERE "+filter)
+		return float64(plan.total("DATA_FILES_READ")) / float64(plan.total("DATA_FILES_TOTAL"))
+	}
+	db.exec(t, `ALTER TABLE t SET (sort_by = 'x', "write.target-file-size-bytes" = 8000); CLUSTER t`)
+	db.expect(t, "SELECT count(*) FILTER (WHERE content > 0), count(*) > 8, max(file_size_in_bytes) < 16000 FROM t$files", "0|t|t")
+	if filesRead("x = 500") > 0.25 || filesRead("y = 500") < 0.9 {
+		t.Errorf("sorted by x, a look-up reads %.2f of the files by x and %.2f by y", filesRead("x = 500"), filesRead("y = 500"))
+	}
+	db.exec(t, "ALTER TABLE t SET (sort_by = 'zorder(x, y)'); CLUSTER t")
+	if filesRead("x = 300") > 0.6 || filesRead("y = 300") > 0.6 {
+		t.Errorf("in Z-order, a look-up reads %.2f of the files by x and %.2f by y", filesRead("x = 300"), filesRead("y = 300"))
+	}
+	db.expectSameRows(t, "(SELECT _row_id AS row_id, * FROM t) AS after", "before")
+}
+
+func TestWritingManyPartitionsInLittleMemory(t *testing.T) {
+	db := connect(t, startGateway(t).url+"&pggateway.memory_limit=4MB")
+	db.exec(t, `CREATE TABLE t WITH (partition_by = 'p', sort_by = 's DESC') AS SELECT i % 200 AS p, md5(i::text) AS s FROM generate_series(1, 200000) i`)
+	db.expect(t, "SELECT count(*), min(record_count), max(record_count) FROM t$files", "200|1000|1000")
+	db.exec(t, "RESET pggateway.memory_limit; SET pggateway.memory_limit = '256MB'")
+	db.expect(t, "SELECT count(*) FROM (SELECT s, lag(s) OVER (PARTITION BY _file ORDER BY _pos) AS above FROM t) AS x WHERE above < s", "0")
+}
+
+func TestVacuumAndDropRemoveOnlyWhatIsTheirs(t *testing.T) {
+	warehouse := t.TempDir()
+	careful := connect(t, startGateway(t, inWarehouse(warehouse)).url)
+	db := connect(t, startGateway(t, inWarehouse(warehouse), func(tables *iceberg.Options, _ *engine.Config, _ *wire.Config) {
+		tables.MinRetention = time.Millisecond
+	}).url)
+	db.exec(t, `CREATE TABLE t WITH ("history.expire.max-snapshot-age-ms" = 1) AS SELECT generate_series(1, 9) AS i; UPDATE t SET i = -i; ANALYZE t`)
+	data := filepath.Join(warehouse, "public", "t", "data")
+	must(t, os.WriteFile(filepath.Join(data, "orphan.parquet"), nil, 0o666))
+	outside := filepath.Join(t.TempDir(), "precious")
+	must(t, os.WriteFile(outside, nil, 0o666))
+	must(t, os.Symlink(filepath.Dir(outside), filepath.Join(data, "link")))
+	time.Sleep(20 * time.Millisecond)
+	expectLeft := func(files int, snapshots string) {
+		t.Helper()
+		if left := filesUnder(t, data); len(left) != files {
+			t.Errorf("want %d files, have %q", files, left)
+		}
+		db.expect(t, "SELECT count(*), (SELECT sum(i) FROM t) FROM t$snapshots", snapshots+"|-45")
+	}
+	careful.exec(t, "VACUUM t")
+	expectLeft(4, "2")
+	db.exec(t, `ALTER TABLE t SET ("gc.enabled" = false)`)
+	db.exec(t, "VACUUM t")
+	expectLeft(4, "2")
+	db.exec(t, `ALTER TABLE t RESET ("gc.enabled")`)
+	db.fails(t, "25001", "BEGIN; VACUUM t")
+	db.exec(t, "ROLLBACK")
+	db.exec(t, "VACUUM t")
+	expectLeft(2, "1")
+
+	db.exec(t, "ALTER TABLE t RENAME TO renamed; CREATE TABLE t AS SELECT 1 AS i")
+	db.exec(t, "DROP TABLE t")
+	db.expect(t, "SELECT sum(i) FROM renamed", "-45")
+	db.exec(t, "DROP TABLE renamed")
+	if _, err := os.Stat(outside); err != nil || len(filesUnder(t, warehouse)) != 1 {
+		t.Errorf("after DROP, the file behind the link gives %v, and the warehouse has %q", err, filesUnder(t, warehouse))
+	}
+}
+
+func TestEstimates(t *testing.T) {
+	db := connect(t, startGateway(t).url)
+	db.exec(t, `CREATE TABLE t WITH (partition_by = 'kind') AS
+		SELECT floor(ln(i))::int AS kind, i, (i::int8 * 7919 % 1000) ^ 3 / 1e6 + 100 * floor(ln(i)) AS skewed, 'v' || i::int8 * i % 1013 AS word FROM generate_series(1, 300000) i`)
+	qError := func(filter string) float64 {
+		var actual float64
+		_, err := fmt.Sscan(db.value(t, "SELECT count(*) FROM t WHERE "+filter), &actual)
+		must(t, err)
+		ratio := float64(db.profiled(t, "SELECT * FROM t WHERE "+filter).ofType("Iceberg Scan")[0].Rows) / actual
+		return max(ratio, 1/ratio)
+	}
+	for _, filter := range []string{"kind = 2", "kind IN (5, 12)", "kind > 10 OR kind < 3"} {
+		if q := qError(filter); q != 1 {
+			t.Errorf("%s has a q-error of %.2f", filter, q)
+		}
+	}
+	db.exec(t, "ANALYZE t")
+	for round := range 2 {
+		for _, filter := range []string{"kind = 11 AND skewed < 1200", "kind = 8 AND skewed > 1300", "word LIKE 'v1%'", "kind > 9 AND word = 'v1'", "i BETWEEN 5000 AND 90000"} {
+			if q := qError(filter); q > 1.4 {
+				t.Errorf("after ANALYZE and %d appends, %s has a q-error of %.2f", round, filter, q)
+			}
+		}
+		db.exec(t, "INSERT INTO t SELECT * FROM t WHERE i % 3 = 0")
+	}
+}
+
+func TestForeignTables(t *testing.T) {
+	folder, secret := t.TempDir(), filepath.Join(t.TempDir(), "secret.csv")
+	write := func(path, text string) {
+		must(t, os.MkdirAll(filepath.Dir(path), 0o777))
+		must(t, os.WriteFile(path, []byte(text), 0o666))
+	}
+	write(secret, "a\n1\n")
+	write(folder+"/sales/year=2023/north/a.csv", "Id;Sold on;Price\n1;31.12.2023;1,5\n")
+	write(folder+"/sales/year=2024/south/b.csv", "Id;Sold on;Price\n2;01.02.2024;2,25\n3;02.02.2024;\n")
+	write(folder+"/events.jsonl", `{"id": 1, "who": {"name": "Al"}, "tags": ["x"]}`+"\n"+`{"id": 2}`)
+	db := connect(t, startGateway(t, readingFiles(folder)).url)
+	db.exec(t, `CREATE FOREIGN TABLE sales () SERVER files OPTIONS (path 'sales');
+		CREATE FOREIGN TABLE named (n int, sold date, price numeric(5,2), year int) SERVER files OPTIONS (path 'sales', date_format 'DMY');
+		CREATE FOREIGN TABLE events () SERVER files OPTIONS (path 'events.jsonl')`)
+	db.expect(t, "SELECT * FROM sales ORDER BY id", "1|2023-12-31|1.5|2023|north;2|2024-02-01|2.25|2024|south;3|2024-02-02|NULL|2024|south")
+	db.expect(t, "SELECT n, price FROM named WHERE sold < '2024-01-01'", "1|1.50")
+	db.expect(t, "SELECT (who).name, tags FROM events ORDER BY id", "Al|{x};NULL|NULL")
+	db.expect(t, "SELECT relkind FROM pg_class WHERE relname = 'sales'", "f")
+	if scan := db.profiled(t, "SELECT * FROM sales WHERE year = 2024").ofType("Foreign Scan")[0]; scan.Rows != 2 || scan.total("DATA_FILES_READ") != 1 {
+		t.Errorf("a filter on a folder gave %+v", scan)
+	}
+	write(folder+"/sales/year=2025/east/c.csv", "Id;Sold on;Price\nfour;01.01.2025;1\n")
+	db.expect(t, "SELECT count(id) FROM sales WHERE dir1 <> 'east'", "3")
+	if failure := db.fails(t, "22P02", "TABLE sales"); !strings.Contains(failure.Message, `c.csv, line 2, column "id"`) {
+		t.Errorf("a bad row gave %v", failure)
+	}
+	must(t, os.Symlink(secret, folder+"/sales/link.csv"))
+	db.fails(t, "42501", "TABLE sales")
+	relative, err := filepath.Rel(folder, secret)
+	must(t, err)
+	for _, path := range []string{secret, relative, "sales/link.csv", filepath.Dir(secret) + "/*"} {
+		db.fails(t, "42501", fmt.Sprintf("CREATE FOREIGN TABLE leak () SERVER files OPTIONS (path '%s')", path))
+	}
+	db.fails(t, "42809", "INSERT INTO events (id) VALUES (3)")
+	db.fails(t, "42809", "DROP TABLE sales")
+	db.exec(t, "DROP FOREIGN TABLE sales")
+}
