@@ -92,14 +92,23 @@ func (x *transaction) entry(ctx context.Context, name catalog.Name) (*metastore.
 
 func (x *transaction) Lookup(ctx context.Context, name catalog.Name) (catalog.Relation, error) {
 	name.Database = x.catalog.Name()
-	switch entry, err := x.entry(ctx, plain(name)); {
-	case err != nil:
-		return nil, err
+	entry, err := x.entry(ctx, plain(name))
+	switch {
 	case entry != nil && entry.View != nil:
 		return viewOf(name, entry)
 	case entry != nil:
 		return x.catalog.version(entry).table(name), nil
 	}
+	// Some servers answer a name with $ or @ in it with an error, and not that there is no such table.
+	derived, failure := x.lookupDerived(ctx, name)
+	if derived != nil {
+		return derived, nil
+	}
+	return nil, cmp.Or(failure, err)
+}
+
+// lookupDerived finds table$metadata and table@version.
+func (x *transaction) lookupDerived(ctx context.Context, name catalog.Name) (catalog.Relation, error) {
 	if i := strings.LastIndexByte(name.Relation, '$'); i > 0 && inspections[name.Relation[i+1:]] != nil {
 		base, err := x.Lookup(ctx, catalog.Name{Schema: name.Schema, Relation: name.Relation[:i]})
 		if t, ok := base.(*snapshotTable); ok {

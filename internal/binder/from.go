@@ -126,7 +126,9 @@ func (b *Binder) named(n *pg.RangeVar, s *scope) source {
 		within = b.views[len(b.views)-1]
 	}
 	found, err := b.options.Lookup(catalog.Name{Database: n.Catalogname, Schema: n.Schemaname, Relation: n.Relname}, within)
-	check(err, n.Location)
+	if check(err, n.Location); found == nil {
+		panic(errorAt(n.Location, pgerr.UndefinedTable, `relation "%s" does not exist`, catalog.Name{Schema: n.Schemaname, Relation: n.Relname}))
+	}
 	return b.relation(found, n)
 }
 

@@ -26,12 +26,14 @@ func init() {
 		"schemata": eachNamespace(func(c *Catalog, n *namespace) Row {
 			return Row{"catalog_name": c.Identity().Database, "schema_name": n.shown, "schema_owner": ownerName}
 		}),
-		"tables": eachClass("rv", func(c *Catalog, r *class) group {
+		"tables": eachClass("rvf", func(c *Catalog, r *class) group {
 			row := tableName(c, r).with(Row{"table_type": "BASE TABLE", "is_insertable_into": yesOrNo(r.kind == "r"), "is_typed": "NO"})
 			if r.namespace.name == TemporarySchema {
 				row["table_type"] = "LOCAL TEMPORARY"
 			} else if r.kind == "v" {
 				row["table_type"] = "VIEW"
+			} else if r.kind == "f" {
+				row["table_type"] = "FOREIGN"
 			}
 			return group{known: row}
 		}),
@@ -43,7 +45,7 @@ func init() {
 				}
 			})
 		}),
-		"columns": eachClass("rv", func(c *Catalog, r *class) group {
+		"columns": eachClass("rvf", func(c *Catalog, r *class) group {
 			return group{known: tableName(c, r), rows: func() (rows []Row) {
 				for i, column := range r.columns() {
 					rows = append(rows, columnRow(column, i+1).with(Row{"udt_catalog": c.Identity().Database, "is_updatable": yesOrNo(r.kind == "r")}))
@@ -79,7 +81,7 @@ func constraintName(c *Catalog, r *class) Row {
 }
 
 // grants shows the connected user's own rights.
-var grants = eachClass("rv", func(c *Catalog, r *class) group {
+var grants = eachClass("rvf", func(c *Catalog, r *class) group {
 	return group{known: tableName(c, r), rows: func() (rows []Row) {
 		user := c.Identity().User
 		for _, privilege := range []string{"SELECT", "INSERT", "UPDATE", "DELETE", "TRUNCATE"} {

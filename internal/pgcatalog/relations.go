@@ -19,8 +19,8 @@ const (
 func init() {
 	maps.Copy(sources, map[string]source{
 		"pg_namespace": eachNamespace(func(_ *Catalog, n *namespace) Row { return Row{"oid": n.oid, "nspname": n.shown, "nspowner": ownerOID} }),
-		"pg_class":     eachClass("rvmi", classGroup),
-		"pg_attribute": eachClass("rvmi", func(_ *Catalog, r *class) group {
+		"pg_class":     eachClass("rvmif", classGroup),
+		"pg_attribute": eachClass("rvmif", func(_ *Catalog, r *class) group {
 			return group{known: Row{"attrelid": r.oid}, rows: func() []Row { return attributeRows(r) }}
 		}),
 		"pg_description": descriptions,
@@ -114,7 +114,7 @@ func classGroup(_ *Catalog, r *class) group {
 	known := Row{
 		"oid": r.oid, "relname": r.name, "relnamespace": r.namespace.oid, "relowner": ownerOID, "relkind": r.kind, "relpersistence": "p",
 		"relam": map[string]int{"r": icebergOID, "m": icebergOID, "i": btreeOID}[r.kind], "relhasrules": r.kind == "v" || r.kind == "m",
-		"relispopulated": true, "relreplident": map[string]string{"r": "d", "m": "d", "v": "n", "i": "n"}[r.kind], "relispartition": false,
+		"relispopulated": true, "relreplident": map[string]string{"r": "d", "m": "d", "v": "n", "f": "n", "i": "n"}[r.kind], "relispartition": false,
 		"relhassubclass": false, "reltablespace": 0, "relpages": 0, "reltype": 0, "relacl": nil, "relpartbound": nil, "tableoid": pgClassOID,
 	}
 	if r.namespace.name == TemporarySchema {
@@ -156,7 +156,7 @@ func attributeRows(r *class) (rows []Row) {
 }
 
 func descriptions(c *Catalog) ([]group, error) {
-	groups, err := eachClass("rvm", func(_ *Catalog, r *class) group {
+	groups, err := eachClass("rvmf", func(_ *Catalog, r *class) group {
 		return group{known: Row{"objoid": r.oid, "classoid": pgClassOID}, rows: func() (rows []Row) {
 			for i, column := range append([]catalog.Column{{Doc: r.comment()}}, r.columns()...) {
 				if column.Doc != "" {
