@@ -16,6 +16,7 @@ import (
 	"github.com/pggateway/pggateway/internal/catalog"
 	"github.com/pggateway/pggateway/internal/parquet"
 	"github.com/pggateway/pggateway/internal/parquet/scan"
+	"github.com/pggateway/pggateway/internal/pgerr"
 	"github.com/pggateway/pggateway/internal/storage"
 	"github.com/pggateway/pggateway/internal/types"
 	"github.com/pggateway/pggateway/internal/vector"
@@ -189,16 +190,26 @@ func (x *transaction) SetStatistics(ctx context.Context, stored catalog.Stored, 
 	if err != nil {
 		return err
 	}
+	name := fmt.Sprintf("%d-%s", file.SnapshotID, uuid.NewString())
+	totals := table.PartitionStatisticsFile{SnapshotID: file.SnapshotID, FileSizeInBytes: int64(len(partitions)),
+		StatisticsPath: t.metadataLocation("partition-stats-" + name + ".parquet")}
+	if partitions != nil {
+		x.onRollback(t.Entry, []string{totals.StatisticsPath})
+		// Some stores take no Parquet file in a metadata folder, and the sketches are useful without it.
+		if err := t.Store.WriteFile(ctx, totals.StatisticsPath, partitions); pgerr.Is(err, pgerr.InsufficientPrivilege) {
+			partitions = nil
+		} else if err != nil {
+			return err
+		}
+	}
 	return x.change(ctx, plain(t.name), func(_ context.Context, d *draft) (updates []table.Update, _ error) {
 		// A snapshot of this transaction's own has another id once its commit is made again.
 		if d.Table.SnapshotByID(file.SnapshotID) == nil {
 			return nil, nil
 		}
-		name := fmt.Sprintf("%d-%s", file.SnapshotID, uuid.NewString())
-		file.StatisticsPath = d.stage(name+".stats", sketches)
+		file.StatisticsPath = d.stage(fmt.Sprintf("%d-%s.stats", file.SnapshotID, uuid.NewString()), sketches)
 		if updates = append(updates, table.NewSetStatisticsUpdate(file)); partitions != nil {
-			updates = append(updates, table.NewSetPartitionStatisticsUpdate(table.PartitionStatisticsFile{SnapshotID: file.SnapshotID,
-				StatisticsPath: d.stage("partition-stats-"+name+".parquet", partitions), FileSizeInBytes: int64(len(partitions))}))
+			updates = append(updates, table.NewSetPartitionStatisticsUpdate(totals))
 		}
 		return updates, nil
 	})

@@ -1,0 +1,134 @@
+package main
+
+import (
+	"bytes"
+	"compress/gzip"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/pggateway/pggateway/internal/testenv"
+)
+
+const cleanCSV = "id,name,amount,day,zip\n1,José,1234.5,2024-01-02,01234\n2,\"Smith, Al\",-7.25,2024-03-25,99999\n3,,,,00501\n"
+
+func imported(t *testing.T, path string, flags ...string) string {
+	t.Helper()
+	warehouse := t.TempDir()
+	succeed(t, append([]string{"import", "--warehouse", warehouse, "--table", "s.t", path}, flags...)...)
+	return rows(t, warehouse, "SELECT string_agg(column_name || ' ' || data_type, ';' ORDER BY ordinal_position) FROM information_schema.columns WHERE table_name = 't'") +
+		"\n" + rows(t, warehouse, "TABLE s.t")
+}
+
+func TestVariantsOfAFileGiveTheSameTable(t *testing.T) {
+	const want = "id bigint;name text;amount double precision;day date;zip text\n1,José,1234.5,2024-01-02,01234\n2,\"Smith, Al\",-7.25,2024-03-25,99999\n3,,,,00501"
+	replaced := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(cleanCSV) }
+	separated := func(separator string) string { return replaced(`"Smith, Al"`, "Smith, Al", ",", separator) }
+	encoded := func(text string, err error) string { must(t, err); return text }
+	var zipped bytes.Buffer
+	w := gzip.NewWriter(&zipped)
+	_, err := w.Write([]byte(cleanCSV))
+	must(t, err)
+	must(t, w.Close())
+	for name, text := range map[string]string{
+		"clean": cleanCSV, "crlf": replaced("\n", "\r\n"), "cr": replaced("\n", "\r"), "no last line end": strings.TrimSpace(cleanCSV),
+		"bom": "\ufeff" + cleanCSV, "gzip": zipped.String(), "tabs": separated("\t"), "pipes": separated("|"),
+		"utf-16":       encoded(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(cleanCSV)),
+		"bare utf-16":  encoded(unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewEncoder().String(cleanCSV)),
+		"latin-1":      encoded(charmap.ISO8859_1.NewEncoder().String(cleanCSV)),
+		"title":        "Sales report\n\n" + cleanCSV,
+		"padded title": "Sales report,,,,\nCreated,2024-04-01,,,\n,,,,\n" + cleanCSV + ",,,,\n\n",
+		"sep line":     "sep=;\n" + separated(";"),
+		"header":       replaced("id,name,amount", " ID , Name,AMOUNT "),
+		"spaces":       replaced(`"Smith, Al"`, ` "Smith, Al" `, ",", " , "),
+		"trailing":     replaced("\n", ",\n"),
+		"single":       replaced(`"`, "'"),
+		"all quoted":   `"` + strings.TrimSuffix(replaced(`"Smith, Al"`, "Smith, Al", ",", `","`, "\n", "\"\n\""), `"`),
+		"german":       strings.NewReplacer("1234.5", "1.234,50", "-7.25", "-7,25", "2024-01-02", "02.01.2024", "2024-03-25", "25.03.2024").Replace(separated(";")),
+		"american":     replaced("1234.5", `"1,234.50"`, "-7.25", "(7.25)", "2024-01-02", "1/2/2024", "2024-03-25", "3/25/2024", ",,,,", ",,N/A,NULL,"),
+		"month names":  replaced("2024-01-02", "2 Jan 2024", "2024-03-25", `"March 25th, 2024"`),
+		"json lines": `{"id": 1, "Name": "Jos\u00e9", "amount": 1234.5, "day": "2024-01-02", "zip": "01234"}
+			{"zip": "99999", "id": 2, "Name": "Smith, Al", "amount": -725e-2, "day": "2024-03-25"}` + "\r\n\n" + `{"id": 3, "day": null, "zip": "00501"}`,
+	} {
+		if got := imported(t, tempFile(t, "data", text)); got != want {
+			t.Errorf("%s gave\n%s", name, got)
+		}
+	}
+}
+
+func TestTypesAreInferredFromTheWholeFile(t *testing.T) {
+	text := "late,big,exact,flag,local,zoned,clock,phone\n" + strings.Repeat("1,1,0.5,TRUE,2024-01-01,2024-01-01T00:00:00Z,9:30 PM,+4930123456\n", 30000) +
+		"1.5,12345678901234567890123,1234567890.123456789,false,2024-01-01 10:00,2024-01-01 02:00+02:00,23:59:59,+4930123457\n"
+	got := imported(t, tempFile(t, "data.csv", text))
+	const types = "late double precision;big numeric;exact numeric;flag boolean;local timestamp without time zone;zoned timestamp with time zone;clock time without time zone;phone text\n"
+	const last = "1.5,12345678901234567890123,1234567890.123456789,f,2024-01-01 10:00:00,2024-01-01 00:00:00+00,23:59:59,+4930123457"
+	if !strings.HasPrefix(got, types) || !strings.HasSuffix(got, last) {
+		t.Errorf("got %.200s ... %s", got, got[len(got)-150:])
+	}
+}
+
+func TestAFolderGivesColumns(t *testing.T) {
+	path := tempFile(t, "year=2024/city=S%C3%A3o%20Paulo/part-0.csv", "n\n1\n")
+	root := filepath.Dir(filepath.Dir(filepath.Dir(path)))
+	must(t, os.MkdirAll(root+"/year=2025/city=__HIVE_DEFAULT_PARTITION__", 0o777))
+	must(t, os.WriteFile(root+"/year=2025/city=__HIVE_DEFAULT_PARTITION__/part-0.csv", []byte("n\n2\n"), 0o666))
+	must(t, os.WriteFile(root+"/_SUCCESS", []byte("x"), 0o666))
+	if got := imported(t, root, "--partition-by", "year"); got != "n bigint;year bigint;city text\n1,2024,São Paulo\n2,2025," {
+		t.Error(got)
+	}
+}
+
+func TestABadFileIsNamedAndCommitsNothing(t *testing.T) {
+	warehouse := t.TempDir()
+	succeed(t, "query", "--warehouse", warehouse, "CREATE TABLE t (id int NOT NULL, day date, price numeric(5,2))")
+	for text, message := range map[string]string{
+		"id,day\n1,01/02/2024\n":                  `bad.csv, line 2, column "day": "01/02/2024" is ambiguous`,
+		"id;price\n1;1,234\n":                     "decimal mark",
+		"id,day\n1,2024-01-01\n\nx,2024-01-01\n":  `bad.csv, line 4, column "id": invalid input syntax`,
+		"id,price\n1,1.005\n":                     "cannot hold 1.005 exactly",
+		"id,day\n,2024-01-01\n":                   `line 2, column "id": the value is missing`,
+		"id,day,price\n1,,2\n2,,3\n3\n":           `line 4, column "day": the row ends`,
+		"id,price\n1,2\n2,3\n3,4,5\n":             "line 4, column 3",
+		"id,price\n1,2\n2,\"3\n":                  "line 3, column 2: a quote is never closed",
+		"id,colour\n1,red\n":                      `no column "colour"`,
+		"id,price\n1,2\n2,3\nTotal,5\n":           "line 4 is a row of totals",
+		"id,day\n1,\xcf\xf0\xe8\xe2\xe5\xf2\n":    "line 2 is not UTF-8",
+		"":                                        "bad.csv is empty",
+		"PAR1 and then nothing of the kind":       "is corrupt",
+		`{"id": 1}` + "\n" + `{"id": 2, "day": }`: "bad.csv, line 2",
+	} {
+		fail(t, message, "import", "--warehouse", warehouse, "--table", "t", tempFile(t, "bad.csv", text))
+	}
+	fail(t, "exists with partition_by", "import", "--warehouse", warehouse, "--table", "t", "--partition-by", "id", tempFile(t, "a.csv", "id\n1\n"))
+	succeed(t, "import", "--warehouse", warehouse, "--table", "t", "--date-format", "DD/MM/YYYY", tempFile(t, "a.csv", "day,id\n01/02/2024,1\n"))
+	if _, stderr, status := invoke("2,2024-05-06,1.5\n", "import", "--warehouse", warehouse, "--table", "t", "-"); status != 0 {
+		t.Error(stderr)
+	}
+	if got := rows(t, warehouse, "TABLE t"); got != "1,2024-02-01,\n2,2024-05-06,1.50" {
+		t.Error(got)
+	}
+}
+
+func TestFlights(t *testing.T) {
+	warehouse, file := t.TempDir(), testenv.Shared(t, "data", "flights-3m.parquet")
+	succeed(t, "import", "--warehouse", warehouse, "--table", "air.flights", "--partition-by", "day(date)", "--sort-by", "date", file)
+	succeed(t, "query", "--warehouse", warehouse, "--files", filepath.Dir(file), fmt.Sprintf("CREATE FOREIGN TABLE source () SERVER files OPTIONS (path '%s')", filepath.Base(file)))
+	for _, sql := range []string{"SELECT * FROM %s WHERE origin = 'ORD' ORDER BY date DESC, destination, delay LIMIT 100", "SELECT * FROM %s ORDER BY delay DESC, date LIMIT 10"} {
+		query := func(sql string) string {
+			return succeed(t, "query", "--warehouse", warehouse, "--files", filepath.Dir(file), "--format", "csv", sql)
+		}
+		if got, want := query(fmt.Sprintf(sql, "air.flights")), query("SET pggateway.topk_pruning = off; "+fmt.Sprintf(sql, "source")); got != want {
+			t.Errorf("%s gave\n%s\nand the file\n%s", sql, got, want)
+		}
+		var read int
+		_, after, _ := strings.Cut(query("EXPLAIN (ANALYZE, FORMAT JSON) "+fmt.Sprintf(sql, "air.flights")), `DATA_FILES_READ"":`)
+		if _, err := fmt.Sscanf(strings.TrimSpace(after), "%d", &read); err != nil || read > 18 {
+			t.Errorf("%s read %d of 182 files: %v", sql, read, err)
+		}
+	}
+}
