@@ -39,8 +39,10 @@ func startGateway(t testing.TB, options ...func(*iceberg.Options, *engine.Config
 		option(&tables, &sessions, &protocol)
 	}
 	var err error
-	sessions.Catalog, err = iceberg.Open(context.Background(), tables)
-	must(t, err)
+	if sessions.Catalog == nil {
+		sessions.Catalog, err = iceberg.Open(context.Background(), tables)
+		must(t, err)
+	}
 	protocol.Engine, err = engine.New(sessions)
 	must(t, err)
 	g := &gateway{engine: protocol.Engine, server: wire.NewServer(protocol)}

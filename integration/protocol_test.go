@@ -159,7 +159,7 @@ var typeSamples = map[string][]string{
 	"timetz": {"01:02:03-05:30"}, "timestamp": {"1969-12-31 23:59:59.999999", "-infinity"}, "timestamptz": {"2024-06-01 12:00+02"},
 	"interval": {"-1 year 2 days -00:00:03.5", "infinity"}, "json": {`{"b": 1,"a":2}`}, "jsonb": {`{"b": 1,"a":[2.0]}`}, "regtype": {"integer"}, "xid": {"7"},
 	"int4[]": {"{}", "{1,NULL}", "{{1,2},{3,4}}", "[0:0]={5}"}, "text[]": {`{"a b",""}`}, "numeric[]": {"{1.50}"}, "timestamptz[]": {"{2024-01-01}"}, "bytea[]": {`{"\\x01"}`},
-	"int2vector": {"1 2"}, "oidvector": {"", "3"},
+	"varbit": {"", "1", "101100111"}, "int2vector": {"1 2"}, "oidvector": {"", "3"},
 }
 
 // TestEveryTypeBothWays sends each value in each format, and gets it back in both at once.

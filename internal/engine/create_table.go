@@ -77,9 +77,11 @@ func propertiesOf(options []*pg.Node) (map[string]string, error) {
 	return properties, nil
 }
 
-func refuseOnCommit(action pg.OnCommitAction) error {
-	if action == pg.OnCommitAction_ONCOMMIT_DROP || action == pg.OnCommitAction_ONCOMMIT_DELETE_ROWS {
-		return pgerr.Unsupported("ON COMMIT DROP or DELETE ROWS")
+func setOnCommit(definition *catalog.TableDefinition, action pg.OnCommitAction) error {
+	if definition.Name.Schema == temporarySchema {
+		definition.Properties = map[string]string{onCommit: action.String()}
+	} else if action != pg.OnCommitAction_ONCOMMIT_NOOP {
+		return pgerr.New(pgerr.InvalidTableDefinition, "ON COMMIT can only be used on temporary tables")
 	}
 	return nil
 }
@@ -91,15 +93,14 @@ func (s *Session) createTable(ctx context.Context, r *request, node *pg.CreateSt
 	case node.InhRelations != nil || node.OfTypename != nil:
 		return "", pgerr.Unsupported("a table that inherits or is of a type")
 	}
-	if err := refuseOnCommit(node.Oncommit); err != nil {
-		return "", err
-	}
 	name, isNew, err := s.newName(ctx, node.Relation, node.IfNotExists)
 	if !isNew {
 		return "", err
 	}
 	definition := catalog.TableDefinition{Name: name}
 	if definition.Properties, err = propertiesOf(node.Options); err != nil {
+		return "", err
+	} else if err := setOnCommit(&definition, node.Oncommit); err != nil {
 		return "", err
 	}
 	if definition.Columns, err = s.tableColumns(ctx, r, node.TableElts); err != nil {
@@ -243,9 +244,6 @@ func (s *Session) createTableAs(ctx context.Context, r *request, node *pg.Create
 	if query == nil {
 		return "", pgerr.Unsupported("CREATE TABLE AS EXECUTE")
 	}
-	if err := refuseOnCommit(node.Into.OnCommit); err != nil {
-		return "", err
-	}
 	name, isNew, err := s.newName(ctx, node.Into.Rel, node.IfNotExists)
 	if !isNew {
 		return "", err
@@ -259,6 +257,8 @@ func (s *Session) createTableAs(ctx context.Context, r *request, node *pg.Create
 	}
 	definition := catalog.TableDefinition{Name: name}
 	if definition.Properties, err = propertiesOf(node.Into.Options); err != nil {
+		return "", err
+	} else if err := setOnCommit(&definition, node.Into.OnCommit); err != nil {
 		return "", err
 	}
 	if definition.Columns, err = resultColumns(bound, node.Into.ColNames); err != nil {

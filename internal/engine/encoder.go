@@ -71,7 +71,7 @@ func formOf(t types.Type, layout types.Layout, inBinary bool) form {
 	case types.LayoutFloat:
 		text, raw = floatText, floatBinary
 	case types.LayoutString:
-		if text, raw = verbatim, verbatim; t.Kind == types.KindJSONB || t.Kind == types.KindJSONPath {
+		if text, raw = verbatim, verbatim; t.Kind == types.KindJSONB || t.Kind == types.KindJSONPath || t.IsBits() {
 			raw = boxedBinary
 		} else if t.Kind == types.KindBytea || t.Kind == types.KindUUID {
 			text = stringText

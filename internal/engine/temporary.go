@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync"
 
+	pg "github.com/pganalyze/pg_query_go/v6"
+
 	"github.com/pggateway/pggateway/internal/catalog"
 	"github.com/pggateway/pggateway/internal/memory"
 	"github.com/pggateway/pggateway/internal/pgerr"
@@ -71,6 +73,13 @@ func (t *temporaryTables) Commit(ctx context.Context) error {
 	if t.Transaction.Changed() {
 		if err := t.Transaction.Commit(ctx); err != nil {
 			return err
+		}
+	}
+	for name, relation := range t.current() {
+		if table, ok := relation.(*temporaryTable); ok && table.atCommit == pg.OnCommitAction_ONCOMMIT_DROP.String() {
+			t.put(name, nil)
+		} else if ok && table.atCommit == pg.OnCommitAction_ONCOMMIT_DELETE_ROWS.String() {
+			t.put(name, &temporaryTable{name: table.name, columns: table.columns, atCommit: table.atCommit})
 		}
 	}
 	t.settle(t.current())
@@ -173,7 +182,7 @@ func (t *temporaryTables) Rename(ctx context.Context, from, to catalog.Name) err
 		return err
 	}
 	t.put(from.Relation, nil)
-	t.put(to.Relation, &temporaryTable{name: to, columns: table.columns, batches: table.batches})
+	t.put(to.Relation, &temporaryTable{name: to, columns: table.columns, batches: table.batches, atCommit: table.atCommit})
 	return nil
 }
 

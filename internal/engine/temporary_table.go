@@ -16,8 +16,12 @@ type temporaryTable struct {
 	name    catalog.Name
 	columns []catalog.Column
 	// batches lack the two hidden columns, which a scan adds.
-	batches []sizedBatch
+	batches  []sizedBatch
+	atCommit string
 }
+
+// onCommit is the property that says what a commit does to a temporary table, as a pg.OnCommitAction.
+const onCommit = "on_commit"
 
 type sizedBatch struct {
 	*vector.Batch
@@ -25,7 +29,7 @@ type sizedBatch struct {
 }
 
 func newTemporaryTable(definition catalog.TableDefinition) *temporaryTable {
-	return &temporaryTable{name: definition.Name, columns: append(slices.Clone(definition.Columns),
+	return &temporaryTable{name: definition.Name, atCommit: definition.Properties[onCommit], columns: append(slices.Clone(definition.Columns),
 		catalog.Column{Name: "_file", Type: types.Text, FieldID: catalog.FileField, Hidden: true},
 		catalog.Column{Name: "_pos", Type: types.Int8, FieldID: catalog.PositionField, Hidden: true})}
 }
@@ -111,7 +115,7 @@ func (w *temporaryWriter) Delete(_, positions *vector.Vector) {
 }
 
 func (w *temporaryWriter) Finish(context.Context) (err error) {
-	next, old, position := &temporaryTable{name: w.table.name, columns: w.table.columns}, w.table.batches, int64(0)
+	next, old, position := &temporaryTable{name: w.table.name, columns: w.table.columns, atCommit: w.table.atCommit}, w.table.batches, int64(0)
 	if w.options.Replace {
 		old = nil
 	}

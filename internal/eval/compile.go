@@ -61,6 +61,7 @@ func (c *compiler) position(column *expr.Column) int {
 func (c *compiler) compileNode(e expr.Expr, always bool) step {
 	switch e := e.(type) {
 	case *expr.Call:
+		e = fused(e)
 		s := &call{function: e.Function, call: e.NewCall(c.env)}
 		for _, arg := range e.Args {
 			s.args = append(s.args, c.compile(arg, always))
@@ -98,6 +99,18 @@ func (c *compiler) compileNode(e expr.Expr, always bool) step {
 		return s
 	}
 	panic(fmt.Sprintf("cannot evaluate %T", e))
+}
+
+// fused merges a call with that in its first argument, if one kernel computes both.
+func fused(e *expr.Call) *expr.Call {
+	if len(e.Args) > 0 {
+		if inner, ok := e.Args[0].(*expr.Call); ok {
+			if f := function.Fuse(e.Function, inner.Function); f != nil {
+				return &expr.Call{Function: f, Args: slices.Concat(inner.Args, e.Args[1:]), T: e.T}
+			}
+		}
+	}
+	return e
 }
 
 func (c *compiler) connective(args []expr.Expr, decisive bool) step {

@@ -97,7 +97,7 @@ func Cast(from, to types.Type, context CastContext) (*Function, bool) {
 		return nil, false
 	}
 	key := castKey{kindPair: kindPair{from.Kind, to.Kind}, modified: to.Mod != types.NoMod, styled: styled(from) || styled(to)}
-	key.truncates = context == Explicit && (key.modified && to.Category() == types.CategoryString || to.Layout() == types.LayoutBoxed)
+	key.truncates = context == Explicit && (key.modified && (to.Category() == types.CategoryString || to.IsBits()) || to.Layout() == types.LayoutBoxed)
 	f, ok := casts.Load(key)
 	if !ok {
 		f, _ = casts.LoadOrStore(key, key.build(from.Category() == types.CategoryString || isUnknown(from)))

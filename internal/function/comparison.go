@@ -7,7 +7,7 @@ import (
 	"github.com/pggateway/pggateway/internal/vector"
 )
 
-const comparableOperands = `OP(T, T) bool for bool char bpchar bytea uuid numeric date time timetz timestamp timestamptz
+const comparableOperands = `OP(T, T) bool for bool char bpchar bytea uuid bit varbit numeric date time timetz timestamp timestamptz
 	interval jsonb oid oidvector anyarray record; OP(int2, T) bool for int2 int4 int8; OP(int4, T) bool for int2 int4 int8;
 	OP(int8, T) bool for int2 int4 int8; OP(float4, T) bool for float4 float8; OP(float8, T) bool for float4 float8;
 	OP(text, T) bool for text name; OP(name, T) bool for text name`

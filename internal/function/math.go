@@ -125,12 +125,9 @@ func absInt(call *Call, n int64) (int64, error) {
 
 func toScale(exact func(types.Decimal, int) types.Decimal, divide func(n, divisor int64) int64) Kernel {
 	return func(_ *Call, args []*vector.Vector, out *vector.Vector) error {
-		in, scaleAt := args[0], func(int) int { return 0 }
-		if len(args) == 2 {
-			scaleAt = func(i int) int { return int(min(max(args[1].Ints[i], -1<<17), types.MaxDecimalScale)) }
-		}
+		in := args[0]
 		if in.Layout == types.LayoutScaled && out.Len > 0 && (len(args) == 1 || args[1].Const) {
-			if scale := scaleAt(0); scale >= 0 && scale < in.Scale && in.Scale-scale < len(types.Pow10) {
+			if scale := scaleArgument(args[1:], 0); scale >= 0 && scale < in.Scale && in.Scale-scale < len(types.Pow10) {
 				results, divisor := makeScaled(out, scale), types.Pow10[in.Scale-scale]
 				for i, n := range in.Ints[:len(results)] {
 					results[i] = divide(n, divisor)
@@ -138,7 +135,7 @@ func toScale(exact func(types.Decimal, int) types.Decimal, divide func(n, diviso
 				return nil
 			}
 		}
-		return fillRows(out, func(i int) (types.Decimal, error) { return exact(in.Decimal(i), scaleAt(i)).InRange() })
+		return fillRows(out, func(i int) (types.Decimal, error) { return exact(in.Decimal(i), scaleArgument(args[1:], i)).InRange() })
 	}
 }
 

@@ -115,6 +115,8 @@ type namespace struct {
 	// name is the schema's in queries, and shown the one in pg_namespace.
 	name, shown string
 	classes     map[string]*class
+	// plainRecords says that its structs have no composite types.
+	plainRecords bool
 }
 
 // class is a relation that may not have been loaded.
@@ -129,6 +131,12 @@ type class struct {
 	definition string
 	// load returns nil for a relation that cannot be read, so that one broken table hides no other.
 	load func() catalog.Relation
+
+	compositesOnce sync.Once
+	structs        []*class
+	// owner and column say where in its table a composite type is used.
+	owner  *class
+	column int
 }
 
 type listing struct {
@@ -175,7 +183,11 @@ func (c *Catalog) list() (*listing, error) {
 				c.listing.add(&class{oid: d.oid, namespace: n, name: d.name.Relation, kind: d.kind, load: func() catalog.Relation { return d }})
 			}
 		}
+		system := len(c.listing.classes)
 		c.listErr = c.listStored()
+		for _, n := range c.listing.namespaces {
+			n.plainRecords = len(c.listing.classes)-system > 2*maxCompositeTables // A table is listed with its index.
+		}
 	})
 	return c.listing, c.listErr
 }
@@ -264,7 +276,10 @@ func (c *Catalog) class(oid any) (*class, error) {
 	if err != nil {
 		return nil, err
 	}
-	return l.byOID[uint32(oid.(int64))], nil
+	if r := l.byOID[uint32(oid.(int64))]; r != nil {
+		return r, nil
+	}
+	return l.composite(uint32(oid.(int64))), nil
 }
 
 // resolve finds what an unqualified name means, without loading any table.

@@ -93,6 +93,7 @@ func init() {
 			return err == nil, nil
 		}),
 		always("pg_is_in_recovery pg_is_wal_replay_paused pg_jit_available() bool", false),
+		always("age mxid_age(xid) int4", 0),
 		always("pg_blocking_pids(int4) int4[]", []int{}),
 		always("pg_last_wal_receive_lsn pg_last_wal_replay_lsn() pg_lsn; pg_last_xact_replay_timestamp() timestamptz; system_user() text", nil),
 		always("pg_advisory_unlock_all() void", ""),
@@ -106,6 +107,7 @@ func init() {
 		}),
 		function.Def("pg_typeof(any) regtype", function.Stable, function.SeesNulls, function.Infallible,
 			function.Rowwise(func(call *function.Call, _ []any) (any, error) { return int64(call.Args[0].OID()), nil })),
+		showAllSettings(),
 		function.Def("pg_get_keywords() (word text, catcode char, barelabel bool, catdesc text, baredesc text)", function.Expander(keywords)),
 	)
 }
@@ -116,6 +118,22 @@ func ClientRow(address net.Addr) Row {
 		return Row{"client_addr": tcp.IP.String(), "client_port": tcp.Port}
 	}
 	return Row{}
+}
+
+func showAllSettings() []*function.Function {
+	return function.Def("pg_show_all_settings() (name text, setting text, unit text, category text, short_desc text, context text, vartype text, source text)",
+		function.Stable, function.Expander(func(call *function.Call, _ []any, yield func(any) bool) error {
+			for _, setting := range call.Env.(Env).SystemCatalog().ServerRows("pg_settings") {
+				var row types.Row
+				for _, field := range call.Result.Fields() {
+					row = append(row, setting[field.Name])
+				}
+				if !yield(row) {
+					break
+				}
+			}
+			return nil
+		}))
 }
 
 func keywords(_ *function.Call, _ []any, yield func(any) bool) error {

@@ -6,10 +6,31 @@ import (
 	"strings"
 
 	"github.com/pggateway/pggateway/internal/catalog"
+	"github.com/pggateway/pggateway/internal/function"
+	"github.com/pggateway/pggateway/internal/pgerr"
 	"github.com/pggateway/pggateway/internal/types"
 )
 
 func init() {
+	for name, column := range map[string]string{
+		"char_max_length": "character_maximum_length", "char_octet_length": "character_octet_length", "numeric_precision": "numeric_precision",
+		"numeric_precision_radix": "numeric_precision_radix", "numeric_scale": "numeric_scale", "datetime_precision": "datetime_precision",
+	} {
+		function.Declare(objectTopic, def("_pg_"+name+"(oid, int4) int4", func(_ *Catalog, args []any) (any, error) {
+			t, _ := types.ByOID(uint32(args[0].(int64))) // An unknown type has none of these.
+			return columnRow(catalog.Column{Type: t.WithMod(int32(args[1].(int64)))}, 0)[column], nil
+		}))
+	}
+	// These take rows of pg_attribute and pg_type, and would look through a domain.
+	const atttypid, atttypmod = 2, 6
+	for signature, field := range map[string]int{"_pg_truetypid(record, record) oid": atttypid, "_pg_truetypmod(record, record) int4": atttypmod} {
+		function.Declare(objectTopic, def(signature, func(_ *Catalog, args []any) (any, error) {
+			if row := args[0].(types.Row); len(row) == len(definitions()["pg_catalog"]["pg_attribute"].columns)-2 {
+				return row[field], nil
+			}
+			return nil, pgerr.New(pgerr.DatatypeMismatch, "the first argument must be a row of pg_attribute")
+		}))
+	}
 	keyColumns := eachKey(constraintName, func(r *class, _ []int) (rows []Row) {
 		for i, column := range r.index.columns() {
 			rows = append(rows, Row{"column_name": column.Name, "ordinal_position": i + 1})
@@ -48,7 +69,11 @@ func init() {
 		"columns": eachClass("rvf", func(c *Catalog, r *class) group {
 			return group{known: tableName(c, r), rows: func() (rows []Row) {
 				for i, column := range r.columns() {
-					rows = append(rows, columnRow(column, i+1).with(Row{"udt_catalog": c.Identity().Database, "is_updatable": yesOrNo(r.kind == "r")}))
+					row := columnRow(column, i+1).with(Row{"udt_catalog": c.Identity().Database, "is_updatable": yesOrNo(r.kind == "r")})
+					if composite := r.structAt(i); composite != nil {
+						row["udt_schema"], row["udt_name"] = r.namespace.shown, strings.Replace(column.Type.Name(), "record", composite.name, 1)
+					}
+					rows = append(rows, row)
 				}
 				return rows
 			}}

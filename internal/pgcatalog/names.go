@@ -9,7 +9,7 @@ import (
 	"github.com/pggateway/pggateway/internal/types"
 )
 
-// formatType is format_type. mod is nil for NULL.
+// formatType spells a built-in type.
 func formatType(oid int64, mod any) string {
 	t, known := types.ByOID(uint32(oid))
 	n, given := mod.(int64)
@@ -30,7 +30,7 @@ func formatType(oid int64, mod any) string {
 func (c *Catalog) ObjectName(kind types.Kind, oid uint32) (name string, found bool) {
 	switch kind {
 	case types.KindRegType:
-		name = formatType(int64(oid), nil)
+		name = c.formatType(int64(oid), nil)
 		return name, name != "???"
 	case types.KindRegProc, types.KindRegProcedure:
 		procedure := proceduresByOID()[oid]
@@ -54,7 +54,9 @@ func (c *Catalog) ObjectName(kind types.Kind, oid uint32) (name string, found bo
 
 // shortName leaves out the schema where the search path finds the relation.
 func (c *Catalog) shortName(r *class) string {
-	if first, err := c.resolve(r.name); first == r && err == nil {
+	if r.kind == "c" {
+		return c.typeName(r)
+	} else if first, err := c.resolve(r.name); first == r && err == nil {
 		return types.QuoteIdentifier(r.name)
 	}
 	return r.qualified()

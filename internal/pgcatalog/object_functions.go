@@ -51,11 +51,11 @@ func init() {
 		}))
 	}
 	function.Declare(objectTopic,
-		def("format_type(oid, int4) text", func(_ *Catalog, args []any) (any, error) {
+		def("format_type(oid, int4) text", func(c *Catalog, args []any) (any, error) {
 			if args[0] == nil {
 				return nil, nil
 			}
-			return formatType(args[0].(int64), args[1]), nil
+			return c.formatType(args[0].(int64), args[1]), nil
 		}, function.SeesNulls, function.Infallible),
 		def("pg_get_userbyid(oid) name", func(c *Catalog, args []any) (any, error) {
 			if name, found := c.roleName(uint32(args[0].(int64))); found {
@@ -63,8 +63,15 @@ func init() {
 			}
 			return fmt.Sprintf("unknown (OID=%d)", args[0]), nil
 		}),
-		ofClass("pg_table_is_visible(oid) bool", "rvmi", func(c *Catalog, r *class, _ []any) any { return c.shortName(r) != r.qualified() }),
-		always("pg_type_is_visible pg_function_is_visible pg_collation_is_visible pg_operator_is_visible pg_opclass_is_visible "+
+		ofClass("pg_table_is_visible(oid) bool", "rvmifc", func(c *Catalog, r *class, _ []any) any { return c.shortName(r) != r.qualified() }),
+		def("pg_type_is_visible(oid) bool", func(c *Catalog, args []any) (any, error) {
+			if args[0].(int64) < firstDynamicOID {
+				return true, nil
+			}
+			r, err := c.class(args[0])
+			return r != nil && c.shortName(r) != r.qualified(), err
+		}),
+		always("pg_function_is_visible pg_collation_is_visible pg_operator_is_visible pg_opclass_is_visible "+
 			"pg_opfamily_is_visible pg_conversion_is_visible pg_statistics_obj_is_visible pg_ts_config_is_visible pg_ts_dict_is_visible "+
 			"pg_ts_parser_is_visible pg_ts_template_is_visible(oid) bool", true),
 		def("pg_my_temp_schema() oid", func(c *Catalog, _ []any) (any, error) {

@@ -19,10 +19,10 @@ const (
 func init() {
 	maps.Copy(sources, map[string]source{
 		"pg_namespace": eachNamespace(func(_ *Catalog, n *namespace) Row { return Row{"oid": n.oid, "nspname": n.shown, "nspowner": ownerOID} }),
-		"pg_class":     eachClass("rvmif", classGroup),
-		"pg_attribute": eachClass("rvmif", func(_ *Catalog, r *class) group {
+		"pg_class":     union(eachClass("rvmif", classGroup), compositeClasses),
+		"pg_attribute": union(eachClass("rvmif", func(_ *Catalog, r *class) group {
 			return group{known: Row{"attrelid": r.oid}, rows: func() []Row { return attributeRows(r) }}
-		}),
+		}), compositeAttributes),
 		"pg_description": descriptions,
 		"pg_index": eachKey(func(_ *Catalog, r *class) Row { return Row{"indrelid": r.oid, "indexrelid": r.index.oid} }, func(r *class, key []int) []Row {
 			none := make([]int, len(key))
@@ -149,6 +149,11 @@ func attributeRows(r *class) (rows []Row) {
 		}
 		if t.Kind == types.KindArray {
 			row["attndims"] = 1
+		}
+		if composite := r.structAt(i); composite != nil && t.Kind == types.KindArray {
+			row["atttypid"] = composite.oid + 1
+		} else if composite != nil {
+			row["atttypid"] = composite.oid
 		}
 		rows = append(rows, row)
 	}

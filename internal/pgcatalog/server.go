@@ -17,12 +17,12 @@ const (
 
 func init() {
 	maps.Copy(sources, map[string]source{
-		"pg_type": fixed(sync.OnceValue(func() (rows []Row) {
+		"pg_type": union(fixed(sync.OnceValue(func() (rows []Row) {
 			for _, row := range fixedRows()["pg_type"] {
-				rows = append(rows, row.with(Row{"typnamespace": catalogSchemaOID, "typowner": ownerOID, "typisdefined": true, "typdelim": ",", "typtypmod": -1}))
+				rows = append(rows, builtinType(row))
 			}
 			return rows
-		})),
+		})), compositeTypes),
 		"pg_proc": fixed(procedures),
 		"pg_am": constant(
 			Row{"oid": btreeOID, "amname": "btree", "amtype": "i"},
@@ -57,6 +57,10 @@ func init() {
 	for _, name := range []string{"pg_settings", "pg_stat_activity", "pg_prepared_statements", "pg_cursors"} {
 		sources[name] = func(c *Catalog) ([]group, error) { return groupsOf(c.ServerRows(name)), nil }
 	}
+}
+
+func builtinType(facts Row) Row {
+	return facts.with(Row{"typnamespace": catalogSchemaOID, "typowner": ownerOID, "typisdefined": true, "typdelim": ",", "typtypmod": -1})
 }
 
 func fixed(rows func() []Row) source {

@@ -9,6 +9,7 @@ import (
 	"github.com/pggateway/pggateway/internal/catalog"
 	"github.com/pggateway/pggateway/internal/eval"
 	"github.com/pggateway/pggateway/internal/expr"
+	"github.com/pggateway/pggateway/internal/function"
 	"github.com/pggateway/pggateway/internal/scheduler"
 	"github.com/pggateway/pggateway/internal/types"
 	"github.com/pggateway/pggateway/internal/vector"
@@ -31,6 +32,8 @@ type group struct {
 	rows func() []Row
 	// single promises that rows gives exactly one, so that it need not be called for known columns.
 	single bool
+	// mayHave, if set, rules out values of the columns that are not known.
+	mayHave func(column string, value any) bool
 }
 
 func groupsOf(rows []Row) []group {
@@ -41,8 +44,19 @@ func groupsOf(rows []Row) []group {
 	return groups
 }
 
-// source lists the groups of a relation. Those that have rows functions know the same columns.
+// source lists the groups of a relation.
 type source func(c *Catalog) ([]group, error)
+
+func union(first, second source) source {
+	return func(c *Catalog) ([]group, error) {
+		groups, err := first(c)
+		if err != nil {
+			return nil, err
+		}
+		more, err := second(c)
+		return append(groups, more...), err
+	}
+}
 
 // sources is by the relation's name, which no two system relations share.
 var sources = map[string]source{}
@@ -88,17 +102,27 @@ func (t *table) Scan(ctx context.Context, request catalog.ScanRequest) (catalog.
 	if err != nil {
 		return nil, err
 	}
-	var known []catalog.ScanColumn
-	if i := slices.IndexFunc(groups, func(g group) bool { return g.rows != nil }); i >= 0 {
-		known = slices.DeleteFunc(slices.Clone(request.Columns), func(c catalog.ScanColumn) bool {
-			_, ok := groups[i].known[t.columns[c.Index].Name]
-			return !ok
-		})
-		groups = t.choose(groups, known, request)
+	var chosen []group
+	for len(groups) > 0 { // Each run of groups that know the same columns is judged at once.
+		known, n := t.knownColumns(groups[0], request), 1
+		for n < len(groups) && (groups[n].rows == nil) == (groups[0].rows == nil) && len(groups[n].known) == len(groups[0].known) {
+			n++
+		}
+		run := groups[:n]
+		if groups = groups[n:]; run[0].rows != nil {
+			run = t.choose(run, known, request)
+		}
+		for _, g := range run {
+			if g.single && len(known) == len(request.Columns) {
+				g.rows = nil
+			}
+			chosen = append(chosen, g)
+		}
 	}
+	groups = chosen
 	expanded := make([][]Row, len(groups))
 	if err := scheduler.Each(ctx, min(loaders, 1+len(groups)/64), len(groups), func(_ context.Context, _, i int) error {
-		if g := groups[i]; g.rows == nil || g.single && len(known) == len(request.Columns) {
+		if g := groups[i]; g.rows == nil {
 			expanded[i] = []Row{g.known}
 		} else {
 			for _, row := range g.rows() {
@@ -115,6 +139,35 @@ func (t *table) Scan(ctx context.Context, request catalog.ScanRequest) (catalog.
 		batch.Columns[column.Index] = vectorOf(t.columns[column.Index], rows)
 	}
 	return catalog.ScanBatches(request, []*vector.Batch{batch}), nil
+}
+
+func (t *table) knownColumns(g group, request catalog.ScanRequest) []catalog.ScanColumn {
+	return slices.DeleteFunc(slices.Clone(request.Columns), func(c catalog.ScanColumn) bool {
+		_, ok := g.known[t.columns[c.Index].Name]
+		return !ok
+	})
+}
+
+// admits reports whether a group may have a row with one of the values that a condition lists.
+func (t *table) admits(g group, condition expr.Expr, request catalog.ScanRequest) bool {
+	var (
+		operand expr.Expr
+		values  []any
+	)
+	switch e := condition.(type) {
+	case *expr.In:
+		operand, values = e.Arg, e.Values
+	case *expr.Compare:
+		if constant, ok := e.Right.(*expr.Const); ok && e.Op == function.Equal && constant.Value != nil {
+			operand, values = e.Left, []any{constant.Value}
+		}
+	}
+	for _, column := range request.Columns {
+		if named, ok := operand.(*expr.Column); ok && named.ID == column.ID && g.mayHave != nil {
+			return slices.ContainsFunc(values, func(value any) bool { return g.mayHave(t.columns[column.Index].Name, value) })
+		}
+	}
+	return true
 }
 
 // choose keeps the groups that pass those of the request's conditions that need only known columns.
@@ -136,9 +189,11 @@ func (t *table) choose(groups []group, known []catalog.ScanColumn, request catal
 			}
 		}
 	}
-	chosen := make([]group, len(selected))
-	for i, row := range selected {
-		chosen[i] = groups[row]
+	var chosen []group
+	for _, i := range selected {
+		if !slices.ContainsFunc(request.Filter, func(condition expr.Expr) bool { return !t.admits(groups[i], condition, request) }) {
+			chosen = append(chosen, groups[i])
+		}
 	}
 	return chosen
 }

@@ -34,7 +34,9 @@ func AppendBinary(dst []byte, t Type, v any) []byte {
 	case float64:
 		return AppendBinaryFloat(dst, t, v)
 	case string:
-		if t.Kind == KindJSONB || t.Kind == KindJSONPath {
+		if t.IsBits() {
+			return appendBinaryBits(dst, v)
+		} else if t.Kind == KindJSONB || t.Kind == KindJSONPath {
 			dst = append(dst, jsonbVersion)
 		}
 		return append(dst, v...)
@@ -232,6 +234,8 @@ func (r *binaryReader) value(t Type) any {
 		return r.array(t.Element())
 	case KindRecord:
 		return r.row(t.Fields())
+	case KindBit, KindVarbit:
+		return r.bits()
 	case KindUUID:
 		return string(r.take(16))
 	case KindBytea:

@@ -7,7 +7,7 @@
 //	int64     integers, oid and the reg* types, "char"; date (days since 1970); time (microseconds);
 //	          timestamp and timestamptz (microseconds since 1970)
 //	float64   double precision, and real (always exactly a float32)
-//	string    text types, bytea, uuid (16 bytes), json, jsonb (its canonical text)
+//	string    text types, bytea, uuid (16 bytes), json, jsonb (its canonical text), bit
 //	Decimal   numeric
 //	Duration  interval
 //	Array     arrays

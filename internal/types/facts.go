@@ -1,6 +1,7 @@
 package types
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -21,6 +22,7 @@ const (
 	CategoryString   Category = 'S'
 	CategoryTimespan Category = 'T'
 	CategoryUser     Category = 'U'
+	CategoryBits     Category = 'V'
 	CategoryUnknown  Category = 'X'
 	CategoryInternal Category = 'Z'
 )
@@ -77,6 +79,8 @@ var kindFacts = [...]facts{
 	KindACLItem:            {"aclitem", "", 1033, 1034, 16, CategoryUser, false},
 	KindInet:               {"inet", "", 869, 1041, -1, CategoryNetwork, true},
 	KindJSONPath:           {"jsonpath", "", 4072, 4073, -1, CategoryUser, false},
+	KindBit:                {"bit", "", 1560, 1561, -1, CategoryBits, false},
+	KindVarbit:             {"varbit", "bit varying", 1562, 1563, -1, CategoryBits, true},
 	KindVoid:               {"void", "", 2278, 0, 4, CategoryPseudo, false},
 	KindArray:              {size: -1, category: CategoryArray},
 	KindRecord:             {"record", "", 2249, 2287, -1, CategoryPseudo, false},
@@ -150,6 +154,8 @@ func (t Type) String() string {
 	}
 	switch {
 	case t.Mod == NoMod:
+	case t.IsBits():
+		name += fmt.Sprintf("(%d)", t.Mod)
 	case t.Kind == KindInterval:
 		fields, precision := t.intervalMod()
 		name += intervalRanges[fields]
@@ -232,12 +238,15 @@ func ByOID(oid uint32) (Type, bool) {
 }
 
 // absentTypes exist in PostgreSQL but not here.
-const absentTypes = " bit varbit money xml cidr macaddr macaddr8 point line lseg box path polygon circle tsvector tsquery " +
+const absentTypes = " money xml cidr macaddr macaddr8 point line lseg box path polygon circle tsvector tsquery " +
 	"int4range int8range numrange tsrange tstzrange daterange xid8 "
+
+// domains are information_schema's, which stand for their base types.
+var domains = map[string]string{"sql_identifier": "name", "character_data": "varchar", "yes_or_no": "varchar", "cardinal_number": "int4", "time_stamp": "timestamptz"}
 
 // ByName returns the type that the parser calls name, with the modifiers written after it.
 func ByName(name string, mods []int) (Type, error) {
-	t, ok := byName[name]
+	t, ok := byName[cmp.Or(domains[name], name)]
 	switch {
 	case !ok && strings.Contains(absentTypes, " "+name+" "):
 		return Type{}, pgerr.Unsupported("type %s", name)
@@ -274,7 +283,7 @@ func encodeMod(t Type, mods []int) (int32, error) {
 			return invalid("NUMERIC scale %d must be between -1000 and 1000", scale)
 		}
 		return NumericOf(precision, scale).Mod, nil
-	case KindVarchar, KindBpchar:
+	case KindVarchar, KindBpchar, KindBit, KindVarbit:
 		name := strings.TrimPrefix(t.Name(), "bp")
 		switch {
 		case len(mods) > 1:
@@ -283,6 +292,8 @@ func encodeMod(t Type, mods []int) (int32, error) {
 			return invalid("length for type %s must be at least 1", name)
 		case mods[0] > maxLength:
 			return invalid("length for type %s cannot exceed %d", name, maxLength)
+		case t.IsBits():
+			return int32(mods[0]), nil
 		}
 		return int32(mods[0] + modHeader), nil
 	case KindTime, KindTimeTZ, KindTimestamp, KindTimestampTZ:

@@ -48,6 +48,9 @@ func (a Array) Map(f func(any) (any, error)) (Array, error) {
 
 // FitString is ApplyMod for a string.
 func FitString(t Type, s string, explicit bool) (string, error) {
+	if t.IsBits() && t.Mod != NoMod {
+		return fitBits(t, s, explicit)
+	}
 	length, ok := t.Length()
 	if !ok || t.Kind == KindVarchar && len(s) <= length {
 		return s, nil

@@ -133,6 +133,8 @@ func parseText(t Type, s string, style *Style) (any, error) {
 		return int64((s + "\x00")[0]), nil
 	case KindBytea:
 		return ParseBytea(s)
+	case KindBit, KindVarbit:
+		return parseBits(s)
 	case KindUUID:
 		return parseUUID(s)
 	case KindDate, KindTime, KindTimeTZ, KindTimestamp, KindTimestampTZ:

@@ -49,6 +49,8 @@ const (
 	KindACLItem
 	KindInet
 	KindJSONPath
+	KindBit
+	KindVarbit
 	KindVoid
 	KindArray
 	KindRecord

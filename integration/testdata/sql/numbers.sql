@@ -20,6 +20,8 @@ CREATE TEMP TABLE n (x numeric);
 INSERT INTO n VALUES (0), (1), (-1), (2), (0.5), (1.05), (0.999), (10), (2.50), (-7.125), (123.456), (0.00001234), (99999999.99), (12345678901234567890.123), (1e-20), ('NaN'), ('Infinity'), ('-Infinity'), (NULL);
 SELECT a.x, b.x, a.x + b.x, a.x - b.x, a.x * b.x, a.x / nullif(b.x, 0), a.x % nullif(b.x, 0), div(a.x, nullif(b.x, 0)), a.x < b.x, a.x = b.x, greatest(a.x, b.x) FROM n a, n b;
 SELECT x, abs(x), sign(x), ceil(x), floor(x), round(x), round(x, 2), round(x, -1), round(x, 25), trunc(x), trunc(x, 1), trunc(x, -2), scale(x), min_scale(x), trim_scale(x), x::float8, x::float4, x::text, -x FROM n;
+SELECT a.x, b.x, floor(a.x / b.x), ceil(a.x / b.x), round(a.x / b.x, 2), trunc(a.x / b.x), round(a.x / b.x, NULL) FROM n a, n b WHERE b.x <> 0;
+SELECT floor(x / 10.0), ceiling(x / -2.5), round(x / 8.0, 2), trunc(x * 1.5 / 7, 1) FROM generate_series(-30, 30) x;
 SELECT x, sqrt(x), ln(nullif(x, 0)), log(nullif(x, 0)), log(2, nullif(x, 0)), log(nullif(nullif(x, 0), 1), 7.5) FROM n WHERE x >= 0;
 SELECT x, exp(x), power(1.5, x), power(x, 3), power(nullif(x, 0), -2), power(abs(x), 0.5), 2 ^ x FROM n WHERE abs(x) < 200;
 SELECT power(0.0, 0.0), power(0.0, 2.5), power(10.0, 30), power(1.0001, 100000), power(-2.0, 3), power('NaN'::numeric, 0), exp('-Infinity'::numeric), exp(-7000.0), sqrt(1e40), ln(1e-40), log(1e100);

@@ -38,3 +38,8 @@ SELECT regexp_like('Ab', 'ab', 'i'), regexp_replace('aaaa', 'a', 'X', 2, 2), reg
 !SELECT regexp_replace('a', 'a', 'b', 'z');
 !SELECT 'ab' LIKE 'a\';
 SELECT string_to_table('a,b,,c', ',', '');
+
+-- Bits
+SELECT B'101', X'1F', 5::bit(4), (-2)::bit(70), '101'::bit(5), B'101'::bit(2), '101'::bit, B'101'::varbit(2), B'110'::int, ('x' || md5('a'))::bit(32)::int, B'10' || '1', B'10' = '10';
+!SELECT B'10' & B'1';
+!SELECT '12'::bit(2);
