@@ -122,9 +122,9 @@ func (b *Binder) literal(c *pg.A_Const) expr.Expr {
 		check(err, c.Location)
 		return &expr.Const{Value: d, T: types.Numeric}
 	case *pg.A_Const_Bsval:
-		value, err := types.ParseText(types.Of(types.KindBit), c.GetBsval().Bsval, nil)
+		bits, err := types.ParseText(types.Of(types.KindBit), c.GetBsval().Bsval, nil)
 		check(err, c.Location)
-		return &expr.Const{Value: value, T: types.Of(types.KindBit)}
+		return &expr.Const{Value: bits, T: types.Of(types.KindBit)}
 	}
 	return expr.Null(types.Unknown)
 }
