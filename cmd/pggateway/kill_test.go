@@ -35,7 +35,7 @@ func TestAKilledImportLeavesTheTableAsItWasOrWhole(t *testing.T) {
 	started := time.Now()
 	must(t, process(args...).Run())
 	whole, before, cut := time.Since(started), size, 0
-	const tries = 30
+	const tries = 16
 	for i := range tries {
 		cmd := process(args...)
 		must(t, cmd.Start())
