@@ -43,3 +43,19 @@ func TestSpillingNeverChangesAnAnswer(t *testing.T) {
 	db.fails(t, "53200", "SELECT length(string_agg(s || s, ',' ORDER BY id)) FROM a")
 	db.exec(t, "SELECT count(*) FROM a WHERE g = 1")
 }
+
+// The expected values follow from how the rows are made.
+func TestGroupingsOfManyGroups(t *testing.T) {
+	db := connect(t, startGateway(t).url)
+	db.exec(t, `CREATE TABLE wide WITH (partition_by = 'bucket(6, i)') AS SELECT i, nullif(i % 200000, 5) * 46116860184273 - 4611686018427387904 AS k,
+		'key ' || i % 200000 AS s, (i % 200000 / 100.0)::numeric(9,2) AS n FROM generate_series(1::bigint, 400000) i`)
+	for _, threads := range []int{1, 2, 6} {
+		for _, keys := range []string{"k", "s", "k, s", "round(n, 2 + i::int / 200001)", "i % 200000"} {
+			sql := fmt.Sprintf(`SET pggateway.threads = %d; SELECT concat_ws(' ', count(*), min(rows), max(rows), max(span), sum(total))
+				FROM (SELECT count(*) AS rows, max(i) - min(i) AS span, sum(i) AS total FROM wide GROUP BY %s) g`, threads, keys)
+			if got := db.value(t, sql); got != "200000 2 2 200000 80000200000" {
+				t.Errorf("%s\ngave %s", sql, got)
+			}
+		}
+	}
+}

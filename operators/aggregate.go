@@ -3,7 +3,6 @@ package operators
 import (
 	"context"
 	"slices"
-	"sync"
 
 	"github.com/pggateway/pggateway/internal/expr"
 	"github.com/pggateway/pggateway/internal/hashtable"
@@ -12,10 +11,11 @@ import (
 	"github.com/pggateway/pggateway/internal/vector"
 )
 
-// aggregation groups some rows: all of a node's input, or one spilled partition of it.
+// aggregation groups some rows: all of a node's input, or one partition of it.
 //
-// Each worker fills a table of its own. When memory runs short a table stops growing, and rows of
-// groups that it lacks are spilled by partition, to be grouped later.
+// Each worker fills a table of its own. A table that has outgrown the processor's caches while
+// nearly every row made a new group sets later rows aside in memory, by partition, and one that
+// memory has no room for spills them. Each partition is then grouped by itself.
 type aggregation struct {
 	*execution
 	node    *plan.Aggregate
@@ -31,17 +31,29 @@ func (e *execution) aggregate(n *plan.Aggregate, out sink) error {
 	}
 	input, keys := n.Input, n.Keys.Exprs()
 	if slices.ContainsFunc(keys, expr.IsVolatile) {
-		// A spilled row's keys are computed again, and must not change.
+		// The keys of a row that is set aside are computed again, and must not change.
 		input, keys = plan.Extend(input, n.Keys...), plan.Exprs(n.Keys.Columns())
 	}
-	return aggregation{execution: e, node: n, layout: input.Columns(), keys: keys}.group(e.source(input), 0, out)
+	return aggregation{execution: e, node: n, layout: input.Columns(), keys: keys}.group(nil, e.source(input), 0, out)
 }
 
-func (a aggregation) group(input source, depth int, out sink) error {
+// share is some groups of a table.
+type share struct {
+	table  *groupTable
+	groups []uint32
+}
+
+// group outputs the groups of input together with some that exist already.
+func (a aggregation) group(existing []share, input source, depth int, out sink) error {
 	a.held, a.spilled = a.reserve("a grouping"), a.newPartitioner(a.layout, depth, a.metrics(a.node))
 	defer a.held.release()
 	defer a.spilled.close()
 	workers := perWorker(a.execution, a.newGroupTable)
+	for _, s := range existing {
+		if err := workers.of(0).absorb(s); err != nil {
+			return err
+		}
+	}
 	if err := input(sink{push: func(worker int, b *vector.Batch) error { return workers.of(worker).add(b) }}); err != nil {
 		return err
 	}
@@ -49,17 +61,20 @@ func (a aggregation) group(input source, depth int, out sink) error {
 	if len(tables) == 0 && len(a.keys) == 0 {
 		tables = append(tables, workers.of(0))
 	}
+	switch {
+	case slices.ContainsFunc(tables, func(t *groupTable) bool { return t.full }):
+		return a.groupSpilled(tables, out)
+	case slices.ContainsFunc(tables, func(t *groupTable) bool { return t.aside != nil }), len(tables) > manyTables && tables[0].len() > cachedGroups:
+		return a.groupPartitions(tables, out)
+	}
 	if err := a.merge(tables); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(tables, func(t *groupTable) bool { return t.full }) {
-		err := a.spilled.each(func(list int) error { return a.group(a.unclaimed(a.spilled.list(list), tables), depth+1, out) })
-		if err != nil {
-			return err
-		}
-	}
 	return a.emit(tables, out)
 }
+
+// manyTables is the most large tables that are merged pair by pair.
+const manyTables = 4
 
 // merge moves each group's state to the first table that has its key. Tables are only searched,
 // never grown, and each is left with a list of the groups that it still answers for.
@@ -80,7 +95,7 @@ func (a *aggregation) mergeInto(into, t *groupTable) error {
 	targets := make([]uint32, len(t.owned))
 	if len(a.keys) > 0 {
 		finders := perWorker(a.execution, into.table.NewFinder)
-		keys := perWorker(a.execution, func() *vector.Batch { return vector.NewBatch(expr.Types(a.keys)) })
+		keys := perWorker(a.execution, a.newKeyBatch)
 		err := a.inBatches(len(t.owned), sink{}, func(worker, from, to int) error {
 			t.table.Load(t.owned[from:to], keys.of(worker).Columns)
 			finders.of(worker).Find(keys.of(worker).Columns, targets[from:to])
@@ -108,48 +123,17 @@ func (a *aggregation) mergeInto(into, t *groupTable) error {
 	return into.account()
 }
 
-// unclaimed adds spilled rows to the groups that some table has after all, and gives the rest.
-func (a *aggregation) unclaimed(spilled source, tables []*groupTable) source {
-	return func(out sink) error {
-		var claiming sync.Mutex
-		scratch := perWorker(a.execution, func() *[2]*vector.Batch { return &[2]*vector.Batch{newBatch(a.layout), newBatch(a.layout)} })
-		claim := func(worker int, b *vector.Batch) (*vector.Batch, error) {
-			claiming.Lock()
-			defer claiming.Unlock()
-			for i, t := range tables {
-				_, missing, err := t.addKnown(b)
-				if err != nil || len(missing) == 0 {
-					return nil, err
-				}
-				rest := scratch.of(worker)[i%2]
-				rest.Gather(b, missing)
-				b = rest
-			}
-			return b, nil
-		}
-		return spilled(out.through(func(worker int, b *vector.Batch) error {
-			rest, err := claim(worker, b)
-			if rest == nil {
-				return err
-			}
-			return out.push(worker, rest)
-		}))
-	}
-}
+func (a *aggregation) newKeyBatch() *vector.Batch { return vector.NewBatch(expr.Types(a.keys)) }
 
 func (a *aggregation) emit(tables []*groupTable, out sink) error {
-	type task struct {
-		table  *groupTable
-		groups []uint32
-	}
-	var tasks []task
+	var tasks []share
 	total := 0
 	// The tables take turns, so that two workers seldom wait for the same accumulator.
 	for from, more := 0, true; more; from += a.BatchSize {
 		more = false
 		for _, t := range tables {
 			if groups := t.owned[min(from, len(t.owned)):min(from+a.BatchSize, len(t.owned))]; len(groups) > 0 {
-				tasks, total, more = append(tasks, task{t, groups}), total+len(groups), true
+				tasks, total, more = append(tasks, share{t, groups}), total+len(groups), true
 			}
 		}
 	}

@@ -14,8 +14,9 @@ import (
 
 // sortingAccumulator keeps every row, and gives each group's to a plain accumulator in order.
 type sortingAccumulator struct {
-	ctx   context.Context
-	plain func() function.Accumulator
+	ctx     context.Context
+	threads int
+	plain   func() function.Accumulator
 	// The first key is the group; positions says where in rows the others are.
 	keys      []expr.SortKey
 	positions []int
@@ -28,7 +29,7 @@ type sortingAccumulator struct {
 	latest, previous []uint32
 }
 
-func newSortingAccumulator(ctx context.Context, call plan.AggregateCall, plain func() function.Accumulator) (function.Accumulator, []expr.Expr) {
+func (e *execution) newSortingAccumulator(call plan.AggregateCall, plain func() function.Accumulator) (function.Accumulator, []expr.Expr) {
 	keys := slices.Clone(call.OrderBy)
 	if call.Distinct {
 		for _, arg := range call.Args {
@@ -37,7 +38,7 @@ func newSortingAccumulator(ctx context.Context, call plan.AggregateCall, plain f
 	}
 	inputs := &extension{exprs: slices.Clone(call.Args)}
 	s := &sortingAccumulator{
-		ctx: ctx, plain: plain, args: len(call.Args), distinct: call.Distinct,
+		ctx: e.ctx, threads: e.Threads, plain: plain, args: len(call.Args), distinct: call.Distinct,
 		keys: append([]expr.SortKey{{Expr: expr.Int(0)}}, keys...), positions: inputs.addAll(plan.KeyExprs(keys)),
 	}
 	s.rows = vector.NewBatch(expr.Types(inputs.exprs))
@@ -95,7 +96,7 @@ func (s *sortingAccumulator) Results(groups []uint32, out *vector.Vector) error 
 		ids.Ints[i] = int64(owner)
 	}
 	keys := append([]*vector.Vector{ids}, pick(rows, s.positions)...)
-	order, err := sorting.Order(s.ctx, s.keys, keys, rows.Len, 1)
+	order, err := sorting.Order(s.ctx, s.keys, keys, rows.Len, s.threads)
 	if err != nil {
 		return err
 	}

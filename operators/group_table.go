@@ -18,8 +18,12 @@ type groupTable struct {
 	table *hashtable.Table
 	calls []*callState
 	// values computes the keys, then the inputs of the calls that have no filter.
-	values *eval.Projection
-	groups []uint32
+	values, keyValues *eval.Projection
+	groups            []uint32
+	// rowsSince counts the rows added since the table had groupsBefore groups.
+	rowsSince, groupsBefore int
+	// aside is set while rows are left for later.
+	aside *asideRows
 	// full says that the table takes no new groups.
 	full     bool
 	finder   *hashtable.Finder
@@ -81,7 +85,7 @@ func (e *execution) newAccumulator(call plan.AggregateCall) (function.Accumulato
 	case call.OrderBy == nil && call.IgnoresOrder():
 		return newDistinctAccumulator(plain(), expr.Types(call.Args)), call.Args
 	}
-	return newSortingAccumulator(e.ctx, call, plain)
+	return e.newSortingAccumulator(call, plain)
 }
 
 func (t *groupTable) len() int {
@@ -92,7 +96,9 @@ func (t *groupTable) len() int {
 }
 
 func (t *groupTable) add(b *vector.Batch) error {
-	if t.full {
+	if t.aside != nil {
+		return t.setAside(b)
+	} else if t.full {
 		keys, missing, err := t.addKnown(b)
 		if err != nil || len(missing) == 0 {
 			return err
@@ -103,7 +109,7 @@ func (t *groupTable) add(b *vector.Batch) error {
 	if err != nil {
 		return err
 	}
-	if t.table != nil {
+	if t.rowsSince += b.Len; t.table != nil {
 		t.groups = sized(t.groups, b.Len)
 		t.table.Insert(values.Columns[:len(t.keys)], t.groups)
 	}
@@ -112,6 +118,9 @@ func (t *groupTable) add(b *vector.Batch) error {
 	}
 	// The next time that its arrays grow, the table takes as much again.
 	t.full = t.table != nil && t.spilled.depth < maxDepth && t.held.crowded(t.reserved/2)
+	if !t.full && t.worthSettingAside() {
+		t.aside, t.keyValues = &asideRows{held: t.held.part()}, eval.CompileAll(t.keys, t.layout, t.Env)
+	}
 	return nil
 }
 

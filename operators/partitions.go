@@ -2,6 +2,7 @@ package operators
 
 import (
 	"context"
+	"iter"
 	"sync"
 
 	"github.com/pggateway/pggateway/internal/expr"
@@ -86,8 +87,7 @@ type partitioner struct {
 
 	staging sync.Mutex
 	staged  [partitionCount]*vector.Batch
-	hashes  []uint64
-	members [partitionCount][]uint32
+	splitter
 }
 
 func (e *execution) newPartitioner(layout []*expr.Column, depth int, metrics *profile.Metrics) *partitioner {
@@ -98,17 +98,12 @@ func (e *execution) newPartitioner(layout []*expr.Column, depth int, metrics *pr
 func (p *partitioner) add(b *vector.Batch, keys []*vector.Vector, rows []uint32) error {
 	p.staging.Lock()
 	defer p.staging.Unlock()
-	p.hashes = hashtable.Hash(keys, b.Len, uint64(p.depth), p.hashes)
-	for _, row := range rows {
-		list := p.hashes[row] >> (64 - partitionBits)
-		p.members[list] = append(p.members[list], row)
-	}
-	for list, members := range p.members {
-		if p.members[list] = members[:0]; len(members) >= p.BatchSize {
+	for list, members := range p.split(keys, b.Len, rows, p.depth, partitionBits) {
+		if len(members) >= p.BatchSize {
 			if err := p.write(list, b, members); err != nil {
 				return err
 			}
-		} else if len(members) > 0 {
+		} else {
 			if p.staged[list] == nil {
 				p.staged[list] = newBatch(p.layout)
 			}
@@ -137,7 +132,7 @@ func (p *partitioner) finish() error {
 			return err
 		}
 	}
-	p.staged, p.hashes, p.members = [partitionCount]*vector.Batch{}, nil, [partitionCount][]uint32{}
+	p.staged, p.splitter = [partitionCount]*vector.Batch{}, splitter{}
 	return nil
 }
 
@@ -157,4 +152,36 @@ func (p *partitioner) each(process func(list int) error) error {
 		err = process(list)
 	}
 	return err
+}
+
+// splitter sorts rows into partitions by the hash of their keys.
+type splitter struct {
+	hashes []uint64
+	sorted []uint32
+}
+
+// split yields the members of each partition that has any among rows. The keys have n rows. Each
+// depth gives another split.
+func (s *splitter) split(keys []*vector.Vector, n int, rows []uint32, depth, bits int) iter.Seq2[int, []uint32] {
+	s.hashes, s.sorted = hashtable.Hash(keys, n, uint64(depth), s.hashes), sized(s.sorted, len(rows))
+	var ends [256 + 1]uint32
+	hashes, shift := s.hashes, uint(64-bits)&63
+	for _, row := range rows {
+		ends[int(uint8(hashes[row]>>shift))+1]++
+	}
+	for p := range 1 << bits {
+		ends[p+1] += ends[p]
+	}
+	for _, row := range rows {
+		p := uint8(hashes[row] >> shift)
+		s.sorted[ends[p]] = row
+		ends[p]++
+	}
+	return func(yield func(int, []uint32) bool) {
+		for p, from := 0, uint32(0); p < 1<<bits; p, from = p+1, ends[p] {
+			if from < ends[p] && !yield(p, s.sorted[from:ends[p]]) {
+				return
+			}
+		}
+	}
 }

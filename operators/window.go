@@ -50,7 +50,11 @@ func (e *execution) window(n *plan.Window, out sink) error {
 			rangeEnd: [2]int{optional(frame.Start.Value), optional(frame.End.Value)},
 		})
 	}
-	return w.compute(e.extended(w.extension), 0, out)
+	input := e.extended(w.extension)
+	if n.Limit > 0 {
+		input = w.limited(input)
+	}
+	return w.compute(input, 0, out)
 }
 
 // bytesPerWindowRow covers a row's bounds, its results and its share of the accumulators.

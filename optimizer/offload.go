@@ -2,10 +2,8 @@ package optimizer
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/pggateway/pggateway/internal/catalog"
-	"github.com/pggateway/pggateway/internal/expr"
 	"github.com/pggateway/pggateway/internal/plan"
 	"github.com/pggateway/pggateway/internal/trino"
 )
@@ -43,28 +41,6 @@ func (o *optimizer) offload(root plan.Node) (_ plan.Node, where string) {
 		return root, "trino, as " + why + "; the gateway finishes it, as Trino cannot be given " + r.refusal
 	}
 	return root, "trino, as " + why
-}
-
-// splitAverages leaves the division, whose scale differs between the engines, above the grouping.
-func (o *optimizer) splitAverages(node plan.Node) plan.Node {
-	n, ok := node.(*plan.Aggregate)
-	if !ok {
-		return node
-	}
-	c, values := *n, plan.Exprs(n.Keys.Columns())
-	c.Calls = nil
-	for _, call := range n.Calls {
-		parts := o.parts(call)
-		if len(parts) < 2 {
-			c.Calls, values = append(c.Calls, call), append(values, call.Column)
-			continue
-		}
-		values = append(values, assembled(call, []expr.Expr{addCall(&c.Calls, parts[0]), addCall(&c.Calls, parts[1])}))
-	}
-	if slices.EqualFunc(c.Calls, n.Calls, plan.AggregateCall.SameAs) {
-		return n
-	}
-	return &plan.Project{Input: &c, Outputs: assign(n.Columns(), values)}
 }
 
 type remoting struct {

@@ -91,3 +91,25 @@ func (o *optimizer) coarse(levels *twoLevels, renamed map[expr.ColumnID]expr.Exp
 	}
 	return calls, values
 }
+
+// splitAverages computes each average as a sum and a count, which are divided above the grouping.
+func (o *optimizer) splitAverages(node plan.Node) plan.Node {
+	n, ok := node.(*plan.Aggregate)
+	if !ok {
+		return node
+	}
+	c, values := *n, plan.Exprs(n.Keys.Columns())
+	c.Calls = nil
+	for _, call := range n.Calls {
+		parts := o.parts(call)
+		if len(parts) < 2 {
+			c.Calls, values = append(c.Calls, call), append(values, call.Column)
+			continue
+		}
+		values = append(values, assembled(call, []expr.Expr{addCall(&c.Calls, parts[0]), addCall(&c.Calls, parts[1])}))
+	}
+	if slices.EqualFunc(c.Calls, n.Calls, plan.AggregateCall.SameAs) {
+		return n
+	}
+	return &plan.Project{Input: &c, Outputs: assign(n.Columns(), values)}
+}

@@ -21,7 +21,7 @@ func (o *optimizer) makeTopN(node plan.Node) plan.Node {
 			break
 		}
 		if input, keys := liftSort(n.Input); keys != nil {
-			return sinkTopN(&plan.TopN{Input: input, Keys: keys, Count: count, Offset: offset, WithTies: n.Ties != nil})
+			return sinkTopN(&plan.TopN{Input: o.divideLate(input), Keys: keys, Count: count, Offset: offset, WithTies: n.Ties != nil})
 		}
 		return plan.WithInputs(n, hintLimit(n.Input, count+offset))
 	case *plan.Filter:
@@ -30,6 +30,14 @@ func (o *optimizer) makeTopN(node plan.Node) plan.Node {
 		return o.extremesAsTopN(n)
 	}
 	return node
+}
+
+// divideLate takes the division of averages out of a grouping, so that a TopN can pass below it.
+func (o *optimizer) divideLate(node plan.Node) plan.Node {
+	if project, ok := node.(*plan.Project); ok {
+		return plan.MapInputs(project, o.divideLate)
+	}
+	return o.splitAverages(node)
 }
 
 // sinkTopN moves a TopN below a projection, which is then computed for the winners alone.
@@ -59,14 +67,17 @@ func hintLimit(node plan.Node, rows int64) plan.Node {
 	return node
 }
 
-// limitRanking cuts the input of a ranking of all rows to those that can pass a bound on the rank.
+// maxPartitionLimit is the most rows for each partition that a window tracks as they arrive.
+const maxPartitionLimit = 1000
+
+// limitRanking cuts the input of a ranking to those that can pass a bound on the rank.
 //
 //	Filter rank <= 3                  Filter rank <= 3
 //	  Window rank by ts         ⇒       Window rank by ts
 //	                                      TopN 3 with ties by ts
 func (o *optimizer) limitRanking(node plan.Node, conditions []expr.Expr) plan.Node {
 	n, ok := node.(*plan.Window)
-	if !ok || n.PartitionBy != nil || n.OrderBy == nil || slices.ContainsFunc(plan.KeyExprs(n.OrderBy), expr.IsVolatile) {
+	if !ok || n.OrderBy == nil || slices.ContainsFunc(plan.KeyExprs(n.OrderBy), expr.IsVolatile) {
 		return node
 	}
 	if !all(n.Calls, func(c plan.WindowCall) bool {
@@ -77,7 +88,11 @@ func (o *optimizer) limitRanking(node plan.Node, conditions []expr.Expr) plan.No
 	for _, call := range n.Calls {
 		count := upperBound(call.Column, conditions)
 		switch {
-		case count <= 0:
+		case count <= 0 || n.PartitionBy != nil && (count > maxPartitionLimit || call.Function.Name == "dense_rank"):
+		case n.PartitionBy != nil:
+			c := *n
+			c.Limit = count
+			return &c
 		case call.Function.Name != "dense_rank":
 			return plan.WithInputs(n, sinkTopN(&plan.TopN{Input: n.Input, Keys: n.OrderBy, Count: count, WithTies: call.Function.Name == "rank"}))
 		case o.TopKPruning && count <= maxKeyLimit:

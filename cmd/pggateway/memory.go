@@ -72,9 +72,11 @@ func newPool(size string) (*memory.Pool, error) {
 			return nil, fmt.Errorf("--memory-limit must be at least 32MB, not %s", size)
 		}
 	}
-	const floor = 64 << 20
-	if limit >= 32*floor {
+	// Most of the heap holds no pointers, so collecting often costs little and leaves little garbage.
+	const floor, garbagePercent = 256 << 20, 25
+	if limit >= 8*floor && os.Getenv("GOGC") == "" {
 		heapFloor = make([]byte, floor)
+		debug.SetGCPercent(garbagePercent)
 	}
 	debug.SetMemoryLimit(limit + int64(len(heapFloor)))
 	return memory.NewPool(limit / 10 * 7), nil

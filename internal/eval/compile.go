@@ -16,8 +16,8 @@ type compiler struct {
 	// round counts a Projection's batches, and shared holds the calls that it computes once each.
 	round  *uint64
 	shared []*sharedStep
-	// inDictionary is set below a dictionaryStep, where a second one would gain nothing.
-	inDictionary bool
+	// perValue is set below a dictionaryStep or a memoStep, where a second one would gain nothing.
+	perValue bool
 }
 
 // maxShared bounds the quadratic search for common subexpressions.
@@ -31,9 +31,14 @@ func (c *compiler) compile(e expr.Expr, always bool) step {
 	case *expr.Const:
 		return &constant{source: e}
 	}
-	if source := soleStringColumn(e); source != nil && !c.inDictionary {
-		inner := compiler{layout: []*expr.Column{source}, env: c.env, inDictionary: true}
-		return &dictionaryStep{input: column{index: c.position(source)}, inner: inner.compile(e, false)}
+	if source := soleColumn(e); source != nil && !c.perValue {
+		inner, input := compiler{layout: []*expr.Column{source}, env: c.env, perValue: true}, column{index: c.position(source)}
+		switch t := source.T; {
+		case t.Layout() == types.LayoutString:
+			return &dictionaryStep{input: input, inner: inner.compile(e, false)}
+		case (t.IsInteger() || t.Kind == types.KindDate || t.Kind == types.KindNumeric) && isCostly(e):
+			return &memoStep{input: input, inner: inner.compile(e, false), results: vector.New(e.Type())}
+		}
 	}
 	if _, isCall := e.(*expr.Call); !isCall || !always || expr.IsVolatile(e) {
 		return c.compileNode(e, always)
@@ -121,13 +126,13 @@ func (c *compiler) connective(args []expr.Expr, decisive bool) step {
 	return s
 }
 
-// soleStringColumn returns the column if e depends on one string column and nothing else.
-func soleStringColumn(e expr.Expr) *expr.Column {
+// soleColumn returns the column if e depends on one column and nothing else.
+func soleColumn(e expr.Expr) *expr.Column {
 	var sole *expr.Column
 	other := expr.Contains(e, func(e expr.Expr) bool {
 		switch e := e.(type) {
 		case *expr.Column:
-			if e.T.Layout() != types.LayoutString || sole != nil && sole.ID != e.ID {
+			if sole != nil && sole.ID != e.ID {
 				return true
 			}
 			sole = e

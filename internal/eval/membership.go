@@ -13,14 +13,21 @@ type membership struct {
 	arg    step
 	values []any
 	// Integers within a short range are marked in table, from low on; others are searched in ints.
-	low     int64
-	table   []bool
-	ints    []int64
-	strings map[string]bool
-	out     vector.Vector
+	low   int64
+	table []bool
+	ints  []int64
+	// residues rules most integers out before the search.
+	residues *[1 << residueBits]bool
+	strings  map[string]bool
+	out      vector.Vector
 }
 
-const maxMembershipTable = 1 << 16
+const (
+	maxMembershipTable = 1 << 16
+	residueBits        = 13
+)
+
+func residue(value int64) uint64 { return uint64(value) * 0x9e3779b97f4a7c15 >> (64 - residueBits) }
 
 func newMembership(arg step, in *expr.In) *membership {
 	s := &membership{arg: arg, values: in.Values}
@@ -35,6 +42,11 @@ func newMembership(arg step, in *expr.In) *membership {
 			for _, value := range s.ints {
 				s.table[value-s.low] = true
 			}
+			break
+		}
+		s.residues = new([1 << residueBits]bool)
+		for _, value := range s.ints {
+			s.residues[residue(value)] = true
 		}
 	case t.BytewiseOrder():
 		s.strings = make(map[string]bool, len(in.Values))
@@ -61,7 +73,9 @@ func (s *membership) eval(b *vector.Batch, rows []uint32) (*vector.Vector, error
 		}
 	case s.ints != nil:
 		for i, value := range v.Ints[:len(out)] {
-			_, out[i] = slices.BinarySearch(s.ints, value)
+			if out[i] = s.residues[residue(value)]; out[i] {
+				_, out[i] = slices.BinarySearch(s.ints, value)
+			}
 		}
 	case s.strings != nil:
 		for i := range out {

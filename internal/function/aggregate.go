@@ -1,9 +1,9 @@
 package function
 
 import (
-	"slices"
 	"unsafe"
 
+	"github.com/pggateway/pggateway/internal/memory"
 	"github.com/pggateway/pggateway/internal/types"
 	"github.com/pggateway/pggateway/internal/vector"
 )
@@ -32,10 +32,7 @@ func init() {
 
 // grown extends a slice with zeros to at least n elements.
 func grown[T any](s []T, n int) []T {
-	if n > cap(s) {
-		s = slices.Grow(s, max(n, 2*cap(s))-len(s))
-	}
-	return s[:max(n, len(s))]
+	return memory.Grow(s, n-len(s))[:max(n, len(s))]
 }
 
 func sizeOf[T any](s []T) int64 {

@@ -33,7 +33,7 @@ func NewFilter(v *vector.Vector) *Filter {
 		low, high := bounds(v.Ints[:v.Len], v.Nulls)
 		if f.exact = low <= high && uint64(high-low) < uint64(max(smallBitmap, bitmapBitsPerKey*v.Len)); f.exact {
 			f.low, f.span = low, uint64(high-low)+1
-			f.words = make([]uint64, f.span/64+1)
+			f.words = zeroed[uint64](int(f.span/64 + 1))
 			for i, value := range v.Ints[:v.Len] {
 				if at := uint64(value - low); !v.IsNull(i) {
 					f.words[at/64] |= 1 << (at % 64)
@@ -43,7 +43,7 @@ func NewFilter(v *vector.Vector) *Filter {
 		}
 	}
 	size := bits.Len(uint(v.Len/bloomKeysPerWord) | 1)
-	f.words, f.shift = make([]uint64, 1<<size), uint(64-size)
+	f.words, f.shift = zeroed[uint64](1<<size), uint(64-size)
 	for i := range v.Len {
 		if !v.IsNull(i) {
 			hash := hashAt(v, i)

@@ -4,6 +4,7 @@ import (
 	"hash/maphash"
 	"math/bits"
 
+	"github.com/pggateway/pggateway/internal/memory"
 	"github.com/pggateway/pggateway/internal/types"
 	"github.com/pggateway/pggateway/internal/vector"
 )
@@ -20,12 +21,15 @@ func mix(word uint64) uint64 {
 	return high ^ low
 }
 
+// combine differs from how a Table hashes, so that the keys of one partition do not crowd its slots.
+func combine(hash, word uint64) uint64 { return mix(hash^word)*0xd6e8feb86659fd93 + nullHash }
+
 // Hash gives each of n rows a hash that depends only on its values and on salt, so that rows with
 // equal keys go to one partition whichever worker sees them. It reuses out.
 func Hash(keys []*vector.Vector, n int, salt uint64, out []uint64) []uint64 {
 	out = sized(out, n)
 	for i := range out {
-		out[i] = salt
+		out[i] = mix(salt)
 	}
 	var (
 		scratch vector.Vector
@@ -36,6 +40,13 @@ func Hash(keys []*vector.Vector, n int, salt uint64, out []uint64) []uint64 {
 		if v.Layout != types.LayoutScaled {
 			words = v.OrderedInts(&scratch)
 		}
+		if words != nil && v.Nulls == nil {
+			for i, word := range words[:n] {
+				out[i] = combine(out[i], uint64(word))
+			}
+			continue
+		}
+		bytewise := v.Type.BytewiseOrder()
 		for i := range out {
 			var h uint64
 			switch {
@@ -43,16 +54,34 @@ func Hash(keys []*vector.Vector, n int, salt uint64, out []uint64) []uint64 {
 				h = nullHash
 			case words != nil:
 				h = uint64(words[i])
-			case v.Type.BytewiseOrder():
+			case v.Type.Kind == types.KindNumeric:
+				h = hashNumeric(v.Decimal(i))
+			case bytewise:
 				h = maphash.String(seed, v.String(i))
 			default:
 				key = appendKey(key[:0], v, i)
 				h = maphash.Bytes(seed, key)
 			}
-			out[i] = mix(mix(out[i]) ^ h)
+			out[i] = combine(out[i], h)
 		}
 	}
 	return out
+}
+
+// hashNumeric gives equal values one hash, whatever their scales.
+func hashNumeric(d types.Decimal) uint64 {
+	digits, small := d.Unscaled()
+	if !small && d.IsFinite() {
+		d = d.Trim()
+		digits, small = d.Unscaled()
+	}
+	if !small {
+		return maphash.Bytes(seed, d.AppendKey(nil))
+	}
+	for scale := d.Scale(); scale > 0 && digits%10 == 0; scale-- {
+		digits /= 10
+	}
+	return uint64(digits)
 }
 
 func appendKey(dst []byte, v *vector.Vector, i int) []byte {
@@ -64,15 +93,12 @@ func appendKey(dst []byte, v *vector.Vector, i int) []byte {
 
 func sized[T any](buffer []T, n int) []T {
 	if cap(buffer) < n {
-		return make([]T, n)
+		return zeroed[T](n)
 	}
 	return buffer[:n]
 }
 
-// grow lengthens a slice by n. It doubles, where append would copy a large slice far more often.
-func grow[T any](list []T, n int) []T {
-	if len(list)+n > cap(list) {
-		list = append(make([]T, 0, max(2*cap(list), len(list)+n)), list...)
-	}
-	return list[:len(list)+n]
-}
+// grow lengthens a slice by n.
+func grow[T any](list []T, n int) []T { return memory.Grow(list, n)[:len(list)+n] }
+
+func zeroed[T any](n int) []T { return memory.Make[T](n, n) }

@@ -59,7 +59,7 @@ func (in *interner) add(s string, hash, at uint64) int64 {
 	in.offsets[count] = len(in.data)
 	if 2*count > len(in.slots) {
 		old := in.slots
-		in.slots, in.shift = make([]uint64, 2*len(old)), in.shift-1
+		in.slots, in.shift = zeroed[uint64](2*len(old)), in.shift-1
 		for _, slot := range old {
 			if slot != 0 {
 				at := slot >> in.shift

@@ -7,13 +7,19 @@ import (
 
 // pack combines each row's words into one: exactly, unless the table is wide, where it is a hash.
 func (t *Table) pack(encoders []encoder, packed []uint64) {
-	if len(encoders) != 1 || t.wide {
+	if len(encoders) != 1 {
 		clear(packed)
 	}
 	for k := range t.columns {
 		c, e := &t.columns[k], &encoders[k]
 		words, low, span, stride := e.words[:len(packed)], c.low, c.span, c.stride
 		switch {
+		case t.wide && len(encoders) == 1:
+			for i, word := range words {
+				if packed[i] = uint64(word); e.isNull(i) {
+					packed[i] = nullHash
+				}
+			}
 		case t.wide:
 			for i, word := range words {
 				if e.isNull(i) {

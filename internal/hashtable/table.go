@@ -3,6 +3,7 @@ package hashtable
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/pggateway/pggateway/internal/types"
 	"github.com/pggateway/pggateway/internal/vector"
@@ -14,8 +15,8 @@ const Missing = math.MaxUint32
 // Table numbers distinct keys from 0, in the order in which it first sees them. NULL is a value
 // like any other.
 type Table struct {
-	columns []column
-	len     int
+	columns       []column
+	len, expected int
 	// wide says that the words do not pack into 64 bits, so that a slot holds only their hash.
 	wide bool
 	// Either direct or slots is in use. Both hold a key's number plus one.
@@ -52,6 +53,19 @@ func New(keyTypes []types.Type) *Table {
 	return t
 }
 
+// Expect spares a table that will hold about so many keys from growing step by step.
+func (t *Table) Expect(keys int) {
+	t.expected = keys
+	for k := range t.columns {
+		t.columns[k].words = slices.Grow(t.columns[k].words, keys+keys/8)
+	}
+}
+
+// IsDense reports whether the keys index an array, with no hashing of words or of strings.
+func (t *Table) IsDense() bool {
+	return t.direct != nil && !slices.ContainsFunc(t.columns, func(c column) bool { return c.strings != nil })
+}
+
 // Len returns the number of keys.
 func (t *Table) Len() int { return t.len }
 
@@ -85,9 +99,11 @@ func (t *Table) Insert(keys []*vector.Vector, numbers []uint32) {
 	if t.direct != nil && t.findDirect(f.packed, numbers) {
 		return
 	}
-	if !t.wide && t.cover(f.encoders, n) || t.slots != nil && 2*(t.len+n) > len(t.slots) {
+	if crowded := t.slots != nil && 3*(t.len+n) > 2*len(t.slots); !t.wide && t.cover(f.encoders, n) || crowded && t.fitsArray(n) {
 		t.rebuild(n)
 		t.pack(f.encoders, f.packed)
+	} else if crowded {
+		t.rehash(n)
 	}
 	if t.direct != nil {
 		t.insertDirect(f.packed, numbers)
@@ -130,6 +146,7 @@ func (t *Table) insertDirect(packed []uint64, numbers []uint32) {
 
 func (t *Table) insertHashed(f *Finder, numbers []uint32) {
 	f.warm()
+	f.warmWords()
 	slots, mask := t.slots, uint64(len(t.slots)-1)
 	for i, packed := range f.packed {
 		for at := packed * multiplier >> t.shift; ; at = (at + 1) & mask {
@@ -137,7 +154,7 @@ func (t *Table) insertHashed(f *Finder, numbers []uint32) {
 			if s.number == 0 {
 				t.fresh = append(t.fresh, uint32(i))
 				*s = slot{uint32(packed), uint32(packed >> 32), uint32(t.len + len(t.fresh))}
-			} else if s.packed() != packed || t.wide && !f.sameKey(i, int(s.number-1)) {
+			} else if s.packed() != packed || t.inexact(packed) && !f.sameKey(i, int(s.number-1)) {
 				continue
 			}
 			numbers[i] = s.number - 1
@@ -146,15 +163,40 @@ func (t *Table) insertHashed(f *Finder, numbers []uint32) {
 	}
 }
 
+func (t *Table) fitsArray(extra int) bool {
+	return t.setStrides() <= uint64(smallDirect+directPerKey*(t.len+extra)) && !t.wide
+}
+
+func (t *Table) makeSlots(extra int) {
+	size := bits.Len(uint(3 * (max(t.len, t.expected) + extra) / 2))
+	t.slots, t.shift = zeroed[slot](1<<size), uint(64-size)
+}
+
+// rehash makes room for extra more keys. A slot's place is the top bits of its hash, so both arrays
+// are walked in order.
+func (t *Table) rehash(extra int) {
+	old := t.slots
+	t.makeSlots(extra)
+	slots, mask := t.slots, uint64(len(t.slots)-1)
+	for _, s := range old {
+		if s.number != 0 {
+			at := s.packed() * multiplier >> t.shift
+			for slots[at].number != 0 {
+				at = (at + 1) & mask
+			}
+			slots[at] = s
+		}
+	}
+}
+
 // rebuild lays the table out afresh, with room for extra more keys.
 func (t *Table) rebuild(extra int) {
 	domain := t.setStrides()
 	t.direct, t.slots = nil, nil
-	if !t.wide && domain <= uint64(smallDirect+directPerKey*(t.len+extra)) {
-		t.direct = make([]uint32, domain)
+	if t.fitsArray(extra) {
+		t.direct = zeroed[uint32](int(domain))
 	} else {
-		size := bits.Len(uint(2 * (t.len + extra)))
-		t.slots, t.shift = make([]slot, 1<<size), uint(64-size)
+		t.makeSlots(extra)
 	}
 	if t.len == 0 {
 		return
@@ -218,6 +260,28 @@ func (f *Finder) warm() {
 	}
 }
 
+// warmWords does the same for the words that a wide table will compare.
+func (f *Finder) warmWords() {
+	t := f.table
+	if !t.wide || len(t.columns) == 1 || t.len <= cachedSlots || len(f.packed) > cachedSlots {
+		return
+	}
+	for k := range t.columns {
+		var sum int64
+		words := t.columns[k].words
+		for _, packed := range f.packed {
+			sum += words[max(t.slots[packed*multiplier>>t.shift].number, 1)-1]
+		}
+		f.warmth += uint32(sum)
+	}
+}
+
+// inexact reports whether keys that pack alike may differ. One word packs as itself, and so can be
+// mistaken only for NULL.
+func (t *Table) inexact(packed uint64) bool {
+	return t.wide && (len(t.columns) > 1 || packed == nullHash)
+}
+
 // Find sets numbers[i] to the number of row i's key, or to Missing.
 func (f *Finder) Find(keys []*vector.Vector, numbers []uint32) {
 	t := f.table
@@ -227,10 +291,11 @@ func (f *Finder) Find(keys []*vector.Vector, numbers []uint32) {
 		return
 	}
 	f.warm()
+	f.warmWords()
 	slots, mask := t.slots, uint64(len(t.slots)-1)
 	for i, packed := range f.packed {
 		for at := packed * multiplier >> t.shift; ; at = (at + 1) & mask {
-			if s := &slots[at]; s.number == 0 || s.packed() == packed && (!t.wide || f.sameKey(i, int(s.number-1))) {
+			if s := &slots[at]; s.number == 0 || s.packed() == packed && (!t.inexact(packed) || f.sameKey(i, int(s.number-1))) {
 				numbers[i] = s.number - 1
 				break
 			}

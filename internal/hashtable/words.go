@@ -123,6 +123,13 @@ func (e *encoder) encodeStrings(c *column, v *vector.Vector, add bool) {
 		for _, hash := range e.hashes {
 			e.warmth += in.slots[hash>>in.shift]
 		}
+		// Each step of the way to a string's bytes is a miss of its own.
+		for i, hash := range e.hashes {
+			e.words[i] = int64(in.offsets[max(in.slots[hash>>in.shift]&numberMask, 1)-1])
+		}
+		for _, offset := range e.words[:v.Len] {
+			e.warmth += uint64(in.data[min(int(offset), len(in.data)-1)])
+		}
 	}
 	for i, hash := range e.hashes {
 		if !v.IsNull(i) {
@@ -136,6 +143,12 @@ func (e *encoder) encodeStrings(c *column, v *vector.Vector, add bool) {
 const plainLimit = 1 << 62
 
 func (e *encoder) encodeNumerics(c *column, v *vector.Vector, add bool) {
+	if v.Layout == types.LayoutScaled && v.Scale == c.scale {
+		if low, high := bounds(v.Ints[:v.Len], v.Nulls); low > -plainLimit && high < plainLimit {
+			e.words = v.Ints[:v.Len]
+			return
+		}
+	}
 	for i := range e.words {
 		if v.IsNull(i) {
 			continue

@@ -66,6 +66,11 @@ func SameKeys(a, b []expr.SortKey) bool {
 	})
 }
 
+// KeepsRows reports whether some call holds on to its group's values, and not only a summary.
+func (n *Aggregate) KeepsRows() bool {
+	return slices.ContainsFunc(n.Calls, func(c AggregateCall) bool { return c.Distinct || !c.IgnoresOrder() })
+}
+
 // Columns implements Node.
 func (n *Aggregate) Columns() []*expr.Column {
 	columns := n.Keys.Columns()
@@ -91,6 +96,8 @@ type Window struct {
 	PartitionBy []expr.Expr
 	OrderBy     []expr.SortKey
 	Calls       []WindowCall
+	// Limit is the optimizer's. If not 0, rows whose rank in their partition is past it are not needed.
+	Limit int64
 }
 
 // WindowCall is an aggregate or a window function over a frame.
@@ -168,7 +175,7 @@ func (n *Window) rewrite(r *rewriter) Node {
 	bound := func(b FrameBound) FrameBound {
 		return FrameBound{Kind: b.Kind, Offset: r.optionalExpr(b.Offset), Value: r.optionalExpr(b.Value)}
 	}
-	return &Window{Input: r.input(n.Input), PartitionBy: r.exprs(n.PartitionBy), OrderBy: r.keys(n.OrderBy),
+	return &Window{Limit: n.Limit, Input: r.input(n.Input), PartitionBy: r.exprs(n.PartitionBy), OrderBy: r.keys(n.OrderBy),
 		Calls: mapSlice(n.Calls, func(c WindowCall) WindowCall {
 			c.AggregateCall, c.Frame.Start, c.Frame.End = r.call(c.AggregateCall), bound(c.Frame.Start), bound(c.Frame.End)
 			c.Frame.Key = r.optionalExpr(c.Frame.Key)

@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/pggateway/pggateway/internal/expr"
+	"github.com/pggateway/pggateway/internal/memory"
 	"github.com/pggateway/pggateway/internal/scheduler"
 	"github.com/pggateway/pggateway/internal/types"
 	"github.com/pggateway/pggateway/internal/vector"
@@ -65,7 +66,7 @@ const (
 
 // Order returns the first n rows' positions in sorted order. Rows that tie keep their order.
 func Order(ctx context.Context, keys []expr.SortKey, columns []*vector.Vector, n, threads int) ([]uint32, error) {
-	s := &sorter{keys: keys, columns: columns, entries: make([]entry, n), spare: make([]entry, n)}
+	s := &sorter{keys: keys, columns: columns, entries: memory.Make[entry](n, n), spare: memory.Make[entry](n, n)}
 	for i := range s.entries {
 		s.entries[i].row = uint32(i)
 	}

@@ -264,6 +264,19 @@ func (d Decimal) Weight() (weight, lead int) {
 	if d.Sign() == 0 {
 		return 0, 0
 	}
+	if n := magnitude(d.small); d.large == nil && n < uint64(Pow10[len(Pow10)-1]) {
+		// 1233/4096 is just above the logarithm of 2, so count starts at the digits of n or one less.
+		count := bits.Len64(n) * 1233 >> 12
+		if n >= uint64(Pow10[count]) {
+			count++
+		}
+		exponent := count - d.Scale() - 1
+		if extra := count - exponent&3 - 1; extra < 0 {
+			return exponent >> 2, int(n) * int(Pow10[-extra])
+		} else {
+			return exponent >> 2, int(n / uint64(Pow10[extra]))
+		}
+	}
 	var buf [24]byte
 	digits := d.appendDigits(buf[:0])
 	exponent := len(digits) - d.Scale() - 1
@@ -279,15 +292,14 @@ func (d Decimal) Weight() (weight, lead int) {
 // DivAt returns d / e rounded to the scale. Both are finite and e is not zero.
 func (d Decimal) DivAt(e Decimal, scale int) Decimal {
 	shift := scale - d.Scale() + e.Scale()
-	if d.large == nil && e.large == nil && shift >= 0 && shift < len(Pow10) {
-		divisor := magnitude(e.small)
-		if hi, lo := bits.Mul64(magnitude(d.small), uint64(Pow10[shift])); hi < divisor {
-			if q, r := bits.Div64(hi, lo, divisor); q < math.MaxInt64 {
-				if r >= divisor-r {
-					q++
-				}
-				return NewDecimal(int64(q)*int64(d.Sign()*e.Sign()), scale)
+	if d.large == nil && e.large == nil && shift >= 0 {
+		if high, low, fits := shifted(magnitude(d.small), shift); fits {
+			divisor, carry := magnitude(e.small), uint64(0)
+			q, r := bits.Div64(high%divisor, low, divisor)
+			if r >= divisor-r {
+				q, carry = bits.Add64(q, 1, 0)
 			}
+			return fromWords(high/divisor+carry, q, d.Sign()*e.Sign() < 0, scale)
 		}
 	}
 	dividend, divisor := d.Big(), e.Big()
@@ -297,6 +309,40 @@ func (d Decimal) DivAt(e Decimal, scale int) Decimal {
 		divisor = new(big.Int).Mul(divisor, BigPow10(-shift))
 	}
 	return NewBigDecimal(roundedQuotient(dividend, divisor), scale)
+}
+
+// shifted returns n × 10^digits, if that fits 128 bits.
+func shifted(n uint64, digits int) (high, low uint64, fits bool) {
+	for low = n; digits > 0; digits -= len(Pow10) - 1 {
+		factor := uint64(Pow10[min(digits, len(Pow10)-1)])
+		over, upper := bits.Mul64(high, factor)
+		high, low = bits.Mul64(low, factor)
+		if high += upper; over != 0 || high < upper {
+			return 0, 0, false
+		}
+	}
+	return high, low, true
+}
+
+// fromWords makes a value of a 128-bit magnitude, with at most one allocation.
+func fromWords(high, low uint64, negative bool, scale int) Decimal {
+	if high == 0 && low <= math.MaxInt64 {
+		if negative {
+			low = -low
+		}
+		return NewDecimal(int64(low), scale)
+	}
+	n := new(struct {
+		big.Int
+		words [128 / bits.UintSize]big.Word
+	})
+	for i := range n.words {
+		n.words[i] = big.Word([]uint64{low, high}[i*bits.UintSize/64] >> (i * bits.UintSize % 64))
+	}
+	if n.SetBits(n.words[:]); negative {
+		n.Neg(&n.Int)
+	}
+	return NewBigDecimal(&n.Int, scale)
 }
 
 func magnitude(n int64) uint64 {

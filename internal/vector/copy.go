@@ -3,6 +3,7 @@ package vector
 import (
 	"slices"
 
+	"github.com/pggateway/pggateway/internal/memory"
 	"github.com/pggateway/pggateway/internal/types"
 )
 
@@ -192,7 +193,7 @@ func (v *Vector) Grow(n int) {
 
 func extend[T any](own *[]T, at, n int) []T {
 	if cap(*own) < at+n {
-		*own = slices.Grow((*own)[:at], max(n, at))
+		*own = memory.Grow((*own)[:at], n)
 	}
 	return (*own)[:at+n]
 }

@@ -4,5 +4,5 @@
 // to it. The bytes behind a string are never reused, so keeping a string is always safe, though it
 // keeps its whole buffer alive.
 //
-// It imports only types. Start at Vector.
+// It imports only types and memory. Start at Vector.
 package vector

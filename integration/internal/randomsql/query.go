@@ -218,7 +218,7 @@ func (g *Generator) topK() string {
 	where := " WHERE " + pick(g, "true", g.value(s, boolean, 2))
 	pair := fmt.Sprintf("SELECT %s AS o0, %s AS o1", key, second.name)
 	order := " ORDER BY 1" + g.direction() + ", 2" + g.direction()
-	switch g.rand.IntN(9) {
+	switch g.rand.IntN(11) {
 	case 0:
 		return fmt.Sprintf("%s, o.id FROM large l %s %s o ON %s%s%s, 3%s", pair, pick(g, "JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN"),
 			other.name, g.link(s.own, theirs, "="), where, order, g.limit())
@@ -235,6 +235,9 @@ func (g *Generator) topK() string {
 			first.name, pick(g, "row_number()", "rank()", "dense_rank()"), g.direction(), where, order)
 	case 6:
 		return fmt.Sprintf("SELECT %s, %s FROM large l%s", g.call(s, first.kind, false, ""), g.call(s, second.kind, false, ""), where)
+	case 8:
+		return fmt.Sprintf("SELECT o0, place, part FROM (SELECT %s AS o0, %s AS part, %s OVER (PARTITION BY %[2]s ORDER BY %[1]s%[4]s) AS place FROM large l%s) ranked WHERE place < 3%s, 3",
+			first.name, second.name, pick(g, "row_number()", "rank()"), g.direction(), where, order)
 	case 7:
 		return "SELECT l.* FROM large l" + where + " ORDER BY " + first.name + g.direction() + ", l.id" + g.limit()
 	}

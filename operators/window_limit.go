@@ -1,0 +1,87 @@
+package operators
+
+import (
+	"math"
+
+	"github.com/pggateway/pggateway/internal/expr"
+	"github.com/pggateway/pggateway/internal/hashtable"
+	"github.com/pggateway/pggateway/internal/types"
+	"github.com/pggateway/pggateway/internal/vector"
+)
+
+// maxRankedKeys bounds the keys that one worker keeps for all its partitions together.
+const maxRankedKeys = 1 << 20
+
+// rankFilter drops, for one worker, the rows that so many others of their partition beat on the first
+// sort key that they cannot be among its first. It lets through whatever it cannot judge.
+type rankFilter struct {
+	*windowing
+	partitions *hashtable.Table
+	// best holds, for each partition, a heap of the best keys so far with the worst on top.
+	best  []int64
+	scale int
+
+	numbers, rows []uint32
+	ordered       vector.Vector
+	scratch       *vector.Batch
+}
+
+// limited returns input without most of the rows whose rank will be past the node's Limit.
+func (w *windowing) limited(input source) source {
+	return func(out sink) error {
+		filters := perWorker(w.execution, func() *rankFilter {
+			return &rankFilter{windowing: w, partitions: hashtable.New(expr.Types(w.node.PartitionBy)), scale: -1, scratch: newBatch(w.layout)}
+		})
+		return input(out.through(func(worker int, b *vector.Batch) error {
+			f := filters.of(worker)
+			return pushRows(out, worker, b, f.contenders(b), f.scratch)
+		}))
+	}
+}
+
+func (f *rankFilter) contenders(b *vector.Batch) []uint32 {
+	split, keep := len(f.node.PartitionBy), int(f.node.Limit)
+	key := b.Columns[f.positions[split]]
+	if key.Layout == types.LayoutScaled && f.scale < 0 {
+		f.scale = key.Scale
+	}
+	values := key.OrderedInts(&f.ordered)
+	if values == nil || key.Layout == types.LayoutScaled && key.Scale != f.scale || len(f.best) > maxRankedKeys {
+		return vector.AllRows(b.Len)
+	}
+	f.numbers, f.rows = sized(f.numbers, b.Len), f.rows[:0]
+	f.partitions.Insert(pick(b, f.positions[:split]), f.numbers)
+	for len(f.best) < keep*f.partitions.Len() {
+		f.best = append(f.best, math.MaxInt64)
+	}
+	var flip int64
+	if f.keys[split].Descending {
+		flip = -1
+	}
+	for row, number := range f.numbers {
+		heap, value := f.best[int(number)*keep:][:keep], values[row]^flip
+		switch {
+		case key.IsNull(row):
+		case value > heap[0]:
+			continue
+		default:
+			replaceTop(heap, value)
+		}
+		f.rows = append(f.rows, uint32(row))
+	}
+	return f.rows
+}
+
+func replaceTop(heap []int64, value int64) {
+	at := 0
+	for child := 1; child < len(heap); child = 2*at + 1 {
+		if child+1 < len(heap) && heap[child+1] > heap[child] {
+			child++
+		}
+		if heap[child] <= value {
+			break
+		}
+		heap[at], at = heap[child], child
+	}
+	heap[at] = value
+}
