@@ -139,6 +139,7 @@ func TestLimits(t *testing.T) {
 	wantCode(t, a.farewell(), "25P03")
 	b.fails(t, "54001", "SELECT "+strings.Repeat("(", 100_000)+"1"+strings.Repeat(")", 100_000))
 	b.fails(t, "54001", "SELECT 1"+strings.Repeat("+1", 100_000))
+	b.fails(t, "53200", "SELECT repeat('x', 100000000 + i) FROM generate_series(1, 100) i")
 	b.fails(t, "42501", "COPY (SELECT 1) TO '"+t.TempDir()+"/out'")
 	_, err := b.Conn().Write(binary.BigEndian.AppendUint32([]byte{'Q'}, 2<<20))
 	must(t, err)

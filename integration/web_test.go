@@ -87,7 +87,7 @@ func TestProfilesInChromium(t *testing.T) {
 func TestPagesAreBehindTheUsers(t *testing.T) {
 	g := startGateway(t, withUsers)
 	site := g.startPages(t)
-	connect(t, g.urlFor("admin", password, "")).exec(t, "SELECT 'private'")
+	connect(t, g.urlFor("admin", password, "")).exec(t, "CREATE TABLE t AS SELECT 'private' AS x")
 	for _, c := range []struct {
 		user, password, path string
 		status               int

@@ -6,7 +6,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/pggateway/pggateway/internal/memory"
 	"github.com/pggateway/pggateway/internal/pgcatalog"
+	"github.com/pggateway/pggateway/internal/pgerr"
 	"github.com/pggateway/pggateway/internal/types"
 )
 
@@ -16,6 +18,7 @@ type environment struct {
 	settings *settings
 	style    types.Style
 	started  time.Time
+	memory   *memory.Account
 	system   pgcatalog.Catalog
 	// consulted is set by each question whose answer depends on the connection or the time.
 	consulted atomic.Bool
@@ -23,6 +26,10 @@ type environment struct {
 	mu sync.Mutex
 	// ctx is that of the step under way, for functions that wait or read the catalog.
 	ctx context.Context
+	// pinned is set once the statement runs on its own goroutine, whose ctx outlasts the steps.
+	pinned bool
+	// warnings wait for the step to end.
+	warnings []*pgerr.Error
 	// deferred are the calls of set_config, which the session applies when the step ends.
 	deferred []settingChange
 	// sessionRows holds the session's statements and cursors, for a query that lists them.
@@ -38,7 +45,32 @@ func (s *Session) newEnvironment(started time.Time) *environment {
 func (e *environment) enter(ctx context.Context) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.ctx = ctx
+	if !e.pinned {
+		e.ctx = ctx
+	}
+}
+
+func (e *environment) pin(ctx context.Context) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.ctx, e.pinned = ctx, true
+}
+
+// Afford fails unless the statement could reserve so many bytes more.
+func (e *environment) Afford(bytes int64) error {
+	if e.memory == nil {
+		return nil
+	} else if err := e.memory.Reserve(bytes, "a function's result"); err != nil {
+		return err
+	}
+	e.memory.Release(bytes)
+	return nil
+}
+
+func (e *environment) Warn(warning *pgerr.Error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.warnings = append(e.warnings, warning)
 }
 
 func (e *environment) Now() time.Time            { return e.Style().Now }

@@ -25,6 +25,8 @@ type execution struct {
 	started time.Time
 	// queues is set once the statement is known to touch stored tables.
 	queues bool
+	// paramBytes is the size of the parameters, which its plan holds.
+	paramBytes int
 	// leave gives up the turn that the statement was admitted to. It may be called again.
 	leave func()
 
@@ -62,6 +64,7 @@ func (s *Session) newExecution(text string) *execution {
 		memory: s.engine.config.Memory.NewAccount(s.settings.memoryLimit),
 	}
 	x.env = s.newEnvironment(x.started)
+	x.env.memory = x.memory
 	return x
 }
 
@@ -81,7 +84,7 @@ func (s *Session) step(ctx context.Context, x *execution, work func(ctx context.
 		err = scheduler.Protect(func() error { return work(ctx) })
 	}
 	if err == nil {
-		err = s.applyDeferredSettings(x.env)
+		err = s.applyDeferred(x.env)
 	}
 	var cause *pgerr.Error
 	if err != nil && errors.As(context.Cause(ctx), &cause) {

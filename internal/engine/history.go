@@ -39,7 +39,8 @@ type QueryRecord struct {
 	UsesTables bool
 	// Error is nil unless the statement failed or was canceled.
 	Error *pgerr.Error
-	// Report gives what EXPLAIN ANALYZE would show. It is nil if the statement ran no plan.
+	// Report gives what EXPLAIN ANALYZE would show. It is nil if the statement ran no plan, or
+	// has ended and was either very long or read no stored table.
 	Report func() explain.Report
 
 	command string
@@ -61,6 +62,8 @@ var DurationBounds = [...]time.Duration{time.Millisecond, 10 * time.Millisecond,
 const (
 	historyLength = 500
 	recordedText  = 16 << 10
+	// profiledBytes is the largest statement whose profile is kept after it ends.
+	profiledBytes = 32 << 10
 )
 
 // history keeps statements that read tables apart from the others, so that a pool's pings do not
@@ -132,6 +135,9 @@ func (e *Engine) closed(x *execution, err error) {
 	x.memory.Close()
 	record := x.record()
 	record.State = Finished
+	if !x.queues || len(x.text)+x.paramBytes > profiledBytes {
+		record.Report = nil // A plan keeps its constants and temporary tables alive, outside any budget.
+	}
 	if err != nil {
 		if record.State, record.Error = Failed, pgerr.From(err); record.Error.Code == pgerr.QueryCanceled {
 			record.State = Canceled

@@ -70,6 +70,7 @@ func (s *Session) Bind(ctx context.Context, name string, prepared *Prepared, arg
 			if r.params, err = arguments(p.Style()); err != nil {
 				return err
 			}
+			p.x.paramBytes = vector.ValueSize(types.Row(r.params))
 		}
 		// Nothing has happened since a statement of this epoch was described, so its snapshot will do.
 		if err := s.open(ctx, p, r, !prepared.created.IsZero() && prepared.epoch == s.epoch); err != nil {
@@ -257,7 +258,10 @@ func (s *Session) advance(ctx context.Context, p *Portal, limit int64, emit Emit
 		p.tag, err = p.produce(ctx, count)
 	} else {
 		if p.stream == nil {
-			p.stream = startStream(p.Columns, p.produce)
+			p.stream = startStream(p.Columns, func(ctx context.Context, emit Emit) (string, error) {
+				p.x.env.pin(ctx)
+				return p.produce(ctx, emit)
+			})
 		}
 		if err = p.stream.take(ctx, limit, count); err == nil && !p.stream.ended {
 			p.x.setState(Suspended)
@@ -308,9 +312,14 @@ func (s *Session) removePortal(p *Portal) {
 }
 
 func (s *Session) closePortals(chosen func(*Portal) bool) {
-	for _, p := range s.portals {
-		if chosen(p) {
-			s.removePortal(p)
+	// A suspended FETCH keeps its cursor running, so the cursor may be chosen only once that is closed.
+	for closed := true; closed; {
+		closed = false
+		for _, p := range s.portals {
+			if chosen(p) {
+				s.removePortal(p)
+				closed = true
+			}
 		}
 	}
 }

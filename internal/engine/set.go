@@ -53,11 +53,15 @@ func (s *Session) change(c settingChange) error {
 	return nil
 }
 
-func (s *Session) applyDeferredSettings(e *environment) error {
+// applyDeferred does what functions asked for from the goroutines of a query.
+func (s *Session) applyDeferred(e *environment) error {
 	e.mu.Lock()
-	deferred := e.deferred
-	e.deferred = nil
+	deferred, warnings := e.deferred, e.warnings
+	e.deferred, e.warnings = nil, nil
 	e.mu.Unlock()
+	for _, warning := range warnings {
+		s.tell("WARNING", warning)
+	}
 	for _, c := range deferred {
 		if err := s.change(c); err != nil {
 			return err

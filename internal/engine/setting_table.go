@@ -23,12 +23,12 @@ var intervalStyles = []string{"postgres", "postgres_verbose", "sql_standard", "i
 var isolationLevels = []string{"serializable", "repeatable read", "read committed", "read uncommitted"}
 
 var settingTable = []setting{
-	flag("pggateway.topk_pruning", "on", "Skips data that cannot reach the top of an ORDER BY with a LIMIT.", func(c *settings) *bool { return &c.topKPruning }),
-	flag("pggateway.static_pruning", "on", "Skips data that the query's filters rule out.", func(c *settings) *bool { return &c.staticPruning }),
-	flag("pggateway.join_filters", "on", "Skips data that has no match in a join.", func(c *settings) *bool { return &c.joinFilters }),
-	flag("pggateway.join_reorder", "on", "Chooses the order of joins by cost.", func(c *settings) *bool { return &c.joinReorder }),
-	flag("pggateway.reflections", "on", "Answers queries from Reflections that match them.", func(c *settings) *bool { return &c.reflections }),
-	flag("pggateway.data_cache", "on", "Keeps data pages in memory between queries.", func(c *settings) *bool { return &c.dataCache }),
+	toggle("pggateway.topk_pruning", "on", "Skips data that cannot reach the top of an ORDER BY with a LIMIT.", func(c *settings) *bool { return &c.topKPruning }),
+	toggle("pggateway.static_pruning", "on", "Skips data that the query's filters rule out.", func(c *settings) *bool { return &c.staticPruning }),
+	toggle("pggateway.join_filters", "on", "Skips data that has no match in a join.", func(c *settings) *bool { return &c.joinFilters }),
+	toggle("pggateway.join_reorder", "on", "Chooses the order of joins by cost.", func(c *settings) *bool { return &c.joinReorder }),
+	toggle("pggateway.reflections", "on", "Answers queries from Reflections that match them.", func(c *settings) *bool { return &c.reflections }),
+	toggle("pggateway.data_cache", "on", "Keeps data pages in memory between queries.", func(c *settings) *bool { return &c.dataCache }),
 	integer("pggateway.threads", "", "", 1, 1024, "Sets the most workers that one query uses.", func(c *settings, n int64) { c.threads = int(n) }),
 	integer("pggateway.memory_limit", "", "kB", 0, 1<<50, "Sets the most memory that one query holds.", func(c *settings, n int64) { c.memoryLimit = n << 10 }),
 	integer("pggateway.batch_size", strconv.Itoa(vector.DefaultBatchSize), "", 1, 1<<16, "Sets the rows in a batch; for testing.", func(c *settings, n int64) { c.batchSize = int(n) }),
@@ -71,11 +71,11 @@ var settingTable = []setting{
 		c.repeatable = value == "repeatable read" || value == "serializable"
 		return nil
 	}),
-	flag("transaction_read_only", "off", "Sets the current transaction's read-only status.", func(c *settings) *bool { return &c.readOnly }),
-	flag("transaction_deferrable", "off", noEffect, nil),
+	toggle("transaction_read_only", "off", "Sets the current transaction's read-only status.", func(c *settings) *bool { return &c.readOnly }),
+	toggle("transaction_deferrable", "off", noEffect, nil),
 	choice("default_transaction_isolation", "read committed", isolationLevels, "Sets the transaction isolation level of each new transaction.", nil),
-	reported(flag("default_transaction_read_only", "off", "Sets the default read-only status of new transactions.", nil)),
-	flag("default_transaction_deferrable", "off", noEffect, nil),
+	reported(toggle("default_transaction_read_only", "off", "Sets the default read-only status of new transactions.", nil)),
+	toggle("default_transaction_deferrable", "off", noEffect, nil),
 
 	reported(fixed("server_version", "", "Shows the server version.")),
 	fixed("server_version_num", "170007", "Shows the server version as an integer."),
@@ -99,18 +99,18 @@ var settingTable = []setting{
 	integer("maintenance_work_mem", "64MB", "kB", 64, math.MaxInt32, noEffect, nil),
 	integer("max_parallel_workers_per_gather", "2", "", 0, 1024, noEffect, nil),
 	integer("default_statistics_target", "100", "", 1, 10000, noEffect, nil),
-	flag("row_security", "on", noEffect, nil),
-	flag("synchronize_seqscans", "on", noEffect, nil),
-	flag("check_function_bodies", "on", noEffect, nil),
-	flag("escape_string_warning", "on", noEffect, nil),
-	flag("default_with_oids", "off", noEffect, nil),
-	flag("jit", "off", noEffect, nil),
-	flag("geqo", "on", noEffect, nil),
-	flag("enable_seqscan", "on", noEffect, nil),
-	flag("enable_indexscan", "on", noEffect, nil),
-	flag("enable_nestloop", "on", noEffect, nil),
-	flag("enable_hashjoin", "on", noEffect, nil),
-	flag("enable_mergejoin", "on", noEffect, nil),
+	toggle("row_security", "on", noEffect, nil),
+	toggle("synchronize_seqscans", "on", noEffect, nil),
+	toggle("check_function_bodies", "on", noEffect, nil),
+	toggle("escape_string_warning", "on", noEffect, nil),
+	toggle("default_with_oids", "off", noEffect, nil),
+	toggle("jit", "off", noEffect, nil),
+	toggle("geqo", "on", noEffect, nil),
+	toggle("enable_seqscan", "on", noEffect, nil),
+	toggle("enable_indexscan", "on", noEffect, nil),
+	toggle("enable_nestloop", "on", noEffect, nil),
+	toggle("enable_hashjoin", "on", noEffect, nil),
+	toggle("enable_mergejoin", "on", noEffect, nil),
 	ignored("synchronous_commit", "on"),
 	ignored("plan_cache_mode", "auto"),
 	ignored("cursor_tuple_fraction", "0.1"),
@@ -138,7 +138,7 @@ func ignored(name, value string) setting {
 	return setting{name: name, initial: value, doc: noEffect, kind: "string"}
 }
 
-func flag(name, initial, doc string, field func(*settings) *bool) setting {
+func toggle(name, initial, doc string, field func(*settings) *bool) setting {
 	return setting{name: name, initial: initial, doc: doc, kind: "bool", apply: func(c *settings, value string) (string, error) {
 		if field != nil {
 			*field(c) = value == "on"

@@ -188,7 +188,7 @@ func replaceElements(call *Call, args []any) (any, error) {
 // maxFilledElements keeps one call from taking much memory that no budget counts.
 const maxFilledElements = 1 << 24
 
-func fillArray(_ *Call, args []any) (any, error) {
+func fillArray(call *Call, args []any) (any, error) {
 	for _, arg := range args[1:] {
 		if a, ok := arg.(types.Array); !ok || slices.ContainsFunc(a.Elements, isNull) {
 			return nil, pgerr.New(pgerr.NullValueNotAllowed, "dimension array or low bound array cannot be null")
@@ -205,6 +205,9 @@ func fillArray(_ *Call, args []any) (any, error) {
 		if count *= dimensions[i].Length; count < 0 || count > maxFilledElements {
 			return nil, pgerr.New(pgerr.ProgramLimitExceeded, "array size exceeds the maximum allowed (%d)", maxFilledElements)
 		}
+	}
+	if err := call.afford(16 * int64(count)); err != nil {
+		return nil, err
 	}
 	return checked(types.Reshape(slices.Repeat(args[:1], count), dimensions), len(dimensions) <= types.MaxDimensions, types.ErrTooManyDimensions)
 }

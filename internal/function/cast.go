@@ -50,6 +50,7 @@ func init() {
 	convert("bpchar", "text varchar", Implicit, map1(trimBlanks), Increasing)
 	convert("text varchar", "name", Implicit, map1(types.CutName))
 	convert("bpchar", "name", Implicit, map1(func(s string) string { return types.CutName(trimBlanks(s)) }))
+	convert("bit varbit", "name", Assignment, map1(types.CutName))
 	convert("char", "text", Implicit, toText)
 	convert("text varchar bpchar", "char", Assignment, fromText)
 	convert("text varchar", "regclass", Implicit, fromText, Stable)

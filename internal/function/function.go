@@ -106,6 +106,15 @@ type Call struct {
 	buffer  []byte
 }
 
+// afford fails if the query's budget has no room for bytes more. It is for the functions that can
+// make huge values out of small ones, which no operator would count until too late.
+func (c *Call) afford(bytes int64) error {
+	if budget, ok := c.Env.(interface{ Afford(bytes int64) error }); ok && bytes > 1<<20 {
+		return budget.Afford(bytes)
+	}
+	return nil
+}
+
 // spare returns a vector that the kernel may keep between batches.
 func (c *Call) spare(slot int) *vector.Vector {
 	if c.scratch[slot] == nil {

@@ -47,9 +47,9 @@ func init() {
 		Def("btrim(text, text) text", map2(strings.Trim)),
 		Def("ltrim(text, text) text", map2(strings.TrimLeft)),
 		Def("rtrim(text, text) text", map2(strings.TrimRight)),
-		Def("lpad(text, int4, text?) text", pad(true)),
-		Def("rpad(text, int4, text?) text", pad(false)),
-		Def("repeat(text, int4) text", try2(repeat)),
+		Def("lpad(text, int4, text?) text", sized(padded, pad(true))),
+		Def("rpad(text, int4, text?) text", sized(padded, pad(false))),
+		Def("repeat(text, int4) text", sized(func(s string, n int64) int64 { return n * int64(len(s)) }, try2(repeat))),
 		Def("replace(text, text, text) text", try3(replace)),
 		Def("translate(text, text, text) text", map3(translate)),
 		Def("overlay(text, text, int4, int4?) text", Rowwise(overlay)),
@@ -186,6 +186,24 @@ func position(s, part string) int64 {
 	}
 	return characterCount(s[:at]) + 1
 }
+
+// sized checks the memory that a kernel of a string and a count needs for its whole batch.
+func sized(bytes func(s string, n int64) int64, k Kernel) Kernel {
+	return func(call *Call, args []*vector.Vector, out *vector.Vector) error {
+		var total int64
+		for i := range out.Len {
+			if size := bytes(args[0].Strings[i], args[1].Ints[i]); !out.IsNull(i) && size > 0 && size <= maxStringBytes {
+				total += size
+			}
+		}
+		if err := call.afford(total); err != nil {
+			return err
+		}
+		return k(call, args, out)
+	}
+}
+
+func padded(_ string, width int64) int64 { return width }
 
 func pad(left bool) Kernel {
 	return Rowwise(func(_ *Call, args []any) (any, error) {

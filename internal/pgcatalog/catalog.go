@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/pggateway/pggateway/internal/catalog"
+	"github.com/pggateway/pggateway/internal/pgerr"
 	"github.com/pggateway/pggateway/internal/types"
 )
 
@@ -27,6 +28,9 @@ type Connection interface {
 	// Reflections gives the defining query of each Reflection that the user may read.
 	Reflections() (map[catalog.Name]string, error)
 	ParseType(name string) (types.Type, error)
+
+	// Warn sends a warning when the statement ends.
+	Warn(warning *pgerr.Error)
 
 	Roles() []Role
 	// Allowed reports whether a role may read, or write, in a schema.
@@ -213,12 +217,7 @@ func (c *Catalog) listStored() error {
 		for _, listed := range relations {
 			name := catalog.Name{Schema: schema, Relation: listed.Name}
 			r := c.listing.add(&class{oid: RelationOID(name), namespace: n, name: listed.Name, kind: "r", definition: reflections[name]})
-			r.load = sync.OnceValue(func() catalog.Relation {
-				if relation, err := tx.Lookup(c.Context(), name); err == nil {
-					return relation
-				}
-				return nil
-			})
+			r.load = sync.OnceValue(func() catalog.Relation { return c.loadOrWarn(name) })
 			switch {
 			case listed.IsView:
 				// A foreign table is stored as a view is.
@@ -235,6 +234,15 @@ func (c *Catalog) listStored() error {
 		}
 	}
 	return nil
+}
+
+func (c *Catalog) loadOrWarn(name catalog.Name) catalog.Relation {
+	relation, err := c.Transaction().Lookup(c.Context(), name)
+	if err != nil {
+		c.Warn(pgerr.New(pgerr.From(err).Code, `"%s" is listed without its columns: %w`, name, err))
+		return nil
+	}
+	return relation
 }
 
 // columns lists what * gives, or an index's key.

@@ -74,7 +74,7 @@ func (s site) profile(w http.ResponseWriter, r *http.Request, viewer string) {
 
 func (s site) planJSON(w http.ResponseWriter, r *http.Request, viewer string) {
 	if q, found := s.find(w, r, viewer); found && q.Report == nil {
-		http.Error(w, "the statement ran no plan", http.StatusNotFound)
+		http.Error(w, "no plan was kept for this statement", http.StatusNotFound)
 	} else if found {
 		text, err := q.Report().JSON()
 		if err != nil {

@@ -1,0 +1,66 @@
+package engine
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/pggateway/pggateway/internal/function"
+)
+
+var updateDocs = flag.Bool("update-docs", false, "rewrite the generated tables of docs/sql.md")
+
+func functionTable() string {
+	rows := []string{"| Topic | Functions and operators |", "|---|---|"}
+	for _, topic := range slices.SortedFunc(slices.Values(function.Topics()), func(a, b function.Topic) int { return strings.Compare(a.Title, b.Title) }) {
+		var names []string
+		for _, f := range topic.Functions {
+			names = append(names, "`"+strings.ReplaceAll(f.Name, "|", `\|`)+"`")
+		}
+		slices.Sort(names)
+		rows = append(rows, fmt.Sprintf("| %s | %s |", topic.Title, strings.Join(slices.Compact(names), " ")))
+	}
+	return strings.Join(rows, "\n")
+}
+
+func settingsTable() string {
+	rows, inert := []string{"| Setting | Default | Effect |", "|---|---|---|"}, []string{}
+	for _, d := range settingTable {
+		initial := map[string]string{"pggateway.threads": "all cores", "pggateway.memory_limit": "the server's"}[d.name]
+		if d.initial != "" {
+			initial = "`" + d.initial + "`"
+		}
+		if d.doc == noEffect {
+			inert = append(inert, "`"+d.name+"`")
+		} else if !d.fixed {
+			rows = append(rows, fmt.Sprintf("| `%s` | %s | %s |", d.name, initial, d.doc))
+		}
+	}
+	return strings.Join(rows, "\n") + "\n\nThese are accepted and have no effect: " + strings.Join(inert, ", ") + "."
+}
+
+func TestTheReferenceListsWhatIsDeclared(t *testing.T) {
+	const file = "../../docs/sql.md"
+	data, err := os.ReadFile(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	text := string(data)
+	for name, table := range map[string]string{"functions": functionTable(), "settings": settingsTable()} {
+		opening, closing := "<!-- "+name+" -->\n", "\n<!-- end of "+name+" -->"
+		before, rest, _ := strings.Cut(text, opening)
+		_, after, _ := strings.Cut(rest, closing)
+		text = before + opening + table + closing + after
+	}
+	if *updateDocs {
+		err = os.WriteFile(file, []byte(text), 0o644)
+	} else if text != string(data) {
+		t.Error("docs/sql.md is out of date; run this test with -update-docs")
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+}
