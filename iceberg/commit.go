@@ -185,7 +185,7 @@ func (x *transaction) publish(changes metastore.Changes) {
 
 // rebase brings every change up to the relation's latest version, and returns them all.
 func (x *transaction) rebase(ctx context.Context) (changes metastore.Changes, err error) {
-	changes.Schemas = slices.Collect(maps.Values(x.schemas))
+	changes.Schemas, changes.Files = slices.Collect(maps.Values(x.schemas)), slices.Clone(x.files)
 	for _, p := range x.dropped {
 		if p.old != nil {
 			latest, err := x.latest(ctx, p)
@@ -205,7 +205,7 @@ func (x *transaction) rebase(ctx context.Context) (changes metastore.Changes, er
 			}
 			x.put(name, p)
 		}
-		if p.now != p.old || name != p.from {
+		if changes.Files = append(changes.Files, p.scratch...); p.now != p.old || name != p.from {
 			changes.Relations = append(changes.Relations,
 				metastore.RelationChange{From: p.from, To: name, Old: p.old, New: p.now, Created: p.created, Updates: p.updates})
 		}

@@ -194,12 +194,13 @@ func (x *transaction) SetStatistics(ctx context.Context, stored catalog.Stored, 
 	totals := table.PartitionStatisticsFile{SnapshotID: file.SnapshotID, FileSizeInBytes: int64(len(partitions)),
 		StatisticsPath: t.metadataLocation("partition-stats-" + name + ".parquet")}
 	if partitions != nil {
-		x.onRollback(t.Entry, []string{totals.StatisticsPath})
 		// Some stores take no Parquet file in a metadata folder, and the sketches are useful without it.
 		if err := t.Store.WriteFile(ctx, totals.StatisticsPath, partitions); pgerr.Is(err, pgerr.InsufficientPrivilege) {
 			partitions = nil
 		} else if err != nil {
 			return err
+		} else {
+			x.keep(t.Entry, totals.StatisticsPath)
 		}
 	}
 	return x.change(ctx, plain(t.name), func(_ context.Context, d *draft) (updates []table.Update, _ error) {

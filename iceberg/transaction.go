@@ -32,6 +32,8 @@ type changes struct {
 	relations map[catalog.Name]*pending
 	dropped   []*pending
 	schemas   map[string]metastore.SchemaChange
+	// files are those written outside any step, such as data files.
+	files []string
 	// undo removes, last first, what the changes have left outside the catalog.
 	undo []func(context.Context)
 }
@@ -361,6 +363,12 @@ func (x *transaction) revert(ctx context.Context, to changes) {
 		x.undo[i](context.WithoutCancel(ctx))
 	}
 	x.changes = to
+}
+
+// keep gives the transaction new files, to make durable if it commits and to remove if not.
+func (x *transaction) keep(entry *metastore.Entry, locations ...string) {
+	x.files = slices.Concat(x.files, locations)
+	x.onRollback(entry, locations)
 }
 
 // onRollback arranges for files to be removed unless the transaction commits.

@@ -226,13 +226,13 @@ func (w *tableWriter) finishFiles(ctx context.Context, change *rowChange) ([]*ma
 	return written, err
 }
 
-// add gives new files to a change, and to the transaction to remove if it does not commit.
+// add gives new files to a change and to the transaction.
 func (w *tableWriter) add(change *rowChange, files ...*manifest.File) {
 	paths := make([]string, len(files))
 	for i, f := range files {
 		paths[i] = f.Path
 	}
-	w.transaction.onRollback(w.table.Entry, paths)
+	w.transaction.keep(w.table.Entry, paths...)
 	change.added = append(change.added, files...)
 }
 

@@ -1,10 +1,14 @@
 package storage
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
+
+	"github.com/pggateway/pggateway/internal/scheduler"
 )
 
 func readLocal(path string) ([]byte, error) { return os.ReadFile(path) }
@@ -12,15 +16,15 @@ func readLocal(path string) ([]byte, error) { return os.ReadFile(path) }
 func removeLocal(path string) error { return os.Remove(path) }
 
 type localWriter struct {
-	file    *os.File
-	durable bool
+	file  *os.File
+	whole bool
 }
 
 func createLocal(path string) (Writer, error) {
 	const flags = os.O_WRONLY | os.O_CREATE | os.O_EXCL
 	file, err := os.OpenFile(path, flags, 0o666)
 	if errors.Is(err, fs.ErrNotExist) {
-		if err = MakeFolder(filepath.Dir(path)); err == nil {
+		if err = os.MkdirAll(filepath.Dir(path), 0o777); err == nil {
 			file, err = os.OpenFile(path, flags, 0o666)
 		}
 	}
@@ -36,13 +40,13 @@ func (w *localWriter) Write(p []byte) (int, error) {
 }
 
 func (w *localWriter) Close() error {
-	err := errors.Join(w.file.Sync(), w.file.Close(), syncFolder(filepath.Dir(w.file.Name())))
-	w.durable = err == nil
+	err := w.file.Close()
+	w.whole = err == nil
 	return describe(err, "write", w.file.Name())
 }
 
 func (w *localWriter) Abort() {
-	if !w.durable {
+	if !w.whole {
 		// Nothing refers to the file, so one that stays behind costs only space.
 		_ = w.file.Close()
 		_ = os.Remove(w.file.Name())
@@ -63,15 +67,41 @@ func MakeFolder(path string) error {
 	if err != nil {
 		return err
 	}
-	return syncFolder(filepath.Dir(path))
+	return syncPath(filepath.Dir(path))
 }
 
-func syncFolder(path string) error {
-	folder, err := os.Open(path)
+func syncPath(path string) error {
+	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
-	return errors.Join(folder.Sync(), folder.Close())
+	return errors.Join(file.Sync(), file.Close())
+}
+
+// syncConcurrency lets the file system flush many files with one write to its journal.
+const syncConcurrency = 32
+
+// Sync makes new local files durable, with their names and those of the folders that lead to them.
+// It fails if one is gone. An object is durable once it is closed.
+func Sync(ctx context.Context, locations []string) error {
+	var paths []string
+	files := map[string]bool{}
+	for _, location := range locations {
+		path, local := LocalPath(location)
+		for isFile := true; local && path != "/" && path != "."; path, isFile = filepath.Dir(path), false {
+			if _, seen := files[path]; !seen {
+				paths, files[path] = append(paths, path), isFile
+			}
+		}
+	}
+	return scheduler.Each(ctx, syncConcurrency, len(paths), func(_ context.Context, _, i int) error {
+		err := syncPath(paths[i])
+		// A folder that cannot be opened or synced is not one that this process made.
+		if !files[paths[i]] && (errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EINVAL) || errors.Is(err, syscall.EROFS)) {
+			return nil
+		}
+		return describe(err, "sync", paths[i])
+	})
 }
 
 // RemoveEmptyFolders removes a local folder and those under it, wherever they hold no file.

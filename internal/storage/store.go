@@ -31,7 +31,7 @@ type Info struct {
 // Writer is a file being written. It must be closed or aborted.
 type Writer interface {
 	io.Writer
-	// Close makes the file and its name durable.
+	// Close completes the file. A local one is durable only after Sync.
 	Close() error
 	// Abort discards the file, unless Close has succeeded.
 	Abort()
@@ -75,7 +75,7 @@ func (s Store) Create(ctx context.Context, location string) (w Writer, err error
 	return w, describe(err, "create", location)
 }
 
-// WriteFile stores a new file durably.
+// WriteFile stores a new file.
 func (s Store) WriteFile(ctx context.Context, location string, data []byte) error {
 	w, err := s.Create(ctx, location)
 	if err != nil {

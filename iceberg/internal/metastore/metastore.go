@@ -64,6 +64,8 @@ type Entry struct {
 type Changes struct {
 	Schemas   []SchemaChange
 	Relations []RelationChange
+	// Files are the new files that the changes refer to. They are made durable first.
+	Files []string
 }
 
 // SchemaChange drops a schema, or creates it or changes its properties. An empty value removes one.

@@ -1,6 +1,7 @@
 package metastore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -268,7 +269,7 @@ func (r *Remote) Commit(ctx context.Context, changes Changes) error {
 	if len(changes.Relations) > 1 && !dropsOnly {
 		return ErrOneRelation
 	}
-	if err := ctx.Err(); err != nil {
+	if err := cmp.Or(storage.Sync(ctx, changes.Files), ctx.Err()); err != nil {
 		return err
 	}
 	return call(context.WithoutCancel(ctx), func(ctx context.Context) (err error) {

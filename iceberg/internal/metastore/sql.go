@@ -1,6 +1,7 @@
 package metastore
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -219,10 +220,10 @@ func (s *SQL) Commit(ctx context.Context, changes Changes) (err error) {
 			if err := s.writeMetadata(ctx, change); err != nil {
 				return err
 			}
-			written = append(written, change)
+			written, changes.Files = append(written, change), append(changes.Files, change.New.Location)
 		}
 	}
-	if err := ctx.Err(); err != nil {
+	if err := cmp.Or(storage.Sync(ctx, changes.Files), ctx.Err()); err != nil {
 		return err
 	}
 	// From here a cancel could only leave the outcome in doubt.
@@ -268,7 +269,12 @@ func (s *SQL) writeMetadata(ctx context.Context, change RelationChange) error {
 	if change.Old != nil {
 		number = max(versionOf(path.Base(change.Old.Location)), 0) + 1
 	}
-	data, err := json.Marshal(metadata)
+	marshal := func() ([]byte, error) { return json.Marshal(metadata) }
+	// Going through json.Marshal would scan the whole text once more.
+	if direct, ok := metadata.(json.Marshaler); ok {
+		marshal = direct.MarshalJSON
+	}
+	data, err := marshal()
 	if err != nil {
 		return err
 	}

@@ -52,7 +52,7 @@ func newFiles(ctx context.Context, table *Table, resources catalog.Resources) *f
 	for _, field := range table.Fields {
 		f.columns = append(f.columns, field.Type)
 	}
-	// One more than there are cores keeps them busy while files are synced.
+	// One more than there are cores keeps them busy while a file is being stored.
 	encoders := min(max(resources.Threads, 1)+1, maxEncoders)
 	f.groupBytes = min(int64(table.Options.RowGroupBytes), max(resources.Memory.Limit()/int64(8*(encoders+1)), 1<<20))
 	ctx, f.cancel = context.WithCancel(ctx)

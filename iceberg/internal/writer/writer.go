@@ -111,7 +111,7 @@ func (w *Writer) Append(ctx context.Context, b *vector.Batch) error {
 	return w.sorter.add(ctx, &w.keyed)
 }
 
-// Finish makes all the files durable and returns them, in the order of their partitions.
+// Finish completes the files and returns them, in the order of their partitions.
 func (w *Writer) Finish(ctx context.Context) ([]*manifest.File, error) {
 	if w.zOrder != nil {
 		if err := w.zOrder.replay(func(b *vector.Batch) error { return w.sorter.add(ctx, b) }); err != nil {
