@@ -209,7 +209,8 @@ func (c *Catalog) sharing(ctx context.Context, v *version) (reason string, err e
 func (c *Catalog) purge(ctx context.Context, dropped []*pending) {
 	for _, p := range dropped {
 		if p.now.View != nil {
-			if p.old != nil && storage.Within(p.old.Location, p.old.View.Location()) {
+			// A server keeps its views' files itself.
+			if _, isRemote := c.metastore.(*metastore.Remote); !isRemote && p.old != nil && storage.Within(p.old.Location, p.old.View.Location()) {
 				removeFiles(ctx, c.store, []string{p.old.Location})
 				storage.RemoveEmptyFolders(p.old.View.Location())
 			}

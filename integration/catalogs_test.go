@@ -26,11 +26,22 @@ func onCatalog(uri, warehouse string, properties map[string]string) option {
 	}
 }
 
-func TestCatalogsAndObjectStores(t *testing.T) {
-	s3 := testenv.StartS3(t)
-	for name, value := range map[string]string{"AWS_EC2_METADATA_DISABLED": "true", "AWS_ACCESS_KEY_ID": s3.Key, "AWS_SECRET_ACCESS_KEY": s3.Secret} {
+// confineAWS gives the SDK credentials, and fails the test if a client that lacks an endpoint sends a request.
+func confineAWS(t *testing.T, key, secret string) {
+	stray := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		t.Errorf("a client without an endpoint sent %s %s", r.Method, r.URL)
+		w.WriteHeader(http.StatusForbidden)
+	}))
+	t.Cleanup(stray.Close)
+	for name, value := range map[string]string{"AWS_EC2_METADATA_DISABLED": "true", "AWS_ACCESS_KEY_ID": key, "AWS_SECRET_ACCESS_KEY": secret,
+		"AWS_REGION": "us-east-1", "AWS_ENDPOINT_URL": stray.URL, "AWS_S3_ENDPOINT": stray.URL} {
 		t.Setenv(name, value)
 	}
+}
+
+func TestCatalogsAndObjectStores(t *testing.T) {
+	s3 := testenv.StartS3(t)
+	confineAWS(t, s3.Key, s3.Secret)
 	storage, postgres := s3.Properties(s3.Endpoint), testenv.Postgres(t)
 	t.Run("SQL in PostgreSQL", func(t *testing.T) {
 		a, b := exerciseCatalog(t, onCatalog(postgres, "s3://lake/sql", storage), true)
