@@ -83,7 +83,7 @@ func (b *Binder) define(c *cte) {
 		panic(unsupported(c.syntax.Location, "a data-modifying statement in WITH"))
 	}
 	if c.syntax.SearchClause != nil || c.syntax.CycleClause != nil {
-		panic(unsupported(c.syntax.Location, "a SEARCH or CYCLE clause"))
+		statement = withTracking(c.syntax, statement)
 	}
 	var options queryOptions
 	if c.clause.recursive {

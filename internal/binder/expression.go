@@ -88,6 +88,14 @@ func (b *Binder) expr(node *pg.Node, at *site) expr.Expr {
 		return b.jsonObject(n.JsonObjectConstructor, at)
 	case *pg.Node_JsonArrayConstructor:
 		return b.jsonArray(n.JsonArrayConstructor, at)
+	case *pg.Node_JsonArrayAgg:
+		name := map[bool]string{false: "agg", true: "agg_strict"}[n.JsonArrayAgg.AbsentOnNull]
+		return b.jsonAggregate(name, n.JsonArrayAgg.Constructor, at, n.JsonArrayAgg.Arg)
+	case *pg.Node_JsonObjectAgg:
+		if n.JsonObjectAgg.Unique || n.JsonObjectAgg.AbsentOnNull {
+			panic(unsupported(n.JsonObjectAgg.Constructor.Location, "JSON_OBJECTAGG with UNIQUE KEYS or ABSENT ON NULL"))
+		}
+		return b.jsonAggregate("object_agg", n.JsonObjectAgg.Constructor, at, &pg.JsonValueExpr{RawExpr: n.JsonObjectAgg.Arg.Key}, n.JsonObjectAgg.Arg.Value)
 	case *pg.Node_JsonFuncExpr:
 		return b.jsonPathCall(n.JsonFuncExpr, at)
 	case *pg.Node_SetToDefault:

@@ -21,15 +21,31 @@ func (b *Binder) isJSON(n *pg.JsonIsPredicate, at *site) expr.Expr {
 	return &expr.Call{Function: function.IsJSON, Args: []expr.Expr{text, textConst(kind)}, T: types.Bool}
 }
 
-// jsonFunction calls the json or the jsonb form of a function, as a RETURNING clause needs.
+// jsonOutput returns the type that a RETURNING clause asks for, and the form of a function that suits it.
+func jsonOutput(output *pg.JsonOutput, function string) (types.Type, string) {
+	if output == nil {
+		return types.JSON, "json_" + function
+	} else if t := typeOf(output.TypeName); t.Kind != types.KindJSONB {
+		return t, "json_" + function
+	}
+	return types.JSONB, "jsonb_" + function
+}
+
 func (b *Binder) jsonFunction(name string, output *pg.JsonOutput, args []expr.Expr, location int32) expr.Expr {
-	t, prefix := types.JSON, "json_"
-	if output != nil {
-		if t = typeOf(output.TypeName); t.Kind == types.KindJSONB {
-			prefix = "jsonb_"
+	t, name := jsonOutput(output, name)
+	return b.cast(b.builtin(name, args...), t, function.Explicit, location)
+}
+
+// jsonAggregate binds JSON_ARRAYAGG or JSON_OBJECTAGG as the call that it stands for.
+func (b *Binder) jsonAggregate(name string, n *pg.JsonAggConstructor, at *site, args ...*pg.JsonValueExpr) expr.Expr {
+	t, name := jsonOutput(n.Output, name)
+	call := &pg.FuncCall{Funcname: []*pg.Node{pg.MakeStrNode(name)}, AggOrder: n.AggOrder, AggFilter: n.AggFilter, Over: n.Over, Location: n.Location}
+	for _, arg := range args {
+		if call.Args = append(call.Args, arg.RawExpr); arg.Format.GetFormatType() == pg.JsonFormatType_JS_FORMAT_JSON {
+			panic(unsupported(n.Location, "FORMAT JSON in an aggregate").hint("Cast the value to json."))
 		}
 	}
-	return b.cast(b.builtin(prefix+name, args...), t, function.Explicit, location)
+	return b.cast(b.call(call, at), t, function.Explicit, n.Location)
 }
 
 // jsonOperand binds a value, which FORMAT JSON marks as a document.

@@ -124,6 +124,10 @@ func columnName(node *pg.Node) (name string, strong bool) {
 		return "json_object", true
 	case *pg.Node_JsonArrayConstructor:
 		return "json_array", true
+	case *pg.Node_JsonArrayAgg:
+		return "json_arrayagg", true
+	case *pg.Node_JsonObjectAgg:
+		return "json_objectagg", true
 	case *pg.Node_JsonFuncExpr:
 		return strings.ToLower(strings.TrimSuffix(n.JsonFuncExpr.Op.String(), "_OP")), true
 	case *pg.Node_RowExpr:

@@ -133,6 +133,7 @@ func init() {
 		always("pg_relation_is_publishable(regclass) bool; pg_is_other_temp_schema(oid) bool; row_security_active(T) bool for oid text;"+
 			"pg_column_is_updatable(regclass, int2, bool) bool", false),
 		always("pg_relation_is_updatable(regclass, bool) int4; pg_indexes_size(regclass) int8", 0),
+		always("pg_collation_for(any) text", `"default"`),
 		always("pg_tablespace_location(oid) text", ""),
 		def("pg_index_column_has_property(regclass, int4, text) bool", func(_ *Catalog, args []any) (any, error) {
 			return args[2] == "asc" || args[2] == "nulls_last" || args[2] == "orderable", nil

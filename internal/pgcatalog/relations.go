@@ -18,7 +18,7 @@ const (
 
 func init() {
 	maps.Copy(sources, map[string]source{
-		"pg_namespace": eachNamespace(func(_ *Catalog, n *namespace) Row { return Row{"oid": n.oid, "nspname": n.shown, "nspowner": ownerOID} }),
+		"pg_namespace": eachNamespace(namespaceRow),
 		"pg_class":     union(eachClass("rvmif", classGroup), compositeClasses),
 		"pg_attribute": union(eachClass("rvmif", func(_ *Catalog, r *class) group {
 			return group{known: Row{"attrelid": r.oid}, rows: func() []Row { return attributeRows(r) }}
@@ -108,6 +108,14 @@ func eachKey(known func(*Catalog, *class) Row, rows func(r *class, key []int) []
 		}
 		return groups, err
 	}
+}
+
+func namespaceRow(_ *Catalog, n *namespace) Row {
+	row := Row{"oid": n.oid, "nspname": n.shown, "nspowner": ownerOID}
+	if n.name == "public" { // As in a new PostgreSQL database, so that pg_dump has nothing to revoke.
+		row["nspacl"] = []string{ownerName + "=UC/" + ownerName, "=U/" + ownerName}
+	}
+	return row
 }
 
 func classGroup(_ *Catalog, r *class) group {
