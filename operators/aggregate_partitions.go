@@ -30,17 +30,21 @@ type asideRows struct {
 // worthSettingAside is asked after each batch. Each time that a table too large for the cache has
 // doubled, it looks at how many of the rows since the last time made new groups. Where few do, the
 // table is near its final size, and will take less memory than the rows would.
-func (t *groupTable) worthSettingAside() bool {
+func (t *groupTable) worthSettingAside(keys []*vector.Vector) bool {
 	if t.len() < max(cachedGroups, 2*t.groupsBefore) {
 		return false
 	}
 	rows, groups := t.rowsSince, t.len()-t.groupsBefore
 	t.rowsSince, t.groupsBefore = 0, t.len()
-	if t.spilled.depth > 0 || t.keyValues != nil || t.node.KeepsRows() {
+	if t.spilled.depth > 0 || t.keyValues != nil || t.node.KeepsRows() || slices.ContainsFunc(keys, isCoded) {
 		return false
 	}
 	return rows < groups+groups/4 && !t.table.IsDense()
 }
+
+// isCoded picks the strings that a table hashes once for each dictionary entry, and a partition
+// would have to for each row.
+func isCoded(key *vector.Vector) bool { return key.Dict != nil }
 
 func (t *groupTable) setAside(b *vector.Batch) error {
 	keys, err := t.keyValues.Eval(b)

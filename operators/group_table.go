@@ -118,7 +118,7 @@ func (t *groupTable) add(b *vector.Batch) error {
 	}
 	// The next time that its arrays grow, the table takes as much again.
 	t.full = t.table != nil && t.spilled.depth < maxDepth && t.held.crowded(t.reserved/2)
-	if !t.full && t.worthSettingAside() {
+	if !t.full && t.worthSettingAside(values.Columns[:len(t.keys)]) {
 		t.aside, t.keyValues = &asideRows{held: t.held.part()}, eval.CompileAll(t.keys, t.layout, t.Env)
 	}
 	return nil

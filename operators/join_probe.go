@@ -102,6 +102,10 @@ func (p *prober) emitPairs(worker int, b *vector.Batch) error {
 func (p *prober) markUnknown(b *vector.Batch, keys []*vector.Vector, live []uint32) error {
 	p.unknown, p.rows, p.others = sized(p.unknown, b.Len), p.rows[:0], p.others[:0]
 	clear(p.unknown)
+	hasNulls := func(key *vector.Vector) bool { return key.Nulls != nil }
+	if p.unknownInNullable != nil && p.table.nullable.empty() && !slices.ContainsFunc(keys, hasNulls) {
+		return nil
+	}
 	for _, row := range live {
 		switch {
 		case p.matched[row]:

@@ -83,6 +83,8 @@ func newJoinIndex(keys []plan.JoinKey, columns []*vector.Vector, n int, wanted f
 	return x
 }
 
+func (x *joinIndex) empty() bool { return x.starts != nil && len(x.members) == 0 }
+
 // bucket sorts the rows by their keys' numbers, by counting.
 func (x *joinIndex) bucket(numbers []uint32, count int) {
 	ends := make([]uint32, count+2)

@@ -40,6 +40,8 @@ func (e *execution) rowCount(value expr.Expr, ifNull int64, code pgerr.Code, cla
 func (e *execution) limitRows(input source, layout []*expr.Column, offset, count int64, ties []expr.SortKey, out sink) error {
 	if count == 0 {
 		return nil
+	} else if count == math.MaxInt64 && offset == 0 {
+		return input(out)
 	}
 	var (
 		mu     sync.Mutex

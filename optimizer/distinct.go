@@ -48,3 +48,12 @@ func callColumns(calls []plan.AggregateCall) (columns []*expr.Column) {
 	}
 	return columns
 }
+
+// dropNeedlessDistinct removes a grouping with no calls whose input has no repeats.
+func dropNeedlessDistinct(node plan.Node) plan.Node {
+	n, ok := node.(*plan.Aggregate)
+	if ok && len(n.Keys) > 0 && len(n.Calls) == 0 && all(n.Keys.Exprs(), isLeaf) && uniqueOn(n.Input, expr.Columns(n.Keys.Exprs()...)) {
+		return &plan.Project{Input: n.Input, Outputs: n.Keys}
+	}
+	return node
+}

@@ -18,7 +18,7 @@ func (o *optimizer) estimateJoin(n *plan.Join, e *estimate) {
 		probe, build = right, left
 	}
 	e.Startup = build.Cost + costToBuild*build.Rows + probe.Startup
-	if e.Cost += joinCost(probe.Rows, build.Rows, e.Rows, len(keys) > 0); n.Dependent {
+	if e.Cost += joinCost(probe.Rows, build.Rows, e.Rows, len(keys) > 0 || n.TestKeys() != nil); n.Dependent {
 		e.Cost += left.Rows * right.Cost
 	}
 }

@@ -23,6 +23,25 @@ func implied(conditions []expr.Expr, columns expr.ColumnSet) (result []expr.Expr
 	return result
 }
 
+// manyTerms is the fewest terms of a disjunction for which a test that comes before it pays.
+const manyTerms = 8
+
+// listsImplied returns the lists of values that long disjunctions demand of single columns. They
+// spare most rows the disjunction itself.
+//
+//	(a, b) IN ((1, 2), (3, 4), ...)   ⇒   a IN (1, 3, ...), b IN (2, 4, ...)
+func listsImplied(conditions []expr.Expr) (lists []expr.Expr) {
+	for _, condition := range conditions {
+		if or, ok := condition.(*expr.Or); ok && len(or.Args) >= manyTerms {
+			for id := range expr.Columns(or.Args[0]).All() {
+				own, _ := split(implied([]expr.Expr{or}, expr.Columns(&expr.Column{ID: id})), func(e expr.Expr) bool { return boundedColumn(e) != nil })
+				lists = append(lists, own...)
+			}
+		}
+	}
+	return lists
+}
+
 // facts returns conditions that every row of a tree passes. Some may read columns that it hides.
 func facts(node plan.Node) []expr.Expr {
 	switch n := node.(type) {

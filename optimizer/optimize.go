@@ -84,7 +84,7 @@ func newOptimizer(ctx context.Context, query Query) *optimizer {
 // normalize applies the rewrites that always pay, and that need no estimate.
 func (o *optimizer) normalize(n plan.Node, outputs expr.ColumnSet) plan.Node {
 	n = plan.Transform(n, func(n plan.Node) plan.Node { return plan.MapExprs(n, o.simplify) })
-	n = o.pruneColumns(plan.Transform(n, o.inlineCTE), outputs)
+	n = o.pruneColumns(placeBarriers(plan.Transform(n, o.inlineCTE)), outputs)
 	n = plan.Transform(n, o.lowerGroupingSets)
 	n = plan.Transform(n, o.decorrelate)
 	n = o.pushDown(n, nil)
@@ -95,6 +95,7 @@ func (o *optimizer) normalize(n plan.Node, outputs expr.ColumnSet) plan.Node {
 func (o *optimizer) finish(n plan.Node, outputs expr.ColumnSet) plan.Node {
 	n = plan.Transform(n, o.answerFromMetadata)
 	n = plan.Transform(n, o.makeTopN)
+	n = plan.Transform(n, dropNeedlessDistinct)
 	n = plan.Transform(n, o.groupDistinct)
 	n = o.orderJoins(n, nil)
 	n = o.narrow(n, outputs)

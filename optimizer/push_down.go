@@ -23,6 +23,7 @@ func (o *optimizer) pushDown(node plan.Node, conditions []expr.Expr) plan.Node {
 		c := *n
 		own, rest := split(conditions, func(e expr.Expr) bool { return !expr.IsVolatile(e) })
 		c.Filter = addTerms(n.Filter, own...)
+		c.Filter = addTerms(listsImplied(own), c.Filter...)
 		return plan.Where(&c, rest...)
 	case *plan.Project:
 		return o.pushThrough(n, n.Outputs, conditions)
@@ -45,10 +46,6 @@ func (o *optimizer) pushDown(node plan.Node, conditions []expr.Expr) plan.Node {
 	return plan.Where(plan.MapInputs(node, func(input plan.Node) plan.Node { return o.pushDown(input, nil) }), conditions...)
 }
 
-// maxSubstituted bounds a condition's size as expressions are written into it, which could double it
-// at each level.
-const maxSubstituted = 2000
-
 // pushThrough passes below n the conditions that read, of its columns, only those listed.
 func (o *optimizer) pushThrough(n plan.Node, through plan.Assignments, conditions []expr.Expr) plan.Node {
 	var below, above []expr.Expr
@@ -56,11 +53,7 @@ func (o *optimizer) pushThrough(n plan.Node, through plan.Assignments, condition
 	if len(conditions) > 0 {
 		through, _ = split(through, func(a plan.Assignment) bool { return !expr.IsVolatile(a.Expr) })
 		definitions = through.Definitions()
-		canPass := movable(columnSet(n).Minus(expr.SetOf(through.Columns())))
-		below, above = split(conditions, func(e expr.Expr) bool {
-			size := 0
-			return canPass(e) && !expr.Contains(expr.Substitute(e, definitions), func(expr.Expr) bool { size++; return size > maxSubstituted })
-		})
+		below, above = split(conditions, movable(columnSet(n).Minus(expr.SetOf(through.Columns()))))
 	}
 	return plan.Where(plan.WithInputs(n, o.pushDown(plan.Inputs(n)[0], o.rewritten(below, definitions))), above...)
 }

@@ -38,6 +38,9 @@ const (
 	// An array is used while it has at most directPerKey entries for each key, and always when small.
 	smallDirect  = 1 << 10
 	directPerKey = 24
+	// One that fits in a core's cache may be sparser.
+	cachedDirect = 1 << 18
+	sparsePerKey = 128
 	// cachedSlots is about how many slots stay in a core's own cache.
 	cachedSlots = 1 << 15
 )
@@ -164,7 +167,8 @@ func (t *Table) insertHashed(f *Finder, numbers []uint32) {
 }
 
 func (t *Table) fitsArray(extra int) bool {
-	return t.setStrides() <= uint64(smallDirect+directPerKey*(t.len+extra)) && !t.wide
+	keys := t.len + extra
+	return t.setStrides() <= uint64(max(smallDirect+directPerKey*keys, min(cachedDirect, sparsePerKey*keys))) && !t.wide
 }
 
 func (t *Table) makeSlots(extra int) {
