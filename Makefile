@@ -2,7 +2,10 @@ export AWS_EC2_METADATA_DISABLED = true
 
 TOOLS ?= $(or $(PGGATEWAY_TOOLS),$(or $(XDG_CACHE_HOME),$(HOME)/.cache)/pggateway/tools)
 
-.PHONY: build demo tools test lint
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+RELEASE = pggateway-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
+
+.PHONY: build demo tools test test-trino test-emulators fuzz lint bench dist
 
 build:
 	go build -o bin/pggateway ./cmd/pggateway
@@ -16,6 +19,39 @@ tools:
 
 test: tools
 	go test -timeout 15m $(TESTFLAGS) ./...
+
+# Checks that a real Trino reads our tables, and gives our rows for the queries that are sent to it.
+test-trino:
+	go test -timeout 60m ./integration -run Trino -trino 300
+
+# Needs moto_server, azurite-blob and fake-gcs-server on PATH.
+test-emulators:
+	go test ./integration -run CloudEmulators -emulators -v
+
+FUZZTIME ?= 1m
+fuzz:
+	@for package in $$(grep -rl --include='*_test.go' '^func Fuzz' . | xargs -n1 dirname | sort -u); do \
+		for target in $$(go test -list '^Fuzz' $$package | grep '^Fuzz'); do \
+			go test $$package -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) || exit 1; \
+		done; \
+	done
+
+# BENCHFLAGS takes flags and then suites, such as "-quick tpch".
+bench: build
+	cd bench && go run . $(BENCHFLAGS)
+
+# The parser and SQLite are C, so an archive for another platform needs its compiler:
+#   GOARCH=arm64 CGO_ENABLED=1 CC=aarch64-linux-gnu-gcc make dist
+dist:
+	rm -rf dist/$(RELEASE)
+	mkdir -p dist/$(RELEASE)/completions
+	go build -ldflags '-s -w -X main.version=$(VERSION)' -o dist/$(RELEASE)/pggateway ./cmd/pggateway
+	for shell in bash zsh fish; do \
+		GOOS= GOARCH= CC= go run ./cmd/pggateway completion $$shell >dist/$(RELEASE)/completions/pggateway.$$shell || exit 1; \
+	done
+	cp -r LICENSE README.md docs dist/$(RELEASE)/
+	tar -C dist -czf dist/$(RELEASE).tar.gz $(RELEASE)
+	cd dist && { sha256sum *.tar.gz 2>/dev/null || shasum -a 256 *.tar.gz; } >SHA256SUMS
 
 lint:
 	go build ./...

@@ -3,14 +3,20 @@ package iceberg
 import (
 	"bytes"
 	"context"
+	"errors"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/apache/iceberg-go"
+	"github.com/apache/iceberg-go/table"
 
 	"github.com/pggateway/pggateway/iceberg/internal/format"
 	"github.com/pggateway/pggateway/iceberg/internal/manifest"
+	"github.com/pggateway/pggateway/internal/catalog"
 	"github.com/pggateway/pggateway/internal/parquet"
+	"github.com/pggateway/pggateway/internal/parquet/scan"
+	"github.com/pggateway/pggateway/internal/storage"
 	"github.com/pggateway/pggateway/internal/types"
 	"github.com/pggateway/pggateway/internal/vector"
 )
@@ -76,6 +82,59 @@ func (v *version) partitionRow(f *manifest.File, unified *parquet.Field) types.R
 	return row
 }
 
+var (
+	specIDField      = parquet.Field{ID: 2, Name: "spec_id", Type: types.Int4, Required: true}
+	recordCountField = parquet.Field{ID: 3, Name: "data_record_count", Type: types.Int8, Required: true}
+)
+
+// partitionZones returns catalog.Statistics.Partitions.
+func (t *snapshotTable) partitionZones() func(context.Context, []catalog.ScanColumn, func(*catalog.Zone) bool) error {
+	for file := range t.Table.PartitionStatistics() {
+		if file.SnapshotID != snapshotID(t.snapshot) || t.appended != nil || t.info.Summary["total-delete-files"] != "0" || !strings.HasSuffix(file.StatisticsPath, ".parquet") {
+			continue
+		}
+		return func(ctx context.Context, columns []catalog.ScanColumn, visit func(*catalog.Zone) bool) error {
+			all, err := t.readPartitionStatistics(ctx, file)
+			if err != nil {
+				return err
+			}
+			return newZoneWalk(len(columns), visit).visitEntries(ctx, t, columns, all)
+		}
+	}
+	return nil
+}
+
+// readPartitionStatistics returns, for each spec, its partitions as if each were one file.
+func (t *snapshotTable) readPartitionStatistics(ctx context.Context, file table.PartitionStatisticsFile) ([]*manifest.Entries, error) {
+	handle := t.Store.Open(file.StatisticsPath)
+	return storage.Get(ctx, t.caches.Metadata, storage.Key{File: handle.Location(), Kind: "partitions"}, func() (all []*manifest.Entries, size int64, err error) {
+		unified, bySpec := t.unifiedPartition().AsVerbatim(), map[int][]*manifest.File{}
+		err = scan.ReadFields(ctx, handle, file.FileSizeInBytes, []*parquet.Field{&unified, &specIDField, &recordCountField}, func(b *vector.Batch) error {
+			for row := range b.Len {
+				spec, f := t.manifests.Specs[int(b.Columns[1].Ints[row])], &manifest.File{Rows: b.Columns[2].Ints[row]}
+				members, _ := b.Columns[0].Value(row).(types.Row)
+				if spec == nil || members == nil {
+					return parquet.Corrupt(handle.Location(), errors.New("a partition is not one of the table's"))
+				}
+				values := make([]any, spec.NumFields())
+				for i, field := range spec.Fields() {
+					if at := slices.IndexFunc(unified.Children, func(c parquet.Field) bool { return c.ID == field.FieldID }); at >= 0 {
+						values[i] = members[at]
+					}
+				}
+				f.SetPartition(spec.ID(), values)
+				bySpec[spec.ID()] = append(bySpec[spec.ID()], f)
+			}
+			return nil
+		})
+		for id, files := range bySpec {
+			entries, bytes := manifest.NewEntries(storage.Key{File: handle.Location(), Part: [4]int32{int32(id)}}, files)
+			all, size = append(all, entries), size+bytes
+		}
+		return all, size, err
+	})
+}
+
 // encodePartitionStatistics returns the specification's partition statistics file, or nil for a table
 // that has no partition.
 func (t *snapshotTable) encodePartitionStatistics(ctx context.Context) ([]byte, error) {
@@ -87,8 +146,8 @@ func (t *snapshotTable) encodePartitionStatistics(ctx context.Context) ([]byte, 
 	hasVectors := t.Table.Version() >= 3
 	fields := []parquet.Field{
 		unified,
-		{ID: 2, Name: "spec_id", Type: types.Int4, Required: true},
-		{ID: 3, Name: "data_record_count", Type: types.Int8, Required: true},
+		specIDField,
+		recordCountField,
 		{ID: 4, Name: "data_file_count", Type: types.Int4, Required: true},
 		{ID: 5, Name: "total_data_file_size_in_bytes", Type: types.Int8, Required: true},
 		{ID: 6, Name: "position_delete_record_count", Type: types.Int8, Required: hasVectors},

@@ -63,12 +63,14 @@ func (t *snapshotTable) Statistics(context.Context) (*catalog.Statistics, error)
 }
 
 func (t *snapshotTable) findStatistics() *catalog.Statistics {
-	file := t.statisticsFile(t.snapshot)
-	if file == nil {
+	file, partitions := t.statisticsFile(t.snapshot), t.partitionZones()
+	if file == nil && partitions == nil {
 		return nil
+	} else if file == nil {
+		return &catalog.Statistics{Partitions: partitions}
 	}
 	_, summary := summaryOf(t.Table.SnapshotByID(file.SnapshotID))
-	statistics := &catalog.Statistics{Rows: total(summary, totalRecords), Sketches: map[int]catalog.Sketch{}}
+	statistics := &catalog.Statistics{Rows: total(summary, totalRecords), Sketches: map[int]catalog.Sketch{}, Partitions: partitions}
 	for _, blob := range file.BlobMetadata {
 		if distinct, err := strconv.ParseInt(blob.Properties["ndv"], 10, 64); err == nil && blob.Type == thetaSketch && len(blob.Fields) == 1 {
 			statistics.Sketches[int(blob.Fields[0])] = catalog.Sketch{Distinct: distinct}

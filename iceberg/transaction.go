@@ -13,6 +13,7 @@ import (
 	"github.com/pggateway/pggateway/iceberg/internal/metastore"
 	"github.com/pggateway/pggateway/internal/catalog"
 	"github.com/pggateway/pggateway/internal/pgerr"
+	"github.com/pggateway/pggateway/internal/types"
 )
 
 // transaction implements catalog.Transaction. Each change is applied at once to a private copy of
@@ -109,8 +110,27 @@ func (x *transaction) Lookup(ctx context.Context, name catalog.Name) (catalog.Re
 	return nil, cmp.Or(failure, err)
 }
 
-// lookupDerived finds table$metadata and table@version.
+// lookupLonger finds the relation whose name the parser may have cut to this one.
+func (x *transaction) lookupLonger(ctx context.Context, name catalog.Name) (catalog.Relation, error) {
+	listings, err := x.Relations(ctx, name.Schema)
+	listings = slices.DeleteFunc(listings, func(l catalog.Listing) bool { return l.Name == name.Relation || types.CutName(l.Name) != name.Relation })
+	switch len(listings) {
+	case 0:
+		return nil, err
+	case 1:
+		return x.Lookup(ctx, catalog.Name{Schema: name.Schema, Relation: listings[0].Name})
+	}
+	return nil, pgerr.New(pgerr.AmbiguousAlias, "relation %q is ambiguous", name).
+		WithDetail("SQL cuts names to 63 bytes, and both %q and %q begin so.", listings[0].Name, listings[1].Name)
+}
+
+// lookupDerived finds table$metadata, table@version, and names that are too long for SQL.
 func (x *transaction) lookupDerived(ctx context.Context, name catalog.Name) (catalog.Relation, error) {
+	if longer := name.Relation + "\U0010ffff"; types.CutName(longer) != longer {
+		if relation, err := x.lookupLonger(ctx, name); relation != nil || err != nil {
+			return relation, err
+		}
+	}
 	if i := strings.LastIndexByte(name.Relation, '$'); i > 0 && inspections[name.Relation[i+1:]] != nil {
 		base, err := x.Lookup(ctx, catalog.Name{Schema: name.Schema, Relation: name.Relation[:i]})
 		if t, ok := base.(*snapshotTable); ok {

@@ -40,6 +40,9 @@ func viewOf(name catalog.Name, entry *metastore.Entry) (catalog.Relation, error)
 	v := &catalog.View{ViewName: name, SQL: current.Representations[i].Sql, Properties: entry.View.Properties(),
 		DefaultSchema: cmp.Or(strings.Join(current.DefaultNamespace, "."), name.Schema),
 		Version:       fmt.Sprintf("%s/%d/%d", entry.View.ViewUUID(), current.VersionID, current.TimestampMS)}
+	if written := current.Representations[i].Dialect; !strings.HasPrefix(strings.ToLower(written), "postgres") {
+		v.SQL, v.Refusal = translate(v.SQL, written, current.DefaultCatalog, name)
+	}
 	var exact [][2]int64
 	_ = json.Unmarshal([]byte(current.Summary[columnTypes]), &exact) // another engine's view has none
 	schema := entry.View.CurrentSchema()

@@ -25,8 +25,7 @@ type zoneWalk struct {
 
 // Zones implements catalog.Zoned. It reads all the manifests that it enters at once.
 func (t *snapshotTable) Zones(ctx context.Context, columns []catalog.ScanColumn, visit func(*catalog.Zone) bool) (err error) {
-	n := len(columns)
-	w := &zoneWalk{visit: visit, zone: catalog.Zone{Bounds: make(prune.Zone, n)}, summaries: make([]prune.Tree, n), metrics: make([]*manifest.Metrics, n)}
+	w := newZoneWalk(len(columns), visit)
 	if w.list, err = t.list(ctx); err != nil || len(w.list.Data) == 0 {
 		return err
 	}
@@ -46,7 +45,16 @@ func (t *snapshotTable) Zones(ctx context.Context, columns []catalog.ScanColumn,
 	if err != nil {
 		return err
 	}
-	w.zone.Sizes = make([]catalog.ColumnSize, n)
+	return w.visitEntries(ctx, t, columns, all)
+}
+
+func newZoneWalk(columns int, visit func(*catalog.Zone) bool) *zoneWalk {
+	return &zoneWalk{visit: visit, zone: catalog.Zone{Bounds: make(prune.Zone, columns)},
+		summaries: make([]prune.Tree, columns), metrics: make([]*manifest.Metrics, columns)}
+}
+
+func (w *zoneWalk) visitEntries(ctx context.Context, t *snapshotTable, columns []catalog.ScanColumn, all []*manifest.Entries) (err error) {
+	w.zone.Sizes = make([]catalog.ColumnSize, len(columns))
 	for _, w.entries = range all {
 		if len(w.entries.Files) == 0 {
 			continue

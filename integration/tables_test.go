@@ -201,12 +201,14 @@ func TestEstimates(t *testing.T) {
 		ratio := float64(db.profiled(t, "SELECT * FROM t WHERE "+filter).ofType("Iceberg Scan")[0].Rows) / actual
 		return max(ratio, 1/ratio)
 	}
-	for _, filter := range []string{"kind = 2", "kind IN (5, 12)", "kind > 10 OR kind < 3"} {
-		if q := qError(filter); q != 1 {
-			t.Errorf("%s has a q-error of %.2f", filter, q)
+	for _, source := range []string{`"partition statistics"`, `"partition statistics file"`} {
+		for _, filter := range []string{"kind = 2", "kind IN (5, 12)", "kind > 10 OR kind < 3"} {
+			if q, plan := qError(filter), db.value(t, "EXPLAIN (FORMAT JSON) SELECT * FROM t WHERE "+filter); q != 1 || !strings.Contains(plan, source) {
+				t.Errorf("%s has a q-error of %.2f, or is not from %s: %s", filter, q, source, plan)
+			}
 		}
+		db.exec(t, "ANALYZE t")
 	}
-	db.exec(t, "ANALYZE t")
 	for round := range 2 {
 		for _, filter := range []string{"kind = 11 AND skewed < 1200", "kind = 8 AND skewed > 1300", "word LIKE 'v1%'", "kind > 9 AND word = 'v1'", "i BETWEEN 5000 AND 90000"} {
 			if q := qError(filter); q > 1.4 {

@@ -138,7 +138,7 @@ func (o *optimizer) estimateScan(n *plan.Scan, e *estimate) {
 	own := expr.SetOf(n.ReadColumns())
 	filter, outer := split(n.Filter, func(e expr.Expr) bool { return expr.Columns(e).SubsetOf(own) })
 	found := o.scanEstimate(stats.ScanQuery{Table: n.Table, Columns: n.Reads, Filter: filter, Env: o.Env})
-	e.Rows, e.Source = found.Rows*o.selectivity(outer), found.Source
+	e.Rows, e.Source, e.Manifests = found.Rows*o.selectivity(outer), found.Source, found.Manifests
 	e.Cost = costPerValueRead*found.ScannedRows*float64(max(len(n.Reads), 1)) + costPerByteRead*found.Bytes
 	e.Cost *= o.shareRead(n, filter)
 	e.scans = e.Cost

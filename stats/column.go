@@ -3,6 +3,7 @@ package stats
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/pggateway/pggateway/internal/catalog"
 	"github.com/pggateway/pggateway/internal/prune"
@@ -16,12 +17,20 @@ func (w *walk) describeColumns(ctx context.Context, table catalog.Zoned) error {
 	for i := range bounds {
 		bounds[i] = prune.Only(nil)
 	}
-	var seen, files float64
-	manifests, complete := 0, true
+	var (
+		seen, files float64
+		entered     int
+		// whole has the bounds of the root, which cover the partition columns.
+		whole prune.Zone
+	)
+	complete := true
 	err := table.Zones(ctx, columns, func(zone *catalog.Zone) bool {
-		if zone.Kind < catalog.Files && (zone.Rows < 0 || manifests < maxManifests && len(columns) > 0) {
+		if whole == nil {
+			whole = slices.Clone(zone.Bounds)
+		}
+		if zone.Kind < catalog.Files && (zone.Rows < 0 || w.Manifests < maxManifests && entered < describedFiles && len(columns) > 0) {
 			if zone.Kind == catalog.Manifest {
-				manifests++
+				w.Manifests, entered = w.Manifests+1, entered+zone.Files
 			}
 			return true
 		}
@@ -39,12 +48,12 @@ func (w *walk) describeColumns(ctx context.Context, table catalog.Zoned) error {
 		return false
 	})
 	for i, column := range columns {
-		if !complete {
-			bounds[i].Min, bounds[i].Max = nil, nil
-		}
 		w.bytesPerRow += float64(sizes[i].Bytes) / max(seen, 1)
 		sizes[i].Bytes -= min(int64(files)*chunkOverhead, sizes[i].Bytes/2)
-		c := describe(column.T, bounds[i], sizes[i], seen, w.TableRows)
+		c := describe(column.T, bounds[i], sizes[i], seen)
+		if c.Distinct = aged(c.Distinct, seen, w.TableRows); !complete {
+			c.Min, c.Max = whole[i].Min, whole[i].Max
+		}
 		if w.statistics != nil {
 			if sketch, ok := w.statistics.Sketches[w.fieldID(i)]; ok {
 				c.Distinct = min(aged(float64(sketch.Distinct), float64(w.statistics.Rows), w.TableRows), valuesBetween(column.T, c.Min, c.Max))
@@ -65,6 +74,8 @@ func aged(distinct, then, now float64) float64 {
 }
 
 const (
+	// describedFiles is about how many files stand for a larger table.
+	describedFiles = 2048
 	// chunkOverhead is about what a column takes in a file, however few its values.
 	chunkOverhead = 60
 	// Strings that take more bits than this for each row are not dictionary-coded.
@@ -72,11 +83,11 @@ const (
 	unknownWidth   = 24
 )
 
-// describe guesses a column's values from its bounds and from what it takes in some of a table's rows.
-func describe(t types.Type, b prune.Bounds, size catalog.ColumnSize, seen, rows float64) ColumnEstimate {
-	c := ColumnEstimate{Width: 8, Min: b.Min, Max: b.Max, NullFraction: float64(size.Nulls) / max(seen, 1)}
+// describe guesses a column's values from its bounds and from what it takes in so many rows.
+func describe(t types.Type, b prune.Bounds, size catalog.ColumnSize, rows float64) ColumnEstimate {
+	c := ColumnEstimate{Width: 8, Min: b.Min, Max: b.Max, NullFraction: float64(size.Nulls) / max(rows, 1)}
 	values := rows * (1 - c.NullFraction)
-	bits := 8 * float64(size.Bytes) / max(seen-float64(size.Nulls), 1)
+	bits := 8 * float64(size.Bytes) / max(values, 1)
 	c.Distinct = min(values, valuesBetween(t, b.Min, b.Max))
 	switch t.Layout() {
 	case types.LayoutBool:

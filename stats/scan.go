@@ -44,6 +44,8 @@ type Estimate struct {
 	Rows, TableRows, ScannedRows float64
 	// Bytes is what the query's columns take in storage, for the ScannedRows.
 	Bytes float64
+	// Manifests is how many the estimate read.
+	Manifests int
 	// Source says where Rows came from.
 	Source string
 	// Columns has an entry for each of the query's. They describe the whole table, before the filter.
@@ -60,6 +62,7 @@ type ColumnEstimate struct {
 
 // The sources of an estimate, the most trustworthy first.
 const (
+	fromFile      = "partition statistics file"
 	fromCounts    = "partition statistics"
 	fromSample    = "partition statistics and sample"
 	fromSketches  = "partition statistics and distinct counts"
@@ -76,7 +79,7 @@ func Scan(ctx context.Context, q ScanQuery) (Estimate, error) {
 	if !ok {
 		e := Estimate{TableRows: unknownRows, ScannedRows: unknownRows, Source: fromHeuristic}
 		for _, column := range q.Columns {
-			c := describe(column.T, prune.Bounds{}, catalog.ColumnSize{}, unknownRows, unknownRows)
+			c := describe(column.T, prune.Bounds{}, catalog.ColumnSize{}, unknownRows)
 			e.Columns, e.Bytes = append(e.Columns, c), e.Bytes+c.Width*unknownRows
 		}
 		e.Rows = max(unknownRows*Selectivity(q.Filter, func(*expr.Column) *ColumnEstimate { return nil }), 1)
@@ -93,23 +96,45 @@ func Scan(ctx context.Context, q ScanQuery) (Estimate, error) {
 	}
 	if len(q.Filter) == 0 {
 		w.Rows, w.ScannedRows = w.TableRows, w.TableRows
-	} else {
+	} else if !w.countPartitions(ctx) {
 		w.sample = newSampler(ctx, &w.ScanQuery, w.statistics)
 		if err := table.Zones(ctx, q.Columns, w.visit); err != nil {
 			return Estimate{}, err
 		}
 	}
-	if w.Source != fromCounts {
+	if w.Source != fromCounts && w.Source != fromFile {
 		w.Rows = max(w.Rows, 1)
 	}
-	w.Bytes = w.bytesPerRow * w.ScannedRows
+	w.Bytes, w.Manifests = w.bytesPerRow*w.ScannedRows, max(w.Manifests, w.manifests)
 	return w.Estimate, nil
+}
+
+// countPartitions takes the rows from the partition statistics file, if the filter takes or leaves
+// each partition whole.
+func (w *walk) countPartitions(ctx context.Context) bool {
+	if w.statistics == nil || w.statistics.Partitions == nil || !w.onPartitions(expr.AllOf(w.Filter...)) {
+		return false
+	}
+	rows, whole := 0.0, true
+	err := w.statistics.Partitions(ctx, w.ScanQuery.Columns, func(zone *catalog.Zone) bool {
+		verdict := w.judge.Test(zone.Bounds, w.Filter...)
+		if verdict == prune.All {
+			rows += float64(zone.Rows)
+		}
+		whole = whole && (verdict != prune.Some || zone.Kind != catalog.File)
+		return whole && verdict == prune.Some
+	})
+	if whole = whole && err == nil; whole {
+		w.Rows, w.ScannedRows, w.Source = rows, rows, fromFile
+	}
+	return whole
 }
 
 // Zones that only other columns than the partition's leave in doubt are entered up to these limits,
 // past which their rows are estimated together.
 const (
 	maxManifests = 64
+	maxFiles     = 16 << 10
 	maxZones     = 1024
 )
 
@@ -123,8 +148,8 @@ type walk struct {
 	sample           *sampler
 	bytesPerRow      float64
 
-	manifests, zones int
-	doubtful         []expr.Expr
+	manifests, files, zones int
+	doubtful                []expr.Expr
 }
 
 func (w *walk) slot(column *expr.Column) int {
@@ -168,11 +193,12 @@ func (w *walk) worthEntering(zone *catalog.Zone, cutsPartitions bool) bool {
 	switch zone.Kind {
 	case catalog.File:
 		return false
-	case catalog.Manifest:
-		w.manifests++
-		return cutsPartitions || w.manifests <= maxManifests
-	case catalog.Manifests:
-		return cutsPartitions || w.manifests < maxManifests
+	case catalog.Manifest, catalog.Manifests:
+		enter := cutsPartitions || w.manifests < maxManifests && w.files < maxFiles
+		if enter && zone.Kind == catalog.Manifest {
+			w.manifests, w.files = w.manifests+1, w.files+zone.Files
+		}
+		return enter
 	}
 	return cutsPartitions || w.zones < maxZones
 }
@@ -191,7 +217,7 @@ func (w *walk) share(zone *catalog.Zone) float64 {
 		w.Source = fromSample
 		return w.sample.share(zone, w.doubtful, interpolated)
 	}
-	if w.Source = fromBounds; w.statistics != nil {
+	if w.Source = fromBounds; w.statistics != nil && len(w.statistics.Sketches) > 0 {
 		w.Source = fromSketches
 	}
 	return interpolated

@@ -160,6 +160,7 @@ func (b *Binder) view(view *catalog.View, location int32) *query {
 	if slices.ContainsFunc(b.views, func(open *catalog.View) bool { return open.Name() == view.Name() }) {
 		panic(errorAt(location, pgerr.InvalidObjectDefinition, `infinite recursion detected in the definition of view "%s"`, view.Name()))
 	}
+	check(view.Refusal, location)
 	b.views = append(b.views, view)
 	q, err := catch(func() *query {
 		statements, err := sqlparse.Parse(view.SQL)

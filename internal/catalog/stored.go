@@ -95,6 +95,9 @@ type Statistics struct {
 	Sketches map[int]Sketch
 	// Sample reads the stratified sample, which only we write. It is nil if there is none.
 	Sample func(ctx context.Context) (*Sample, error)
+	// Partitions is Zones over the snapshot's own partition statistics file, whose partitions stand in
+	// for files. It is nil if there is none, or if the snapshot has deletes.
+	Partitions func(ctx context.Context, columns []ScanColumn, visit func(*Zone) bool) error
 }
 
 // Sketch is an estimate of distinct values.

@@ -68,6 +68,8 @@ type View struct {
 	SQL         string
 	// DefaultSchema is where the query's unqualified names are looked up.
 	DefaultSchema string
+	// Refusal, if set, is why the query of another engine's view cannot be run.
+	Refusal error
 	// Version changes whenever the definition does.
 	Version string
 	// Properties are stored with the definition.

@@ -139,7 +139,7 @@ func (s *Session) dependents(ctx context.Context, name catalog.Name) (views []*c
 	}
 	for _, schema := range append(schemas, temporarySchema) {
 		listings, err := s.tx.Relations(ctx, schema)
-		if err != nil {
+		if err != nil && !pgerr.Is(err, pgerr.InsufficientPrivilege) {
 			return nil, err
 		}
 		for _, listing := range listings {

@@ -223,7 +223,12 @@ func (d *describer) window(n *plan.Window, s *step) {
 
 func (d *describer) count(node plan.Node, s *step) {
 	first, last := profile.SpilledBytes, profile.SpilledBytes
-	get := s.actual.Get
+	get := func(counter profile.Counter) int64 {
+		if counter == profile.PlanningManifestsRead {
+			return int64(s.estimate.Manifests)
+		}
+		return s.actual.Get(counter)
+	}
 	switch n := node.(type) {
 	case *plan.Scan:
 		first, last, s.counterLines = profile.ManifestsTotal, profile.PlanningManifestsRead, scanLines(n, &s.actual.Metrics)

@@ -56,6 +56,8 @@ type Estimate struct {
 	// Startup is the cost before the first row, and Cost that of all; both include the inputs.
 	Startup, Cost float64
 	Source        string
+	// Manifests is how many the estimate of a scan read.
+	Manifests int
 }
 
 // FromInputs is the Source of an estimate that adds no knowledge to those below it.

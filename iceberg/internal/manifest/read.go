@@ -84,13 +84,13 @@ func corrupt(kind, location string, cause error) error {
 }
 
 // decoding turns a panic of the library into an error.
-func decoding[T any](decode func() (T, error)) (result T, err error) {
+func decoding[T any](run func() (T, error)) (result T, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("%v", cause)
 		}
 	}()
-	return decode()
+	return run()
 }
 
 // List reads a snapshot's manifest list. A nil snapshot has no manifest.
@@ -151,12 +151,6 @@ func (s *Source) key(m *Manifest) storage.Key {
 	return key
 }
 
-// Cached reports whether Read would not have to wait for storage.
-func (s *Source) Cached(m *Manifest) bool {
-	_, ok := storage.Peek[*Entries](s.Cache, s.key(m))
-	return ok
-}
-
 // Read returns a manifest's live files.
 func (s *Source) Read(ctx context.Context, m *Manifest) (*Entries, error) {
 	key := s.key(m)
@@ -165,26 +159,33 @@ func (s *Source) Read(ctx context.Context, m *Manifest) (*Entries, error) {
 		if err != nil {
 			return nil, 0, err
 		}
-		files, err := decoding(func() ([]*File, error) { return Decode(m, s.Specs[int(m.PartitionSpecID())], data) })
+		files, err := decoding(func() ([]*File, error) { return decode(m, s.Specs[int(m.PartitionSpecID())], data) })
 		if err != nil {
 			return nil, 0, corrupt("manifest", key.File, err)
 		}
-		e, size := &Entries{Files: files, key: key, rows: make([]int64, 1, len(files)+1)}, int64(0)
-		numbers := map[string]int32{}
-		for i, f := range files {
-			number, seen := numbers[f.PartitionKey]
-			if !seen {
-				number, numbers[f.PartitionKey] = int32(len(numbers)), int32(len(numbers))
-			}
-			e.Partition, e.rows, size = append(e.Partition, number), append(e.rows, e.rows[i]+f.Rows), size+f.memory()+20
-		}
-		e.Partitions = len(numbers)
+		e, size := NewEntries(key, files)
 		return e, size, nil
 	})
 }
 
-// Decode reads the live files out of a manifest's bytes.
-func Decode(m *Manifest, spec *iceberg.PartitionSpec, data []byte) (files []*File, err error) {
+// NewEntries indexes files of one spec, and returns their size in memory. key names them in caches.
+func NewEntries(key storage.Key, files []*File) (e *Entries, size int64) {
+	e = &Entries{Files: files, key: key, rows: make([]int64, 1, len(files)+1)}
+	numbers := map[string]int32{}
+	for i, f := range files {
+		number, seen := numbers[f.PartitionKey]
+		if !seen {
+			number = int32(len(numbers))
+			numbers[f.PartitionKey] = number
+		}
+		e.Partition, e.rows, size = append(e.Partition, number), append(e.rows, e.rows[i]+f.Rows), size+f.memory()+20
+	}
+	e.Partitions = len(numbers)
+	return e, size
+}
+
+// decode reads the live files out of a manifest's bytes.
+func decode(m *Manifest, spec *iceberg.PartitionSpec, data []byte) (files []*File, err error) {
 	reader, err := iceberg.NewManifestReader(m.ManifestFile, bytes.NewReader(data))
 	if err != nil {
 		return nil, err

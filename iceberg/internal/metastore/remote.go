@@ -97,6 +97,9 @@ func identifier(name catalog.Name) table.Identifier {
 }
 
 func isAbsent(err error) bool {
+	if glue := interface{ ErrorCode() string }(nil); errors.As(err, &glue) && glue.ErrorCode() == "EntityNotFoundException" {
+		return true
+	}
 	return errors.Is(err, icebergcatalog.ErrNoSuchTable) || errors.Is(err, icebergcatalog.ErrNoSuchView) ||
 		errors.Is(err, icebergcatalog.ErrNoSuchNamespace) || errors.Is(err, icebergcatalog.ErrInvalidIdentifier)
 }

@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"path"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -242,6 +243,9 @@ func (s *SQL) Commit(ctx context.Context, changes Changes) (err error) {
 		return failure(err)
 	}
 	if err = tx.Commit(); err == nil {
+		for _, change := range written {
+			s.removeOldMetadata(ctx, change)
+		}
 		return nil
 	}
 	if len(written) > 0 {
@@ -250,6 +254,20 @@ func (s *SQL) Commit(ctx context.Context, changes Changes) (err error) {
 		}
 	}
 	return unknownOutcome(err)
+}
+
+// removeOldMetadata removes the metadata files that a commit has pushed out of a table's log, if the table asks.
+func (s *SQL) removeOldMetadata(ctx context.Context, change RelationChange) {
+	now := change.New.Table
+	if now == nil || change.Old == nil || !now.Properties().GetBool("write.metadata.delete-after-commit.enabled", false) {
+		return
+	}
+	kept := slices.Collect(now.PreviousFiles())
+	for old := range change.Old.Table.PreviousFiles() {
+		if !slices.Contains(kept, old) && storage.Within(old.MetadataFile, now.Location()) {
+			_ = s.store.Remove(ctx, old.MetadataFile) // VACUUM finds one that stays
+		}
+	}
 }
 
 func unknownOutcome(err error) error {
