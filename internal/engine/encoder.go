@@ -2,7 +2,6 @@ package engine
 
 import (
 	"encoding/binary"
-	"strconv"
 
 	"github.com/pggateway/pggateway/internal/types"
 	"github.com/pggateway/pggateway/internal/vector"
@@ -103,7 +102,7 @@ func (f *field) append(dst []byte, row int, style *types.Style) []byte {
 	case verbatim:
 		return append(dst, f.String(row)...)
 	case integerText:
-		return strconv.AppendInt(dst, f.Ints[row], 10)
+		return types.AppendScaled(dst, f.Ints[row], 0)
 	case intText:
 		return types.AppendInt(dst, f.t, f.Ints[row], style)
 	case scaledText:

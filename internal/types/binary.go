@@ -299,6 +299,7 @@ func (r *binaryReader) decimal() Decimal {
 		group := int(r.int(2))
 		if group < 0 || group > 9999 {
 			r.fail(ErrBinaryFormat)
+			break
 		}
 		digits.Write(appendTwo(appendTwo(nil, group/100), group%100))
 	}

@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-func appendTwo(dst []byte, n int) []byte { return append(dst, byte('0'+n/10), byte('0'+n%10)) }
+func appendTwo(dst []byte, n int) []byte { return append(dst, byte(digitPairs[n]), byte(digitPairs[n]>>8)) }
 
 // appendYMD appends a date without its era.
 func appendYMD(dst []byte, days int64) (_ []byte, beforeChrist bool) {
@@ -94,8 +94,12 @@ func AppendTimestamp(dst []byte, micros int64, zone *time.Location) []byte {
 		offset = Offset(zone, micros)
 		micros += int64(offset) * MicrosPerSecond
 	}
-	dst, beforeChrist := appendYMD(dst, FloorDiv(micros, MicrosPerDay))
-	dst = AppendTime(append(dst, ' '), FloorMod(micros, MicrosPerDay))
+	dst, plain := appendPlainTimestamp(dst, micros)
+	beforeChrist := false
+	if !plain {
+		dst, beforeChrist = appendYMD(dst, FloorDiv(micros, MicrosPerDay))
+		dst = AppendTime(append(dst, ' '), FloorMod(micros, MicrosPerDay))
+	}
 	if zone != nil {
 		dst = AppendOffset(dst, offset)
 	}

@@ -30,12 +30,6 @@ func (d Decimal) Append(dst []byte) []byte {
 	return appendWithPoint(dst, d.Sign() < 0, d.appendDigits(nil), d.Scale())
 }
 
-// AppendScaled appends the text of unscaled × 10^-scale.
-func AppendScaled(dst []byte, unscaled int64, scale int) []byte {
-	var buf [20]byte
-	return appendWithPoint(dst, unscaled < 0, strconv.AppendUint(buf[:0], magnitude(unscaled), 10), scale)
-}
-
 func appendWithPoint(dst []byte, negative bool, digits []byte, scale int) []byte {
 	if negative {
 		dst = append(dst, '-')

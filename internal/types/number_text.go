@@ -72,6 +72,10 @@ func AppendFloat(dst []byte, t Type, f float64, style *Style) []byte {
 	bits, digits, plainBelow, integersFrom := 64, 15, 1e15, float64(1<<53)
 	if t.Kind == KindFloat4 {
 		bits, digits, plainBelow, integersFrom = 32, 6, 1e6, 1<<24
+	} else if style == nil || style.FloatDigitsCut <= 0 {
+		if short, ok := appendShortFloat(dst, f); ok {
+			return short
+		}
 	}
 	switch size := math.Abs(f); {
 	case math.IsNaN(f) || math.IsInf(f, 0):

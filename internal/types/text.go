@@ -66,7 +66,7 @@ func AppendInt(dst []byte, t Type, v int64, style *Style) []byte {
 			}
 		}
 	}
-	return strconv.AppendInt(dst, v, 10)
+	return AppendScaled(dst, v, 0)
 }
 
 // AppendString is AppendText for a type whose layout is LayoutString.

@@ -1,0 +1,92 @@
+package types
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"slices"
+)
+
+// The writers here make most of the bytes of a large result, so they fill their output in place.
+
+// digitPairs has the two digits of each number below 100, the first in the low byte.
+var digitPairs = func() (pairs [100]uint16) {
+	for n := range pairs {
+		pairs[n] = uint16('0'+n/10) | uint16('0'+n%10)<<8
+	}
+	return pairs
+}()
+
+func putTwo(dst []byte, n uint64) { binary.LittleEndian.PutUint16(dst, digitPairs[n]) }
+
+// appendPadded appends n with at least width digits, and at least one.
+func appendPadded(dst []byte, n uint64, width int) []byte {
+	count := bits.Len64(n) * 1233 >> 12 // 1233/4096 is just above log10(2).
+	if count < len(Pow10) && n >= uint64(Pow10[count]) || count == len(Pow10) && n >= 1e19 {
+		count++
+	}
+	start := len(dst)
+	count = max(count, width, 1)
+	dst = slices.Grow(dst, count)[:start+count]
+	out := dst[start:]
+	for ; count >= 2; count, n = count-2, n/100 {
+		putTwo(out[count-2:], n%100)
+	}
+	if count == 1 {
+		out[0] = byte('0' + n)
+	}
+	return dst
+}
+
+// AppendScaled appends the text of unscaled × 10^-scale.
+func AppendScaled(dst []byte, unscaled int64, scale int) []byte {
+	if unscaled < 0 {
+		dst = append(dst, '-')
+	}
+	if dst = appendPadded(dst, magnitude(unscaled), scale+1); scale == 0 {
+		return dst
+	}
+	dst = append(dst, 0)
+	fraction := dst[len(dst)-scale-1:]
+	for i := scale; i > 0; i-- {
+		fraction[i] = fraction[i-1]
+	}
+	fraction[0] = '.'
+	return dst
+}
+
+// appendShortFloat writes a double that is nearest to a decimal of at most four places and fifteen
+// digits, as prices and measurements are. No other decimal so short is nearest to it.
+func appendShortFloat(dst []byte, f float64) (_ []byte, ok bool) {
+	n, scale := int64(f*1e4+0.5), 4
+	if f < 0 {
+		n = int64(f*1e4 - 0.5)
+	}
+	if n == 0 || magnitude(n) >= 1e15 || float64(n)/1e4 != f {
+		return dst, false
+	}
+	for ; scale > 0 && n%10 == 0; scale-- {
+		n /= 10
+	}
+	return AppendScaled(dst, n, scale), true
+}
+
+// appendPlainTimestamp writes the date and the time of the years 1 to 9999.
+func appendPlainTimestamp(dst []byte, micros int64) (_ []byte, ok bool) {
+	days := FloorDiv(micros, MicrosPerDay)
+	year, month, day := Civil(days)
+	if year < 1 || year > 9999 {
+		return dst, false
+	}
+	clock := uint64(micros - days*MicrosPerDay)
+	seconds := clock / 1e6
+	dst = append(dst, "0000-00-00 00:00:00"...)
+	out := dst[len(dst)-19:][:19]
+	putTwo(out, uint64(year)/100)
+	putTwo(out[2:], uint64(year)%100)
+	putTwo(out[5:], uint64(month))
+	putTwo(out[8:], uint64(day))
+	putTwo(out[11:], seconds/3600)
+	putTwo(out[14:], seconds/60%60)
+	putTwo(out[17:], seconds%60)
+	return appendFraction(dst, int(clock%1e6)), true
+}
