@@ -28,6 +28,9 @@ type rankFilter struct {
 
 // limited returns input without most of the rows whose rank will be past the node's Limit.
 func (w *windowing) limited(input source) source {
+	if len(w.keys) == len(w.node.PartitionBy) { // With no order, no row beats another.
+		return input
+	}
 	return func(out sink) error {
 		filters := perWorker(w.execution, func() *rankFilter {
 			return &rankFilter{windowing: w, partitions: hashtable.New(expr.Types(w.node.PartitionBy)), scale: -1, scratch: newBatch(w.layout)}

@@ -160,6 +160,13 @@ func (g *grouper) keysOf(node *pg.Node) (positions []int) {
 	t := &g.list.targets[i]
 	t.value = g.comparable(t.value, "equality", location(node))
 	level, reads := g.site.scope.level, expr.Columns(t.value)
+	for _, calls := range slices.Backward(level.sets) {
+		for _, call := range calls {
+			if reads.Has(call.Outputs[0].ID) {
+				reads = reads.Union(expr.Columns(call.Call))
+			}
+		}
+	}
 	if slices.ContainsFunc(level.aggregates, func(call plan.AggregateCall) bool { return reads.Has(call.Column.ID) }) {
 		panic(errorAt(location(t.node), pgerr.GroupingError, "aggregate functions are not allowed in GROUP BY"))
 	}

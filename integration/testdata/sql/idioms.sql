@@ -80,3 +80,5 @@ SELECT CASE WHEN i_sk > 100 THEN i_sk / (i_sk - i_sk) ELSE 0 END, CASE WHEN fals
 !SELECT item.i_sk FROM item i;
 !VALUES (1), (1, 2);
 WITH RECURSIVE t AS (SELECT 1 n, 'a' s UNION ALL SELECT (p.n * 2 + k) % 6, s FROM (VALUES (0), (1)) v (k) JOIN t p ON true) SEARCH BREADTH FIRST BY n SET o CYCLE n, s SET looped USING path SELECT * FROM t ORDER BY o, path;
+SELECT DISTINCT ON (i_class) i_class FROM item ORDER BY i_class;
+!SELECT generate_series(1, count(*)) GROUP BY 1;
