@@ -40,8 +40,12 @@ func (o *optimizer) divideLate(node plan.Node) plan.Node {
 	return o.splitAverages(node)
 }
 
-// sinkTopN moves a TopN below a projection, which is then computed for the winners alone.
+// sinkTopN moves a TopN below a projection, which is then computed for the winners alone, and
+// drops a sort whose order it would undo.
 func sinkTopN(n *plan.TopN) plan.Node {
+	if sorted, ok := n.Input.(*plan.Sort); ok {
+		return sinkTopN(plan.WithInputs(n, sorted.Input).(*plan.TopN))
+	}
 	project, ok := n.Input.(*plan.Project)
 	if !ok {
 		return n

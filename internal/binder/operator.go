@@ -218,7 +218,9 @@ func (b *Binder) anyOf(name string, subject expr.Expr, items []expr.Expr, t type
 		values []any
 	)
 	for _, item := range items {
-		item = b.cast(item, t, function.Implicit, location)
+		if !item.Type().IsInteger() || t.Kind != types.KindInt8 {
+			item = b.cast(item, t, function.Implicit, location)
+		}
 		if compare != nil && compare.IsEquality() {
 			if value, ok := b.constant(item, compare.Right.Type()); ok {
 				values = append(values, value)
@@ -235,6 +237,9 @@ func (b *Binder) anyOf(name string, subject expr.Expr, items []expr.Expr, t type
 
 // constant returns the value of e as type t, if it is a constant under immutable casts.
 func (b *Binder) constant(e expr.Expr, t types.Type) (any, bool) {
+	if c, ok := e.(*expr.Const); ok && c.T.IsInteger() && t.Kind == types.KindInt8 {
+		return c.Value, true
+	}
 	e = b.cast(e, t, function.Implicit, nowhere)
 	inner := e
 	for call, ok := inner.(*expr.Call); ok && call.Function.IsCast && call.Function.Volatility == function.Immutable; call, ok = inner.(*expr.Call) {

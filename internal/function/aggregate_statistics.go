@@ -113,36 +113,73 @@ func regression(least int64, result func(*moments) any) Trait {
 	}
 }
 
+// squares holds a count, a sum and a sum of squares. Small values of one scale add up in narrow.
 type squares struct {
-	n          int64
-	sum, power types.Decimal
+	n      int64
+	narrow struct{ sum, power int64 }
+	scale  int
+	wide   *[2]types.Decimal
+}
+
+func (s *squares) totals() (sum, power types.Decimal) {
+	sum, power = types.NewDecimal(s.narrow.sum, s.scale), types.NewDecimal(s.narrow.power, 2*s.scale)
+	if s.wide != nil {
+		return sum.Add(s.wide[0]), power.Add(s.wide[1])
+	}
+	return sum, power
+}
+
+func (s *squares) addWide(sum, power types.Decimal) {
+	if s.wide == nil {
+		s.wide = new([2]types.Decimal)
+	}
+	s.wide[0], s.wide[1] = s.wide[0].Add(sum), s.wide[1].Add(power)
+}
+
+func (s *squares) add(v *vector.Vector, row int) {
+	const limit = 1 << 31
+	scale := v.Scale * int(boolToInt(v.Layout == types.LayoutScaled))
+	if s.n++; s.n == 1 {
+		s.scale = scale
+	}
+	if v.Layout == types.LayoutDecimal || scale != s.scale || v.Ints[row] >= limit || v.Ints[row] <= -limit {
+		var d types.Decimal
+		if v.Layout == types.LayoutInt {
+			d = types.NewDecimal(v.Ints[row], 0)
+		} else {
+			d = v.Decimal(row)
+		}
+		s.addWide(d, d.Mul(d))
+		return
+	}
+	if s.narrow.power >= limit*limit {
+		s.addWide(types.NewDecimal(s.narrow.sum, scale), types.NewDecimal(s.narrow.power, 2*scale))
+		s.narrow.sum, s.narrow.power = 0, 0
+	}
+	s.narrow.sum, s.narrow.power = s.narrow.sum+v.Ints[row], s.narrow.power+v.Ints[row]*v.Ints[row]
 }
 
 func exactVariance(sample, root bool) Trait {
 	return fold[squares]{
 		add: func(s *squares, args []*vector.Vector, row int) (int, error) {
-			var d types.Decimal
-			if args[0].Layout == types.LayoutInt {
-				d = types.NewDecimal(args[0].Ints[row], 0)
-			} else {
-				d = args[0].Decimal(row)
-			}
-			s.n, s.sum, s.power = s.n+1, s.sum.Add(d), s.power.Add(d.Mul(d))
+			s.add(args[0], row)
 			return 0, nil
 		},
 		merge: func(s, later *squares) (int, error) {
-			s.n, s.sum, s.power = s.n+later.n, s.sum.Add(later.sum), s.power.Add(later.power)
+			s.n += later.n
+			s.addWide(later.totals())
 			return 0, nil
 		},
 		result: func(_ *Call, s *squares) (any, error) {
+			sum, power := s.totals()
 			freedom := s.n - boolToInt(sample)
 			if freedom <= 0 {
 				return nil, nil
-			} else if !s.power.IsFinite() {
+			} else if !power.IsFinite() {
 				return types.DecimalNaN(), nil
 			}
 			n := types.NewDecimal(s.n, 0)
-			numerator := n.Mul(s.power).Sub(s.sum.Mul(s.sum))
+			numerator := n.Mul(power).Sub(sum.Mul(sum))
 			if numerator.Sign() <= 0 {
 				return types.Decimal{}, nil
 			}
