@@ -139,6 +139,13 @@ func (c *Catalog) load(ctx context.Context, name catalog.Name) (entry *metastore
 func (c *Catalog) remember(name catalog.Name, entry *metastore.Entry) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	const mostKnown = 2048
+	for other := range c.known {
+		if len(c.known) < mostKnown {
+			break
+		}
+		delete(c.known, other)
+	}
 	if c.known[name] = entry; entry == nil {
 		delete(c.known, name)
 	}

@@ -68,7 +68,10 @@ func (x *transaction) apply(ctx context.Context, p *pending, s step) error {
 	if err != nil {
 		return err
 	}
-	p.steps, p.scratch = append(slices.Clip(p.steps), s), slices.Concat(p.scratch, locations)
+	p.steps, p.scratch, p.lastAppend = append(slices.Clip(p.steps), s), slices.Clip(p.scratch), nil
+	for _, location := range locations {
+		p.scratch = append(p.scratch, d.Store.Resolve(location))
+	}
 	if len(updates) == 0 {
 		return nil
 	}
@@ -113,9 +116,12 @@ func (x *transaction) Commit(ctx context.Context) error {
 		x.Rollback(ctx)
 		return err
 	}
-	dropped := x.dropped
+	dropped, obsolete := x.dropped, x.obsolete
 	x.changes = changes{}
 	x.Refresh()
+	for _, remove := range obsolete {
+		remove(context.WithoutCancel(ctx))
+	}
 	if err == nil {
 		x.catalog.purge(context.WithoutCancel(ctx), dropped)
 	}

@@ -55,11 +55,11 @@ func (x *transaction) CreateTable(ctx context.Context, definition catalog.TableD
 			return err
 		}
 		p = &pending{from: name, old: entry, now: entry}
-		x.undo = append(slices.Clip(x.undo), func(ctx context.Context) {
+		x.undo = append(x.undo, func(ctx context.Context) {
 			_ = remote.Commit(ctx, metastore.Changes{Relations: []metastore.RelationChange{{From: name, Old: entry}}}) // at worst it stays, empty
 		})
 	}
-	x.undo = append(slices.Clip(x.undo), func(context.Context) { storage.RemoveEmptyFolders(location) })
+	x.undo = append(x.undo, func(context.Context) { storage.RemoveEmptyFolders(location) })
 	x.put(name, p)
 	return nil
 }

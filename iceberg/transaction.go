@@ -27,7 +27,8 @@ type transaction struct {
 	changes
 }
 
-// changes are what a transaction has not committed. Copies share no map that is written later.
+// changes are what a transaction has not committed. A copy stays valid until the transaction is
+// rolled back past it.
 type changes struct {
 	// relations has nil for a name that was dropped or renamed.
 	relations map[catalog.Name]*pending
@@ -35,6 +36,8 @@ type changes struct {
 	schemas   map[string]metastore.SchemaChange
 	// files are those written outside any step, such as data files.
 	files []string
+	// obsolete removes what the transaction has written and then replaced, once it has committed.
+	obsolete []func(context.Context)
 	// undo removes, last first, what the changes have left outside the catalog.
 	undo []func(context.Context)
 }
@@ -51,6 +54,8 @@ type pending struct {
 	updates []table.Update
 	// scratch is the files that applying the steps wrote.
 	scratch []string
+	// lastAppend is set if the last step was a plain append.
+	lastAppend *lastAppend
 }
 
 // plain drops the database from a name.
@@ -387,11 +392,14 @@ func (x *transaction) revert(ctx context.Context, to changes) {
 
 // keep gives the transaction new files, to make durable if it commits and to remove if not.
 func (x *transaction) keep(entry *metastore.Entry, locations ...string) {
-	x.files = slices.Concat(x.files, locations)
+	x.files = slices.Clip(x.files)
+	for _, location := range locations {
+		x.files = append(x.files, entry.Store.Resolve(location))
+	}
 	x.onRollback(entry, locations)
 }
 
 // onRollback arranges for files to be removed unless the transaction commits.
 func (x *transaction) onRollback(entry *metastore.Entry, locations []string) {
-	x.undo = append(slices.Clip(x.undo), func(ctx context.Context) { removeFiles(ctx, entry.Store, locations) })
+	x.undo = append(x.undo, func(ctx context.Context) { removeFiles(ctx, entry.Store, locations) })
 }

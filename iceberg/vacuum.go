@@ -126,7 +126,7 @@ func (v *version) ownFiles(ctx context.Context) (files []storage.Info, err error
 		folders = append(folders, custom)
 	}
 	for _, folder := range folders {
-		if !storage.Within(folder, v.folder()) {
+		if !v.holds(folder) {
 			continue
 		}
 		more, err := v.Store.List(ctx, folder)
@@ -174,7 +174,7 @@ func (v *version) neededFiles(ctx context.Context) (map[string]bool, error) {
 
 // sharing says why files under a table's location might be another's, or returns "".
 func (c *Catalog) sharing(ctx context.Context, v *version) (reason string, err error) {
-	own := storage.Canonical(v.folder()) + "/"
+	own := storage.Canonical(v.Store.Resolve(v.folder())) + "/"
 	seen := false
 	err = c.eachTable(ctx, func(name catalog.Name, entry *metastore.Entry, err error) error {
 		if err != nil {
@@ -191,7 +191,7 @@ func (c *Catalog) sharing(ctx context.Context, v *version) (reason string, err e
 		for _, key := range append([]string{"", "write.metadata.path"}, dataPaths...) {
 			location := other.properties[key]
 			if key == "" {
-				location = other.Store.Resolve(other.folder() + "/.")
+				location = other.Store.Resolve(other.folder())
 			}
 			if location == "" {
 				continue
@@ -211,8 +211,8 @@ func (c *Catalog) purge(ctx context.Context, dropped []*pending) {
 		if p.now.View != nil {
 			// A server keeps its views' files itself.
 			if _, isRemote := c.metastore.(*metastore.Remote); !isRemote && p.old != nil && storage.Within(p.old.Location, p.old.View.Location()) {
-				removeFiles(ctx, c.store, []string{p.old.Location})
-				storage.RemoveEmptyFolders(p.old.View.Location())
+				removeFiles(ctx, p.old.Store, []string{p.old.Location})
+				storage.RemoveEmptyFolders(p.old.Store.Resolve(p.old.View.Location()))
 			}
 			continue
 		}
@@ -230,6 +230,6 @@ func (c *Catalog) purge(ctx context.Context, dropped []*pending) {
 			locations[i] = file.Location
 		}
 		removeFiles(ctx, v.Store, locations)
-		storage.RemoveEmptyFolders(v.folder())
+		storage.RemoveEmptyFolders(v.Store.Resolve(v.folder()))
 	}
 }

@@ -93,7 +93,9 @@ func (x *transaction) CreateView(ctx context.Context, v *catalog.View) error {
 	if err != nil {
 		return pgerr.New(pgerr.InvalidObjectDefinition, "invalid definition of view %q: %w", name.Relation, err)
 	}
-	p.now = &metastore.Entry{View: metadata, Store: x.catalog.store}
+	if p.now = (&metastore.Entry{View: metadata, Store: x.catalog.store}); existing != nil {
+		p.now.Store = existing.Store
+	}
 	x.put(name, p)
 	return nil
 }

@@ -31,18 +31,27 @@ type tableWriter struct {
 	sources []int
 	rows    *writer.Writer
 
+	// onlyAppends marks a plain INSERT, and absorbs is the earlier one whose rows it has taken over.
+	onlyAppends bool
+	absorbs     *lastAppend
+
 	mu   sync.Mutex
 	gone map[string]rowSet
 }
 
 func (v *version) folder() string { return strings.TrimSuffix(v.Table.Location(), "/") }
 
+// holds reports whether a location lies under the table's own, once links are followed.
+func (v *version) holds(location string) bool {
+	return storage.Within(v.Store.Resolve(location), v.Store.Resolve(v.folder()))
+}
+
 // dataPaths are the properties that move a table's files. Only a place within its own location is honoured.
 var dataPaths = []string{"write.data.path", "write.folder-storage.path", "write.object-storage.path"}
 
 func (v *version) dataFolder() string {
 	for _, key := range dataPaths {
-		if path := v.properties[key]; path != "" && storage.Within(path, v.folder()) {
+		if path := v.properties[key]; path != "" && v.holds(path) {
 			return strings.TrimSuffix(path, "/")
 		}
 	}
@@ -58,7 +67,7 @@ func (x *transaction) Write(ctx context.Context, name catalog.Name, options cata
 }
 
 func (x *transaction) newWriter(ctx context.Context, name catalog.Name, options catalog.WriteOptions) (*tableWriter, error) {
-	_, v, err := x.editTable(ctx, plain(name))
+	p, v, err := x.editTable(ctx, plain(name))
 	if err != nil {
 		return nil, err
 	}
@@ -67,12 +76,13 @@ func (x *transaction) newWriter(ctx context.Context, name catalog.Name, options 
 	for _, err := range t.schema.Unreadable {
 		return nil, err
 	}
+	onlyAppends := options.Columns == nil && !options.Replace && !options.Exclusive && options.Summary == nil
 	if options.Columns == nil {
 		for i := range t.schema.Fields {
 			options.Columns = append(options.Columns, i)
 		}
 	}
-	w := &tableWriter{transaction: x, table: t, options: options, gone: map[string]rowSet{}}
+	w := &tableWriter{transaction: x, table: t, options: options, onlyAppends: onlyAppends, gone: map[string]rowSet{}}
 	// A change that appends nothing deletes, and the rows that it copies keep their ids.
 	carriesLineage := len(options.Columns) == 0 ||
 		slices.ContainsFunc(options.Columns, func(i int) bool { return t.columns[i].FieldID == catalog.RowIDField })
@@ -88,6 +98,10 @@ func (x *transaction) newWriter(ctx context.Context, name catalog.Name, options 
 		return nil, err
 	}
 	w.rows = writer.New(ctx, target, options.Resources)
+	if err := w.absorb(ctx, p.lastAppend); err != nil {
+		w.Close()
+		return nil, err
+	}
 	return w, nil
 }
 
@@ -109,8 +123,8 @@ func (v *version) target(fields []parquet.Field) (target writer.Table, err error
 	if stored := strings.ToLower(v.properties["write.format.default"]); stored != "" && stored != "parquet" {
 		return target, pgerr.Unsupported("writing %s files", strings.ToUpper(stored)).WithHint(`Set the table's "write.format.default" to parquet.`)
 	}
-	if root := v.folder(); !storage.IsRemote(root) && !(storage.Within(v.dataFolder(), root) && storage.Within(v.metadataLocation(""), root)) {
-		return target, pgerr.New(pgerr.InsufficientPrivilege, "a symbolic link leads out of the table's location %q", root)
+	if !v.holds(v.dataFolder()) || !v.holds(v.metadataLocation("")) {
+		return target, pgerr.New(pgerr.InsufficientPrivilege, "a symbolic link leads out of the table's location %q", v.folder())
 	}
 	layout := v.sortLayout()
 	target = writer.Table{Store: v.Store, Folder: v.dataFolder(), Fields: fields, SpecID: v.spec().ID(), SortOrderID: v.Table.DefaultSortOrder(), ZOrder: layout.ZOrder}
@@ -192,6 +206,9 @@ func (w *tableWriter) Close() { w.rows.Close() }
 
 func (w *tableWriter) Finish(ctx context.Context) error {
 	change := w.newChange(table.OpAppend)
+	if len(w.gone) > 0 && w.absorbs != nil {
+		return pgerr.New(pgerr.InternalError, "a change that deletes rows must list its columns")
+	}
 	if len(w.gone) > 0 {
 		if err := w.removeRows(ctx, change); err != nil {
 			return err
@@ -207,6 +224,8 @@ func (w *tableWriter) Finish(ctx context.Context) error {
 		change.operation = table.OpDelete
 	case len(written) == 0 && w.options.Summary == nil:
 		return nil
+	case w.onlyAppends:
+		return w.finishAppend(ctx, change)
 	}
 	return w.transaction.change(ctx, change.name, change.step)
 }

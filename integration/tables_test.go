@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -255,4 +256,38 @@ func TestForeignTables(t *testing.T) {
 	db.fails(t, "42809", "INSERT INTO events (id) VALUES (3)")
 	db.fails(t, "42809", "DROP TABLE sales")
 	db.exec(t, "DROP FOREIGN TABLE sales")
+}
+
+func TestABatchOfInsertsSharesItsFiles(t *testing.T) {
+	warehouse := t.TempDir()
+	g := startGateway(t, inWarehouse(warehouse))
+	db, other := connect(t, g.url), connect(t, g.url)
+	db.exec(t, "CREATE TABLE t (i int) WITH (partition_by = 'bucket(2, i)')")
+	db.exec(t, "BEGIN; INSERT INTO t VALUES (0); SAVEPOINT early; INSERT INTO t VALUES (-1); INSERT INTO t VALUES (-2); ROLLBACK TO early")
+	for i := range 50 {
+		db.exec(t, fmt.Sprintf("INSERT INTO t VALUES (%d)", i+1))
+	}
+	db.exec(t, "INSERT INTO t SELECT i + 51 FROM t")
+	other.exec(t, "INSERT INTO t VALUES (102)")
+	db.exec(t, "COMMIT")
+	other.expect(t, "SELECT count(*), count(DISTINCT i), min(i), (SELECT count(*) FROM t$files), (SELECT count(*) FROM t$snapshots) FROM t", "103|103|0|3|2")
+	if files := filesUnder(t, warehouse); len(files) != 3+2+2+3 {
+		t.Errorf("want 3 data files, 2 manifests, 2 lists and 3 metadata files, have %q", files)
+	}
+}
+
+func TestACopiedWarehouseLeavesTheOriginalAlone(t *testing.T) {
+	original, copied := t.TempDir(), t.TempDir()
+	first := connect(t, startGateway(t, inWarehouse(original)).url)
+	first.exec(t, "CREATE TABLE t AS SELECT generate_series(1, 3) AS i; CREATE VIEW v AS TABLE t")
+	must(t, os.CopyFS(copied, os.DirFS(original)))
+	before := filesUnder(t, original)
+	db := connect(t, startGateway(t, inWarehouse(copied)).url)
+	db.exec(t, "INSERT INTO t VALUES (4); DELETE FROM t WHERE i = 1; CREATE OR REPLACE VIEW v AS SELECT -i AS i FROM t")
+	connect(t, startGateway(t, inWarehouse(copied)).url).expect(t, "SELECT sum(i) FROM v", "-9")
+	db.exec(t, "DROP TABLE t CASCADE")
+	first.expect(t, "SELECT sum(i) FROM v", "6")
+	if after := filesUnder(t, original); !slices.Equal(before, after) || len(filesUnder(t, copied)) > 1 {
+		t.Errorf("the original has %q, and the copy %q", after, filesUnder(t, copied))
+	}
 }

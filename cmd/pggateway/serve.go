@@ -130,7 +130,7 @@ func (l *lakehouse) serve(ctx context.Context, logTo io.Writer, ready func(proto
 	return server.Serve(listener)
 }
 
-// maintain clusters the tables that ask for it, and spends at most a tenth of its time looking for them.
+// maintain clusters the tables that ask for it, and spends at most a twentieth of its time looking for them.
 func (l *lakehouse) maintain(ctx context.Context, log *zerolog.Logger) {
 	for pause := l.config.maintainEvery; pause > 0; {
 		select {
@@ -144,6 +144,6 @@ func (l *lakehouse) maintain(ctx context.Context, log *zerolog.Logger) {
 			log.Warn().Err(err).Msg("background clustering failed")
 		}
 		resources.Memory.Close()
-		pause = max(l.config.maintainEvery, 9*time.Since(started))
+		pause = max(l.config.maintainEvery, 19*time.Since(started))
 	}
 }

@@ -109,7 +109,7 @@ type WriteOptions struct {
 	Resources
 	// Columns says which of the table's columns, by position, the appended batches hold. Nil means
 	// all that are not hidden. Each must be there, or its Exact twin; RowIDField may be. A change
-	// that only deletes gives an empty list.
+	// that deletes gives a list, which is empty if it appends nothing.
 	Columns []int
 	// Replace removes all the rows that the table has.
 	Replace bool

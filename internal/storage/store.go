@@ -45,11 +45,12 @@ func (s Store) Moved(from, to string) Store {
 
 // Resolve returns where a recorded location is now.
 func (s Store) Resolve(location string) string {
-	if s.movedFrom == s.movedTo {
+	// A folder may have moved into itself, and what is already there must not move again.
+	if s.movedFrom == s.movedTo || len(s.movedTo) > len(s.movedFrom) && strings.HasPrefix(location+"/", s.movedTo+"/") {
 		return location
 	}
-	if rest, ok := strings.CutPrefix(Normalize(location), s.movedFrom+"/"); ok {
-		return s.movedTo + "/" + rest
+	if rest, ok := strings.CutPrefix(Normalize(location), s.movedFrom); ok && (rest == "" || rest[0] == '/') {
+		return s.movedTo + rest
 	}
 	return location
 }
@@ -67,6 +68,7 @@ func (s Store) ReadFile(ctx context.Context, location string) (data []byte, err 
 
 // Create starts a new file, and any folders above it.
 func (s Store) Create(ctx context.Context, location string) (w Writer, err error) {
+	location = s.Resolve(location)
 	if path, ok := LocalPath(location); ok {
 		w, err = createLocal(path)
 	} else {
@@ -90,6 +92,7 @@ func (s Store) WriteFile(ctx context.Context, location string, data []byte) erro
 
 // Remove deletes a file. One that is already gone is no error.
 func (s Store) Remove(ctx context.Context, location string) (err error) {
+	location = s.Resolve(location)
 	if path, ok := LocalPath(location); ok {
 		err = removeLocal(path)
 	} else {
@@ -103,6 +106,7 @@ func (s Store) Remove(ctx context.Context, location string) (err error) {
 
 // List returns the files under a folder, at any depth. It follows no symbolic link below the folder.
 func (s Store) List(ctx context.Context, folder string) (files []Info, err error) {
+	folder = s.Resolve(folder)
 	if path, ok := LocalPath(folder); ok {
 		files, err = listLocal(path)
 	} else {

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -31,6 +32,8 @@ type SQL struct {
 	name  string
 	store storage.Store
 	load  *sql.Stmt
+	// folder holds an embedded catalog.
+	folder string
 	// kind is the expression for a row's iceberg_type, which an older layout has no column for.
 	kind string
 }
@@ -58,7 +61,11 @@ func OpenEmbedded(ctx context.Context, folder, name string, store storage.Store)
 	}
 	file := url.URL{Scheme: "file", Path: filepath.Join(folder, "catalog.db"),
 		RawQuery: "_journal_mode=WAL&_synchronous=FULL&_busy_timeout=60000&_txlock=immediate"}
-	return openSQL(ctx, "sqlite3", file.String(), name, store)
+	s, err := openSQL(ctx, "sqlite3", file.String(), name, store)
+	if err == nil {
+		s.folder = folder
+	}
+	return s, err
 }
 
 // OpenPostgres opens a catalog in PostgreSQL.
@@ -181,7 +188,7 @@ func (s *SQL) List(ctx context.Context, schema string) (list []catalog.Listing, 
 
 // pointer returns a relation's metadata file, or "".
 func (s *SQL) pointer(ctx context.Context, name catalog.Name) (string, error) {
-	if _, embedded := s.db.Driver().(*sqlite3.SQLiteDriver); embedded {
+	if s.folder != "" {
 		// The driver starts a goroutine to watch a context, which costs more than this query.
 		ctx = context.Background()
 	}
@@ -202,7 +209,22 @@ func (s *SQL) Load(ctx context.Context, name catalog.Name, known *Entry) (*Entry
 	if known != nil && known.Location == location {
 		return known, nil
 	}
-	return readEntry(ctx, s.store, location)
+	return readEntry(ctx, s.storeFor(location), location)
+}
+
+// storeFor follows a warehouse that has been moved or copied with its catalog, so that a copy never
+// reads or changes the original. location is that of a file in schema/table/metadata.
+func (s *SQL) storeFor(location string) storage.Store {
+	recorded, local := storage.LocalPath(location)
+	if s.folder == "" || !local || storage.Within(recorded, s.folder) {
+		return s.store
+	}
+	table := filepath.Dir(filepath.Dir(recorded))
+	here := filepath.Join(s.folder, filepath.Base(filepath.Dir(table)), filepath.Base(table))
+	if _, err := os.Stat(filepath.Join(here, "metadata", filepath.Base(recorded))); err != nil {
+		return s.store
+	}
+	return s.store.Moved(table, here)
 }
 
 // Commit implements Metastore. Whatever the changes, they are atomic.
@@ -211,7 +233,7 @@ func (s *SQL) Commit(ctx context.Context, changes Changes) (err error) {
 	defer func() {
 		for _, change := range written {
 			if err != nil && !pgerr.Is(err, pgerr.CompletionUnknown) {
-				_ = s.store.Remove(context.WithoutCancel(ctx), change.New.Location) // nothing refers to it
+				_ = change.New.Store.Remove(context.WithoutCancel(ctx), change.New.Location) // nothing refers to it
 				change.New.Location = ""
 			}
 		}
@@ -221,7 +243,7 @@ func (s *SQL) Commit(ctx context.Context, changes Changes) (err error) {
 			if err := s.writeMetadata(ctx, change); err != nil {
 				return err
 			}
-			written, changes.Files = append(written, change), append(changes.Files, change.New.Location)
+			written, changes.Files = append(written, change), append(changes.Files, change.New.Store.Resolve(change.New.Location))
 		}
 	}
 	if err := cmp.Or(storage.Sync(ctx, changes.Files), ctx.Err()); err != nil {
@@ -244,7 +266,7 @@ func (s *SQL) Commit(ctx context.Context, changes Changes) (err error) {
 	}
 	if err = tx.Commit(); err == nil {
 		for _, change := range written {
-			s.removeOldMetadata(ctx, change)
+			removeOldMetadata(ctx, change)
 		}
 		return nil
 	}
@@ -257,7 +279,7 @@ func (s *SQL) Commit(ctx context.Context, changes Changes) (err error) {
 }
 
 // removeOldMetadata removes the metadata files that a commit has pushed out of a table's log, if the table asks.
-func (s *SQL) removeOldMetadata(ctx context.Context, change RelationChange) {
+func removeOldMetadata(ctx context.Context, change RelationChange) {
 	now := change.New.Table
 	if now == nil || change.Old == nil || !now.Properties().GetBool("write.metadata.delete-after-commit.enabled", false) {
 		return
@@ -265,7 +287,7 @@ func (s *SQL) removeOldMetadata(ctx context.Context, change RelationChange) {
 	kept := slices.Collect(now.PreviousFiles())
 	for old := range change.Old.Table.PreviousFiles() {
 		if !slices.Contains(kept, old) && storage.Within(old.MetadataFile, now.Location()) {
-			_ = s.store.Remove(ctx, old.MetadataFile) // VACUUM finds one that stays
+			_ = change.New.Store.Remove(ctx, old.MetadataFile) // VACUUM finds one that stays
 		}
 	}
 }
@@ -297,7 +319,7 @@ func (s *SQL) writeMetadata(ctx context.Context, change RelationChange) error {
 		return err
 	}
 	location := fmt.Sprintf("%s/metadata/%05d-%s.metadata.json", strings.TrimSuffix(metadata.Location(), "/"), number, uuid.NewString())
-	if err := s.store.WriteFile(ctx, location, data); err != nil {
+	if err := change.New.Store.WriteFile(ctx, location, data); err != nil {
 		return err
 	}
 	change.New.Location = location

@@ -1,0 +1,66 @@
+package iceberg
+
+import (
+	"context"
+	"slices"
+
+	"github.com/pggateway/pggateway/iceberg/internal/manifest"
+)
+
+// A driver's batch is thousands of INSERTs of one row. So that they do not each leave a snapshot and a
+// file, an append takes over the rows of the transaction's last one, while those are within these limits.
+const (
+	absorbedRows  = 1000
+	absorbedFiles = 4
+	absorbedBytes = 256 << 10
+)
+
+// lastAppend is the files that a pending table's last step added, and the table before that step.
+type lastAppend struct {
+	before pending
+	files  []*manifest.File
+}
+
+// absorb starts a plain append with the rows of the last, if that was small.
+func (w *tableWriter) absorb(ctx context.Context, last *lastAppend) error {
+	if !w.onlyAppends || last == nil || len(last.files) > absorbedFiles {
+		return nil
+	}
+	var rows, bytes int64
+	for _, f := range last.files {
+		rows, bytes = rows+f.Rows, bytes+f.Size
+	}
+	if rows > absorbedRows || bytes > absorbedBytes {
+		return nil
+	}
+	w.absorbs = last
+	return w.copyRows(ctx, last.files)
+}
+
+// finishAppend makes a plain append, in place of the one that it absorbed.
+func (w *tableWriter) finishAppend(ctx context.Context, change *rowChange) error {
+	x := w.transaction
+	before, _, err := x.editTable(ctx, change.name)
+	if err != nil {
+		return err
+	}
+	if last := w.absorbs; last != nil {
+		if before.lastAppend != last {
+			return concurrentUpdate(change.name, "The transaction changed it while it was being written to.")
+		}
+		store, replaced := w.table.Store, slices.Clone(before.scratch[len(last.before.scratch):])
+		for _, f := range last.files {
+			replaced = append(replaced, store.Resolve(f.Path))
+		}
+		// A savepoint or an open cursor may still need those files.
+		x.obsolete = append(x.obsolete, func(ctx context.Context) { removeFiles(ctx, store, replaced) })
+		x.files = slices.DeleteFunc(slices.Clone(x.files), func(location string) bool { return slices.Contains(replaced, location) })
+		before = new(last.before)
+		x.put(change.name, before)
+	}
+	if err := x.change(ctx, change.name, change.step); err != nil {
+		return err
+	}
+	x.relations[change.name].lastAppend = &lastAppend{before: *before, files: change.added}
+	return nil
+}
