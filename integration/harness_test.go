@@ -150,13 +150,13 @@ func (db database) value(t testing.TB, sql string) string {
 }
 
 // fails runs statements that must fail with a SQLSTATE.
-func (db database) fails(t testing.TB, code, sql string) *pgconn.PgError {
+func (db database) fails(t testing.TB, code, sql string) pgconn.PgError {
 	t.Helper()
 	r := db.run(sql)
 	if r.err == nil || r.err.Code != code {
 		t.Fatalf("%s gave %q and %v, want SQLSTATE %s", sql, r.rows, r.err, code)
 	}
-	return r.err
+	return *r.err
 }
 
 // difference says how got differs from want, or is empty.

@@ -61,7 +61,9 @@ func TestAlteredQueriesNeverFailInside(t *testing.T) {
 				}
 				db.exec(t, "SET statement_timeout = 300")
 			}
-			statements = slices.DeleteFunc(statements, func(s statement) bool { return !strings.HasPrefix(s.sql, "SELECT") && !strings.HasPrefix(s.sql, "WITH") })
+			statements = slices.DeleteFunc(statements, func(s statement) bool {
+				return !strings.HasPrefix(s.sql, "SELECT") && !strings.HasPrefix(s.sql, "WITH")
+			})
 			random := seededBy(name, *mutants)
 			for range *mutants {
 				sql := mutate(random, statements[random.IntN(len(statements))].sql)

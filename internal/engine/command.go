@@ -98,6 +98,8 @@ func (s *Session) binderOptions(ctx context.Context, r *request) binder.Options 
 			relation, err := x.env.lookup(ctx, name, view)
 			if _, stored := relation.(catalog.Stored); stored {
 				x.queues = true
+			} else if table, ok := relation.(catalog.Table); ok && table.Version() == "" {
+				x.pins = true
 			}
 			x.env.captureSessionRows(name.Relation)
 			if err == nil {

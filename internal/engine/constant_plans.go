@@ -23,6 +23,7 @@ const (
 // planSelect binds and optimizes a query, or reuses its plan. The parser gives one tree for one text.
 func (s *Session) planSelect(ctx context.Context, r *request, node *pg.SelectStmt) (constantPlan, error) {
 	if known, ok := s.constantPlans[node]; ok {
+		s.current.repeat = true
 		return known, nil
 	}
 	env := s.current.env

@@ -25,6 +25,8 @@ type execution struct {
 	started time.Time
 	// queues is set once the statement is known to touch stored tables.
 	queues bool
+	// pins is set if its plan holds a table in memory, and repeat if it reuses a constant plan.
+	pins, repeat bool
 	// paramBytes is the size of the parameters, which its plan holds.
 	paramBytes int
 	// leave gives up the turn that the statement was admitted to. It may be called again.

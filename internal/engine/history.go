@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/rs/zerolog"
+
 	"github.com/pggateway/pggateway/internal/explain"
 	"github.com/pggateway/pggateway/internal/pgerr"
 )
@@ -40,7 +42,7 @@ type QueryRecord struct {
 	// Error is nil unless the statement failed or was canceled.
 	Error *pgerr.Error
 	// Report gives what EXPLAIN ANALYZE would show. It is nil if the statement ran no plan, or
-	// has ended and was either very long or read no stored table.
+	// has ended and was very long or read a table in memory.
 	Report func() explain.Report
 
 	command string
@@ -135,7 +137,7 @@ func (e *Engine) closed(x *execution, err error) {
 	x.memory.Close()
 	record := x.record()
 	record.State = Finished
-	if !x.queues || len(x.text)+x.paramBytes > profiledBytes {
+	if x.pins || len(x.text)+x.paramBytes > profiledBytes {
 		record.Report = nil // A plan keeps its constants and temporary tables alive, outside any budget.
 	}
 	if err != nil {
@@ -147,12 +149,14 @@ func (e *Engine) closed(x *execution, err error) {
 		}
 	}
 	e.history.add(record)
-	line := e.config.Log.Info()
+	var line *zerolog.Event
 	switch {
 	case pgerr.Is(err, pgerr.InternalError):
 		line = e.config.Log.Error().Str("detail", record.Error.Detail)
-	case err == nil && !x.queues:
+	case err == nil && x.repeat:
 		line = e.config.Log.Debug()
+	default:
+		line = e.config.Log.Info()
 	}
 	if err != nil {
 		line = line.Str("sqlstate", string(record.Error.Code)).Str("error", record.Error.Message)

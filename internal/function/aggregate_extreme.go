@@ -111,10 +111,11 @@ func extremeRow(values []int64, sign int) (row int) {
 	return row
 }
 
-func (e *extreme[T]) state() *extreme[T] { return e }
-
 func (e *extreme[T]) Merge(other Accumulator, from, into []uint32) error {
-	o := other.(interface{ state() *extreme[T] }).state()
+	if ints, ok := other.(*intExtreme); ok {
+		other = &ints.extreme
+	}
+	o := other.(*extreme[T])
 	for i, g := range from {
 		if o.seen[g] {
 			e.offer(into[i], o.best[g])

@@ -123,7 +123,7 @@ func columnRow(column catalog.Column, number int) Row {
 	row := Row{
 		"column_name": column.Name, "ordinal_position": number, "is_nullable": yesOrNo(!column.NotNull), "data_type": t.WithoutMod().String(),
 		"udt_schema": "pg_catalog", "udt_name": t.Name(), "dtd_identifier": strconv.Itoa(number), "is_self_referencing": "NO", "is_identity": "NO",
-		"identity_cycle": "NO", "is_generated": "NEVER",
+		"identity_cycle": "NO", "column_default": defaultOf(column), "is_generated": "NEVER",
 	}
 	switch t.Kind {
 	case types.KindInt2, types.KindInt4, types.KindInt8:

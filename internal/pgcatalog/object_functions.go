@@ -116,6 +116,7 @@ func init() {
 			}
 			return nil
 		}),
+		def("pg_get_expr(pg_node_tree, oid, bool?) text", func(_ *Catalog, args []any) (any, error) { return args[0], nil }, function.Infallible),
 		ofProcedure("pg_get_function_arguments pg_get_function_identity_arguments(oid) text", func(row Row) any { return strings.Join(argumentTypes(row), ", ") }),
 		ofProcedure("pg_get_function_result(oid) text", func(row Row) any {
 			name := formatType(valueOf(types.OID, row["prorettype"]).(int64), nil)
@@ -126,7 +127,7 @@ func init() {
 		}),
 
 		// These describe kinds of object that the gateway does not have.
-		always("pg_get_expr(pg_node_tree, oid, bool?) text; pg_get_ruledef pg_get_triggerdef(oid, bool?) text; pg_get_serial_sequence(text, text) text;"+
+		always("pg_get_ruledef pg_get_triggerdef(oid, bool?) text; pg_get_serial_sequence(text, text) text;"+
 			"pg_get_partkeydef pg_get_partition_constraintdef pg_get_statisticsobjdef pg_get_statisticsobjdef_columns pg_get_functiondef "+
 			"pg_get_function_sqlbody(oid) text; shobj_description(oid, name) text; pg_relation_filepath(regclass) text;"+
 			"pg_partition_root pg_get_replica_identity_index(regclass) regclass; pg_relation_filenode(regclass) oid; pg_sequence_last_value(regclass) int8; pg_stat_get_numscans(oid) int8", nil),

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/pggateway/pggateway/internal/catalog"
@@ -23,6 +24,16 @@ func init() {
 		"pg_attribute": union(eachClass("rvmif", func(_ *Catalog, r *class) group {
 			return group{known: Row{"attrelid": r.oid}, rows: func() []Row { return attributeRows(r) }}
 		}), compositeAttributes),
+		"pg_attrdef": eachClass("r", func(_ *Catalog, r *class) group {
+			return group{known: Row{"adrelid": r.oid}, rows: func() (rows []Row) {
+				for i, column := range r.columns() {
+					if column.Default != nil && r.index != nil {
+						rows = append(rows, Row{"oid": ObjectOID("default", r.namespace.name, r.name, column.Name), "adnum": i + 1, "adbin": defaultOf(column)})
+					}
+				}
+				return rows
+			}}
+		}),
 		"pg_description": descriptions,
 		"pg_index": eachKey(func(_ *Catalog, r *class) Row { return Row{"indrelid": r.oid, "indexrelid": r.index.oid} }, func(r *class, key []int) []Row {
 			none := make([]int, len(key))
@@ -153,7 +164,7 @@ func attributeRows(r *class) (rows []Row) {
 		row := Row{
 			"attname": column.Name, "atttypid": t.OID(), "attlen": t.Size(), "attnum": i + 1, "attcacheoff": -1, "atttypmod": t.Mod,
 			"attbyval": facts["typbyval"], "attalign": facts["typalign"], "attstorage": facts["typstorage"], "attcollation": facts["typcollation"],
-			"attnotnull": column.NotNull && r.kind != "i", "attislocal": true,
+			"attnotnull": column.NotNull && r.kind != "i", "attislocal": true, "atthasdef": column.Default != nil && r.index != nil,
 		}
 		if t.Kind == types.KindArray {
 			row["attndims"] = 1
@@ -166,6 +177,21 @@ func attributeRows(r *class) (rows []Row) {
 		rows = append(rows, row)
 	}
 	return rows
+}
+
+// defaultOf writes a column's default as SQL, which is also what pg_attrdef.adbin holds here.
+func defaultOf(column catalog.Column) any {
+	switch value := column.Default.(type) {
+	case nil:
+		return nil
+	case bool:
+		return strconv.FormatBool(value)
+	}
+	text := string(types.AppendText(nil, column.Type, column.Default, nil))
+	if column.Type.Category() == types.CategoryNumeric && strings.Trim(text, "0123456789.") == "" {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", "''") + "'::" + column.Type.WithoutMod().String()
 }
 
 func descriptions(c *Catalog) ([]group, error) {
@@ -191,9 +217,10 @@ func descriptions(c *Catalog) ([]group, error) {
 }
 
 func (c *Catalog) schemaComment(n *namespace) string {
-	if n.name == "pg_catalog" {
+	switch n.name {
+	case "pg_catalog":
 		return "system catalog schema"
-	} else if n.name == "information_schema" || n.name == TemporarySchema {
+	case "information_schema", TemporarySchema:
 		return ""
 	}
 	properties, _ := c.Transaction().SchemaProperties(c.Context(), n.name) // A schema that cannot be read has no comment to show.

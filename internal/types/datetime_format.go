@@ -5,7 +5,9 @@ import (
 	"time"
 )
 
-func appendTwo(dst []byte, n int) []byte { return append(dst, byte(digitPairs[n]), byte(digitPairs[n]>>8)) }
+func appendTwo(dst []byte, n int) []byte {
+	return append(dst, byte(digitPairs[n]), byte(digitPairs[n]>>8))
+}
 
 // appendYMD appends a date without its era.
 func appendYMD(dst []byte, days int64) (_ []byte, beforeChrist bool) {

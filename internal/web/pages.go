@@ -42,7 +42,9 @@ func isLive(q engine.QueryRecord) bool { return q.State == engine.Running || q.S
 func (s site) list(w http.ResponseWriter, r *http.Request, viewer string) {
 	queries, all := s.engine.Queries(viewer), r.URL.Query().Has("all")
 	if !all {
-		queries = slices.DeleteFunc(queries, func(q engine.QueryRecord) bool { return !q.UsesTables && q.State == engine.Finished })
+		queries = slices.DeleteFunc(queries, func(q engine.QueryRecord) bool {
+			return !q.UsesTables && q.State == engine.Finished && q.Duration < 10*time.Millisecond
+		})
 	}
 	render(w, "list", map[string]any{
 		"Title": "Queries", "Queries": queries, "All": all, "Live": slices.ContainsFunc(queries, isLive), "Advice": s.engine.Advice(r.Context(), viewer),

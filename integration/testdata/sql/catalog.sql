@@ -1,6 +1,6 @@
 CREATE SCHEMA sales;
 CREATE TABLE sales.orders (id bigint, region text NOT NULL, amount numeric(12,2), at timestamptz, tags text[], ok bool, day date, ratio float8, PRIMARY KEY (id, region));
-CREATE TABLE "Odd Name" (x int, u uuid, b bytea, t time, r real, ts timestamp);
+CREATE TABLE "Odd Name" (x int DEFAULT 5, u uuid, b bytea, t time DEFAULT '10:00', r real, ts timestamp, s text DEFAULT 'it''s');
 CREATE VIEW sales.big AS SELECT id, amount FROM sales.orders;
 COMMENT ON TABLE sales.orders IS 'All orders';
 COMMENT ON COLUMN sales.orders.amount IS 'Net';
