@@ -111,7 +111,12 @@ func (w *zoneWalk) visitFiles(run prune.Run) {
 	if run.IsLeaf() {
 		f := w.entries.Files[run.From]
 		zone.Kind, zone.Path, zone.Partition = catalog.File, f.Path, f.PartitionKey
-		switch deletes := w.deletes.of(f); {
+		deletes := w.deletes.of(f)
+		zone.DeleteFiles = zone.DeleteFiles[:0]
+		for _, file := range deletes {
+			zone.DeleteFiles = append(zone.DeleteFiles, file.Identity())
+		}
+		switch {
 		case len(deletes) == 0:
 			zone.Deleted = 0
 		case len(deletes) == 1 && deletes[0].Content == iceberg.EntryContentPosDeletes && referencedFile(deletes[0]) != "":

@@ -11,6 +11,7 @@ import (
 
 	"github.com/pggateway/pggateway/iceberg"
 	"github.com/pggateway/pggateway/internal/engine"
+	"github.com/pggateway/pggateway/internal/profile"
 	"github.com/pggateway/pggateway/wire"
 )
 
@@ -122,6 +123,30 @@ func TestAReflectionIsNeverStale(t *testing.T) {
 		}
 		db.exec(t, "REFRESH MATERIALIZED VIEW r")
 		db.expectReflections(t, query, "r")
+	}
+}
+
+func TestARefreshReadsOnlyWhatChanged(t *testing.T) {
+	g := startGateway(t)
+	db := connect(t, g.url)
+	db.exec(t, strings.Replace(shop, "kind text)", "kind text) WITH (partition_by = 'day(at)')", 1))
+	for _, c := range []struct{ query, change string }{
+		{"SELECT kind, avg(amount) FROM sales GROUP BY 1", "INSERT INTO sales " + saleRows(3001, 3030)},
+		{"SELECT id, region FROM sales JOIN shops USING (id)", "INSERT INTO sales " + saleRows(1, 3)},
+		{"SELECT at::date, count(DISTINCT item) FROM sales GROUP BY 1", "DELETE FROM sales WHERE id = 100"},
+		{"SELECT date_trunc('day', at), region, max(amount) FROM sales s JOIN shops h ON h.id = s.shop GROUP BY 1, 2", "UPDATE sales SET at = NULL WHERE id = 700"},
+	} {
+		for _, sql := range []string{"CREATE MATERIALIZED VIEW r AS " + c.query, c.change, "REFRESH MATERIALIZED VIEW r"} {
+			db.exec(t, sql)
+		}
+		var files int64
+		for _, node := range g.engine.Queries("postgres")[0].Report().Profile {
+			files += node.Get(profile.DataFilesRead)
+		}
+		if problem := difference(db.exec(t, "TABLE r"), db.exec(t, "SET LOCAL pggateway.reflections = off; "+c.query), false); problem != "" || files > 8 {
+			t.Errorf("%s\nafter %s, the refresh read %d of over 200 files: %s", c.query, c.change, files, problem)
+		}
+		db.exec(t, "DROP MATERIALIZED VIEW r")
 	}
 }
 
@@ -259,7 +284,8 @@ func TestRandomReflectionsNeverChangeAnAnswer(t *testing.T) {
 	queries, served := 0, 0
 	for seed := *randomSeed; queries < *randomQueries/4; seed++ {
 		r, db := rand.New(rand.NewPCG(seed, 3)), connect(t, startGateway(t).url)
-		db.exec(t, shop)
+		layout := []string{"", "shop", "month(at)", "item"}[seed%4]
+		db.exec(t, strings.Replace(shop, "kind text)", "kind text) WITH (partition_by = '"+layout+"')", 1))
 		definitions := make([]randomBlock, 4)
 		for i := range definitions {
 			definitions[i] = randomDefinition(r)
@@ -271,6 +297,7 @@ func TestRandomReflectionsNeverChangeAnAnswer(t *testing.T) {
 			changes := []string{
 				refresh, refresh, refresh, refresh, refresh, "INSERT INTO sales " + saleRows(3000+step*9, 3008+step*9), "INSERT INTO sales " + saleRows(step, step+3),
 				fmt.Sprintf("INSERT INTO shops VALUES (%d, 'late')", r.IntN(8)), "CLUSTER sales", fmt.Sprintf("DELETE FROM sales WHERE id %% 90 = %d", step),
+				fmt.Sprintf("UPDATE sales SET shop = item, item = NULL, at = at + interval '40 days' WHERE id = %d", 1+r.IntN(3000)),
 			}
 			change := changes[r.IntN(len(changes))]
 			if db.exec(t, change); change == refresh {

@@ -36,7 +36,9 @@ func planOf(t *testing.T, sql string) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	lookup := func(name catalog.Name, _ *catalog.View) (catalog.Relation, error) { return table{name: name.Relation}, nil }
+	lookup := func(name catalog.Name, _ *catalog.View) (catalog.Relation, error) {
+		return table{name: name.Relation}, nil
+	}
 	p, err := binder.New(binder.Options{Lookup: lookup}).Query(statements[0].Node.GetSelectStmt())
 	if err == nil {
 		p, err = Optimize(context.Background(), Query{Plan: p, TopKPruning: true, StaticPruning: true, JoinFilters: true})

@@ -1,6 +1,7 @@
 package optimizer
 
 import (
+	"context"
 	"slices"
 
 	"github.com/pggateway/pggateway/internal/catalog"
@@ -20,27 +21,42 @@ type Stored struct {
 // Source is one table under a Reflection.
 type Source struct {
 	Current catalog.Table
-	// If rows have been appended since the refresh, Before is the table then and Appended the new rows.
+	// Before is the table at the refresh, if it has changed since. Appended is then the new rows, if
+	// nothing but appends has happened.
 	Before, Appended catalog.Table
 }
 
-// Behind reports whether some source has rows that the table lacks.
+// Behind reports whether some source has changed.
 func (s *Stored) Behind() bool {
 	for _, source := range s.Sources {
-		if source.Appended != nil {
+		if source.Before != nil {
 			return true
 		}
 	}
 	return false
 }
 
+// OnlyAppended reports whether no source has changed in any other way.
+func (s *Stored) OnlyAppended() bool {
+	for _, source := range s.Sources {
+		if source.Before != nil && source.Appended == nil {
+			return false
+		}
+	}
+	return true
+}
+
 // Refresh returns the plan of the rows to write, and whether they replace the table's. With no
 // stored table, or one that cannot be built on, that is all of them.
-func (d *Definition) Refresh(stored *Stored) (rows *plan.Plan, replace bool) {
-	o := &optimizer{ids: d.ids}
+func (d *Definition) Refresh(ctx context.Context, env function.Env, stored *Stored) (rows *plan.Plan, replace bool, err error) {
+	o := newOptimizer(ctx, Query{Plan: &plan.Plan{IDs: d.ids}, Env: env})
 	node, values := d.core, d.values
 	switch replace = true; {
-	case stored == nil || !d.Incremental:
+	case stored == nil:
+	case !d.Incremental || !stored.OnlyAppended():
+		if patched := o.patchedRows(d, stored); patched != nil {
+			node, values = patched, plan.Exprs(patched.Columns())
+		}
 	case d.block.grouping == nil:
 		node, replace = o.unionOf(d, o.appendedRows(d, stored)), false
 		values = plan.Exprs(node.Columns())
@@ -59,7 +75,7 @@ func (d *Definition) Refresh(stored *Stored) (rows *plan.Plan, replace bool) {
 		project.Outputs, rows.Outputs = append(project.Outputs, output), append(rows.Outputs, plan.Output{Name: column.Name, Column: output.Column})
 	}
 	rows.Root, rows.IDs = project, o.ids
-	return rows, replace
+	return rows, replace, o.failure
 }
 
 // currentRows returns a tree with a column for each of the definition's. Its rows are the table's
@@ -141,4 +157,15 @@ func (o *optimizer) regrouped(d *Definition, rows plan.Node) (plan.Node, []expr.
 		merged[call.Column.ID] = assembled(call, parts)
 	}
 	return grouping, expr.Map(d.values, func(e expr.Expr) expr.Expr { return expr.Substitute(e, merged) })
+}
+
+// Stale says why the table, with what was appended to its sources, cannot answer for them, or is empty.
+func (d *Definition) Stale(stored *Stored) string {
+	switch {
+	case !stored.OnlyAppended():
+		return "a source has changed since its refresh, and not only by appends"
+	case stored.Behind() && !d.Incremental:
+		return "rows have been appended since its refresh, and its query cannot be merged with them"
+	}
+	return d.Unusable
 }

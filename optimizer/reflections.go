@@ -146,11 +146,11 @@ func (c *contender) open(part plan.Node) bool {
 		var stale string
 		c.opened = true
 		c.stored, stale = c.Open()
-		if c.stored != nil && c.stored.Behind() && !c.Definition.Incremental {
-			c.stored, stale = nil, "rows have been appended since its refresh, and its query cannot be merged with them"
+		if c.stored != nil {
+			stale = c.Definition.Stale(c.stored)
 		}
-		if c.stored == nil {
-			c.Reason = stale
+		if stale != "" {
+			c.stored, c.Reason = nil, stale
 		}
 	}
 	return c.stored != nil && !plan.Contains(part, func(n plan.Node) bool {

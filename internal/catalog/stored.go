@@ -81,6 +81,8 @@ type Zone struct {
 	Sizes []ColumnSize
 	// Path is a File's value of FileField, and Partition identifies its partition.
 	Path, Partition string
+	// DeleteFiles identifies the deletes that apply to a File.
+	DeleteFiles []string
 }
 
 // ColumnSize is what a column takes in a zone's files, and its NULLs, which are -1 unless all of the

@@ -246,7 +246,7 @@ func (d *definition) schemas() (schemas []string) {
 }
 
 // freshness compares a Reflection with its sources. It returns nil, and why, unless each source is
-// as it was at the refresh or has only had rows appended.
+// as it was at the refresh or still has the snapshot that the refresh read.
 func (e *environment) freshness(ctx context.Context, r *reflection, d *definition) (stored *optimizer.Stored, stale string, err error) {
 	switch {
 	case r.state.Format == 0:
@@ -266,8 +266,8 @@ func (e *environment) freshness(ctx context.Context, r *reflection, d *definitio
 	for i, name := range d.tables {
 		source, then := optimizer.Source{Current: current[name].(catalog.Table)}, r.state.Sources[i]
 		if stateOfSource(source.Current) != then {
-			if source.Before, source.Appended, err = e.splitAt(ctx, source.Current, then); source.Appended == nil {
-				return nil, name.String() + " has changed since its refresh, and not only by appends", err
+			if source.Before, source.Appended, err = e.splitAt(ctx, source.Current, then); source.Before == nil {
+				return nil, name.String() + " has changed since its refresh", err
 			}
 		}
 		stored.Sources[name] = source
@@ -281,25 +281,25 @@ func (r *reflection) stores(d *definition) bool {
 	return slices.EqualFunc(columns, d.Columns, func(a, b catalog.Column) bool { return a.Type.Equal(b.Type) })
 }
 
-// splitAt returns a table as it was and the rows appended since, or nil if more has happened to it.
+// splitAt returns a table as it was, if that can still be read, and the rows appended since, if
+// nothing else has happened to it.
 func (e *environment) splitAt(ctx context.Context, table catalog.Table, then sourceState) (before, appended catalog.Table, err error) {
 	stored, ok := table.(catalog.Stored)
 	if !ok {
 		return nil, nil, nil
 	}
-	if appended, err = stored.AppendedSince(ctx, then.Snapshot); appended == nil {
+	if appended, err = stored.AppendedSince(ctx, then.Snapshot); err != nil {
 		return nil, nil, err
 	}
 	if then.Snapshot == 0 {
-		if before, err = stored.AppendedSince(ctx, stored.Info().SnapshotID); before == nil {
-			return nil, nil, err
-		}
-		return before, appended, nil
+		before, err = stored.AppendedSince(ctx, stored.Info().SnapshotID)
+		return before, appended, err
 	}
-	old, err := e.lookup(ctx, catalog.Name{Schema: then.Schema, Relation: fmt.Sprintf("%s@%d", then.Name, then.Snapshot)}, nil)
-	// A snapshot keeps its id when its commit is retried over another, so the rows are compared too.
+	// The snapshot may have expired. It keeps its id when its commit is retried over another, so its
+	// rows are compared too.
+	old, _ := e.lookup(ctx, catalog.Name{Schema: then.Schema, Relation: fmt.Sprintf("%s@%d", then.Name, then.Snapshot)}, nil)
 	if before, ok := old.(catalog.Stored); ok && before.Info().Rows == then.Rows && signatureOf(before) == signatureOf(table) {
 		return before, appended, nil
 	}
-	return nil, nil, err
+	return nil, nil, nil
 }

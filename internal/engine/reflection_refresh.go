@@ -122,7 +122,14 @@ func (s *Session) refresh(ctx context.Context, r *reflection, mode refreshMode) 
 	if err != nil {
 		return 0, err
 	}
-	query, replace := d.Refresh(stored)
+	// The query runs under the recipe's settings, and on the sources themselves.
+	if env, err = env.under(r.recipe); err != nil {
+		return 0, err
+	}
+	query, replace, err := d.Refresh(ctx, env, stored)
+	if err != nil {
+		return 0, err
+	}
 	writer, err := s.unguarded().Write(ctx, name, catalog.WriteOptions{
 		Resources: s.resources(), Replace: replace, Exclusive: !replace, Summary: map[string]string{reflectionKey: toJSON(state)},
 	})
@@ -138,10 +145,6 @@ func (s *Session) refresh(ctx context.Context, r *reflection, mode refreshMode) 
 		return 0, err
 	}
 	if mode != noData {
-		// The query runs under the recipe's settings, and on the sources themselves.
-		if env, err = env.under(r.recipe); err != nil {
-			return 0, err
-		}
 		if query, err = env.optimize(ctx, query, nil); err != nil {
 			return 0, err
 		}

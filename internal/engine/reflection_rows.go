@@ -50,10 +50,8 @@ func (e *environment) describeFreshness(ctx context.Context, r *reflection) (sta
 		return "stale", pgerr.From(err).Message
 	case stored == nil:
 		return "stale", reason
-	case d.Unusable != "":
-		return "stale", d.Unusable
-	case stored.Behind() && !d.Incremental:
-		return "stale", "rows have been appended that its query cannot merge"
+	case d.Stale(stored) != "":
+		return "stale", d.Stale(stored)
 	case stored.Behind():
 		return "behind", "queries add the rows appended since its refresh"
 	}
