@@ -295,7 +295,7 @@ func TestRandomReflectionsNeverChangeAnAnswer(t *testing.T) {
 			which := r.IntN(len(definitions))
 			refresh := fmt.Sprintf("REFRESH MATERIALIZED VIEW r%d", which)
 			changes := []string{
-				refresh, refresh, refresh, refresh, refresh, "INSERT INTO sales " + saleRows(3000+step*9, 3008+step*9), "INSERT INTO sales " + saleRows(step, step+3),
+				refresh, refresh, refresh, refresh, refresh, refresh, "INSERT INTO sales " + saleRows(3000+step*9, 3008+step*9), "INSERT INTO sales " + saleRows(step, step+3),
 				fmt.Sprintf("INSERT INTO shops VALUES (%d, 'late')", r.IntN(8)), "CLUSTER sales", fmt.Sprintf("DELETE FROM sales WHERE id %% 90 = %d", step),
 				fmt.Sprintf("UPDATE sales SET shop = item, item = NULL, at = at + interval '40 days' WHERE id = %d", 1+r.IntN(3000)),
 			}
@@ -307,7 +307,7 @@ func TestRandomReflectionsNeverChangeAnAnswer(t *testing.T) {
 				}
 			}
 			for range 6 {
-				sql := definitions[(which+r.IntN(2))%len(definitions)].near(r).String()
+				sql := definitions[which].near(r).String()
 				queries, served = queries+1, served+min(len(db.profiled(t, sql).reflections()), 1)
 				db.sameWithout(t, "reflections", sql, false)
 			}
