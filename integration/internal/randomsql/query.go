@@ -49,7 +49,8 @@ func (g *Generator) ordered(query string, columns int) string {
 	for _, i := range g.rand.Perm(columns) {
 		keys = append(keys, fmt.Sprint(i+1)+g.direction())
 	}
-	if strings.HasPrefix(query, "WITH") {
+	// PostgreSQL 17 skips a sort key that WHERE equates with a constant, though a grouping set makes it NULL.
+	if strings.HasPrefix(query, "WITH") || strings.Contains(query, "ROLLUP") || strings.Contains(query, "CUBE") {
 		query = "SELECT * FROM (" + query + ") " + g.alias()
 	}
 	return query + " ORDER BY " + strings.Join(keys, ", ")
