@@ -68,6 +68,7 @@ func main() {
 // experiments are the suites that are not a list of queries to compare.
 var experiments = map[string]func(*bench, context.Context) error{
 	"clients": (*bench).clients, "threads": (*bench).threadScaling, "files": (*bench).fileScaling, "estimates": (*bench).estimates,
+	"reflections": (*bench).reflections,
 }
 
 func suiteNames() (names []string) {
