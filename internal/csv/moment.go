@@ -59,7 +59,7 @@ func readMoment(s string) (m moment, ok bool) {
 	}
 	var parts [3]datePart
 	for i := 0; i < len(parts); {
-		letters := len(s) - len(strings.TrimLeft(s, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"))
+		letters := countLetters(s)
 		switch digits := countDigits(s); {
 		case digits > 0 && digits <= 4:
 			parts[i].value, _ = strconv.Atoi(s[:digits])
@@ -85,6 +85,14 @@ func readMoment(s string) (m moment, ok bool) {
 	m.hasDate = true
 	m.arrange(parts)
 	return m, m.orders != 0 && (s == "" || strings.ContainsAny(s[:1], " T,") && m.readClock(strings.TrimLeft(s, " T,")))
+}
+
+func countLetters(s string) int {
+	n := 0
+	for n < len(s) && 'a' <= s[n]|0x20 && s[n]|0x20 <= 'z' {
+		n++
+	}
+	return n
 }
 
 func nameIndex(names []string, word string) int {
