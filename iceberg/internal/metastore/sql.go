@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/google/uuid"
@@ -129,7 +130,11 @@ func failure(err error) error {
 	if err == nil || errors.As(err, &known) || errors.Is(err, ErrConflict) || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
 		return err
 	}
-	return pgerr.New(pgerr.IOError, "the catalog failed: %w", err)
+	code := pgerr.IOError
+	if lite := (sqlite3.Error{}); errors.As(err, &lite) && (lite.Code == sqlite3.ErrFull || lite.SystemErrno == syscall.ENOSPC) {
+		code = pgerr.DiskFull
+	}
+	return pgerr.New(code, "the catalog failed: %w", err)
 }
 
 // Close implements Metastore.
