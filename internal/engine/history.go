@@ -37,7 +37,7 @@ type QueryRecord struct {
 	Duration   time.Duration
 	Rows       int64
 	PeakMemory int64
-	// UsesTables marks a statement that read or changed stored tables.
+	// UsesTables marks a statement that has ended, and read or changed stored tables.
 	UsesTables bool
 	// Error is nil unless the statement failed or was canceled.
 	Error *pgerr.Error
@@ -100,7 +100,7 @@ func (x *execution) record() QueryRecord {
 	}
 	return QueryRecord{
 		ID: x.id, PID: s.pid, User: s.login.User, Text: text, State: x.state, Started: x.started,
-		Duration: time.Since(x.started), Rows: x.rows, PeakMemory: x.memory.Peak(), Report: x.report, command: x.command, UsesTables: x.queues,
+		Duration: time.Since(x.started), Rows: x.rows, PeakMemory: x.memory.Peak(), Report: x.report,
 	}
 }
 
@@ -136,7 +136,7 @@ func (e *Engine) opened(x *execution) {
 func (e *Engine) closed(x *execution, err error) {
 	x.memory.Close()
 	record := x.record()
-	record.State = Finished
+	record.State, record.command, record.UsesTables = Finished, x.command, x.queues
 	if x.pins || len(x.text)+x.paramBytes > profiledBytes {
 		record.Report = nil // A plan keeps its constants and temporary tables alive, outside any budget.
 	}

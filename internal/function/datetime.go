@@ -17,8 +17,8 @@ func init() {
 		local, err := dateToTimestamp(days)
 		return types.FromLocal(call.zone(), local), err
 	}), Stable, Increasing)
-	convert("timestamp", "timestamptz", Implicit, inZone(types.FromLocal), Stable, inFixedZone(always))
-	convert("timestamptz", "timestamp", Assignment, inZone(types.ToLocal), Stable, inFixedZone(always))
+	convert("timestamp", "timestamptz", Implicit, inZone(fromClocks), Stable, inFixedZone(always))
+	convert("timestamptz", "timestamp", Assignment, inZone(toClocks), Stable, inFixedZone(always))
 	convert("timestamp", "date", Assignment, total(timestampsToDates), Increasing)
 	convert("timestamptz", "date", Assignment, locally(0, timestampsToDates), Infallible, Stable, inFixedZone(always))
 	convert("timestamp", "time", Assignment, Kernel(timesOfDay))
@@ -72,12 +72,12 @@ func init() {
 		Def("current_time() timetz", clock(timeTZOf), Stable),
 		Def("clock_timestamp() timestamptz", clock(func(*time.Location, int64) int64 { return time.Now().UnixMicro() }), Volatile),
 
-		Def("timezone(text, timestamptz) timestamp", atTimeZone(types.ToLocal), monotonic(namedZoneOrder)),
-		Def("timezone(text, timestamp) timestamptz", atTimeZone(types.FromLocal), monotonic(namedZoneOrder)),
+		Def("timezone(text, timestamptz) timestamp", atTimeZone(toClocks), monotonic(namedZoneOrder)),
+		Def("timezone(text, timestamp) timestamptz", atTimeZone(fromClocks), monotonic(namedZoneOrder)),
 		Def("timezone(interval, timestamptz) timestamp", atOffset(1)),
 		Def("timezone(interval, timestamp) timestamptz", atOffset(-1)),
-		Def("timezone(timestamptz) timestamp", inZone(types.ToLocal), Stable),
-		Def("timezone(timestamp) timestamptz", inZone(types.FromLocal), Stable),
+		Def("timezone(timestamptz) timestamp", inZone(toClocks), Stable),
+		Def("timezone(timestamp) timestamptz", inZone(fromClocks), Stable),
 		Def("isfinite(date) bool", map1(func(d int64) bool { return !types.IsInfiniteDate(d) })),
 		Def("isfinite(T) bool for timestamp timestamptz", map1(func(t int64) bool { return !types.IsInfiniteTimestamp(t) })),
 		Def("isfinite(interval) bool", map1(func(d types.Duration) bool { return d.Infinite() == 0 })),
@@ -129,28 +129,18 @@ func shiftOrder(call *Call, args []any, varying int) Direction {
 	return when(ok && varying == 0 && d.Months == 0, Increasing)
 }
 
-func shiftAll(zone *time.Location, shift func(*time.Location, int64) int64, in []int64, out *vector.Vector) {
-	if zone == time.UTC {
-		out.Ints = in[:out.Len]
-		return
-	}
-	for i, t := range in[:out.Len] {
-		out.Ints[i] = shift(zone, t)
-	}
-}
-
-func inZone(shift func(*time.Location, int64) int64) total {
+func inZone(toLocal bool) total {
 	return func(call *Call, args []*vector.Vector, out *vector.Vector) error {
-		shiftAll(call.zone(), shift, args[0].Ints, out)
+		shiftAll(call, toLocal, call.zone(), args[0].Ints, out)
 		return nil
 	}
 }
 
-func atTimeZone(shift func(*time.Location, int64) int64) Kernel {
+func atTimeZone(toLocal bool) Kernel {
 	return uniformly(0, func(call *Call, args []*vector.Vector, out *vector.Vector) error {
 		zone, err := remember(call, args[0].Strings[0], types.LookupZone)
 		if err == nil {
-			shiftAll(zone, shift, args[1].Ints, out)
+			shiftAll(call, toLocal, zone, args[1].Ints, out)
 		}
 		return err
 	})
@@ -170,7 +160,7 @@ func localTimes(call *Call, zone *time.Location, in *vector.Vector) *vector.Vect
 	local := call.spare(2)
 	local.Reset(types.Timestamp, in.Len)
 	local.Nulls = in.Nulls
-	shiftAll(zone, types.ToLocal, in.Ints, local)
+	shiftAll(call, toClocks, zone, in.Ints, local)
 	return local
 }
 

@@ -104,6 +104,7 @@ type Call struct {
 
 	scratch [4]*vector.Vector
 	buffer  []byte
+	shifts  [2]*zoneShifts
 }
 
 // afford fails if the query's budget has no room for bytes more. It is for the functions that can

@@ -2,35 +2,13 @@ package function
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/pggateway/pggateway/internal/types"
 )
 
 func init() {
-	member := func(call *Call, j types.JSONValue, args []any) (types.JSONValue, bool) {
-		if key, ok := args[1].(string); ok {
-			return j.Member(key)
-		} else if j.Kind < types.JSONArray && call.Args[0].Kind == types.KindJSONB { // jsonb keeps a scalar as an array of one.
-			j = types.JSONValue{Kind: types.JSONArray, Items: []types.JSONValue{j}}
-		}
-		i, ok := jsonIndex(j, args[1].(int64))
-		if !ok {
-			return j, false
-		}
-		return j.Items[i], true
-	}
-	path := func(_ *Call, j types.JSONValue, args []any) (types.JSONValue, bool) {
-		if steps, ok := args[1].(types.Array); ok {
-			return descendJSON(j, steps.Flat())
-		}
-		return descendJSON(j, args[1:])
-	}
 	Declare(jsonTopic,
-		Def("->(T, text) T for json jsonb; ->(T, int4) T for json jsonb; ->>(T, text) text for json jsonb; ->>(T, int4) text for json jsonb", extraction(member)),
-		Def("#>(T, text[]) T for json jsonb; #>>(T, text[]) text for json jsonb;"+
-			"T_extract_path(T, ...text) T for json jsonb; T_extract_path_text(T, ...text) text for json jsonb", extraction(path)),
 		Def("T_typeof(T) text for json jsonb", onJSON(func(j types.JSONValue, _ []any) (any, error) { return j.Kind.String(), nil })),
 		Def("T_array_length(T) int4 for json jsonb", onJSON(func(j types.JSONValue, _ []any) (any, error) {
 			if j.Kind == types.JSONObject {
@@ -88,39 +66,12 @@ func jsonResult(t types.Type, j types.JSONValue) any {
 	return j.Source
 }
 
-func extraction(find func(call *Call, j types.JSONValue, args []any) (types.JSONValue, bool)) Kernel {
-	return Rowwise(func(call *Call, args []any) (any, error) {
-		j, err := types.ParseJSON(args[0].(string))
-		if part, found := find(call, j, args); found && err == nil {
-			return jsonResult(call.Result, part), nil
-		}
-		return nil, err
-	})
-}
-
 // jsonIndex counts a negative index from the end of an array.
 func jsonIndex(j types.JSONValue, i int64) (int, bool) {
 	if i < 0 {
 		i += int64(len(j.Items))
 	}
 	return int(i), j.Kind == types.JSONArray && i >= 0 && i < int64(len(j.Items))
-}
-
-func descendJSON(j types.JSONValue, steps []any) (_ types.JSONValue, found bool) {
-	for _, step := range steps {
-		key, ok := step.(string)
-		if n, err := strconv.ParseInt(key, 10, 32); ok && j.Kind == types.JSONObject {
-			j, ok = j.Member(key)
-		} else if i, inRange := jsonIndex(j, n); inRange && err == nil {
-			j = j.Items[i]
-		} else {
-			ok = false
-		}
-		if !ok {
-			return j, false
-		}
-	}
-	return j, true
 }
 
 func describeKind(kind types.JSONKind) string {

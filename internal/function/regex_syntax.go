@@ -3,6 +3,7 @@ package function
 import (
 	"fmt"
 	"regexp"
+	"sort"
 	"strings"
 	"time"
 	"unicode"
@@ -21,6 +22,10 @@ type regex struct {
 	later        *regexp.Regexp
 	backtracking *regexp2.Regexp
 	groups       int
+	// text is the last that backtracking searched, as its runes and the offset of each and of the end.
+	text    string
+	runes   []rune
+	offsets []int
 }
 
 type regexKey struct{ pattern, flags string }
@@ -34,7 +39,14 @@ func errRegex(reason string) error {
 
 var embeddedOptions = regexp.MustCompile(`^\(\?([a-z]+)\)`)
 
+const maxPatternBytes = 128 << 10
+
+var errLongPattern = pgerr.New(pgerr.ProgramLimitExceeded, "a pattern or template can have at most %d bytes", maxPatternBytes)
+
 func compileRegex(key regexKey) (*regex, error) {
+	if len(key.pattern) > maxPatternBytes {
+		return nil, errLongPattern
+	}
 	pattern, flags := strings.TrimPrefix(key.pattern, "***:"), key.flags
 	if literal, ok := strings.CutPrefix(pattern, "***="); ok {
 		pattern, flags = literal, flags+"q"
@@ -267,7 +279,14 @@ func (r *regex) find(s string, from int) ([]int, error) {
 }
 
 func (r *regex) findBacktracking(s string, from int) (offsets []int, _ error) {
-	match, err := r.backtracking.FindRunesMatchStartingAt([]rune(s), utf8.RuneCountInString(s[:from]))
+	if r.offsets == nil || r.text != s {
+		r.text, r.runes, r.offsets = s, r.runes[:0], r.offsets[:0]
+		for at, c := range s {
+			r.runes, r.offsets = append(r.runes, c), append(r.offsets, at)
+		}
+		r.offsets = append(r.offsets, len(s))
+	}
+	match, err := r.backtracking.FindRunesMatchStartingAt(r.runes, sort.SearchInts(r.offsets, from))
 	if match == nil || err != nil {
 		return checked(offsets, err == nil, errSlowRegex)
 	}
@@ -275,7 +294,7 @@ func (r *regex) findBacktracking(s string, from int) (offsets []int, _ error) {
 		if len(group.Captures) == 0 {
 			offsets = append(offsets, -1, -1)
 		} else {
-			offsets = append(offsets, skip(s, int64(group.Index)), skip(s, int64(group.Index+group.Length)))
+			offsets = append(offsets, r.offsets[group.Index], r.offsets[group.Index+group.Length])
 		}
 	}
 	return offsets, nil
@@ -299,6 +318,8 @@ func (r *regex) findAll(s string, from, limit int) (matches [][]int, _ error) {
 func similarToRegex(pattern, escape string) (string, error) {
 	if utf8.RuneCountInString(escape) > 1 {
 		return "", errLongEscape
+	} else if len(pattern) > maxPatternBytes {
+		return "", errLongPattern
 	}
 	out, quotes, escaped, inBracket := "^(?:", 0, false, false
 	for _, r := range pattern {

@@ -31,6 +31,9 @@ type numberTemplate struct {
 }
 
 func compileNumberTemplate(template string) (*numberTemplate, error) {
+	if len(template) > maxPatternBytes {
+		return nil, errLongPattern
+	}
 	t := &numberTemplate{has: map[string]bool{}, firstZero: math.MaxInt}
 	for _, item := range splitTemplate(template, numberKeys) {
 		if item.key == "D" {

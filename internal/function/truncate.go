@@ -41,19 +41,19 @@ func truncateTimestamps(call *Call, args []*vector.Vector, out *vector.Vector) e
 		return err
 	}
 	results, in := out.Ints, args[1].Ints[:out.Len]
-	truncate := truncator(unit)
+	truncate, local := truncator(unit), localTimes(call, zone, args[1]).Ints[:len(in)]
 	for i, t := range in {
 		switch {
 		case types.IsInfiniteTimestamp(t):
 			results[i] = t
-		case zone == time.UTC:
-			results[i] = truncate(t)
 		case unit >= types.Day:
-			results[i] = types.FromLocal(zone, truncate(types.ToLocal(zone, t)))
+			results[i] = truncate(local[i])
 		default: // Keeping the offset tells the two hours of a clock change apart.
-			local := types.ToLocal(zone, t)
-			results[i] = t - (local - truncate(local))
+			results[i] = t - (local[i] - truncate(local[i]))
 		}
+	}
+	if unit >= types.Day {
+		shiftAll(call, fromClocks, zone, results, out)
 	}
 	return nil
 }

@@ -18,14 +18,18 @@ var digitPairs = func() (pairs [100]uint16) {
 
 func putTwo(dst []byte, n uint64) { binary.LittleEndian.PutUint16(dst, digitPairs[n]) }
 
-// appendPadded appends n with at least width digits, and at least one.
-func appendPadded(dst []byte, n uint64, width int) []byte {
-	count := bits.Len64(n) * 1233 >> 12 // 1233/4096 is just above log10(2).
-	if count < len(Pow10) && n >= uint64(Pow10[count]) || count == len(Pow10) && n >= 1e19 {
+// digitCount is 0 for 0. n is at most the magnitude of an int64.
+func digitCount(n uint64) int {
+	count := bits.Len64(n) * 1233 >> 12 // 1233/4096 is about log10(2).
+	if count < len(Pow10) && n >= uint64(Pow10[count]) {
 		count++
 	}
-	start := len(dst)
-	count = max(count, width, 1)
+	return count
+}
+
+// appendPadded appends n with at least width digits, and at least one.
+func appendPadded(dst []byte, n uint64, width int) []byte {
+	start, count := len(dst), max(digitCount(n), width, 1)
 	dst = slices.Grow(dst, count)[:start+count]
 	out := dst[start:]
 	for ; count >= 2; count, n = count-2, n/100 {

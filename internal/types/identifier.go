@@ -37,6 +37,10 @@ func QuoteIdentifier(name string) string {
 
 // SplitIdentifiers reads a list of names, folding to lower case those that are not quoted.
 func SplitIdentifiers(text string, separator byte) (names []string, ok bool) {
+	const longest = 64 << 10
+	if len(text) > longest {
+		return nil, false
+	}
 	for text = trimSpace(text); text != ""; {
 		var name string
 		if text[0] == '"' {

@@ -39,6 +39,7 @@ SELECT x, f, to_timestamp(x, f), to_date(x, f) FROM (VALUES ('2024-01-02 13:04:0
 SET TIME ZONE 'America/New_York';
 SELECT t::timestamptz, t::timestamptz + '1 day', t::timestamptz - '24 hours'::interval, t::timestamptz AT TIME ZONE 'Asia/Tokyo', t AT TIME ZONE 'UTC', t AT TIME ZONE 'PST', t AT TIME ZONE INTERVAL '2 hours', t AT TIME ZONE '+03', t AT LOCAL, date_trunc('day', t::timestamptz), extract(timezone FROM t::timestamptz), (t AT TIME ZONE 'UTC')::date, to_char(t::timestamptz, 'HH24 TZ OF'), to_json(t::timestamptz) FROM m;
 SELECT * FROM generate_series(TIMESTAMPTZ '2024-03-09 12:00', '2024-03-11 12:00', '1 day');
+SELECT date_trunc('day', t), date_trunc('hour', t), t::date, t::timestamp, t::timestamp::timestamptz, extract(hour FROM t) FROM generate_series(TIMESTAMPTZ '2024-03-01', '2024-11-10', '97 minutes') t;
 SET TIME ZONE 5.5;
 SELECT TIMESTAMPTZ '2024-01-01 00:00Z', current_setting('timezone');
 SET TIME ZONE INTERVAL '-08:00' HOUR TO MINUTE;

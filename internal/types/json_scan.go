@@ -1,0 +1,75 @@
+package types
+
+import "strings"
+
+// The functions here find a part of a json or jsonb value without building a tree. They rely on the
+// text being valid, as that of every such value is.
+
+// JSONMember returns the text of an object's last value under a key.
+func JSONMember(text, key string) (value string, found bool) {
+	rest, isObject := strings.CutPrefix(trimLeftSpace(text), "{")
+	for rest = trimLeftSpace(rest); isObject && strings.HasPrefix(rest, `"`); {
+		var name, item string
+		name, rest = cutJSONValue(rest)
+		if item, rest = cutJSONValue(rest); JSONText(name) == key {
+			value, found = item, true
+		}
+	}
+	return value, found
+}
+
+// JSONElement returns the text of an array's element. A negative index counts from the end.
+func JSONElement(text string, index int64) (value string, found bool) {
+	elements, isArray := strings.CutPrefix(trimLeftSpace(text), "[")
+	if elements = trimLeftSpace(elements); !isArray {
+		return "", false
+	}
+	for rest, fromEnd := elements, index < 0; fromEnd && rest != "" && rest[0] != ']'; index++ {
+		_, rest = cutJSONValue(rest)
+	}
+	for ; elements != "" && elements[0] != ']'; index-- {
+		if value, elements = cutJSONValue(elements); index == 0 {
+			return value, true
+		}
+	}
+	return "", false
+}
+
+// JSONText returns the content of a string, and any other value as it stands.
+func JSONText(value string) string {
+	if len(value) < 2 || value[0] != '"' {
+		return value
+	} else if strings.IndexByte(value, '\\') < 0 {
+		return value[1 : len(value)-1]
+	}
+	parsed, _ := ParseJSON(value) // It is valid.
+	return parsed.Text
+}
+
+// cutJSONValue splits off the value that starts s, and drops the comma or colon after it.
+func cutJSONValue(s string) (value, rest string) {
+	at := 0
+	for depth := 0; at < len(s); at++ {
+		c := s[at]
+		if depth == 0 && at > 0 && (c == ',' || c == ':' || c == ']' || c == '}' || c <= ' ') {
+			break
+		}
+		switch c {
+		case '"':
+			for at++; at < len(s) && s[at] != '"'; at++ {
+				if s[at] == '\\' {
+					at++
+				}
+			}
+		case '[', '{':
+			depth++
+		case ']', '}':
+			depth--
+		}
+	}
+	at = min(at, len(s))
+	if rest = trimLeftSpace(s[at:]); rest != "" && (rest[0] == ',' || rest[0] == ':') {
+		rest = trimLeftSpace(rest[1:])
+	}
+	return s[:at], rest
+}
