@@ -14,7 +14,7 @@ func chart(summaries []summary) string {
 		return labels + (width-labels-20)*math.Log(min(max(ratio, least), most)/least)/math.Log(most/least)
 	}
 	var svg strings.Builder
-	put := func(format string, args ...any) { svg.WriteString(fmt.Sprintf(format+"\n", args...)) }
+	put := func(format string, args ...any) { fmt.Fprintf(&svg, format+"\n", args...) }
 	height := top + rowHeight*len(summaries) + 30
 	put(`<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" font-family="sans-serif" font-size="12">`, width, height)
 	put(`<rect width="100%%" height="100%%" fill="white"/>`)

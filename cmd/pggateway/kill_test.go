@@ -28,7 +28,7 @@ func TestAKilledImportLeavesTheTableAsItWasOrWhole(t *testing.T) {
 	var text strings.Builder
 	text.WriteString("id,part\n")
 	for i := range size {
-		text.WriteString(fmt.Sprintf("%d,%d\n", i, i%40))
+		fmt.Fprintf(&text, "%d,%d\n", i, i%40)
 	}
 	warehouse := t.TempDir()
 	args := []string{"import", "--warehouse", warehouse, "--table", "s.t", "--partition-by", "part", tempFile(t, "rows.csv", text.String())}

@@ -33,9 +33,10 @@ func (r *jsonRows) line() int { return r.start }
 
 func (r *jsonRows) readByte() (byte, error) {
 	b, err := r.in.ReadByte()
-	if b == '\n' {
+	switch b {
+	case '\n':
 		r.lines++
-	} else if b == '\r' {
+	case '\r':
 		if next, _ := r.in.Peek(1); string(next) != "\n" {
 			r.lines++
 		}

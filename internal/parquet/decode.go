@@ -16,9 +16,9 @@ import (
 
 // Decoder holds one goroutine's buffers for decoding pages. The zero value is ready.
 type Decoder struct {
-	stored                   []byte
-	definitions, repetitions []int32
-	scratch                  []int32
+	stored      []byte
+	definitions []int32
+	scratch     []int32
 }
 
 // Dictionary is a chunk's distinct values.

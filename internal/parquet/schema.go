@@ -284,7 +284,7 @@ func (n *Node) field(asElement bool) (field Field, err error) {
 	field = Field{Name: n.name, Names: []string{n.name}}
 	members := n.children
 	repeated, element := n.element()
-	isList := repeated != nil && !(asElement && repeated == n) && (n.definition > 0 || n.logical == logicalList)
+	isList := repeated != nil && (!asElement || repeated != n) && (n.definition > 0 || n.logical == logicalList)
 	switch {
 	case isList:
 		members = []*Node{element}

@@ -126,7 +126,10 @@ func (w *Writer) WriteRowGroup(b *vector.Batch) (err error) {
 		}
 	}
 	w.offsets = append(w.offsets, w.sink.bytes)
-	group := w.file.AppendRowGroup()
+	group, err := w.file.AppendRowGroupChecked()
+	if err != nil {
+		return err
+	}
 	for _, leaf := range w.leaves {
 		column, err := group.NextColumn()
 		if err != nil {

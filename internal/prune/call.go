@@ -106,7 +106,7 @@ func (j *Judge) call(e *expr.Call, zone Zone) Bounds {
 func varyingScale(e expr.Expr) bool {
 	_, isColumn := e.(*expr.Column)
 	_, _, declared := e.Type().PrecisionScale()
-	return e.Type().Kind == types.KindNumeric && !(isColumn && declared) && len(expr.Columns(e)) > 0
+	return e.Type().Kind == types.KindNumeric && (!isColumn || !declared) && len(expr.Columns(e)) > 0
 }
 
 // prefixTest judges LIKE and starts_with by the range of strings that begin with a prefix.
