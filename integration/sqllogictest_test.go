@@ -2,6 +2,7 @@ package integration
 
 import (
 	"crypto/md5"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,6 +13,8 @@ import (
 
 	"github.com/pggateway/pggateway/internal/testenv"
 )
+
+var logicVariant = flag.String("variant", "default", "the settings under which to run sqllogictest, such as batch_size")
 
 // TestSQLLogicTest runs SQLite's sqllogictest files, which carry their own expected results.
 func TestSQLLogicTest(t *testing.T) {
@@ -24,7 +27,7 @@ func TestSQLLogicTest(t *testing.T) {
 			t.Parallel()
 			text, err := os.ReadFile(file)
 			must(t, err)
-			db, failures := connect(t, startGateway(t).url), 0
+			db, failures := connect(t, startGateway(t).url+variants[*logicVariant]), 0
 			for record := range strings.SplitSeq(string(text), "\n\n") {
 				if problem := runRecord(db, record); problem != "" {
 					if t.Errorf("%s\n%s", record, problem); failures == 5 {
