@@ -85,3 +85,13 @@ func isOrdered(sql string) bool {
 	query := statements[len(statements)-1].Node.GetSelectStmt()
 	return query == nil || query.SortClause != nil
 }
+
+func TestAMisspeltRelationGetsAHint(t *testing.T) {
+	db := connect(t, startGateway(t).url)
+	db.exec(t, "CREATE SCHEMA sales; CREATE TABLE sales.orders (id int)")
+	for _, name := range []string{"orders", "sales.ordres"} {
+		if hint := db.fails(t, "42P01", "TABLE "+name).Hint; hint != "Perhaps you meant the relation sales.orders." {
+			t.Errorf("%s has the hint %q", name, hint)
+		}
+	}
+}

@@ -36,7 +36,7 @@ func (o *optimizer) decorrelate(node plan.Node) plan.Node {
 			return plan.Where(grafted, n.Conditions...)
 		}
 	}
-	if isVolatile(c.Right) {
+	if plan.IsVolatile(c.Right) {
 		return &c
 	}
 	u := &unnesting{optimizer: o, left: n.Left, outer: outer, correlated: reads(expr.SetOf(outer))}

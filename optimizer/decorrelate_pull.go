@@ -2,6 +2,7 @@ package optimizer
 
 import (
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/pggateway/pggateway/internal/expr"
@@ -153,6 +154,10 @@ func (u *unnesting) pullGrouping(n *plan.Aggregate) pulled {
 // pullLimit numbers the rows of each outer value.
 func (u *unnesting) pullLimit(n *plan.Limit) pulled {
 	count, offset, ok := limitOf(n)
+	if isNull(n.Count) {
+		_, offset, ok = limitOf(&plan.Limit{Count: expr.Int(0), Offset: n.Offset})
+		count = math.MaxInt64 - offset
+	}
 	if u.failed = u.failed || !ok || n.Ties != nil && offset > 0; u.failed {
 		return pulled{node: n}
 	}

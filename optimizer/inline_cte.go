@@ -15,7 +15,7 @@ func (o *optimizer) inlineCTE(node plan.Node) plan.Node {
 	if uses == 0 {
 		return n.Body
 	}
-	if n.Materialize || isVolatile(n.Definition.Input) || uses > 1 && !n.Inline && !onlyPicks(n.Definition.Input) {
+	if n.Materialize || plan.IsVolatile(n.Definition.Input) || uses > 1 && !n.Inline && !onlyPicks(n.Definition.Input) {
 		return n
 	}
 	return replaceScans(n, func(scan *plan.CTEScan) plan.Node {

@@ -25,13 +25,9 @@ func movable(without expr.ColumnSet) func(expr.Expr) bool {
 	return func(e expr.Expr) bool { return !reads(without)(e) && !expr.IsVolatile(e) }
 }
 
-func isVolatile(n plan.Node) bool {
-	return plan.Contains(n, func(n plan.Node) bool { return slices.ContainsFunc(plan.OwnExprs(n), expr.IsVolatile) })
-}
-
 // repeatable reports whether running a tree twice gives the same rows.
 func repeatable(n plan.Node) bool {
-	return !isVolatile(n) && !plan.Contains(n, func(n plan.Node) bool {
+	return !plan.IsVolatile(n) && !plan.Contains(n, func(n plan.Node) bool {
 		switch n := n.(type) {
 		case *plan.Scan:
 			return n.Table.Version() == ""

@@ -13,6 +13,8 @@ import (
 
 // Options is what binding needs from the connection.
 type Options struct {
+	// Neighbors, if set, lists the relations that a misspelt name in a schema, or in none, may mean.
+	Neighbors func(schema string) []catalog.Name
 	// Lookup finds a table or view. view is the one whose definition holds the name, or nil.
 	Lookup func(name catalog.Name, view *catalog.View) (catalog.Relation, error)
 	Env    function.Env

@@ -125,9 +125,14 @@ func (b *Binder) named(n *pg.RangeVar, s *scope) source {
 	if len(b.views) > 0 {
 		within = b.views[len(b.views)-1]
 	}
-	found, err := b.options.Lookup(catalog.Name{Database: n.Catalogname, Schema: n.Schemaname, Relation: n.Relname}, within)
+	name := catalog.Name{Database: n.Catalogname, Schema: n.Schemaname, Relation: n.Relname}
+	found, err := b.options.Lookup(name, within)
 	if check(err, n.Location); found == nil {
-		panic(errorAt(n.Location, pgerr.UndefinedTable, `relation "%s" does not exist`, catalog.Name{Schema: n.Schemaname, Relation: n.Relname}))
+		missing := errorAt(n.Location, pgerr.UndefinedTable, `relation "%s" does not exist`, name)
+		if b.options.Neighbors != nil {
+			missing = suggestRelation(missing, name, b.options.Neighbors(name.Schema))
+		}
+		panic(missing)
 	}
 	return b.relation(found, n)
 }

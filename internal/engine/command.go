@@ -94,6 +94,7 @@ func (s *Session) binderOptions(ctx context.Context, r *request) binder.Options 
 	x := s.current
 	return binder.Options{
 		Env: x.env, ParamTypes: r.paramTypes, ParamValues: r.params,
+		Neighbors: func(schema string) []catalog.Name { return x.env.neighbors(ctx, schema) },
 		Lookup: func(name catalog.Name, view *catalog.View) (catalog.Relation, error) {
 			relation, err := x.env.lookup(ctx, name, view)
 			if _, stored := relation.(catalog.Stored); stored {

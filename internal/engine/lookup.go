@@ -99,6 +99,24 @@ func (s *Session) relation(ctx context.Context, r *pg.RangeVar) (catalog.Relatio
 	return relation, err
 }
 
+// maxSuggestedSchemas bounds the listings that are made for the sake of a hint.
+const maxSuggestedSchemas = 16
+
+// neighbors lists the relations of a schema, or of the first few for none. A failure only costs a hint.
+func (e *environment) neighbors(ctx context.Context, schema string) (names []catalog.Name) {
+	schemas := []string{schema}
+	if schema == "" {
+		schemas, _ = e.session.tx.Schemas(ctx)
+	}
+	for _, schema := range schemas[:min(len(schemas), maxSuggestedSchemas)] {
+		listings, _ := e.session.tx.Relations(ctx, schema)
+		for _, listing := range listings {
+			names = append(names, catalog.Name{Schema: schema, Relation: listing.Name})
+		}
+	}
+	return names
+}
+
 // existingPath lists the schemas of the search path that exist.
 func (e *environment) existingPath(ctx context.Context) (path []string, err error) {
 	for _, schema := range e.searchPath() {

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/pggateway/pggateway/internal/expr"
 )
 
@@ -165,6 +167,11 @@ func Contains(n Node, match func(Node) bool) bool {
 	found := false
 	Walk(n, func(n Node) { found = found || match(n) })
 	return found
+}
+
+// IsVolatile reports whether the tree calls a function that may give two results for the same arguments.
+func IsVolatile(n Node) bool {
+	return Contains(n, func(n Node) bool { return slices.ContainsFunc(OwnExprs(n), expr.IsVolatile) })
 }
 
 // Substitute replaces references to columns that the tree does not itself declare.
