@@ -7,6 +7,7 @@ import (
 	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
+	"fmt"
 	"strings"
 	"sync"
 	"testing"
@@ -114,6 +115,28 @@ func TestRights(t *testing.T) {
 	} {
 		if got := analyst.value(t, sql); got != want {
 			t.Errorf("%s gave %s, want %s", sql, got, want)
+		}
+	}
+}
+
+func TestAReflectionNeedsTheRightToItsSources(t *testing.T) {
+	g := startGateway(t, withUsers)
+	admin, analyst := connect(t, g.urlFor("admin", password, "")), connect(t, g.urlFor("analyst", password, ""))
+	admin.exec(t, `CREATE SCHEMA sales; CREATE SCHEMA hr; CREATE SCHEMA scratch; CREATE TABLE hr.salaries AS SELECT 1 hidden;
+		CREATE TABLE sales.orders AS SELECT generate_series(1, 9999) id`)
+	admin.exec(t, `CREATE MATERIALIZED VIEW scratch.pay AS SELECT sum(hidden) FROM hr.salaries;
+		CREATE MATERIALIZED VIEW hr.confidential AS SELECT id % 2 AS odd, count(*) FROM sales.orders GROUP BY 1`)
+	for _, sql := range []string{
+		"TABLE scratch.pay", "TABLE scratch.pay$files", `TABLE scratch."pay@main"`, "COPY scratch.pay TO STDOUT", "EXPLAIN TABLE scratch.pay",
+		"REFRESH MATERIALIZED VIEW scratch.pay", "CREATE MATERIALIZED VIEW scratch.mine AS TABLE hr.salaries",
+	} {
+		if r := analyst.run(sql); r.err == nil || r.err.Code != "42501" {
+			t.Errorf("%s gave %s, want 42501", sql, r.outcome())
+		}
+	}
+	for _, sql := range []string{"EXPLAIN SELECT id % 2, count(*) FROM sales.orders GROUP BY 1", "TABLE pg_matviews", "TABLE pggateway.reflections", "TABLE pggateway.advice"} {
+		if text := fmt.Sprint(analyst.exec(t, sql).rows); strings.Contains(text, "confidential") || strings.Contains(text, "hidden") {
+			t.Errorf("%s shows %s", sql, text)
 		}
 	}
 }

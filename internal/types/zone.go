@@ -3,6 +3,7 @@ package types
 import (
 	_ "embed" // For the names of zones.
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -42,15 +43,18 @@ func FromLocal(zone *time.Location, local int64) int64 {
 	return local - int64(before)*MicrosPerSecond
 }
 
-// abbreviations gives minutes east of UTC, as PostgreSQL's default set does.
-var abbreviations = map[string]int{
-	"z": 0, "zulu": 0, "ut": 0, "utc": 0, "uct": 0, "gmt": 0, "wet": 0, "bst": 60, "cet": 60, "met": 60, "wat": 60,
-	"cest": 120, "mest": 120, "eet": 120, "ist": 120, "sast": 120, "eest": 180, "msk": 180, "eat": 180, "idt": 180,
-	"pkt": 300, "ict": 420, "hkt": 480, "sgt": 480, "awst": 480, "pht": 480, "jst": 540, "kst": 540, "acst": 570,
-	"aest": 600, "acdt": 630, "aedt": 660, "nzst": 720, "nzdt": 780, "ndt": -150, "nst": -210, "adt": -180,
-	"brt": -180, "art": -180, "ast": -240, "edt": -240, "est": -300, "cdt": -300, "cst": -360, "mdt": -360,
-	"mst": -420, "pdt": -420, "pst": -480, "akdt": -480, "akst": -540, "hst": -600,
-}
+//go:embed abbreviations.txt
+var abbreviationsFile string
+
+// abbreviations gives seconds east of UTC, as PostgreSQL's default set does today.
+var abbreviations = func() map[string]int {
+	offsets := map[string]int{}
+	for line := range strings.Lines(abbreviationsFile) {
+		name, seconds, _ := strings.Cut(strings.TrimSpace(line), " ")
+		offsets[name], _ = strconv.Atoi(seconds) // The file has only integers.
+	}
+	return offsets
+}()
 
 // zones caches the database's zones by lower-case name, which bounds its size.
 var zones sync.Map
@@ -86,14 +90,14 @@ var ZoneNames = sync.OnceValue(func() []string { return strings.Fields(zonesFile
 
 // LookupZone is LoadZone for a name in a value or after AT TIME ZONE, where abbreviations come first.
 func LookupZone(name string) (*time.Location, error) {
-	minutes, ok := abbreviations[strings.ToLower(name)]
+	seconds, ok := abbreviations[strings.ToLower(name)]
 	switch {
 	case !ok:
 		return LoadZone(name)
-	case minutes == 0:
+	case seconds == 0:
 		return time.UTC, nil
 	}
-	return time.FixedZone(strings.ToUpper(name), 60*minutes), nil
+	return time.FixedZone(strings.ToUpper(name), seconds), nil
 }
 
 // cutOffset reads [±]h[:mm[:ss]] or [±]hhmm as seconds.
