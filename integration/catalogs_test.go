@@ -115,6 +115,7 @@ func exerciseCatalog(t *testing.T, catalog option, race bool) (a, b database) {
 	b.fails(t, "2BP01", "DROP SCHEMA shop")
 	b.exec(t, "DROP SCHEMA shop CASCADE")
 	a.fails(t, "42P01", "TABLE shop.t")
+	exerciseReflections(t, a, b)
 	return a, b
 }
 

@@ -317,3 +317,18 @@ func TestRandomReflectionsNeverChangeAnAnswer(t *testing.T) {
 		t.Error("too few did")
 	}
 }
+
+// exerciseReflections checks that one gateway uses what another has made, on any catalog.
+func exerciseReflections(t *testing.T, a, b database) {
+	const query = "SELECT g, avg(n) FROM reflected GROUP BY 1"
+	a.exec(t, "CREATE TABLE reflected AS SELECT i % 3 AS g, i AS n FROM generate_series(1, 500) i")
+	a.exec(t, "CREATE MATERIALIZED VIEW averages AS "+query)
+	b.expectReflections(t, query, "averages")
+	for _, sql := range []string{"INSERT INTO reflected VALUES (1, 7)", "REFRESH MATERIALIZED VIEW averages"} {
+		b.exec(t, sql)
+		a.expectReflections(t, query, "averages")
+	}
+	b.exec(t, "DROP MATERIALIZED VIEW averages")
+	a.expectReflections(t, query)
+	a.exec(t, "DROP TABLE reflected")
+}

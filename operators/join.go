@@ -82,7 +82,11 @@ func (j *hashJoin) run(build, probe source, depth int, out sink) error {
 	if depth == 0 {
 		j.publishFilters(stored.rows)
 	}
-	return j.probeTable(j.newJoinTable(stored.rows), probe, out)
+	table := j.newJoinTable(stored.rows)
+	if err := j.ctx.Err(); err != nil {
+		return err
+	}
+	return j.probeTable(table, probe, out)
 }
 
 func (j *hashJoin) probeTable(table *joinTable, probe source, out sink) error {

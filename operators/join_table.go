@@ -31,12 +31,12 @@ type joinIndex struct {
 
 func (j *hashJoin) newJoinTable(rows *vector.Batch) *joinTable {
 	keys := pick(rows, j.buildKeys)
-	t := &joinTable{rows: rows, len: rows.Len, index: newJoinIndex(j.keys, keys, rows.Len, nil)}
+	t := &joinTable{rows: rows, len: rows.Len, index: j.newJoinIndex(j.keys, keys, rows.Len, nil)}
 	if own := len(j.node.Keys); j.node.Test != nil {
 		t.all = t.index
 		if own < len(keys) {
-			t.all = newJoinIndex(j.node.Keys, keys[:own], rows.Len, nil)
-			t.nullable = newJoinIndex(j.node.Keys, keys[:own], rows.Len, func(row int) bool { return anyNull(keys[own:], row) })
+			t.all = j.newJoinIndex(j.node.Keys, keys[:own], rows.Len, nil)
+			t.nullable = j.newJoinIndex(j.node.Keys, keys[:own], rows.Len, func(row int) bool { return anyNull(keys[own:], row) })
 		}
 	}
 	if j.keepsProbe && j.node.Kind.OutputsRight() {
@@ -51,8 +51,9 @@ func anyNull(columns []*vector.Vector, row int) bool {
 	return slices.ContainsFunc(columns, func(column *vector.Vector) bool { return column.IsNull(row) })
 }
 
-// newJoinIndex indexes those of n rows that are wanted, or all for nil, and can match.
-func newJoinIndex(keys []plan.JoinKey, columns []*vector.Vector, n int, wanted func(row int) bool) *joinIndex {
+// newJoinIndex indexes those of n rows that are wanted, or all for nil, and can match. It is
+// incomplete if the query has been canceled.
+func (e *execution) newJoinIndex(keys []plan.JoinKey, columns []*vector.Vector, n int, wanted func(row int) bool) *joinIndex {
 	x, numbers, count := &joinIndex{keys: len(keys)}, make([]uint32, n), 1
 	if len(keys) > 0 {
 		exprs := make([]expr.Expr, len(keys))
@@ -60,7 +61,7 @@ func newJoinIndex(keys []plan.JoinKey, columns []*vector.Vector, n int, wanted f
 			exprs[i] = key.Right
 		}
 		if x.table = hashtable.New(expr.Types(exprs)); n > 0 {
-			x.table.Insert(columns, numbers)
+			x.table.InsertAll(e.ctx, columns, numbers)
 		}
 		count = x.table.Len()
 	}

@@ -32,7 +32,8 @@ func (e *execution) scan(n *plan.Scan, out sink) error {
 	}
 	defer scan.Close()
 	return scheduler.Parallel(e.ctx, request.Threads, func(ctx context.Context, worker int) error {
-		for reader := scan.NewReader(); ctx.Err() == nil; {
+		var turn scheduler.Turn
+		for reader := scan.NewReader(); ctx.Err() == nil; turn.Share() {
 			b, err := reader.Next(ctx)
 			if b == nil || err != nil {
 				return err

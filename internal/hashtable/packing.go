@@ -50,12 +50,12 @@ func (t *Table) pack(encoders []encoder, packed []uint64) {
 	}
 }
 
-// cover widens the ranges to hold the first n rows of the encoders, and reports whether any changed.
+// cover widens the ranges to hold the words of the encoders, and reports whether any changed.
 // A range that must grow at least doubles, so that the table is rebuilt only a few times.
-func (t *Table) cover(encoders []encoder, n int) (changed bool) {
+func (t *Table) cover(encoders []encoder) (changed bool) {
 	for k := range t.columns {
 		c, e := &t.columns[k], &encoders[k]
-		low, high := bounds(e.words[:n], e.nulls)
+		low, high := bounds(e.words, e.nulls)
 		if low > high || uint64(low-c.low) < c.span && uint64(high-c.low) < c.span {
 			continue
 		}

@@ -1,10 +1,12 @@
 package hashtable
 
 import (
+	"context"
 	"math"
 	"math/bits"
 	"slices"
 
+	"github.com/pggateway/pggateway/internal/memory"
 	"github.com/pggateway/pggateway/internal/types"
 	"github.com/pggateway/pggateway/internal/vector"
 )
@@ -60,7 +62,32 @@ func New(keyTypes []types.Type) *Table {
 func (t *Table) Expect(keys int) {
 	t.expected = keys
 	for k := range t.columns {
-		t.columns[k].words = slices.Grow(t.columns[k].words, keys+keys/8)
+		t.columns[k].words = memory.Grow(t.columns[k].words, keys+keys/8)
+	}
+}
+
+// InsertAll is Insert into an empty table for any number of rows. It lays the table out once, and
+// stops early if ctx ends.
+func (t *Table) InsertAll(ctx context.Context, keys []*vector.Vector, numbers []uint32) {
+	if len(numbers) <= cachedSlots {
+		t.Insert(keys, numbers)
+		return
+	}
+	ranges, parts := make([]encoder, len(keys)), make([]*vector.Vector, len(keys))
+	for k, key := range keys {
+		if parts[k] = new(vector.Vector); key.Layout == types.LayoutInt {
+			ranges[k].words, ranges[k].nulls = key.Ints[:key.Len], key.Nulls
+		}
+	}
+	t.Expect(len(numbers))
+	t.cover(ranges)
+	t.rebuild(0)
+	for from := 0; from < len(numbers) && ctx.Err() == nil; from += vector.DefaultBatchSize {
+		to := min(from+vector.DefaultBatchSize, len(numbers))
+		for k, key := range keys {
+			parts[k].Slice(key, from, to)
+		}
+		t.Insert(parts, numbers[from:to])
 	}
 }
 
@@ -102,7 +129,7 @@ func (t *Table) Insert(keys []*vector.Vector, numbers []uint32) {
 	if t.direct != nil && t.findDirect(f.packed, numbers) {
 		return
 	}
-	if crowded := t.slots != nil && 3*(t.len+n) > 2*len(t.slots); !t.wide && t.cover(f.encoders, n) || crowded && t.fitsArray(n) {
+	if crowded := t.slots != nil && 3*(t.len+n) > 2*len(t.slots); !t.wide && t.cover(f.encoders) || crowded && t.fitsArray(n) {
 		t.rebuild(n)
 		t.pack(f.encoders, f.packed)
 	} else if crowded {
@@ -167,7 +194,7 @@ func (t *Table) insertHashed(f *Finder, numbers []uint32) {
 }
 
 func (t *Table) fitsArray(extra int) bool {
-	keys := t.len + extra
+	keys := max(t.len+extra, t.expected)
 	return t.setStrides() <= uint64(max(smallDirect+directPerKey*keys, min(cachedDirect, sparsePerKey*keys))) && !t.wide
 }
 
@@ -255,7 +282,7 @@ func (f *Finder) prepare(keys []*vector.Vector, n int, add bool) {
 // warm touches each row's slot in a loop with no branches, so that the cache misses overlap.
 func (f *Finder) warm() {
 	slots, shift := f.table.slots, f.table.shift
-	if len(slots) > cachedSlots && len(f.packed) <= cachedSlots {
+	if len(slots) > cachedSlots {
 		var sum uint32
 		for _, packed := range f.packed {
 			sum += slots[packed*multiplier>>shift].number
@@ -267,7 +294,7 @@ func (f *Finder) warm() {
 // warmWords does the same for the words that a wide table will compare.
 func (f *Finder) warmWords() {
 	t := f.table
-	if !t.wide || len(t.columns) == 1 || t.len <= cachedSlots || len(f.packed) > cachedSlots {
+	if !t.wide || len(t.columns) == 1 || t.len <= cachedSlots {
 		return
 	}
 	for k := range t.columns {

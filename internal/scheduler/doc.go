@@ -1,5 +1,5 @@
-// Package scheduler runs queries' workers, and queues queries when too many run at once.
+// Package scheduler runs a query's workers, shares the processors among queries in short turns, and
+// turns a panic into that query's error.
 //
-// Workers are goroutines, so the Go runtime is what hands a core to another query when one waits
-// for storage or for a slow client. It imports only pgerr. Start at Parallel.
+// It imports only pgerr. Start at Parallel.
 package scheduler

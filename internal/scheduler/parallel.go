@@ -40,7 +40,9 @@ func Parallel(ctx context.Context, n int, work func(ctx context.Context, worker 
 func Each(ctx context.Context, n, tasks int, work func(ctx context.Context, worker, task int) error) error {
 	var next atomic.Int64
 	return Parallel(ctx, min(n, tasks), func(ctx context.Context, worker int) error {
+		var turn Turn
 		for task := int(next.Add(1) - 1); task < tasks; task = int(next.Add(1) - 1) {
+			turn.Share()
 			if err := ctx.Err(); err != nil {
 				return err
 			}
