@@ -169,6 +169,27 @@ func TestAScanAgreesWithFilteringTheRowsInMemory(t *testing.T) {
 }
 
 // FuzzFile reads arbitrary bytes, with filters that reach the statistics, indexes and bloom filters.
+// arrow-go leaves the empty string out of a column's bounds unless the writer sees to it.
+func TestWrittenBoundsIncludeTheEmptyString(t *testing.T) {
+	rows := randomRows(rand.New(rand.NewPCG(1, 1)), 200)
+	for _, slot := range []int{4, 5} {
+		rows.Columns[slot] = vector.New(types.Text)
+		for row := range rows.Len {
+			rows.Columns[slot].AppendValue([]string{"b", "c", "", "d"}[row%4])
+		}
+	}
+	file, err := open(filepath.Join(t.TempDir(), "rows.parquet"), encode(t, rows, parquet.WriterOptions{Codec: "zstd", PageRows: 20}, 100))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, column := range columnsOf(testFields)[4:6] {
+		request, found := catalog.ScanRequest{Filter: []expr.Expr{expr.Equals(column.Column, &expr.Const{Value: "", T: types.Text})}}, 0
+		if err := read(*file, testFields, request, storage.Caches{}, func(b *vector.Batch) { found += b.Len }); err != nil || found != 50 {
+			t.Errorf("found %d rows and %v, want 50", found, err)
+		}
+	}
+}
+
 func FuzzFile(f *testing.F) {
 	for _, codec := range []string{"uncompressed", "snappy", "zstd"} {
 		f.Add(encode(f, randomRows(rand.New(rand.NewPCG(1, 1)), 70), parquet.WriterOptions{Codec: codec, PageRows: 30}, 66))
