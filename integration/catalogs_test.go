@@ -46,6 +46,7 @@ func TestCatalogsAndObjectStores(t *testing.T) {
 	t.Run("SQL in PostgreSQL", func(t *testing.T) {
 		a, b := exerciseCatalog(t, onCatalog(postgres, "s3://lake/sql", storage), true)
 		exerciseViews(t, a, b)
+		exerciseReflections(t, a, b)
 		a.exec(t, "BEGIN; CREATE TABLE one AS SELECT 1 AS a; CREATE TABLE two AS SELECT 2 AS b; COMMIT")
 		b.expect(t, "SELECT * FROM one, two", "1|2")
 	})
@@ -66,6 +67,7 @@ func TestCatalogsAndObjectStores(t *testing.T) {
 			}
 			a, b := exerciseCatalog(t, onCatalog(listener.URL, warehouse, properties), true)
 			exerciseViews(t, a, b)
+			exerciseReflections(t, a, b)
 			a.exec(t, `CREATE SCHEMA outer_; CREATE SCHEMA "outer_.inner"; CREATE TABLE "outer_.inner".t AS SELECT 1 AS a`)
 			a.exec(t, `CREATE TABLE "outer_.inner".u (a int)`)
 			b.expect(t, "SELECT table_schema, table_name FROM information_schema.tables WHERE table_schema LIKE 'outer%' ORDER BY 2", "outer_.inner|t;outer_.inner|u")
@@ -115,7 +117,6 @@ func exerciseCatalog(t *testing.T, catalog option, race bool) (a, b database) {
 	b.fails(t, "2BP01", "DROP SCHEMA shop")
 	b.exec(t, "DROP SCHEMA shop CASCADE")
 	a.fails(t, "42P01", "TABLE shop.t")
-	exerciseReflections(t, a, b)
 	return a, b
 }
 

@@ -57,6 +57,7 @@ func comparable(got, want result) bool {
 func TestRandomQueriesAgreeWithPostgreSQL(t *testing.T) {
 	gateway, postgres := both(t)
 	postgres.exec(t, "SET statement_timeout = '500ms'")
+	gateway.exec(t, "SET statement_timeout = '30s'")
 	compared, withRows, failures := 0, 0, 0
 	for seed := *randomSeed; compared < *randomQueries; seed++ {
 		g, steps := randomsql.New(seed)

@@ -166,7 +166,10 @@ func TestOnlyARefreshChangesAReflection(t *testing.T) {
 	db.exec(t, shop+"; CREATE MATERIALIZED VIEW r (place, sales) AS SELECT shop, count(*) FROM sales GROUP BY 1 WITH NO DATA")
 	db.fails(t, "55000", "TABLE r")
 	db.expectReflections(t, "SELECT shop, count(*) FROM sales GROUP BY 1")
-	db.exec(t, "REFRESH MATERIALIZED VIEW r")
+	db.exec(t, "REFRESH MATERIALIZED VIEW r; CREATE MATERIALIZED VIEW means AS SELECT avg(amount) FROM sales")
+	if got := db.value(t, "SELECT string_agg(attname || ' ' || atttypid::regtype, ', ') FROM pg_attribute WHERE attrelid = 'means'::regclass AND attnum > 0"); got != "avg numeric" {
+		t.Errorf("the catalog shows the columns %s", got)
+	}
 	for _, sql := range []string{"INSERT INTO r VALUES (1, 1)", "DELETE FROM r", "UPDATE r SET sales = 0", "TRUNCATE r", "DROP TABLE r", "DROP MATERIALIZED VIEW sales"} {
 		db.fails(t, "42809", sql)
 	}

@@ -121,8 +121,14 @@ type unnesting struct {
 	guards []expr.Expr
 	// shared, once set, stores the left side.
 	shared *plan.With
-	failed bool
+	// domains counts the uses of domain that may multiply with one another.
+	domains int
+	failed  bool
 }
+
+// maxDomains stops the rewriting of deeply nested subqueries, where each level copies the domains of
+// those inside it. Running the outer level once for each value is then cheaper.
+const maxDomains = 3
 
 // pulled stands for a correlated tree: the rows of node that pass conditions, with the tree's
 // columns given by values where node lacks them. Only conditions and values read outer columns.
@@ -224,7 +230,8 @@ func (u *unnesting) beside(left, right plan.Node) (row pulled, ok bool) {
 
 // domain returns the distinct values that the outer columns take, and the column for each.
 func (u *unnesting) domain() (node plan.Node, columns []*expr.Column) {
-	u.failed = u.failed || !all(u.outer, func(c *expr.Column) bool { return c.T.Orderable() && c.T.Kind != types.KindUnknown })
+	u.domains++
+	u.failed = u.failed || u.domains > maxDomains || !all(u.outer, func(c *expr.Column) bool { return c.T.Orderable() && c.T.Kind != types.KindUnknown })
 	source := sourceOf(u.left, expr.SetOf(u.outer).Union(expr.Columns(u.guards...)))
 	var renamed map[expr.ColumnID]expr.Expr
 	if repeatable(source) {

@@ -242,8 +242,12 @@ func (u *unnesting) pullJoin(n *plan.Join) pulled {
 func (u *unnesting) pullUnion(n *plan.Union) pulled {
 	keys := u.ids.Like(u.outer)
 	union := &plan.Union{Outputs: slices.Concat(n.Outputs, keys)}
+	before := u.domains
 	for _, branch := range n.Branches {
+		most := u.domains
+		u.domains = before
 		bound, replacements := u.bind(u.pull(branch.Input))
+		u.domains = max(u.domains, most)
 		values := slices.Concat(expr.Map(plan.Exprs(branch.Outputs), bound.value), plan.Exprs(plan.Renamed(u.outer, replacements)))
 		outputs := assign(u.ids.Like(union.Outputs), values)
 		union.Branches = append(union.Branches, plan.Branch{Input: &plan.Project{Input: bound.node, Outputs: outputs}, Outputs: outputs.Columns()})

@@ -245,7 +245,9 @@ func (s *Session) createTableAs(ctx context.Context, r *request, node *pg.Create
 		return "", pgerr.Unsupported("CREATE TABLE AS EXECUTE")
 	}
 	name, isNew, err := s.newName(ctx, node.Into.Rel, node.IfNotExists)
-	if !isNew {
+	if !isNew && node.Objtype == pg.ObjectType_OBJECT_MATVIEW {
+		return "CREATE MATERIALIZED VIEW", err
+	} else if !isNew {
 		return "", err
 	}
 	if node.Objtype == pg.ObjectType_OBJECT_MATVIEW {

@@ -128,6 +128,14 @@ func presented(relation catalog.Relation, within *catalog.View) (catalog.Relatio
 	return view, nil
 }
 
+// describedTable is a Reflection's table as the catalog describes it: with its query's columns.
+type describedTable struct {
+	catalog.Stored
+	columns []catalog.Column
+}
+
+func (t describedTable) Columns() []catalog.Column { return t.columns }
+
 // checkPopulated refuses to read a Reflection that was left with no data.
 func checkPopulated(relation catalog.Relation) error {
 	if r, _ := asReflection(relation); r != nil && r.state.Format != 0 && r.state.Digest == "" {

@@ -66,7 +66,11 @@ func (e *environment) Find(name catalog.Name) (catalog.Relation, error) {
 	if err != nil {
 		return nil, err
 	}
-	return presented(relation, nil)
+	view, err := presented(relation, nil)
+	if err != nil || view == relation {
+		return view, err
+	}
+	return describedTable{relation.(catalog.Stored), view.Columns()}, nil
 }
 
 func (e *environment) ParseType(name string) (types.Type, error) { return parseType(name) }

@@ -237,7 +237,7 @@ func (c *Catalog) listStored() error {
 }
 
 func (c *Catalog) loadOrWarn(name catalog.Name) catalog.Relation {
-	relation, err := c.Transaction().Lookup(c.Context(), name)
+	relation, err := c.Find(name)
 	if err != nil {
 		c.Warn(pgerr.New(pgerr.From(err).Code, `"%s" is listed without its columns: %w`, name, err))
 		return nil
