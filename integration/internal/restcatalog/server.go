@@ -262,10 +262,21 @@ func (s *Server) commitTable(r *http.Request, key [3]string, base table.Metadata
 		}
 	}
 	if base == nil {
-		base, _ = table.NewMetadata(iceberg.NewSchema(0), nil, table.UnsortedSortOrder, "", nil) // it is valid
+		base, _ = table.NewMetadata(firstSchema(body.Updates), nil, table.UnsortedSortOrder, "", nil) // it is valid
 	}
 	metadata, err := table.UpdateTableMetadata(base, body.Updates, "")
 	return s.store(key, metadata, err)
+}
+
+// firstSchema returns the schema that a staged table starts with, so that it keeps the id 0.
+func firstSchema(updates table.Updates) *iceberg.Schema {
+	for _, update := range updates {
+		var added struct{ Schema *iceberg.Schema }
+		if text, err := json.Marshal(update); err == nil && json.Unmarshal(text, &added) == nil && added.Schema != nil {
+			return added.Schema
+		}
+	}
+	return iceberg.NewSchema(0)
 }
 
 func (s *Server) commitView(r *http.Request, key [3]string, base view.Metadata) any {
