@@ -82,3 +82,13 @@ func TestTheOrderOfTheFromListDoesNotChangeTheCost(t *testing.T) {
 		}
 	}
 }
+
+// The volatile call keeps the subquery dependent, so its join's bound reads an outer column.
+func TestABoundInASubqueryThatRunsForEachRow(t *testing.T) {
+	db := connect(t, startGateway(t).url)
+	db.exec(t, "CREATE TABLE t AS SELECT generate_series(1, 9) AS n")
+	const sql = "SELECT sum((SELECT count(*) FROM t a JOIN (VALUES (o.n), (2)) v (n) ON a.n < v.n + o.n WHERE random() < 2)) FROM t o"
+	if got := db.value(t, sql); got != "114" {
+		t.Errorf("got %s, want 114", got)
+	}
+}

@@ -149,6 +149,10 @@ func (n *Join) rewrite(r *rewriter) Node {
 		k.Left, k.Right = r.expr(k.Left), r.expr(k.Right)
 		return k
 	})
+	c.Bounds = mapSlice(n.Bounds, func(b JoinBound) JoinBound {
+		b.Build = r.expr(b.Build)
+		return b
+	})
 	c.Outputs = r.columns(n.Outputs)
 	return &c
 }
