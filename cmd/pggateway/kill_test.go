@@ -137,10 +137,12 @@ func TestWritersInTwoProcessesLoseAndRepeatNoRow(t *testing.T) {
 func TestTheServerClustersATableThatAsks(t *testing.T) {
 	warehouse := t.TempDir()
 	s := startServer(t, "--warehouse", warehouse, "--maintain-every", "20ms")
-	s.try(t, `CREATE TABLE asks (n int) WITH ("pggateway.auto-cluster" = true); CREATE TABLE silent (n int)`)
+	s.try(t, "CREATE TABLE asks (n int); CREATE TABLE silent (n int)")
 	for range 10 {
 		s.try(t, "INSERT INTO asks VALUES (1); INSERT INTO silent VALUES (1)")
 	}
+	// Asked any sooner, the server could cluster after the eighth insert, and rightly leave the last two.
+	s.try(t, `ALTER TABLE asks SET ("pggateway.auto-cluster" = true)`)
 	for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(50 * time.Millisecond) {
 		if got := rows(t, warehouse, "SELECT (SELECT count(*) FROM asks$files), (SELECT count(*) FROM silent$files), sum(n) FROM asks"); got == "1,10,10" {
 			return
