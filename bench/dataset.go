@@ -45,15 +45,9 @@ var (
 		}
 		return l.loadView(ctx, "customers")
 	}}
-	tpch = &dataset{"tpch", tpchTables, func(ctx context.Context, l *loader) error {
-		err := l.duck.exec(ctx, source("data/tpch.sql", "{scale}", strconv.Itoa(l.scale)))
-		for _, table := range tpchTables {
-			if err == nil {
-				err = l.loadView(ctx, table)
-			}
-		}
-		return err
-	}}
+	tpch   = scaled("tpch", "region", "nation", "supplier", "customer", "part", "partsupp", "orders", "lineitem")
+	retail = scaled("retail", "days", "times", "items", "addresses", "profiles", "households", "customers", "outlets",
+		"shop_sales", "mail_sales", "web_sales", "shop_returns", "mail_returns", "web_returns", "stock")
 	hits = &dataset{"web", []string{"hits"}, func(ctx context.Context, l *loader) error {
 		if err := l.duck.exec(ctx, source("data/hits.sql")); err != nil {
 			return err
@@ -62,9 +56,23 @@ var (
 	}}
 	flights = &dataset{"air", []string{"flights"}, func(ctx context.Context, l *loader) error { return l.loadFlights(ctx) }}
 
-	tpchTables   = []string{"region", "nation", "supplier", "customer", "part", "partsupp", "orders", "lineitem"}
 	errNoFlights = errors.New("give -flights the path of flights-3m.parquet")
 )
+
+// scaled returns a dataset of the views that a file under data defines for each -scale.
+func scaled(schema string, tables ...string) *dataset {
+	return &dataset{schema, tables, func(ctx context.Context, l *loader) error {
+		err := l.duck.exec(ctx, source("data/"+schema+".sql", "{scale}", strconv.Itoa(l.scale)))
+		for _, table := range tables {
+			if err == nil {
+				err = l.loadView(ctx, table)
+			}
+		}
+		return err
+	}}
+}
+
+func (d *dataset) isScaled() bool { return d == tpch || d == retail }
 
 // loader fills one warehouse.
 type loader struct {
@@ -76,7 +84,7 @@ type loader struct {
 // warehouse returns a dataset's folder, and generates it unless an earlier run has.
 func (b *bench) warehouse(ctx context.Context, d *dataset) (string, error) {
 	name := d.schema
-	if d == tpch {
+	if d.isScaled() {
 		name += strconv.Itoa(b.scale)
 	}
 	if b.otherWriter && d != orders {

@@ -34,7 +34,7 @@ func main() {
 	flag.StringVar(&b.flights, "flights", "../../shared/data/flights-3m.parquet", "flights-3m.parquet of vega-datasets")
 	flag.StringVar(&b.python, "python", filepath.Join(cache, "pggateway", "tools", "bin", "python"), "a Python with PyIceberg")
 	flag.StringVar(&b.postgres, "postgres", "", "the URL of a scratch PostgreSQL database, whose estimates are then shown too")
-	flag.IntVar(&b.scale, "scale", 1, "TPC-H's scale factor")
+	flag.IntVar(&b.scale, "scale", 1, "the scale factor of tpch and retail")
 	flag.IntVar(&b.runs, "runs", 5, "timed runs of each query, whose median counts")
 	flag.IntVar(&b.threads, "threads", runtime.NumCPU(), "threads for each engine")
 	flag.BoolVar(&b.otherWriter, "other-writer", false, "read TPC-H, flights and hits from files that the gateway did not write")

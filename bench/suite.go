@@ -28,6 +28,7 @@ var suites = []suite{
 	{name: "flights", title: "Dashboard on flights", data: flights},
 	{name: "hits", title: "Dashboard on web hits", data: hits},
 	{name: "tpch", title: "TPC-H", data: tpch},
+	{name: "retail", title: "Reports on a retailer's snowflake schema", data: retail},
 }
 
 type query struct{ name, sql string }
@@ -134,7 +135,7 @@ type summary struct {
 
 func (b *bench) compare(ctx context.Context, s suite) (summary, error) {
 	result := summary{title: s.title}
-	if s.data == tpch {
+	if s.data.isScaled() {
 		result.title += fmt.Sprintf(" at scale %d", b.scale)
 	}
 	p, err := b.open(ctx, s.data, s.files)
