@@ -128,13 +128,9 @@ func (a *aggregation) newKeyBatch() *vector.Batch { return vector.NewBatch(expr.
 func (a *aggregation) emit(tables []*groupTable, out sink) error {
 	var tasks []share
 	total := 0
-	// The tables take turns, so that two workers seldom wait for the same accumulator.
-	for from, more := 0, true; more; from += a.BatchSize {
-		more = false
-		for _, t := range tables {
-			if groups := t.owned[min(from, len(t.owned)):min(from+a.BatchSize, len(t.owned))]; len(groups) > 0 {
-				tasks, total, more = append(tasks, share{t, groups}), total+len(groups), true
-			}
+	for _, t := range tables {
+		for groups := range slices.Chunk(t.owned, a.BatchSize) {
+			tasks, total = append(tasks, share{t, groups}), total+len(groups)
 		}
 	}
 	results := perWorker(a.execution, func() *vector.Batch { return newBatch(a.node.Columns()) })

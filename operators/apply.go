@@ -60,7 +60,7 @@ func (a *application) joinRow(row *vector.Batch, out sink) error {
 	j := inner.newHashJoin(&once)
 	build := a.remembering(string(key), j)
 	if rows != nil {
-		build = func(out sink) error { return inner.replay(rows, j.build.layout, out) }
+		build = func(out sink) error { return inner.replay([]*vector.Batch{rows}, j.build.layout, out) }
 	}
 	return j.run(build, func(out sink) error { return out.push(0, row) }, 0, out)
 }

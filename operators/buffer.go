@@ -1,47 +1,92 @@
 package operators
 
 import (
+	"context"
 	"sync"
 
 	"github.com/pggateway/pggateway/internal/expr"
+	"github.com/pggateway/pggateway/internal/scheduler"
 	"github.com/pggateway/pggateway/internal/vector"
 )
 
-// buffer gathers a blocking operator's input in one flat batch.
+// buffer gathers a blocking operator's input. Workers copy their batches side by side, and take the
+// lock only to list them.
 type buffer struct {
+	*execution
 	layout []*expr.Column
 	held   *reservation
 	// perRow is what the operator will need for each row besides its values.
 	perRow int64
 	// overflow, if set, takes the rows so far whenever memory runs short. Once it has been called, it
 	// gets all the rest too.
-	overflow func(*vector.Batch) error
+	overflow func([]*vector.Batch) error
 
 	mu         sync.Mutex
-	rows       *vector.Batch
+	batches    []*vector.Batch
+	len        int
 	overflowed bool
 }
 
-// maxBufferRows keeps row numbers within 31 bits.
-const maxBufferRows = 1 << 30
+// tail is where a worker joins its short batches.
+type tail struct {
+	rows  *vector.Batch
+	bytes int64
+}
+
+const (
+	// maxBufferRows keeps row numbers within 31 bits.
+	maxBufferRows = 1 << 30
+	// mostTailBytes bounds what a worker holds that is not yet accounted for.
+	mostTailBytes = 1 << 18
+)
 
 func (b *buffer) fill(input source) error {
-	b.rows = newBatch(b.layout)
-	if err := input(sink{push: b.push}); err != nil || !b.overflowed {
+	tails := perWorker(b.execution, func() *tail { return &tail{} })
+	err := input(sink{push: func(worker int, batch *vector.Batch) error { return b.push(tails.of(worker), batch) }})
+	for _, t := range tails.made() {
+		if err == nil {
+			err = b.seal(t)
+		}
+	}
+	if err != nil || !b.overflowed {
 		return err
 	}
 	return b.drain()
 }
 
-func (b *buffer) push(_ int, batch *vector.Batch) error {
+func (b *buffer) push(t *tail, batch *vector.Batch) error {
+	if batch.Len >= b.BatchSize/8 {
+		if err := b.seal(t); err != nil {
+			return err
+		}
+		return b.add(batch.Clone())
+	}
+	if t.rows == nil {
+		t.rows = newBatch(b.layout)
+	}
+	if t.bytes += t.rows.Retain(batch, nil); t.rows.Len >= b.BatchSize*3/4 || t.bytes > mostTailBytes {
+		return b.seal(t)
+	}
+	return nil
+}
+
+func (b *buffer) seal(t *tail) error {
+	sealed := *t
+	if *t = (tail{}); sealed.rows == nil {
+		return nil
+	}
+	return b.add(sealed.rows, sealed.bytes)
+}
+
+func (b *buffer) add(batch *vector.Batch, bytes int64) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	// A vector that grows by doubling is on average a third empty.
-	bytes := b.rows.Retain(batch, nil)*3/2 + b.perRow*int64(batch.Len)
-	switch {
+	b.batches, b.len = append(b.batches, batch), b.len+batch.Len
+	// While batches are joined, some columns are held twice.
+	switch bytes = bytes*3/2 + b.perRow*int64(batch.Len); {
 	case b.overflow == nil:
 		return b.held.need(bytes)
-	case b.rows.Len < maxBufferRows && b.held.take(bytes):
+	case b.len < maxBufferRows && b.held.take(bytes):
 		return nil
 	}
 	b.overflowed = true
@@ -49,21 +94,58 @@ func (b *buffer) push(_ int, batch *vector.Batch) error {
 }
 
 func (b *buffer) drain() error {
-	rows := b.rows
-	b.rows = newBatch(b.layout)
 	defer b.held.release()
-	if rows.Len == 0 {
+	if b.len == 0 {
 		return nil
 	}
-	return b.overflow(rows)
+	return b.overflow(b.take())
 }
 
-// replay pushes rows that are in memory.
-func (e *execution) replay(rows *vector.Batch, layout []*expr.Column, out sink) error {
+// eachBatch returns an overflow that hands on one batch at a time.
+func eachBatch(consume func(*vector.Batch) error) func([]*vector.Batch) error {
+	return func(batches []*vector.Batch) (err error) {
+		for i := 0; i < len(batches) && err == nil; i++ {
+			err, batches[i] = consume(batches[i]), nil
+		}
+		return err
+	}
+}
+
+// take empties the buffer. Its memory stays reserved.
+func (b *buffer) take() (batches []*vector.Batch) {
+	batches, b.batches, b.len = b.batches, nil, 0
+	return batches
+}
+
+// concat joins batches into one, and lets go of their columns as it does.
+func (e *execution) concat(layout []*expr.Column, batches []*vector.Batch) (*vector.Batch, error) {
+	if len(batches) == 1 {
+		return batches[0], nil
+	}
+	rows := &vector.Batch{Columns: make([]*vector.Vector, len(layout))}
+	for _, b := range batches {
+		rows.Len += b.Len
+	}
+	return rows, scheduler.Each(e.ctx, e.workers(rows.Len, sink{}), len(layout), func(_ context.Context, _, c int) error {
+		parts := make([]*vector.Vector, len(batches))
+		for i, b := range batches {
+			parts[i], b.Columns[c] = b.Columns[c], nil
+		}
+		rows.Columns[c] = vector.Concat(layout[c].T, parts)
+		return nil
+	})
+}
+
+// replay pushes batches that are in memory. Each worker gets views of its own, which a sink may change.
+func (e *execution) replay(batches []*vector.Batch, layout []*expr.Column, out sink) error {
 	parts := perWorker(e, func() *vector.Batch { return newBatch(layout) })
-	return e.inBatches(rows.Len, out, func(worker, from, to int) error {
-		part := parts.of(worker)
-		part.Slice(rows, from, to)
-		return out.push(worker, part)
+	return scheduler.Each(e.ctx, e.workers(len(batches)*e.BatchSize, out), len(batches), func(_ context.Context, worker, i int) error {
+		for from, part := 0, parts.of(worker); from < batches[i].Len; from += e.BatchSize {
+			part.Slice(batches[i], from, min(from+e.BatchSize, batches[i].Len))
+			if err := out.push(worker, part); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 }

@@ -1,8 +1,6 @@
 package operators
 
 import (
-	"sync"
-
 	"github.com/pggateway/pggateway/internal/eval"
 	"github.com/pggateway/pggateway/internal/expr"
 	"github.com/pggateway/pggateway/internal/function"
@@ -38,8 +36,6 @@ type groupTable struct {
 // callState is one aggregate call in one table.
 type callState struct {
 	function.Accumulator
-	// reading serializes Results, which may use the accumulator's buffers.
-	reading sync.Mutex
 	// A call's inputs are at positions among the table's values or, under a filter, from programs.
 	positions []int
 	filter    *selector
@@ -209,15 +205,9 @@ func (t *groupTable) results(groups []uint32, out *vector.Batch) error {
 		t.table.Load(groups, out.Columns)
 	}
 	for i, c := range t.calls {
-		if err := c.results(groups, out.Columns[len(t.keys)+i]); err != nil {
+		if err := c.Results(groups, out.Columns[len(t.keys)+i]); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func (c *callState) results(groups []uint32, out *vector.Vector) error {
-	c.reading.Lock()
-	defer c.reading.Unlock()
-	return c.Results(groups, out)
 }

@@ -1,6 +1,7 @@
 package operators
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/pggateway/pggateway/internal/expr"
 	"github.com/pggateway/pggateway/internal/pgerr"
 	"github.com/pggateway/pggateway/internal/plan"
+	"github.com/pggateway/pggateway/internal/scheduler"
 	"github.com/pggateway/pggateway/internal/vector"
 )
 
@@ -65,7 +67,7 @@ func (j *hashJoin) run(build, probe source, depth int, out sink) error {
 	spilled := j.newPartitioner(j.build.layout, depth, j.metrics(j.node))
 	defer spilled.close()
 	stored := &buffer{
-		layout: j.build.layout, held: j.reserve("a join's hash table"), perRow: bytesPerBuildRow,
+		execution: j.execution, layout: j.build.layout, held: j.reserve("a join's hash table"), perRow: bytesPerBuildRow,
 		overflow: spilled.overflowBy(j.buildKeys[:len(j.node.Keys)]),
 	}
 	defer stored.held.release()
@@ -76,17 +78,36 @@ func (j *hashJoin) run(build, probe source, depth int, out sink) error {
 	if stored.overflowed {
 		return j.runPartitions(spilled, probe, out)
 	}
-	if stored.rows.Len == 0 && !j.keepsProbe {
+	if stored.len == 0 && !j.keepsProbe {
 		return nil
 	}
-	if depth == 0 {
-		j.publishFilters(stored.rows)
-	}
-	table := j.newJoinTable(stored.rows)
-	if err := j.ctx.Err(); err != nil {
+	table, err := j.buildTable(stored.take(), depth == 0)
+	if err != nil {
 		return err
 	}
 	return j.probeTable(table, probe, out)
+}
+
+// buildTable indexes the build side, and meanwhile makes its join filters if those are wanted.
+func (j *hashJoin) buildTable(batches []*vector.Batch, filtered bool) (table *joinTable, err error) {
+	rows, err := j.concat(j.build.layout, batches)
+	if err != nil {
+		return nil, err
+	}
+	err = scheduler.Each(j.ctx, j.workers(rows.Len, sink{}), 2, func(_ context.Context, _, task int) error {
+		if task == 0 {
+			table = j.newJoinTable(rows)
+		} else if filtered {
+			j.publishFilters(rows)
+		}
+		return j.ctx.Err()
+	})
+	if j.keepsProbe && j.node.Kind.OutputsRight() {
+		for _, column := range rows.Columns {
+			column.AppendValue(nil)
+		}
+	}
+	return table, err
 }
 
 func (j *hashJoin) probeTable(table *joinTable, probe source, out sink) error {
@@ -141,7 +162,11 @@ func (j *hashJoin) failIfNeeded(err error, probe source, out sink) error {
 		return err
 	}
 	guards := perWorker(j.execution, func() *selector { return j.newSelector(j.probeLayout, j.guards...) })
-	return j.probeTable(j.newJoinTable(newBatch(j.build.layout)), func(out sink) error {
+	empty, canceled := j.buildTable(nil, false)
+	if canceled != nil {
+		return canceled
+	}
+	return j.probeTable(empty, func(out sink) error {
 		return probe(out.through(func(worker int, b *vector.Batch) error {
 			if rows, guardErr := guards.of(worker).passing(b, nil); guardErr != nil {
 				return guardErr

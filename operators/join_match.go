@@ -60,7 +60,7 @@ func gatherBuild(out, column *vector.Vector, rows []uint32) {
 	case column.Len == 1:
 		out.Repeat(column, 0, len(rows))
 		return
-	case column.Layout != types.LayoutString:
+	case column.Layout != types.LayoutString || column.Dict != nil:
 		out.Gather(column, rows)
 		return
 	}

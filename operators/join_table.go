@@ -39,11 +39,6 @@ func (j *hashJoin) newJoinTable(rows *vector.Batch) *joinTable {
 			t.nullable = j.newJoinIndex(j.node.Keys, keys[:own], rows.Len, func(row int) bool { return anyNull(keys[own:], row) })
 		}
 	}
-	if j.keepsProbe && j.node.Kind.OutputsRight() {
-		for _, column := range rows.Columns {
-			column.AppendValue(nil)
-		}
-	}
 	return t
 }
 

@@ -138,11 +138,11 @@ func (p *partitioner) finish() error {
 
 // overflowBy returns a buffer's overflow that partitions by the columns at the given positions, or
 // nil where that cannot help.
-func (p *partitioner) overflowBy(keys []int) func(*vector.Batch) error {
+func (p *partitioner) overflowBy(keys []int) func([]*vector.Batch) error {
 	if len(keys) == 0 || p.depth >= maxDepth {
 		return nil
 	}
-	return func(rows *vector.Batch) error { return p.add(rows, pick(rows, keys), vector.AllRows(rows.Len)) }
+	return eachBatch(func(rows *vector.Batch) error { return p.add(rows, pick(rows, keys), vector.AllRows(rows.Len)) })
 }
 
 // each calls process for every partition in turn.

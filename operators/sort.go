@@ -28,6 +28,13 @@ func (o *ordering) order(rows *vector.Batch) ([]uint32, error) {
 	return sorting.Order(o.ctx, o.keys, pick(rows, o.positions), rows.Len, o.Threads)
 }
 
+func (o *ordering) orderAll(batches []*vector.Batch) (rows *vector.Batch, order []uint32, err error) {
+	if rows, err = o.concat(o.layout, batches); err == nil {
+		order, err = o.order(rows)
+	}
+	return rows, order, err
+}
+
 // emit pushes the input's own columns of the given rows, in order and so on one worker.
 func (o *ordering) emit(rows *vector.Batch, order []uint32, out sink) error {
 	part := newBatch(o.layout[:o.own])
@@ -44,13 +51,14 @@ func (e *execution) sort(n *plan.Sort, out sink) error {
 func (o *ordering) sort(metrics *profile.Metrics, out sink) error {
 	runs := &spillFile{execution: o.execution, layout: o.layout, metrics: metrics}
 	defer runs.close()
-	input := &buffer{layout: o.layout, held: o.reserve("a sort"), perRow: sorting.BytesPerRow, overflow: func(rows *vector.Batch) error {
-		order, err := o.order(rows)
+	input := &buffer{execution: o.execution, layout: o.layout, held: o.reserve("a sort"), perRow: sorting.BytesPerRow}
+	input.overflow = func(batches []*vector.Batch) error {
+		rows, order, err := o.orderAll(batches)
 		if err != nil {
 			return err
 		}
 		return runs.write(len(runs.lists), rows, order)
-	}}
+	}
 	defer input.held.release()
 	if err := input.fill(o.extended(o.extension)); err != nil {
 		return err
@@ -58,11 +66,11 @@ func (o *ordering) sort(metrics *profile.Metrics, out sink) error {
 	if input.overflowed {
 		return o.mergeRuns(runs, out)
 	}
-	order, err := o.order(input.rows)
+	rows, order, err := o.orderAll(input.take())
 	if err != nil {
 		return err
 	}
-	return o.emit(input.rows, order, out)
+	return o.emit(rows, order, out)
 }
 
 // mergeWidth is the most runs that are read at once, each holding a batch in memory.

@@ -64,7 +64,10 @@ func (w *windowing) compute(input source, depth int, out sink) error {
 	partitionKeys := w.positions[:len(w.node.PartitionBy)]
 	spilled := w.newPartitioner(w.layout, depth, w.metrics(w.node))
 	defer spilled.close()
-	stored := &buffer{layout: w.layout, held: w.reserve("a window's partition"), perRow: bytesPerWindowRow, overflow: spilled.overflowBy(partitionKeys)}
+	stored := &buffer{
+		execution: w.execution, layout: w.layout, held: w.reserve("a window's partition"), perRow: bytesPerWindowRow,
+		overflow: spilled.overflowBy(partitionKeys),
+	}
 	defer stored.held.release()
 	if err := stored.fill(input); err != nil {
 		return err
@@ -72,12 +75,12 @@ func (w *windowing) compute(input source, depth int, out sink) error {
 	if stored.overflowed {
 		return spilled.each(func(list int) error { return w.compute(spilled.list(list), depth+1, out) })
 	}
-	order, err := w.order(stored.rows)
+	rows, order, err := w.orderAll(stored.take())
 	if err != nil {
 		return err
 	}
 	var chunks [][]uint32
-	for keys, rest := pick(stored.rows, partitionKeys), order; len(rest) > 0; {
+	for keys, rest := pick(rows, partitionKeys), order; len(rest) > 0; {
 		n := min(4*w.BatchSize, len(rest))
 		beyond, _ := slices.BinarySearchFunc(rest[n:], rest[n-1], func(row, last uint32) int {
 			return 2*sorting.Compare(w.keys[:len(keys)], keys, int(row), keys, int(last)) - 1
@@ -86,7 +89,7 @@ func (w *windowing) compute(input source, depth int, out sink) error {
 	}
 	scratch := perWorker(w.execution, func() *vector.Batch { return newBatch(w.layout) })
 	return scheduler.Each(w.ctx, w.workers(len(order), out), len(chunks), func(_ context.Context, worker, i int) error {
-		scratch.of(worker).Gather(stored.rows, chunks[i])
+		scratch.of(worker).Gather(rows, chunks[i])
 		return w.computeChunk(worker, w.newChunk(scratch.of(worker)), out)
 	})
 }
@@ -130,7 +133,7 @@ func (w *windowing) newChunk(rows *vector.Batch) *chunk {
 func spansOf(keys []*vector.Vector, starts []bool) []span {
 	var scratch vector.Vector
 	for _, key := range keys {
-		ints := key.OrderedInts(&scratch)
+		ints := key.AtOneScale(&scratch).OrderedInts(&scratch)
 		for i := 1; i < len(starts); i++ {
 			switch null := key.IsNull(i); {
 			case starts[i]:
@@ -138,6 +141,7 @@ func spansOf(keys []*vector.Vector, starts []bool) []span {
 				starts[i] = null != key.IsNull(i-1)
 			case ints != nil:
 				starts[i] = ints[i] != ints[i-1]
+			case key.Dict != nil && key.Codes[i] == key.Codes[i-1]:
 			default:
 				starts[i] = vector.CompareRows(key, i, key, i-1) != 0
 			}

@@ -29,6 +29,9 @@ func (c *chunk) accumulate(call windowCall, groups []uint32, count int) (functio
 	accumulator, _ := c.newAccumulator(call.AggregateCall)
 	accumulator.Resize(count)
 	args := &vector.Batch{Len: c.rows.Len, Columns: pick(c.rows, call.args)}
+	for i, arg := range args.Columns {
+		args.Columns[i] = arg.Flat(new(vector.Vector))
+	}
 	if call.filter >= 0 {
 		filter, rows, kept := c.rows.Columns[call.filter], []uint32{}, []uint32{}
 		for i, truth := range filter.Bools {

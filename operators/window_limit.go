@@ -44,7 +44,7 @@ func (w *windowing) limited(input source) source {
 
 func (f *rankFilter) contenders(b *vector.Batch) []uint32 {
 	split, keep := len(f.node.PartitionBy), int(f.node.Limit)
-	key := b.Columns[f.positions[split]]
+	key := b.Columns[f.positions[split]].AtOneScale(&f.ordered)
 	if key.Layout == types.LayoutScaled && f.scale < 0 {
 		f.scale = key.Scale
 	}

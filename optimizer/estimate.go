@@ -1,6 +1,7 @@
 package optimizer
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -37,6 +38,16 @@ type columnEstimate struct {
 	stats.ColumnEstimate
 	// sourceRows is the size of the table or grouping that the column comes from.
 	sourceRows float64
+	// keptRows, if not 0, is how many of a table's rows its filter leaves.
+	keptRows float64
+}
+
+// keptDistinct is the most values that are left after the table's filter.
+func (c *columnEstimate) keptDistinct() float64 {
+	if c.keptRows == 0 {
+		return c.Distinct
+	}
+	return min(c.Distinct, c.keptRows)
 }
 
 const (
@@ -190,7 +201,7 @@ func (o *optimizer) scanEstimate(query stats.ScanQuery) stats.Estimate {
 	}
 	o.scans = append(o.scans, scanEstimate{query, found})
 	for i, read := range query.Columns {
-		column := &columnEstimate{ColumnEstimate: found.Columns[i], sourceRows: found.TableRows}
+		column := &columnEstimate{ColumnEstimate: found.Columns[i], sourceRows: found.TableRows, keptRows: max(found.Rows, 1)}
 		o.columns[read.ID] = column
 		own, _ := split(query.Filter, bounds(read.Column))
 		column.Distinct = max(column.Distinct*o.selectivity(own), 1)
@@ -272,7 +283,7 @@ func (o *optimizer) groups(keys []expr.Expr, rows float64) float64 {
 	for _, key := range keys {
 		values := o.valuesOf(key)
 		before := max(bySource[values.sourceRows], 1)
-		bySource[values.sourceRows] = min(before*values.Distinct, max(values.sourceRows, values.Distinct))
+		bySource[values.sourceRows] = min(before*values.keptDistinct(), max(cmp.Or(values.keptRows, values.sourceRows), values.keptDistinct()))
 		combinations *= bySource[values.sourceRows] / before
 	}
 	return max(min(combinations, rows), min(rows, 1))

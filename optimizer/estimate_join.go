@@ -1,6 +1,8 @@
 package optimizer
 
 import (
+	"math"
+
 	"github.com/pggateway/pggateway/internal/expr"
 	"github.com/pggateway/pggateway/internal/plan"
 )
@@ -50,10 +52,24 @@ func (o *optimizer) keyDomain(keys []plan.JoinKey) float64 {
 	product, largest, smallestSource := 1.0, 1.0, maxRows
 	for _, key := range keys {
 		a, b := o.valuesOf(key.Left), o.valuesOf(key.Right)
-		distinct := max(a.Distinct, b.Distinct)
+		distinct := sharedDomain(a, b)
 		product, largest, smallestSource = product*distinct, max(largest, distinct), min(smallestSource, a.sourceRows, b.sourceRows)
 	}
 	return min(product, max(largest, smallestSource))
+}
+
+// sharedDomain estimates how many values two equated columns draw from. A filter that leaves the one
+// with more values about as few as the other has is taken to keep those: one year of a calendar of two
+// hundred is a fifth of five years' sales. A looser filter, such as on the month, may be unrelated.
+func sharedDomain(a, b *columnEstimate) float64 {
+	if a.Distinct < b.Distinct {
+		a, b = b, a
+	}
+	const aboutAsFew = 1.5
+	if a.keptDistinct() <= aboutAsFew*b.Distinct {
+		return max(a.keptDistinct(), b.Distinct)
+	}
+	return math.Sqrt(a.keptDistinct() * a.Distinct)
 }
 
 // leastUnmatched keeps an anti join from being taken to drop everything.

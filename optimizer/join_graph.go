@@ -57,6 +57,13 @@ type edge struct {
 	leaves leafSet
 	links  []link
 	domain float64
+	// narrowed has the smaller domains that hold once some third leaf has filtered one of the two.
+	narrowed []narrowing
+}
+
+type narrowing struct {
+	by     leafSet
+	domain float64
 }
 
 // link is one equality of an edge: two members of a class.
@@ -166,7 +173,35 @@ func (g *joinGraph) analyze() {
 		}
 		g.edges[i].domain = g.keyDomain(keys)
 	}
+	for i := range g.edges {
+		g.narrow(&g.edges[i])
+	}
 	slices.SortFunc(g.edges, func(a, b edge) int { return cmp.Or(len(b.links)-len(a.links), cmp.Compare(a.domain, b.domain)) })
+}
+
+// narrow lets a join on another column count as a filter on an edge's leaf: a calendar is as well cut
+// down to one year by a join with that year's weeks.
+func (g *joinGraph) narrow(e *edge) {
+	own := e.links[0]
+	wider, other := g.classes[own.class][own.a], g.classes[own.class][own.b]
+	if g.valuesOf(wider.value).Distinct < g.valuesOf(other.value).Distinct {
+		wider, other = other, wider
+	}
+	for _, third := range g.edges {
+		l := third.links[0]
+		if len(e.links) > 1 || len(third.links) > 1 || l.class == own.class || !third.leaves.holds(1<<wider.leaf) {
+			continue
+		}
+		source := g.classes[l.class][l.a]
+		if source.leaf == wider.leaf {
+			source = g.classes[l.class][l.b]
+		}
+		filtered := *g.valuesOf(wider.value)
+		filtered.keptRows = max(g.leaves[wider.leaf].factor*min(g.valuesOf(source.value).keptDistinct()/third.domain, 1), 1)
+		if domain := sharedDomain(&filtered, g.valuesOf(other.value)); domain < e.domain {
+			e.narrowed = append(e.narrowed, narrowing{1 << source.leaf, domain})
+		}
+	}
 }
 
 // standIn returns a node with the columns of a join of the leaves.
@@ -279,6 +314,11 @@ func (g *joinGraph) rows(set leafSet) float64 {
 			forest := g.connected[l.class]
 			if a, b := root(forest, l.a), root(forest, l.b); a != b {
 				forest[a], domain = b, domain*l.domain
+			}
+		}
+		for _, n := range e.narrowed {
+			if set.holds(n.by) {
+				domain = min(domain, n.domain)
 			}
 		}
 		rows /= min(domain, e.domain)

@@ -111,7 +111,7 @@ type joinTree struct {
 	set          leafSet
 	probe, build *joinTree
 	rows, cost   float64
-	// reducible is the part of a leaf's cost that a join filter would save, if it dropped every row.
+	// reducible is the part of the cost that a join filter would save, if it dropped every row.
 	reducible        float64
 	neighbors, keyed leafSet
 }
@@ -127,13 +127,16 @@ type joinSearch struct {
 // exhaustiveLeaves is the most leaves whose every connected order is tried.
 const exhaustiveLeaves = 12
 
+// filteredScanShare is what a scan still costs under a join filter that drops every row.
+const filteredScanShare = 0.5
+
 func (s *joinSearch) run() *joinTree {
 	trees := make([]*joinTree, len(s.leaves))
 	for i, l := range s.leaves {
 		e := s.estimate(l.node)
 		trees[i] = &joinTree{set: 1 << i, rows: e.Rows, cost: e.Cost, neighbors: l.neighbors, keyed: l.keyed}
 		if s.JoinFilters {
-			trees[i].reducible = e.Cost - e.scans
+			trees[i].reducible = e.Cost - filteredScanShare*e.scans
 		}
 		if l.attach == nil {
 			trees[i].rows = s.rows(1 << i)
@@ -240,12 +243,12 @@ func (s *joinSearch) price(candidate, probe, build *joinTree, filtered bool) {
 	if probe.set&s.driver != 0 {
 		share = s.share
 	}
-	cost := probe.cost + build.cost + joinCost(probe.rows*share, build.rows, candidate.rows*share, keyed)
-	if filtered && keyed && probe.reducible > 0 {
-		cost -= probe.reducible * (1 - min(min(candidate.rows, build.rows)/max(probe.rows, 1), 1))
+	own, saved := joinCost(probe.rows*share, build.rows, candidate.rows*share, keyed), 0.0
+	if filtered && keyed {
+		saved = probe.reducible * (1 - min(candidate.rows/max(probe.rows, 1), 1))
 	}
-	if cost < candidate.cost {
-		candidate.probe, candidate.build, candidate.cost = probe, build, cost
+	if cost := probe.cost + build.cost + own - saved; cost < candidate.cost {
+		candidate.probe, candidate.build, candidate.cost, candidate.reducible = probe, build, cost, probe.reducible-saved
 	}
 }
 

@@ -97,7 +97,9 @@ func (o *optimizer) finish(n plan.Node, outputs expr.ColumnSet) plan.Node {
 	n = plan.Transform(n, o.makeTopN)
 	n = plan.Transform(n, dropNeedlessDistinct)
 	n = plan.Transform(n, o.groupDistinct)
-	n = o.orderJoins(n, nil)
+	if n = o.orderJoins(n, nil); o.JoinReorder {
+		n = plan.Transform(n, o.groupEarly)
+	}
 	n = o.narrow(n, outputs)
 	if o.JoinFilters {
 		n = plan.Transform(n, o.placeJoinFilters)

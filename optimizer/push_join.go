@@ -14,6 +14,9 @@ func (o *optimizer) pushIntoJoin(original *plan.Join, above []expr.Expr) plan.No
 	if rewritten := o.reduceJoin(&n, above); rewritten != nil {
 		return rewritten
 	}
+	if lowered := lowerScalar(&n, above); lowered != nil {
+		return o.pushDown(lowered, above)
+	}
 	added := right
 	if n.Kind == plan.Mark {
 		added = expr.Columns(n.Mark)
@@ -43,6 +46,41 @@ func (o *optimizer) pushIntoJoin(original *plan.Join, above []expr.Expr) plan.No
 	}
 	n.Left, n.Right = o.pushDown(n.Left, toLeft), o.pushDown(n.Right, toRight)
 	return plan.Where(&n, above...)
+}
+
+// lowerScalar moves an uncorrelated scalar subquery below the join under it, toward the table that a
+// condition compares it with, as PostgreSQL would test it there. It returns nil if it cannot.
+//
+//	Filter d.month = s.month          Filter d.month = s.month
+//	  Single                            Inner
+//	    Inner f, d              ⇒         f
+//	    s                                 Single d, s
+func lowerScalar(n *plan.Join, above []expr.Expr) plan.Node {
+	if n.Kind != plan.Single || n.Dependent || len(n.Conditions) > 0 || plan.IsVolatile(n.Right) {
+		return nil
+	}
+	own, below := columnSet(n.Right), n.Left
+	var between []expr.Expr
+	if filter, ok := below.(*plan.Filter); ok {
+		below, between = filter.Input, filter.Conditions
+	}
+	join, ok := below.(*plan.Join)
+	if !ok || join.Dependent || join.Kind == plan.Full {
+		return nil
+	}
+	for _, condition := range above {
+		if !isHarmless(condition) || !reads(own)(condition) {
+			continue
+		}
+		switch others := expr.Columns(condition).Minus(own); {
+		case others.Len() == 0:
+		case others.SubsetOf(columnSet(join.Left)):
+			return plan.Where(plan.WithInputs(join, plan.WithInputs(n, join.Left, n.Right), join.Right), between...)
+		case others.SubsetOf(columnSet(join.Right)) && join.Kind == plan.Inner:
+			return plan.Where(plan.WithInputs(join, join.Left, plan.WithInputs(n, join.Right, n.Right)), between...)
+		}
+	}
+	return nil
 }
 
 // reduceJoin makes a join of a cheaper kind where the conditions above it allow. It changes n, or

@@ -90,6 +90,11 @@ func (c *compiler) compileNode(e expr.Expr, always bool) step {
 	case *expr.MayMatch:
 		return &mayMatch{arg: c.compile(e.Arg, always), keys: e.Keys}
 	case *expr.Case:
+		if len(e.When) == 1 {
+			if s := c.blended(e.T, e.When[0], e.Then[0], e.Else, always); s != nil {
+				return s
+			}
+		}
 		s := &choice{t: e.T, branches: make([]branch, len(e.When)+1)}
 		for i := range e.When {
 			s.branches[i].when, s.branches[i].then = c.compile(e.When[i], false), c.compile(e.Then[i], false)
@@ -97,6 +102,11 @@ func (c *compiler) compileNode(e expr.Expr, always bool) step {
 		s.branches[len(e.When)].then = c.compile(e.Else, false)
 		return s
 	case *expr.Coalesce:
+		if len(e.Args) == 2 {
+			if s := c.blended(e.T, nil, e.Args[0], e.Args[1], always); s != nil {
+				return s
+			}
+		}
 		s := &choice{t: e.T, firstNotNull: true, branches: make([]branch, len(e.Args))}
 		for i, arg := range e.Args {
 			s.branches[i].then = c.compile(arg, false)

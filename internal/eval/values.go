@@ -1,6 +1,9 @@
 package eval
 
 import (
+	"encoding/binary"
+	"unsafe"
+
 	"github.com/pggateway/pggateway/internal/expr"
 	"github.com/pggateway/pggateway/internal/function"
 	"github.com/pggateway/pggateway/internal/vector"
@@ -67,9 +70,18 @@ func addNulls(out *vector.Vector, nulls []bool) {
 		out.Nulls = nulls
 		return
 	}
-	merged := out.WritableNulls()
-	for i, null := range nulls[:len(merged)] {
-		merged[i] = bit(merged[i])|bit(null) != 0
+	either(out.WritableNulls(), nulls)
+}
+
+// either sets the marks that are set in others, eight at a time.
+func either(marks, others []bool) {
+	a := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(marks))), len(marks))
+	b := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(others[:len(marks)]))), len(marks))
+	for ; len(a) >= 8; a, b = a[8:], b[8:] {
+		binary.NativeEndian.PutUint64(a, binary.NativeEndian.Uint64(a)|binary.NativeEndian.Uint64(b))
+	}
+	for i := range a {
+		a[i] |= b[i]
 	}
 }
 

@@ -136,13 +136,26 @@ func (s *squares) addWide(sum, power types.Decimal) {
 	s.wide[0], s.wide[1] = s.wide[0].Add(sum), s.wide[1].Add(power)
 }
 
+func (s *squares) merge(later *squares) {
+	if s.n == 0 {
+		s.scale = later.scale
+	}
+	if s.n += later.n; later.wide == nil && later.scale == s.scale && max(s.narrow.power, later.narrow.power) < narrowLimit*narrowLimit {
+		s.narrow.sum, s.narrow.power = s.narrow.sum+later.narrow.sum, s.narrow.power+later.narrow.power
+	} else {
+		s.addWide(later.totals())
+	}
+}
+
+// narrowLimit keeps the sum of two squares within an int64.
+const narrowLimit = 1 << 31
+
 func (s *squares) add(v *vector.Vector, row int) {
-	const limit = 1 << 31
 	scale := v.Scale * int(boolToInt(v.Layout == types.LayoutScaled))
 	if s.n++; s.n == 1 {
 		s.scale = scale
 	}
-	if v.Layout == types.LayoutDecimal || scale != s.scale || v.Ints[row] >= limit || v.Ints[row] <= -limit {
+	if v.Layout == types.LayoutDecimal || scale != s.scale || v.Ints[row] >= narrowLimit || v.Ints[row] <= -narrowLimit {
 		var d types.Decimal
 		if v.Layout == types.LayoutInt {
 			d = types.NewDecimal(v.Ints[row], 0)
@@ -152,7 +165,7 @@ func (s *squares) add(v *vector.Vector, row int) {
 		s.addWide(d, d.Mul(d))
 		return
 	}
-	if s.narrow.power >= limit*limit {
+	if s.narrow.power >= narrowLimit*narrowLimit {
 		s.addWide(types.NewDecimal(s.narrow.sum, scale), types.NewDecimal(s.narrow.power, 2*scale))
 		s.narrow.sum, s.narrow.power = 0, 0
 	}
@@ -166,8 +179,7 @@ func exactVariance(sample, root bool) Trait {
 			return 0, nil
 		},
 		merge: func(s, later *squares) (int, error) {
-			s.n += later.n
-			s.addWide(later.totals())
+			s.merge(later)
 			return 0, nil
 		},
 		result: func(_ *Call, s *squares) (any, error) {
@@ -185,7 +197,7 @@ func exactVariance(sample, root bool) Trait {
 			}
 			variance, err := numerator.Div(n.Mul(types.NewDecimal(freedom, 0)))
 			if root && err == nil {
-				return rootAt(variance, variance.Scale()), nil
+				return variance.RootAt(variance.Scale()), nil
 			}
 			return variance, err
 		},

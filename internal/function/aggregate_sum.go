@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/big"
 	"math/bits"
+	"slices"
 
 	"github.com/pggateway/pggateway/internal/types"
 	"github.com/pggateway/pggateway/internal/vector"
@@ -39,7 +40,7 @@ const noScale = -1
 type exactSum struct {
 	result  types.Type
 	average bool
-	// scale is that of the first scaled batch. Values of any other go to wide.
+	// scale is that of the first value. Values of any other go to wide.
 	scale   int
 	narrow  []tally[int64]
 	carries []int64
@@ -81,6 +82,7 @@ func (s *exactSum) adopts(scale int) bool {
 func (s *exactSum) Update(groups []uint32, args []*vector.Vector, n int) error {
 	in := args[0]
 	switch {
+	case in.Nulls != nil && !slices.Contains(in.Nulls[:n], false):
 	case in.Layout == types.LayoutDecimal || !s.adopts(in.Scale*int(boolToInt(in.Layout == types.LayoutScaled))):
 		for i := range n {
 			if in.IsNull(i) {
@@ -95,16 +97,21 @@ func (s *exactSum) Update(groups []uint32, args []*vector.Vector, n int) error {
 		}
 	case groups == nil:
 		s.addAll(in.Ints[:n], in.Nulls)
-	default:
-		narrow, nulls := s.narrow, in.Nulls
-		groups = groups[:n]
+	case in.Nulls == nil:
+		narrow, groups := s.narrow, groups[:n]
 		for i, v := range in.Ints[:n] {
-			if nulls != nil && nulls[i] {
-				continue
-			}
 			t := &narrow[groups[i]]
 			sum, fits := addInt64(t.sum, v)
 			if t.sum, t.count = sum, t.count+1; !fits {
+				s.carry(groups[i], v>>63|1)
+			}
+		}
+	default:
+		narrow, groups, nulls := s.narrow, groups[:n], in.Nulls[:n]
+		for i, v := range in.Ints[:n] {
+			t, present := &narrow[groups[i]], 1-boolToInt(nulls[i])
+			sum, fits := addInt64(t.sum, v&-present)
+			if t.sum, t.count = sum, t.count+present; !fits {
 				s.carry(groups[i], v>>63|1)
 			}
 		}

@@ -151,6 +151,7 @@ type Accumulator interface {
 	// the same function and may be the receiver. Its groups stay as they are and share nothing.
 	Merge(other Accumulator, from, into []uint32) error
 	// Results resets out to the values of the given groups, which can still be updated afterwards.
+	// Calls for different groups may overlap.
 	Results(groups []uint32, out *vector.Vector) error
 	// Size estimates the bytes held, in constant time.
 	Size() int64

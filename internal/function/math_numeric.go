@@ -94,31 +94,12 @@ func lnWeight(d types.Decimal) int {
 	return int(log10(math.Abs(roughLog10(d) * math.Ln10)))
 }
 
-func rootAt(d types.Decimal, scale int) types.Decimal {
-	n := d.Trunc(2 * (scale + 1)).Big()
-	return types.NewBigDecimal(wholeRoot(n), scale+1).Round(scale)
-}
-
-// wholeRoot is big.Int's Sqrt with a first guess from a float, which saves most of Newton's steps.
-func wholeRoot(n *big.Int) *big.Int {
-	near, _ := n.Float64()
-	if near < 1 || near > 1e300 {
-		return new(big.Int).Sqrt(n)
-	}
-	root, _ := big.NewFloat(math.Sqrt(near)*(1+1e-14) + 1).Int(nil)
-	for next, rest := new(big.Int), new(big.Int); ; root, next = next, root {
-		if next.QuoRem(n, root, rest); next.Rsh(next.Add(next, root), 1).Cmp(root) >= 0 {
-			return root
-		}
-	}
-}
-
 func numericRoot(d types.Decimal) (types.Decimal, error) {
 	if !d.IsFinite() || d.Sign() < 0 {
 		return checked(d, d.IsNaN() || d.Sign() > 0, errNegativeRoot)
 	}
 	weight, _ := d.Weight()
-	return rootAt(d, inexactScale(2*weight+1, d)), nil
+	return d.RootAt(inexactScale(2*weight+1, d)), nil
 }
 
 func numericExp(d types.Decimal) (types.Decimal, error) {

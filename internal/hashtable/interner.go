@@ -2,7 +2,11 @@ package hashtable
 
 import (
 	"hash/maphash"
+	"sync"
 	"unsafe"
+
+	"github.com/pggateway/pggateway/internal/types"
+	"github.com/pggateway/pggateway/internal/vector"
 )
 
 // interner numbers distinct strings from 0.
@@ -13,6 +17,9 @@ type interner struct {
 	// String i is data[offsets[i]:offsets[i+1]]. Bytes once written never change.
 	data    []byte
 	offsets []int
+
+	listing sync.Mutex
+	listed  *vector.Vector
 }
 
 const (
@@ -28,6 +35,23 @@ func newInterner() *interner {
 func (in *interner) at(number int64) string {
 	b := in.data[in.offsets[number]:in.offsets[number+1]]
 	return unsafe.String(unsafe.SliceData(b), len(b))
+}
+
+func (in *interner) len() int { return len(in.offsets) - 1 }
+
+// dictionary returns the strings by number: the same vector until another is added. Readers may call
+// it at the same time.
+func (in *interner) dictionary(t types.Type) *vector.Vector {
+	in.listing.Lock()
+	defer in.listing.Unlock()
+	if in.listed == nil || in.listed.Len < in.len() {
+		in.listed = vector.New(t)
+		in.listed.Reset(t, in.len())
+		for i := range in.listed.Strings {
+			in.listed.Strings[i] = in.at(int64(i))
+		}
+	}
+	return in.listed
 }
 
 // number returns the number of s. If s is new, it is added, or else the result is absent.

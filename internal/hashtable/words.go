@@ -190,7 +190,7 @@ func (c *column) store(e *encoder, v *vector.Vector, rows []uint32) {
 	}
 }
 
-// load resets out to the column's value in each of the given keys.
+// load resets out to the column's value in each of the given keys. Strings that repeat come as codes.
 func (c *column) load(keys []uint32, out *vector.Vector) {
 	if c.values != nil {
 		out.Gather(c.values, keys)
@@ -201,6 +201,14 @@ func (c *column) load(keys []uint32, out *vector.Vector) {
 		return
 	}
 	words, nulls := out.Ints, out.Nulls
+	if count := c.strings.len(); count > 0 && 2*count <= len(c.words) {
+		out.ResetCodes(c.t, c.strings.dictionary(c.t), len(keys))
+		out.Nulls = nulls
+		for i, word := range words {
+			out.Codes[i] = uint32(min(uint64(word), uint64(count-1)))
+		}
+		return
+	}
 	out.Reset(c.t, len(keys))
 	out.Nulls = nulls
 	for i, word := range words {

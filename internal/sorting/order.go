@@ -15,7 +15,7 @@ import (
 )
 
 // BytesPerRow is the memory that Order needs for each row.
-const BytesPerRow = 36
+const BytesPerRow = 44
 
 // Compare orders row i of a and row j of b, which hold a column for each key.
 func Compare(keys []expr.SortKey, a []*vector.Vector, i int, b []*vector.Vector, j int) int {
@@ -66,33 +66,37 @@ const (
 
 // Order returns the first n rows' positions in sorted order. Rows that tie keep their order.
 func Order(ctx context.Context, keys []expr.SortKey, columns []*vector.Vector, n, threads int) ([]uint32, error) {
+	if n >= normalizedRows {
+		var err error
+		if keys, columns, err = normalize(ctx, keys, columns, n, threads); err != nil {
+			return nil, err
+		}
+	}
 	s := &sorter{keys: keys, columns: columns, entries: memory.Make[entry](n, n), spare: memory.Make[entry](n, n)}
 	for i := range s.entries {
 		s.entries[i].row = uint32(i)
 	}
-	var small []span
-	for large := []span{{to: n}}; len(large) > 0; {
-		next := large[len(large)-1]
-		if large = large[:len(large)-1]; next.to-next.from <= taskRows {
-			small = append(small, next)
-		} else if large = s.split(next, large); ctx.Err() != nil {
-			return nil, ctx.Err()
+	// In each round a worker finishes a short span, or splits a long one for the next round.
+	for round := []span{{to: n}}; len(round) > 0; {
+		next := make([][]span, threads)
+		err := scheduler.Each(ctx, min(threads, n/taskRows+1), len(round), func(_ context.Context, worker, task int) error {
+			floor := len(next[worker])
+			stack := s.split(round[task], next[worker])
+			for round[task].to-round[task].from <= taskRows && len(stack) > floor {
+				stack = s.split(stack[len(stack)-1], stack[:len(stack)-1])
+			}
+			next[worker] = stack
+			return nil
+		})
+		if round = slices.Concat(next...); err != nil {
+			return nil, err
 		}
 	}
-	stacks := make([][]span, threads)
-	err := scheduler.Each(ctx, min(threads, n/taskRows+1), len(small), func(_ context.Context, worker, task int) error {
-		stack := append(stacks[worker], small[task])
-		for len(stack) > 0 {
-			stack = s.split(stack[len(stack)-1], stack[:len(stack)-1])
-		}
-		stacks[worker] = stack
-		return nil
-	})
 	rows := make([]uint32, n)
 	for i, e := range s.entries {
 		rows[i] = e.row
 	}
-	return rows, err
+	return rows, nil
 }
 
 // split takes one step in sorting a span, and pushes the spans that are left to sort.

@@ -134,6 +134,9 @@ func MulInt64(a, b int64) (product int64, ok bool) {
 	return int64(lo), signedHi == int64(lo)>>63
 }
 
+// UnscaledAt is Unscaled at a scale no less than d's own.
+func (d Decimal) UnscaledAt(scale int) (unscaled int64, ok bool) { return d.smallAt(int32(scale)) }
+
 // smallAt returns the digits at a scale no less than d's own, if they fit.
 func (d Decimal) smallAt(scale int32) (int64, bool) {
 	shift := int(scale - d.scale)
@@ -167,6 +170,11 @@ func (d Decimal) Cmp(e Decimal) int {
 	if ok {
 		return cmp.Compare(a, b)
 	}
+	if d.Sign() != e.Sign() {
+		return cmp.Compare(d.Sign(), e.Sign())
+	} else if x, y, ok := alignedMedium(d, e, scale); ok {
+		return x.Cmp(&y) * d.Sign()
+	}
 	return d.bigAt(scale).Cmp(e.bigAt(scale))
 }
 
@@ -179,6 +187,9 @@ func (d Decimal) Neg() Decimal {
 		return DecimalInf(-d.Sign())
 	case d.large == nil && d.small != math.MinInt64:
 		return Decimal{small: -d.small, scale: d.scale}
+	}
+	if n, ok := d.medium(0); ok {
+		return fromMedium(n, d.Sign() > 0, d.Scale())
 	}
 	return NewBigDecimal(new(big.Int).Neg(d.Big()), d.Scale())
 }
@@ -196,6 +207,9 @@ func (d Decimal) Add(e Decimal) Decimal {
 	a, b, scale, ok := aligned(d, e)
 	if sum := a + b; ok && (a^sum)&(b^sum) >= 0 {
 		return Decimal{small: sum, scale: scale}
+	}
+	if x, y, ok := alignedMedium(d, e, scale); ok {
+		return mediumSum(x, d.Sign() < 0, y, e.Sign() < 0, int(scale))
 	}
 	switch {
 	case d.class == finite && e.class == finite:
@@ -230,154 +244,6 @@ func (d Decimal) Mul(e Decimal) Decimal {
 		return result.Round(MaxDecimalScale)
 	}
 	return result
-}
-
-// Div returns d / e, at the scale that PostgreSQL chooses.
-func (d Decimal) Div(e Decimal) (Decimal, error) {
-	switch {
-	case d.IsNaN() || e.IsNaN() || d.class != finite && e.class != finite:
-		return DecimalNaN(), nil
-	case e.Sign() == 0:
-		return Decimal{}, ErrDivisionByZero
-	case d.class != finite:
-		return DecimalInf(d.Sign() * e.Sign()), nil
-	case e.class != finite:
-		return Decimal{}, nil
-	}
-	return d.DivAt(e, DivisionScale(d, e)), nil
-}
-
-// DivisionScale returns the scale of d / e: enough for 16 significant digits, judged as PostgreSQL
-// judges it, from the leading base-10000 digits.
-func DivisionScale(d, e Decimal) int {
-	weightD, leadD := d.Weight()
-	weightE, leadE := e.Weight()
-	weight := weightD - weightE
-	if leadD <= leadE {
-		weight--
-	}
-	return min(max(MinSignificantDigits-4*weight, d.Scale(), e.Scale()), MaxDisplayScale)
-}
-
-// Weight returns the position and value of a finite d's first digit in base 10000.
-func (d Decimal) Weight() (weight, lead int) {
-	if d.Sign() == 0 {
-		return 0, 0
-	}
-	if n := magnitude(d.small); d.large == nil && n < uint64(Pow10[len(Pow10)-1]) {
-		// 1233/4096 is just above the logarithm of 2, so count starts at the digits of n or one less.
-		count := bits.Len64(n) * 1233 >> 12
-		if n >= uint64(Pow10[count]) {
-			count++
-		}
-		exponent := count - d.Scale() - 1
-		if extra := count - exponent&3 - 1; extra < 0 {
-			return exponent >> 2, int(n) * int(Pow10[-extra])
-		} else {
-			return exponent >> 2, int(n / uint64(Pow10[extra]))
-		}
-	}
-	var buf [24]byte
-	digits := d.appendDigits(buf[:0])
-	exponent := len(digits) - d.Scale() - 1
-	for i := 0; i <= exponent&3; i++ {
-		lead *= 10
-		if i < len(digits) {
-			lead += int(digits[i] - '0')
-		}
-	}
-	return exponent >> 2, lead
-}
-
-// DivAt returns d / e rounded to the scale. Both are finite and e is not zero.
-func (d Decimal) DivAt(e Decimal, scale int) Decimal {
-	shift := scale - d.Scale() + e.Scale()
-	if d.large == nil && e.large == nil && shift >= 0 {
-		if high, low, fits := shifted(magnitude(d.small), shift); fits {
-			divisor, carry := magnitude(e.small), uint64(0)
-			q, r := bits.Div64(high%divisor, low, divisor)
-			if r >= divisor-r {
-				q, carry = bits.Add64(q, 1, 0)
-			}
-			return fromWords(high/divisor+carry, q, d.Sign()*e.Sign() < 0, scale)
-		}
-	}
-	dividend, divisor := d.Big(), e.Big()
-	if shift >= 0 {
-		dividend = new(big.Int).Mul(dividend, BigPow10(shift))
-	} else {
-		divisor = new(big.Int).Mul(divisor, BigPow10(-shift))
-	}
-	return NewBigDecimal(roundedQuotient(dividend, divisor), scale)
-}
-
-// shifted returns n × 10^digits, if that fits 128 bits.
-func shifted(n uint64, digits int) (high, low uint64, fits bool) {
-	for low = n; digits > 0; digits -= len(Pow10) - 1 {
-		factor := uint64(Pow10[min(digits, len(Pow10)-1)])
-		over, upper := bits.Mul64(high, factor)
-		high, low = bits.Mul64(low, factor)
-		if high += upper; over != 0 || high < upper {
-			return 0, 0, false
-		}
-	}
-	return high, low, true
-}
-
-// fromWords makes a value of a 128-bit magnitude, with at most one allocation.
-func fromWords(high, low uint64, negative bool, scale int) Decimal {
-	if high == 0 && low <= math.MaxInt64 {
-		if negative {
-			low = -low
-		}
-		return NewDecimal(int64(low), scale)
-	}
-	n := new(struct {
-		big.Int
-		words [128 / bits.UintSize]big.Word
-	})
-	for i := range n.words {
-		n.words[i] = big.Word([]uint64{low, high}[i*bits.UintSize/64] >> (i * bits.UintSize % 64))
-	}
-	if n.SetBits(n.words[:]); negative {
-		n.Neg(&n.Int)
-	}
-	return NewBigDecimal(&n.Int, scale)
-}
-
-func magnitude(n int64) uint64 {
-	if n < 0 {
-		return -uint64(n)
-	}
-	return uint64(n)
-}
-
-// roundedQuotient rounds halves away from zero.
-func roundedQuotient(dividend, divisor *big.Int) *big.Int {
-	q, r := new(big.Int).QuoRem(dividend, divisor, new(big.Int))
-	if r.Lsh(r, 1).CmpAbs(divisor) >= 0 {
-		q.Add(q, r.SetInt64(int64(dividend.Sign()*divisor.Sign())))
-	}
-	return q
-}
-
-// Mod returns the remainder of d / e, which has d's sign.
-func (d Decimal) Mod(e Decimal) (Decimal, error) {
-	switch {
-	case d.IsNaN() || e.IsNaN():
-		return DecimalNaN(), nil
-	case e.Sign() == 0:
-		return Decimal{}, ErrDivisionByZero
-	case d.class != finite:
-		return DecimalNaN(), nil
-	case e.class != finite:
-		return d, nil
-	}
-	a, b, scale, ok := aligned(d, e)
-	if ok {
-		return Decimal{small: a % b, scale: scale}, nil
-	}
-	return NewBigDecimal(new(big.Int).Rem(d.bigAt(scale), e.bigAt(scale)), int(scale)), nil
 }
 
 // Round rounds to the scale, halves away from zero. A negative scale rounds left of the point.
@@ -416,7 +282,7 @@ func (d Decimal) rescale(scale int, round bool) Decimal {
 		}
 		return NewDecimal(d.small/Pow10[drop], scale)
 	case round:
-		return NewBigDecimal(roundedQuotient(d.Big(), BigPow10(drop)), scale)
+		return d.DivAt(NewDecimal(1, 0), scale)
 	}
 	return NewBigDecimal(new(big.Int).Quo(d.Big(), BigPow10(drop)), scale)
 }

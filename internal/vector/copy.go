@@ -101,7 +101,16 @@ func (v *Vector) Append(src *Vector, rows []uint32) {
 	if at == 0 {
 		v.reset(v.Type, src.Layout, src.Scale, 0)
 	} else if v.Layout == types.LayoutScaled && (src.Layout != types.LayoutScaled || src.Scale != v.Scale) {
-		v.widen()
+		// NULLs have no scale of their own.
+		if src.allNull() {
+			v.Grow(n)
+			fill(v.WritableNulls()[at:], true)
+			return
+		} else if src.Layout == types.LayoutScaled && v.allNull() {
+			v.Scale = src.Scale
+		} else {
+			v.widen()
+		}
 	}
 	v.Grow(n)
 	switch {
@@ -156,7 +165,7 @@ func (v *Vector) Retain(src *Vector, rows []uint32) int64 {
 	return int64(size)
 }
 
-// AppendValue adds one row, under the conditions of Append.
+// AppendValue adds one row, under the conditions of Append, except that a coded vector may take a NULL.
 func (v *Vector) AppendValue(value any) {
 	if v.Layout == types.LayoutScaled && value != nil {
 		v.widen()
@@ -177,7 +186,12 @@ func (v *Vector) Grow(n int) {
 	case types.LayoutFloat:
 		v.Floats = extend(&v.own.Floats, at, n)
 	case types.LayoutString:
-		v.Strings = extend(&v.own.Strings, at, n)
+		if v.Dict == nil {
+			v.Strings = extend(&v.own.Strings, at, n)
+		} else {
+			v.Codes = extend(&v.own.Codes, at, n)
+			clear(v.Codes[at:])
+		}
 	case types.LayoutDecimal:
 		v.Decimals = extend(&v.own.Decimals, at, n)
 	case types.LayoutDuration:

@@ -65,6 +65,31 @@ func (v *Vector) OrderedInts(scratch *Vector) []int64 {
 	return scratch.Ints
 }
 
+// AtOneScale returns a vector that compares as v does: scaled integers in scratch, if v holds Decimals
+// that all fit at the largest of their scales, and else v.
+func (v *Vector) AtOneScale(scratch *Vector) *Vector {
+	if v.Layout != types.LayoutDecimal {
+		return v
+	}
+	scale := 0
+	for i, d := range v.Decimals[:v.Len] {
+		if !v.IsNull(i) {
+			scale = max(scale, d.Scale())
+		}
+	}
+	scratch.ResetScaled(v.Type, scale, v.Len)
+	scratch.Nulls = v.Nulls
+	for i, d := range v.Decimals[:v.Len] {
+		if !v.IsNull(i) {
+			var fits bool
+			if scratch.Ints[i], fits = d.UnscaledAt(scale); !fits {
+				return v
+			}
+		}
+	}
+	return scratch
+}
+
 // maxInt64Digits is the largest power of ten that an int64 holds.
 const maxInt64Digits = 18
 

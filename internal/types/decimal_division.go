@@ -1,0 +1,146 @@
+package types
+
+import (
+	"math/big"
+	"math/bits"
+)
+
+// Div returns d / e, at the scale that PostgreSQL chooses.
+func (d Decimal) Div(e Decimal) (Decimal, error) {
+	switch {
+	case d.IsNaN() || e.IsNaN() || d.class != finite && e.class != finite:
+		return DecimalNaN(), nil
+	case e.Sign() == 0:
+		return Decimal{}, ErrDivisionByZero
+	case d.class != finite:
+		return DecimalInf(d.Sign() * e.Sign()), nil
+	case e.class != finite:
+		return Decimal{}, nil
+	}
+	return d.DivAt(e, DivisionScale(d, e)), nil
+}
+
+// DivisionScale returns the scale of d / e: enough for 16 significant digits, judged as PostgreSQL
+// judges it, from the leading base-10000 digits.
+func DivisionScale(d, e Decimal) int {
+	weightD, leadD := d.Weight()
+	weightE, leadE := e.Weight()
+	weight := weightD - weightE
+	if leadD <= leadE {
+		weight--
+	}
+	return min(max(MinSignificantDigits-4*weight, d.Scale(), e.Scale()), MaxDisplayScale)
+}
+
+// Weight returns the position and value of a finite d's first digit in base 10000.
+func (d Decimal) Weight() (weight, lead int) {
+	if d.Sign() == 0 {
+		return 0, 0
+	}
+	if n := magnitude(d.small); d.large == nil && n < uint64(Pow10[len(Pow10)-1]) {
+		// 1233/4096 is just above the logarithm of 2, so count starts at the digits of n or one less.
+		count := bits.Len64(n) * 1233 >> 12
+		if n >= uint64(Pow10[count]) {
+			count++
+		}
+		exponent := count - d.Scale() - 1
+		if extra := count - exponent&3 - 1; extra < 0 {
+			return exponent >> 2, int(n) * int(Pow10[-extra])
+		} else {
+			return exponent >> 2, int(n / uint64(Pow10[extra]))
+		}
+	}
+	if n, ok := d.medium(0); ok {
+		last := int(n.Log10())
+		exponent := last - d.Scale()
+		return exponent >> 2, int(n.Div(&n, &mediumPowers[last-exponent&3]).Uint64())
+	}
+	digits := d.appendDigits(nil)
+	exponent := len(digits) - d.Scale() - 1
+	for i := 0; i <= exponent&3; i++ {
+		lead *= 10
+		if i < len(digits) {
+			lead += int(digits[i] - '0')
+		}
+	}
+	return exponent >> 2, lead
+}
+
+// DivAt returns d / e rounded to the scale. Both are finite and e is not zero.
+func (d Decimal) DivAt(e Decimal, scale int) Decimal {
+	shift := scale - d.Scale() + e.Scale()
+	if d.large == nil && e.large == nil && shift >= 0 {
+		if high, low, fits := shifted(magnitude(d.small), shift); fits {
+			divisor, carry := magnitude(e.small), uint64(0)
+			q, r := bits.Div64(high%divisor, low, divisor)
+			if r >= divisor-r {
+				q, carry = bits.Add64(q, 1, 0)
+			}
+			return fromWords(high/divisor+carry, q, d.Sign()*e.Sign() < 0, scale)
+		}
+	}
+	if dividend, ok := d.medium(max(shift, 0)); ok {
+		if divisor, ok := e.medium(max(-shift, 0)); ok {
+			return fromMedium(mediumQuotient(&dividend, &divisor), d.Sign()*e.Sign() < 0, scale)
+		}
+	}
+	dividend, divisor := d.Big(), e.Big()
+	if shift >= 0 {
+		dividend = new(big.Int).Mul(dividend, BigPow10(shift))
+	} else {
+		divisor = new(big.Int).Mul(divisor, BigPow10(-shift))
+	}
+	return NewBigDecimal(roundedQuotient(dividend, divisor), scale)
+}
+
+// shifted returns n × 10^digits, if that fits 128 bits.
+func shifted(n uint64, digits int) (high, low uint64, fits bool) {
+	for low = n; digits > 0; digits -= len(Pow10) - 1 {
+		factor := uint64(Pow10[min(digits, len(Pow10)-1)])
+		over, upper := bits.Mul64(high, factor)
+		high, low = bits.Mul64(low, factor)
+		if high += upper; over != 0 || high < upper {
+			return 0, 0, false
+		}
+	}
+	return high, low, true
+}
+
+// roundedQuotient rounds halves away from zero.
+func roundedQuotient(dividend, divisor *big.Int) *big.Int {
+	q, r := new(big.Int).QuoRem(dividend, divisor, new(big.Int))
+	if r.Lsh(r, 1).CmpAbs(divisor) >= 0 {
+		q.Add(q, r.SetInt64(int64(dividend.Sign()*divisor.Sign())))
+	}
+	return q
+}
+
+// Mod returns the remainder of d / e, which has d's sign.
+func (d Decimal) Mod(e Decimal) (Decimal, error) {
+	switch {
+	case d.IsNaN() || e.IsNaN():
+		return DecimalNaN(), nil
+	case e.Sign() == 0:
+		return Decimal{}, ErrDivisionByZero
+	case d.class != finite:
+		return DecimalNaN(), nil
+	case e.class != finite:
+		return d, nil
+	}
+	a, b, scale, ok := aligned(d, e)
+	if ok {
+		return Decimal{small: a % b, scale: scale}, nil
+	}
+	return NewBigDecimal(new(big.Int).Rem(d.bigAt(scale), e.bigAt(scale)), int(scale)), nil
+}
+
+// RootAt returns the square root of a finite d that is not negative, rounded to the scale.
+func (d Decimal) RootAt(scale int) Decimal {
+	if shift := 2*(scale+1) - d.Scale(); shift >= 0 && scale >= 0 {
+		if n, ok := d.medium(shift); ok {
+			root := mediumRoot(&n)
+			return fromMedium(mediumQuotient(&root, &mediumPowers[1]), false, scale)
+		}
+	}
+	return NewBigDecimal(new(big.Int).Sqrt(d.Trunc(2*(scale+1)).Big()), scale+1).Round(scale)
+}

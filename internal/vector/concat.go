@@ -1,0 +1,102 @@
+package vector
+
+import (
+	"slices"
+
+	"github.com/pggateway/pggateway/internal/memory"
+	"github.com/pggateway/pggateway/internal/types"
+)
+
+// Clone returns a copy that outlives a borrowed batch, and the bytes that it takes. Strings that are
+// codes stay so.
+func (b *Batch) Clone() (clone *Batch, size int64) {
+	clone = &Batch{Len: b.Len, Columns: make([]*Vector, len(b.Columns))}
+	for i, src := range b.Columns {
+		v := New(src.Type)
+		if clone.Columns[i] = v; src.Dict != nil {
+			v.Gather(src, AllRows(b.Len))
+			// Concat may have to write the strings out.
+			size += v.Size()
+			continue
+		}
+		if src.Layout == types.LayoutString {
+			v.arena = make([]byte, 0, src.Size()-int64(16*src.Len+len(src.Nulls)))
+		}
+		size += v.Retain(src, nil)
+	}
+	return clone, size
+}
+
+// Concat joins vectors that nothing will write again. The result has room for one more row, and is
+// coded if the parts' dictionaries are together much shorter than it.
+func Concat(t types.Type, parts []*Vector) *Vector {
+	v, rows := New(t), 0
+	for _, part := range parts {
+		rows += part.Len
+	}
+	if slices.ContainsFunc(parts, func(part *Vector) bool { return part.Nulls != nil }) {
+		v.own.Nulls = make([]bool, rows+1)
+	}
+	if t.Layout() == types.LayoutString && v.concatCodes(parts, rows) {
+		return v
+	}
+	first := slices.IndexFunc(parts, func(part *Vector) bool { return !part.allNull() })
+	if first >= 0 {
+		v.reset(t, parts[first].Layout, parts[first].Scale, 0)
+	}
+	v.Grow(rows + 1)
+	v.Reset(t, 0)
+	for _, part := range parts {
+		v.Append(part, nil)
+	}
+	return v
+}
+
+// concatCodes makes one dictionary of the parts' own and of their flat strings, if that pays.
+func (v *Vector) concatCodes(parts []*Vector, rows int) bool {
+	starts, entries := map[*Vector]uint32{}, 0
+	var sources []*Vector
+	for _, part := range parts {
+		source := part.entries()
+		if _, known := starts[source]; !known {
+			starts[source], entries, sources = uint32(entries), entries+source.Len, append(sources, source)
+		}
+	}
+	if entries == 0 || 2*entries > rows {
+		return false
+	}
+	dict := sources[0]
+	if len(sources) > 1 {
+		dict = &Vector{Type: v.Type, Layout: types.LayoutString, Len: entries, Data: Data{Strings: make([]string, 0, entries)}}
+		for _, source := range sources {
+			dict.Strings = append(dict.Strings, source.Strings[:source.Len]...)
+		}
+	}
+	v.own.Codes = memory.Make[uint32](rows+1, rows+1)
+	if v.ResetCodes(v.Type, dict, rows); v.own.Nulls != nil {
+		v.Nulls = v.own.Nulls[:rows]
+	}
+	at := 0
+	for _, part := range parts {
+		codes, start := part.Codes, starts[part.entries()]
+		if part.Dict == nil {
+			codes = AllRows(part.Len)
+		}
+		for i, code := range codes[:part.Len] {
+			v.Codes[at+i] = start + code
+		}
+		if part.Nulls != nil {
+			copy(v.Nulls[at:], part.Nulls[:part.Len])
+		}
+		at += part.Len
+	}
+	return true
+}
+
+// entries returns the flat vector that holds a string vector's values.
+func (v *Vector) entries() *Vector {
+	if v.Dict != nil {
+		return v.Dict
+	}
+	return v
+}
