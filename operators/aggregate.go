@@ -13,9 +13,9 @@ import (
 
 // aggregation groups some rows: all of a node's input, or one partition of it.
 //
-// Each worker fills a table of its own. A table that has outgrown the processor's caches while
-// nearly every row made a new group sets later rows aside in memory, by partition, and one that
-// memory has no room for spills them. Each partition is then grouped by itself.
+// Each worker fills a table of its own. A table that has outgrown the processor's caches while many
+// rows still make new groups sets later rows aside in memory, by partition, and one that memory has
+// no room for spills them. Each partition is then grouped by itself.
 type aggregation struct {
 	*execution
 	node    *plan.Aggregate
@@ -23,6 +23,8 @@ type aggregation struct {
 	keys    []expr.Expr
 	held    *reservation
 	spilled *partitioner
+	// partitions is nil where there is only one group.
+	partitions *asidePartitions
 }
 
 func (e *execution) aggregate(n *plan.Aggregate, out sink) error {
@@ -48,6 +50,9 @@ func (a aggregation) group(existing []share, input source, depth int, out sink) 
 	a.held, a.spilled = a.reserve("a grouping"), a.newPartitioner(a.layout, depth, a.metrics(a.node))
 	defer a.held.release()
 	defer a.spilled.close()
+	if len(a.keys) > 0 {
+		a.partitions = new(asidePartitions)
+	}
 	workers := perWorker(a.execution, a.newGroupTable)
 	for _, s := range existing {
 		if err := workers.of(0).absorb(s); err != nil {
@@ -64,7 +69,7 @@ func (a aggregation) group(existing []share, input source, depth int, out sink) 
 	switch {
 	case slices.ContainsFunc(tables, func(t *groupTable) bool { return t.full }):
 		return a.groupSpilled(tables, out)
-	case slices.ContainsFunc(tables, func(t *groupTable) bool { return t.aside != nil }), len(tables) > manyTables && tables[0].len() > cachedGroups:
+	case slices.ContainsFunc(tables, func(t *groupTable) bool { return t.keyValues != nil }), len(tables) > manyTables && tables[0].len() > cachedGroups:
 		return a.groupPartitions(tables, out)
 	}
 	if err := a.merge(tables); err != nil {

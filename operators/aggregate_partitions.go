@@ -8,98 +8,6 @@ import (
 	"github.com/pggateway/pggateway/internal/vector"
 )
 
-const (
-	// cachedGroups is about how many groups fit in a core's own cache.
-	cachedGroups = 1 << 15
-	// asideBits gives the partitions of the rows that are set aside in memory.
-	asideBits = 7
-	// mostAside is the most bytes that one worker sets aside. Past it, there may after all be far
-	// fewer groups than rows, and the table takes them back.
-	mostAside = 1 << 29
-)
-
-// asideRows are rows that one worker has left to be grouped later, by partition.
-type asideRows struct {
-	held *reservation
-	// Each partition has full batches, and one that is being filled.
-	batches [1 << asideBits][]*vector.Batch
-	filling [1 << asideBits]*vector.Batch
-	splitter
-}
-
-// worthSettingAside is asked after each batch. Each time that a table too large for the cache has
-// doubled, it looks at how many of the rows since the last time made new groups. Where few do, the
-// table is near its final size, and will take less memory than the rows would.
-func (t *groupTable) worthSettingAside(keys []*vector.Vector) bool {
-	if t.len() < max(cachedGroups, 2*t.groupsBefore) {
-		return false
-	}
-	rows, groups := t.rowsSince, t.len()-t.groupsBefore
-	t.rowsSince, t.groupsBefore = 0, t.len()
-	if t.spilled.depth > 0 || t.keyValues != nil || t.node.KeepsRows() || slices.ContainsFunc(keys, isCoded) {
-		return false
-	}
-	return rows < groups+groups/4 && !t.table.IsDense()
-}
-
-// isCoded picks the strings that a table hashes once for each dictionary entry, and a partition
-// would have to for each row.
-func isCoded(key *vector.Vector) bool { return key.Dict != nil }
-
-func (t *groupTable) setAside(b *vector.Batch) error {
-	keys, err := t.keyValues.Eval(b)
-	if err != nil {
-		return err
-	}
-	rows, bytes := t.aside, int64(0)
-	for p, members := range rows.split(keys.Columns, b.Len, vector.AllRows(b.Len), 0, asideBits) {
-		if rows.filling[p] == nil {
-			rows.filling[p] = newBatch(t.layout)
-		}
-		filling := rows.filling[p]
-		if bytes += filling.Retain(b, members); filling.Len >= t.BatchSize/2 {
-			full := newBatch(t.layout)
-			full.Append(filling, nil)
-			rows.batches[p] = append(rows.batches[p], full)
-			filling.Clear()
-		}
-	}
-	if rows.held.held.Load() < mostAside && !t.held.crowded(bytes+rows.held.held.Load()) && rows.held.take(bytes) {
-		return nil
-	}
-	return t.takeBack()
-}
-
-// takeBack adds the rows that were set aside to the table, and sets no more aside.
-func (t *groupTable) takeBack() error {
-	rows := t.aside
-	if rows == nil {
-		return nil
-	}
-	t.aside = nil
-	rows.held.release()
-	for p := range rows.batches {
-		if err := rows.drain(p, t); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// drain adds one partition's rows to a table, and lets go of them.
-func (rows *asideRows) drain(p int, into *groupTable) error {
-	batches := append(rows.batches[p], rows.filling[p])
-	rows.batches[p], rows.filling[p] = nil, nil
-	for _, b := range batches {
-		if b != nil && b.Len > 0 {
-			if err := into.add(b); err != nil {
-				return err
-			}
-		}
-	}
-	return into.ctx.Err()
-}
-
 // shares lists, for each partition, the groups that the tables have of it.
 func (a *aggregation) shares(tables []*groupTable, bits int) ([][]share, error) {
 	lists := make([][]share, 1<<bits)
@@ -138,6 +46,19 @@ func (t *groupTable) absorb(s share) error {
 	return t.account()
 }
 
+// empty drops the groups, and leaves room for as many again.
+func (t *groupTable) empty() {
+	for i, call := range t.node.Calls {
+		t.calls[i].Accumulator, _ = t.newAccumulator(call)
+		if !t.node.KeepsRows() {
+			t.calls[i].Resize(t.len() + t.len()/8)
+		}
+	}
+	t.table.Clear()
+	t.held.give(t.reserved)
+	t.reserved = 0
+}
+
 // groupPartitions gives each worker one partition at a time, whose table stays in its cache.
 func (a *aggregation) groupPartitions(tables []*groupTable, out sink) error {
 	shares, err := a.shares(tables, asideBits)
@@ -145,23 +66,26 @@ func (a *aggregation) groupPartitions(tables []*groupTable, out sink) error {
 		return err
 	}
 	results := perWorker(a.execution, func() *vector.Batch { return newBatch(a.node.Columns()) })
-	expected := make([]int, a.Threads)
+	reused := perWorker(a.execution, a.newPartitionTable)
 	return scheduler.Each(a.ctx, a.workers(parallelRows, out), len(shares), func(_ context.Context, worker, p int) error {
-		part := *a
-		part.held, part.spilled = a.reserve("a grouping"), &partitioner{depth: maxDepth}
-		defer part.held.release()
-		t := part.newGroupTable()
-		t.table.Expect(expected[worker])
+		partition := &a.partitions.list[p]
+		t := partition.table
+		if partition.table = nil; t == nil {
+			t = reused.of(worker)
+		}
+		defer t.empty()
 		for i, s := range shares[p] {
 			err := t.absorb(s)
 			if err == nil && tables[i].aside != nil {
-				err = tables[i].aside.drain(p, t)
+				err = tables[i].aside.filling[p].drain(t)
 			}
 			if err != nil {
 				return err
 			}
 		}
-		expected[worker] = t.len()
+		if err := partition.drain(t); err != nil {
+			return err
+		}
 		for groups := range slices.Chunk(vector.AllRows(t.len()), a.BatchSize) {
 			if err := t.results(groups, results.of(worker)); err != nil {
 				return err
@@ -178,6 +102,11 @@ func (a *aggregation) groupSpilled(tables []*groupTable, out sink) error {
 	for _, t := range tables {
 		if err := t.takeBack(); err != nil {
 			return err
+		}
+	}
+	for p := range a.partitions.list {
+		if t := a.partitions.list[p].table; t != nil {
+			tables = append(tables, t)
 		}
 	}
 	shares, err := a.shares(tables, partitionBits)

@@ -15,7 +15,8 @@ type groupTable struct {
 	// table is nil when there are no keys, and so one group.
 	table *hashtable.Table
 	calls []*callState
-	// values computes the keys, then the inputs of the calls that have no filter.
+	// values computes the keys, then the inputs of the calls that have no filter. keyValues computes
+	// the keys alone, and is nil unless the table has set rows aside.
 	values, keyValues *eval.Projection
 	groups            []uint32
 	// rowsSince counts the rows added since the table had groupsBefore groups.
@@ -115,7 +116,7 @@ func (t *groupTable) add(b *vector.Batch) error {
 	// The next time that its arrays grow, the table takes as much again.
 	t.full = t.table != nil && t.spilled.depth < maxDepth && t.held.crowded(t.reserved/2)
 	if !t.full && t.worthSettingAside(values.Columns[:len(t.keys)]) {
-		t.aside, t.keyValues = &asideRows{held: t.held.part()}, eval.CompileAll(t.keys, t.layout, t.Env)
+		t.aside, t.keyValues = new(asideRows), eval.CompileAll(t.keys, t.layout, t.Env)
 	}
 	return nil
 }

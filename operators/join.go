@@ -94,13 +94,13 @@ func (j *hashJoin) buildTable(batches []*vector.Batch, filtered bool) (table *jo
 	if err != nil {
 		return nil, err
 	}
-	err = scheduler.Each(j.ctx, j.workers(rows.Len, sink{}), 2, func(_ context.Context, _, task int) error {
+	err = scheduler.Each(j.ctx, j.workers(rows.Len, sink{}), 2, func(_ context.Context, _, task int) (err error) {
 		if task == 0 {
-			table = j.newJoinTable(rows)
+			table, err = j.newJoinTable(rows)
 		} else if filtered {
 			j.publishFilters(rows)
 		}
-		return j.ctx.Err()
+		return err
 	})
 	if j.keepsProbe && j.node.Kind.OutputsRight() {
 		for _, column := range rows.Columns {

@@ -63,7 +63,9 @@ func amongValues(keys *vector.Vector) joinFilter {
 	}
 	var set *hashtable.Filter
 	if keys.Layout == types.LayoutInt || keys.Type.BytewiseOrder() {
-		set = hashtable.NewFilter(keys)
+		if set = hashtable.NewFilter(keys); set.IsRange() {
+			set = nil
+		}
 	}
 	low, high := extremes(keys)
 	return func(column *expr.Column) []expr.Expr {

@@ -3,7 +3,6 @@ package operators
 import (
 	"slices"
 
-	"github.com/pggateway/pggateway/internal/expr"
 	"github.com/pggateway/pggateway/internal/hashtable"
 	"github.com/pggateway/pggateway/internal/plan"
 	"github.com/pggateway/pggateway/internal/vector"
@@ -29,54 +28,58 @@ type joinIndex struct {
 	starts, members []uint32
 }
 
-func (j *hashJoin) newJoinTable(rows *vector.Batch) *joinTable {
-	keys := pick(rows, j.buildKeys)
-	t := &joinTable{rows: rows, len: rows.Len, index: j.newJoinIndex(j.keys, keys, rows.Len, nil)}
-	if own := len(j.node.Keys); j.node.Test != nil {
-		t.all = t.index
-		if own < len(keys) {
-			t.all = j.newJoinIndex(j.node.Keys, keys[:own], rows.Len, nil)
-			t.nullable = j.newJoinIndex(j.node.Keys, keys[:own], rows.Len, func(row int) bool { return anyNull(keys[own:], row) })
+func (j *hashJoin) newJoinTable(rows *vector.Batch) (t *joinTable, err error) {
+	keys, own := pick(rows, j.buildKeys), len(j.node.Keys)
+	t = &joinTable{rows: rows, len: rows.Len}
+	if t.index, err = j.newJoinIndex(j.keys, keys, rows.Len, nil); err != nil || j.node.Test == nil {
+		return t, err
+	}
+	if t.all = t.index; own < len(keys) {
+		if t.all, err = j.newJoinIndex(j.node.Keys, keys[:own], rows.Len, nil); err == nil {
+			t.nullable, err = j.newJoinIndex(j.node.Keys, keys[:own], rows.Len, func(row int) bool { return anyNull(keys[own:], row) })
 		}
 	}
-	return t
+	return t, err
 }
 
 func anyNull(columns []*vector.Vector, row int) bool {
 	return slices.ContainsFunc(columns, func(column *vector.Vector) bool { return column.IsNull(row) })
 }
 
-// newJoinIndex indexes those of n rows that are wanted, or all for nil, and can match. It is
-// incomplete if the query has been canceled.
-func (e *execution) newJoinIndex(keys []plan.JoinKey, columns []*vector.Vector, n int, wanted func(row int) bool) *joinIndex {
-	x, numbers, count := &joinIndex{keys: len(keys)}, make([]uint32, n), 1
+// newJoinIndex indexes those of n rows that are wanted, or all for nil, and can match.
+func (e *execution) newJoinIndex(keys []plan.JoinKey, columns []*vector.Vector, n int, wanted func(row int) bool) (_ *joinIndex, err error) {
+	x, count := &joinIndex{keys: len(keys)}, n
+	// numbers stays nil while each row's number is its own.
+	var numbers []uint32
 	if len(keys) > 0 {
-		exprs := make([]expr.Expr, len(keys))
-		for i, key := range keys {
-			exprs[i] = key.Right
+		if x.table, numbers, err = hashtable.Index(e.ctx, columns, n, e.Threads); err != nil {
+			return nil, err
 		}
-		if x.table = hashtable.New(expr.Types(exprs)); n > 0 {
-			x.table.InsertAll(e.ctx, columns, numbers)
-		}
-		count = x.table.Len()
+	} else if n != 1 {
+		numbers, count = make([]uint32, n), 1
 	}
-	unique := count == n
+	leaveOut := func(row int) {
+		if numbers == nil {
+			numbers = vector.Sequence(nil, 0, n)
+		}
+		numbers[row] = hashtable.Missing
+	}
 	for k, key := range keys {
 		for row, null := range columns[k].Nulls {
 			if null && !key.NullsMatch {
-				numbers[row], unique = hashtable.Missing, false
+				leaveOut(row)
 			}
 		}
 	}
 	for row := 0; wanted != nil && row < n; row++ {
 		if !wanted(row) {
-			numbers[row], unique = hashtable.Missing, false
+			leaveOut(row)
 		}
 	}
-	if !unique {
+	if numbers != nil {
 		x.bucket(numbers, count)
 	}
-	return x
+	return x, nil
 }
 
 func (x *joinIndex) empty() bool { return x.starts != nil && len(x.members) == 0 }

@@ -1,7 +1,6 @@
 package operators
 
 import (
-	"sync"
 	"sync/atomic"
 
 	"github.com/pggateway/pggateway/internal/memory"
@@ -12,9 +11,6 @@ type reservation struct {
 	account *memory.Account
 	purpose string
 	held    atomic.Int64
-
-	mu    sync.Mutex
-	parts []*reservation
 }
 
 func (e *execution) reserve(purpose string) *reservation {
@@ -39,17 +35,10 @@ func (r *reservation) crowded(bytes int64) bool {
 // take is need for an operator that can spill instead.
 func (r *reservation) take(bytes int64) bool { return !r.crowded(bytes) && r.need(bytes) == nil }
 
-// part returns a reservation that can be released by itself, and at the latest is released with r.
-func (r *reservation) part() *reservation {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.parts = append(r.parts, &reservation{account: r.account, purpose: r.purpose})
-	return r.parts[len(r.parts)-1]
+// give returns part of what is held.
+func (r *reservation) give(bytes int64) {
+	r.held.Add(-bytes)
+	r.account.Release(bytes)
 }
 
-func (r *reservation) release() {
-	r.account.Release(r.held.Swap(0))
-	for _, part := range r.parts {
-		part.release()
-	}
-}
+func (r *reservation) release() { r.account.Release(r.held.Swap(0)) }

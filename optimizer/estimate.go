@@ -56,6 +56,8 @@ const (
 	rowsPerSet      = 100
 	recursionDepth  = 10
 	maxRows         = 1e30
+	// havingShare allows for a HAVING clause picking out the unusual groups, not a random share.
+	havingShare = 0.2
 )
 
 func (o *optimizer) publishEstimates(root plan.Node) map[plan.Node]plan.Estimate {
@@ -116,6 +118,9 @@ func (o *optimizer) estimateNode(node plan.Node, e *estimate) {
 		o.declareUnion(n, e.Rows)
 	case *plan.Filter:
 		e.Cost += costPerExpr * e.Rows
+		if _, isHaving := n.Input.(*plan.Aggregate); isHaving {
+			e.Rows = max(e.Rows*havingShare, min(e.Rows, 1))
+		}
 		e.Rows = max(e.Rows*o.selectivity(n.Conditions), min(e.Rows, 1))
 	case *plan.Project:
 		o.declare(n.Outputs)

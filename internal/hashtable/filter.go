@@ -62,6 +62,23 @@ func hashAt(v *vector.Vector, i int) uint64 {
 
 func bloomBits(hash uint64) uint64 { return 1<<(hash%64) | 1<<(hash>>6%64) | 1<<(hash>>12%64) }
 
+// IsRange reports whether the set is all the integers from its least to its greatest.
+func (f *Filter) IsRange() bool {
+	var members uint64
+	for _, word := range f.words {
+		members += uint64(bits.OnesCount64(word))
+	}
+	return f.exact && members == f.span
+}
+
+// Bitmap implements expr.KeySet.
+func (f *Filter) Bitmap() (words []uint64, low int64) {
+	if !f.exact {
+		return nil, 0
+	}
+	return f.words, f.low
+}
+
 // Size returns the bytes held.
 func (f *Filter) Size() int64 { return int64(8 * len(f.words)) }
 

@@ -32,6 +32,12 @@ func newInterner() *interner {
 	return &interner{slots: make([]uint64, 1<<initialBits), shift: 64 - initialBits, offsets: []int{0}}
 }
 
+// emptied returns an interner that takes over all of this one's memory but the strings' bytes.
+func (in *interner) emptied() *interner {
+	clear(in.slots)
+	return &interner{slots: in.slots, shift: in.shift, offsets: in.offsets[:1], data: make([]byte, 0, len(in.data)+len(in.data)/8)}
+}
+
 func (in *interner) at(number int64) string {
 	b := in.data[in.offsets[number]:in.offsets[number+1]]
 	return unsafe.String(unsafe.SliceData(b), len(b))

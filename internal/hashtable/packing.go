@@ -1,67 +1,112 @@
 package hashtable
 
 import (
+	"cmp"
 	"math"
 	"math/bits"
+	"slices"
 )
 
-// pack combines each row's words into one: exactly, unless the table is wide, where it is a hash.
-func (t *Table) pack(encoders []encoder, packed []uint64) {
-	if len(encoders) != 1 {
-		clear(packed)
+// A key's words are packed, as digits of mixed radix, into two lanes that a slot holds whole:
+//
+//	| first lane, 64 bits: the widest columns, or one raw word | second lane, 32 bits: the rest |
+//
+// A table whose keys need more is wide. Its first lane is then a hash, and keys are compared by column.
+
+// packing is a batch of packed keys. The second lane is not kept up while the table is an array.
+type packing struct{ first, second []uint64 }
+
+// home returns a hash whose top bits are the key's first slot.
+func home(first, second uint64) uint64 { return (first + second*nullHash) * multiplier }
+
+func (t *Table) pack(encoders []encoder, n int, out *packing) {
+	out.first = sized(out.first, n)
+	if t.direct == nil {
+		out.second = sized(out.second, n)
+		clear(out.second)
 	}
+	if len(encoders) == 1 && encoders[0].nulls == nil && !t.columns[0].raw {
+		low, span, first := t.columns[0].low, t.columns[0].span, out.first
+		for i, word := range encoders[0].words[:n] {
+			first[i] = min(uint64(word-low), span)
+		}
+		return
+	}
+	clear(out.first)
 	for k := range t.columns {
-		c, e := &t.columns[k], &encoders[k]
-		words, low, span, stride := e.words[:len(packed)], c.low, c.span, c.stride
-		switch {
-		case t.wide && len(encoders) == 1:
-			for i, word := range words {
-				if packed[i] = uint64(word); e.isNull(i) {
-					packed[i] = nullHash
-				}
-			}
+		switch c, e := &t.columns[k], &encoders[k]; {
 		case t.wide:
-			for i, word := range words {
+			for i, word := range e.words[:n] {
 				if e.isNull(i) {
 					word = nullHash
 				}
-				packed[i] = mix(packed[i] ^ uint64(word))
+				out.first[i] = mix(out.first[i] ^ uint64(word))
 			}
-		case e.nulls != nil:
-			if len(encoders) == 1 {
-				clear(packed)
-			}
-			for i, null := range e.nulls[:len(words)] {
-				code := min(uint64(words[i]-low), span)
-				if null {
-					code = span + 1
-				}
-				packed[i] += code * stride
-			}
-		case len(encoders) == 1:
-			for i, word := range words {
-				packed[i] = min(uint64(word-low), span)
-			}
+		case c.raw:
+			c.packRaw(e, out)
+		case c.inSecondLane:
+			c.addDigits(e, out.second)
 		default:
-			for i, word := range words {
-				packed[i] += min(uint64(word-low), span) * stride
-			}
+			c.addDigits(e, out.first)
 		}
 	}
 }
 
+func (c *column) addDigits(e *encoder, lane []uint64) {
+	words, low, span, stride := e.words[:len(lane)], c.low, c.span, c.stride
+	if e.nulls == nil {
+		for i, word := range words {
+			lane[i] += min(uint64(word-low), span) * stride
+		}
+		return
+	}
+	for i, null := range e.nulls[:len(lane)] {
+		digit := min(uint64(words[i]-low), span)
+		if null {
+			digit = span + 1
+		}
+		lane[i] += digit * stride
+	}
+}
+
+// packRaw gives the word the whole first lane, and marks NULL in the lowest bit of the second.
+func (c *column) packRaw(e *encoder, out *packing) {
+	first := out.first
+	for i, word := range e.words[:len(first)] {
+		first[i] = uint64(word)
+	}
+	for i := 0; e.nulls != nil && i < len(first); i++ {
+		if e.nulls[i] {
+			first[i] = 0
+			out.second[i]++
+		}
+	}
+}
+
+// cautiousGrowths is how often a range grows by little, as that of keys in random order needs.
+// After that it at least doubles, so that the table is rebuilt only a few times.
+const cautiousGrowths = 3
+
 // cover widens the ranges to hold the words of the encoders, and reports whether any changed.
-// A range that must grow at least doubles, so that the table is rebuilt only a few times.
 func (t *Table) cover(encoders []encoder) (changed bool) {
 	for k := range t.columns {
 		c, e := &t.columns[k], &encoders[k]
+		if c.raw {
+			continue
+		}
 		low, high := bounds(e.words, e.nulls)
 		if low > high || uint64(low-c.low) < c.span && uint64(high-c.low) < c.span {
 			continue
 		}
 		changed = true
 		if c.span > 0 {
-			oldHigh, slack := c.low+int64(c.span-1), int64(min(c.span, 1<<60))
+			oldHigh, slack := c.low+int64(c.span-1), int64(c.span)
+			if c.growths++; c.growths <= cautiousGrowths {
+				slack /= 16
+			} else if t.slots != nil && t.len > cachedSlots && c.span < 1<<32 {
+				// A longer range costs slots nothing, and a rebuild costs a cache miss for each key.
+				slack *= 15
+			}
 			if low = min(low, c.low); low < c.low && c.low > math.MinInt64+slack {
 				low = min(low, c.low-slack)
 			}
@@ -69,31 +114,55 @@ func (t *Table) cover(encoders []encoder) (changed bool) {
 				high = max(high, oldHigh+slack)
 			}
 		}
-		c.low, c.span = low, uint64(high-low)+1
-		t.wide = t.wide || uint64(high-low) >= 1<<63
+		c.low, c.span, c.raw = low, uint64(high-low)+1, uint64(high-low) >= 1<<61
 	}
 	return changed
 }
 
 func bounds(words []int64, nulls []bool) (low, high int64) {
 	low, high = math.MaxInt64, math.MinInt64
-	for i, word := range words {
-		if nulls == nil || !nulls[i] {
+	if nulls == nil {
+		for _, word := range words {
 			low, high = min(low, word), max(high, word)
+		}
+		return low, high
+	}
+	for i, null := range nulls[:len(words)] {
+		if !null {
+			low, high = min(low, words[i]), max(high, words[i])
 		}
 	}
 	return low, high
 }
 
-// setStrides returns how many packed values there are. It makes the table wide if they overflow.
+// setStrides gives each column its place, or makes the table wide. It returns the size of the array
+// that the keys could index.
 func (t *Table) setStrides() (domain uint64) {
-	domain = 1
-	for k := range t.columns {
-		var overflow uint64
-		t.columns[k].stride = domain
-		if overflow, domain = bits.Mul64(domain, t.columns[k].span+2); overflow != 0 {
+	columns := make([]*column, len(t.columns))
+	for k := range columns {
+		columns[k] = &t.columns[k]
+	}
+	slices.SortStableFunc(columns, func(a, b *column) int { return cmp.Compare(b.span, a.span) })
+	first, second := uint64(1), uint64(1)
+	if slices.ContainsFunc(columns, func(c *column) bool { return c.raw }) {
+		first, second = math.MaxUint64, 2
+	}
+	raws := 0
+	for _, c := range columns {
+		overflow, product := bits.Mul64(first, c.span+2)
+		switch c.inSecondLane = overflow != 0; {
+		case c.raw:
+			raws++
+		case !c.inSecondLane:
+			c.stride, first = first, product
+		case c.span+2 <= 1<<32/second:
+			c.stride, second = second, second*(c.span+2)
+		default:
 			t.wide = true
 		}
 	}
-	return domain
+	if t.wide = t.wide || raws > 1; t.wide || second > 1 {
+		return math.MaxUint64
+	}
+	return first
 }

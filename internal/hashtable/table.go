@@ -1,12 +1,10 @@
 package hashtable
 
 import (
-	"context"
 	"math"
 	"math/bits"
 	"slices"
 
-	"github.com/pggateway/pggateway/internal/memory"
 	"github.com/pggateway/pggateway/internal/types"
 	"github.com/pggateway/pggateway/internal/vector"
 )
@@ -17,9 +15,9 @@ const Missing = math.MaxUint32
 // Table numbers distinct keys from 0, in the order in which it first sees them. NULL is a value
 // like any other.
 type Table struct {
-	columns       []column
-	len, expected int
-	// wide says that the words do not pack into 64 bits, so that a slot holds only their hash.
+	columns []column
+	len     int
+	// wide says that the words do not pack into a slot, so that a slot holds only their hash.
 	wide bool
 	// Either direct or slots is in use. Both hold a key's number plus one.
 	direct []uint32
@@ -31,10 +29,14 @@ type Table struct {
 	fresh []uint32
 }
 
-// slot is kept to 12 bytes by splitting the packed key.
-type slot struct{ low, high, number uint32 }
+type slot struct {
+	first          uint64
+	second, number uint32
+}
 
-func (s *slot) packed() uint64 { return uint64(s.high)<<32 | uint64(s.low) }
+func (s *slot) holds(first, second uint64) bool {
+	return s.first == first && s.second == uint32(second)
+}
 
 const (
 	// An array is used while it has at most directPerKey entries for each key, and always when small.
@@ -58,36 +60,15 @@ func New(keyTypes []types.Type) *Table {
 	return t
 }
 
-// Expect spares a table that will hold about so many keys from growing step by step.
-func (t *Table) Expect(keys int) {
-	t.expected = keys
+// Clear empties the table and keeps its layout, so that keys like the last ones go in with no growing.
+// What has been loaded from it stays valid.
+func (t *Table) Clear() {
+	clear(t.direct)
+	clear(t.slots)
+	t.len = 0
 	for k := range t.columns {
-		t.columns[k].words = memory.Grow(t.columns[k].words, keys+keys/8)
-	}
-}
-
-// InsertAll is Insert into an empty table for any number of rows. It lays the table out once, and
-// stops early if ctx ends.
-func (t *Table) InsertAll(ctx context.Context, keys []*vector.Vector, numbers []uint32) {
-	if len(numbers) <= cachedSlots {
-		t.Insert(keys, numbers)
-		return
-	}
-	ranges, parts := make([]encoder, len(keys)), make([]*vector.Vector, len(keys))
-	for k, key := range keys {
-		if parts[k] = new(vector.Vector); key.Layout == types.LayoutInt {
-			ranges[k].words, ranges[k].nulls = key.Ints[:key.Len], key.Nulls
-		}
-	}
-	t.Expect(len(numbers))
-	t.cover(ranges)
-	t.rebuild(0)
-	for from := 0; from < len(numbers) && ctx.Err() == nil; from += vector.DefaultBatchSize {
-		to := min(from+vector.DefaultBatchSize, len(numbers))
-		for k, key := range keys {
-			parts[k].Slice(key, from, to)
-		}
-		t.Insert(parts, numbers[from:to])
+		t.columns[k].clear()
+		t.own.encoders[k].dict = nil
 	}
 }
 
@@ -101,7 +82,7 @@ func (t *Table) Len() int { return t.len }
 
 // Size returns the bytes held.
 func (t *Table) Size() int64 {
-	size := int64(4*len(t.direct) + 12*len(t.slots))
+	size := int64(4*len(t.direct) + 16*len(t.slots))
 	for k := range t.columns {
 		c := &t.columns[k]
 		if size += int64(8*cap(c.words)+cap(c.nulls)) + c.valueBytes; c.strings != nil {
@@ -124,19 +105,20 @@ func (t *Table) Fresh() []uint32 { return t.fresh }
 // Insert sets numbers[i] to the number of row i's key, adding the keys that are new.
 func (t *Table) Insert(keys []*vector.Vector, numbers []uint32) {
 	f, n := &t.own, len(numbers)
+	settled := len(t.fresh) == 0
 	t.fresh = t.fresh[:0]
 	f.prepare(keys, n, true)
-	if t.direct != nil && t.findDirect(f.packed, numbers) {
+	if settled && t.direct != nil && t.findDirect(f.first, numbers) {
 		return
 	}
 	if crowded := t.slots != nil && 3*(t.len+n) > 2*len(t.slots); !t.wide && t.cover(f.encoders) || crowded && t.fitsArray(n) {
 		t.rebuild(n)
-		t.pack(f.encoders, f.packed)
+		t.pack(f.encoders, n, &f.packing)
 	} else if crowded {
 		t.rehash(n)
 	}
 	if t.direct != nil {
-		t.insertDirect(f.packed, numbers)
+		t.insertDirect(f.first, numbers)
 	} else {
 		t.insertHashed(f, numbers)
 	}
@@ -177,14 +159,15 @@ func (t *Table) insertDirect(packed []uint64, numbers []uint32) {
 func (t *Table) insertHashed(f *Finder, numbers []uint32) {
 	f.warm()
 	f.warmWords()
-	slots, mask := t.slots, uint64(len(t.slots)-1)
-	for i, packed := range f.packed {
-		for at := packed * multiplier >> t.shift; ; at = (at + 1) & mask {
+	slots, mask, shift, wide := t.slots, uint64(len(t.slots)-1), t.shift&63, t.wide
+	for i, first := range f.first {
+		second := f.second[i]
+		for at := home(first, second) >> shift; ; at = (at + 1) & mask {
 			s := &slots[at]
 			if s.number == 0 {
 				t.fresh = append(t.fresh, uint32(i))
-				*s = slot{uint32(packed), uint32(packed >> 32), uint32(t.len + len(t.fresh))}
-			} else if s.packed() != packed || t.inexact(packed) && !f.sameKey(i, int(s.number-1)) {
+				*s = slot{first, uint32(second), uint32(t.len + len(t.fresh))}
+			} else if !s.holds(first, second) || wide && !f.sameKey(i, int(s.number-1)) {
 				continue
 			}
 			numbers[i] = s.number - 1
@@ -194,12 +177,12 @@ func (t *Table) insertHashed(f *Finder, numbers []uint32) {
 }
 
 func (t *Table) fitsArray(extra int) bool {
-	keys := max(t.len+extra, t.expected)
-	return t.setStrides() <= uint64(max(smallDirect+directPerKey*keys, min(cachedDirect, sparsePerKey*keys))) && !t.wide
+	keys := t.len + extra
+	return t.setStrides() <= uint64(max(smallDirect+directPerKey*keys, min(cachedDirect, sparsePerKey*keys)))
 }
 
 func (t *Table) makeSlots(extra int) {
-	size := bits.Len(uint(3 * (max(t.len, t.expected) + extra) / 2))
+	size := bits.Len(uint(3 * (t.len + extra) / 2))
 	t.slots, t.shift = zeroed[slot](1<<size), uint(64-size)
 }
 
@@ -208,20 +191,24 @@ func (t *Table) makeSlots(extra int) {
 func (t *Table) rehash(extra int) {
 	old := t.slots
 	t.makeSlots(extra)
-	slots, mask := t.slots, uint64(len(t.slots)-1)
 	for _, s := range old {
 		if s.number != 0 {
-			at := s.packed() * multiplier >> t.shift
-			for slots[at].number != 0 {
-				at = (at + 1) & mask
-			}
-			slots[at] = s
+			t.put(s)
 		}
 	}
 }
 
-// rebuild lays the table out afresh, with room for extra more keys.
-func (t *Table) rebuild(extra int) {
+// put adds a key that is not among the slots.
+func (t *Table) put(s slot) {
+	at := home(s.first, uint64(s.second)) >> (t.shift & 63)
+	for t.slots[at].number != 0 {
+		at = (at + 1) & uint64(len(t.slots)-1)
+	}
+	t.slots[at] = s
+}
+
+// layOut makes an empty array or empty slots, with room for extra more keys than there are.
+func (t *Table) layOut(extra int) {
 	domain := t.setStrides()
 	t.direct, t.slots = nil, nil
 	if t.fitsArray(extra) {
@@ -229,129 +216,22 @@ func (t *Table) rebuild(extra int) {
 	} else {
 		t.makeSlots(extra)
 	}
-	if t.len == 0 {
+}
+
+func (t *Table) rebuild(extra int) {
+	if t.layOut(extra); t.len == 0 {
 		return
 	}
-	f, mask := t.NewFinder(), uint64(len(t.slots)-1)
+	f := t.NewFinder()
 	for from := 0; from < t.len; from += vector.DefaultBatchSize {
-		to := min(from+vector.DefaultBatchSize, t.len)
-		for k := range t.columns {
-			if f.encoders[k].words = t.columns[k].words[from:to]; t.columns[k].nulls != nil {
-				f.encoders[k].nulls = t.columns[k].nulls[from:to]
-			}
-		}
-		f.packed = sized(f.packed, to-from)
-		t.pack(f.encoders, f.packed)
+		f.prepareStored(from, min(from+vector.DefaultBatchSize, t.len))
 		f.warm()
-		for i, packed := range f.packed {
+		for i, first := range f.first {
 			if t.direct != nil {
-				t.direct[packed] = uint32(from + i + 1)
-				continue
-			}
-			at := packed * multiplier >> t.shift
-			for t.slots[at].number != 0 {
-				at = (at + 1) & mask
-			}
-			t.slots[at] = slot{uint32(packed), uint32(packed >> 32), uint32(from + i + 1)}
-		}
-	}
-}
-
-// Finder looks keys up for one goroutine. Any number may work at once, but a Finder must not
-// outlive the next Insert.
-type Finder struct {
-	table    *Table
-	encoders []encoder
-	packed   []uint64
-	warmth   uint32
-}
-
-// NewFinder returns a Finder.
-func (t *Table) NewFinder() *Finder {
-	return &Finder{table: t, encoders: make([]encoder, len(t.columns))}
-}
-
-func (f *Finder) prepare(keys []*vector.Vector, n int, add bool) {
-	for k := range f.encoders {
-		f.encoders[k].encode(&f.table.columns[k], keys[k], add)
-	}
-	f.packed = sized(f.packed, n)
-	f.table.pack(f.encoders, f.packed)
-}
-
-// warm touches each row's slot in a loop with no branches, so that the cache misses overlap.
-func (f *Finder) warm() {
-	slots, shift := f.table.slots, f.table.shift
-	if len(slots) > cachedSlots {
-		var sum uint32
-		for _, packed := range f.packed {
-			sum += slots[packed*multiplier>>shift].number
-		}
-		f.warmth = sum
-	}
-}
-
-// warmWords does the same for the words that a wide table will compare.
-func (f *Finder) warmWords() {
-	t := f.table
-	if !t.wide || len(t.columns) == 1 || t.len <= cachedSlots {
-		return
-	}
-	for k := range t.columns {
-		var sum int64
-		words := t.columns[k].words
-		for _, packed := range f.packed {
-			sum += words[max(t.slots[packed*multiplier>>t.shift].number, 1)-1]
-		}
-		f.warmth += uint32(sum)
-	}
-}
-
-// inexact reports whether keys that pack alike may differ. One word packs as itself, and so can be
-// mistaken only for NULL.
-func (t *Table) inexact(packed uint64) bool {
-	return t.wide && (len(t.columns) > 1 || packed == nullHash)
-}
-
-// Find sets numbers[i] to the number of row i's key, or to Missing.
-func (f *Finder) Find(keys []*vector.Vector, numbers []uint32) {
-	t := f.table
-	f.prepare(keys, len(numbers), false)
-	if t.direct != nil {
-		t.findDirect(f.packed, numbers)
-		return
-	}
-	f.warm()
-	f.warmWords()
-	slots, mask := t.slots, uint64(len(t.slots)-1)
-	for i, packed := range f.packed {
-		for at := packed * multiplier >> t.shift; ; at = (at + 1) & mask {
-			if s := &slots[at]; s.number == 0 || s.packed() == packed && (!t.inexact(packed) || f.sameKey(i, int(s.number-1))) {
-				numbers[i] = s.number - 1
-				break
+				t.direct[first] = uint32(from + i + 1)
+			} else {
+				t.put(slot{first, uint32(f.second[i]), uint32(from + i + 1)})
 			}
 		}
 	}
-}
-
-// sameKey compares a row of the current batch with a key, which that batch may itself have added.
-func (f *Finder) sameKey(row, number int) bool {
-	t := f.table
-	for k := range f.encoders {
-		var (
-			e, c = &f.encoders[k], &t.columns[k]
-			word int64
-			null bool
-		)
-		if number < t.len {
-			word, null = c.words[number], c.nulls != nil && c.nulls[number]
-		} else {
-			first := int(t.fresh[number-t.len])
-			word, null = e.words[first], e.isNull(first)
-		}
-		if null != e.isNull(row) || !null && word != e.words[row] {
-			return false
-		}
-	}
-	return true
 }

@@ -68,12 +68,16 @@ func plainKey(keys []*vector.Vector, i int) string {
 func TestAgreesWithAMap(t *testing.T) {
 	for seed := range uint64(400) {
 		r := rand.New(rand.NewPCG(seed, 0))
-		ts := make([]types.Type, r.IntN(4))
+		ts := make([]types.Type, r.IntN(5))
 		for i := range ts {
 			ts[i] = keyTypes[r.IntN(len(keyTypes))]
 		}
 		table, want, hashes := New(ts), map[string]uint32{}, map[string]uint64{}
 		for range 12 {
+			if r.IntN(8) == 0 {
+				table.Clear()
+				clear(want)
+			}
 			n, spread := 1+r.IntN(200), []int64{3, 40, 5000, 1 << 40, math.MaxInt64}[r.IntN(1+int(seed%5))]
 			keys, numbers := randomKeys(r, ts, n, spread), make([]uint32, n)
 			table.NewFinder().Find(keys, numbers)
@@ -98,6 +102,41 @@ func TestAgreesWithAMap(t *testing.T) {
 				if number != want[key] || plainKey(loaded, i) != key {
 					t.Fatalf("seed %d: row %d got number %d, want %d", seed, i, number, want[key])
 				}
+			}
+		}
+	}
+}
+
+func TestAnIndexAgreesWithAMap(t *testing.T) {
+	for seed := range uint64(120) {
+		r := rand.New(rand.NewPCG(seed, 1))
+		ts := make([]types.Type, 1+r.IntN(3))
+		for i := range ts {
+			ts[i] = keyTypes[r.IntN(1+int(seed)%len(keyTypes))]
+		}
+		n, spread := r.IntN(50), []int64{40, 1 << 14, 1 << 40, math.MaxInt64}[r.IntN(4)]
+		if seed%10 == 0 {
+			n += cachedSlots * 4 / 3
+		}
+		keys, others := randomKeys(r, ts, n, spread), randomKeys(r, ts, 200, spread)
+		table, numbers, err := Index(t.Context(), keys, n, 1+r.IntN(9))
+		if numbers == nil {
+			numbers = vector.AllRows(n)
+		}
+		want, found := map[string]uint32{}, make([]uint32, n)
+		table.NewFinder().Find(keys, found)
+		for row, number := range numbers {
+			key := plainKey(keys, row)
+			if old, ok := want[key]; err != nil || ok && old != number || found[row] != number || plainKey(keys, int(number)) != key {
+				t.Fatalf("seed %d: row %d has number %d and is found as %d (%v)", seed, row, number, found[row], err)
+			}
+			want[key] = number
+		}
+		found = make([]uint32, 200)
+		table.NewFinder().Find(others, found)
+		for i, got := range found {
+			if number, ok := want[plainKey(others, i)]; ok != (got != Missing) || ok && number != got {
+				t.Fatalf("seed %d: found %d, want %d, %v", seed, got, number, ok)
 			}
 		}
 	}

@@ -24,6 +24,9 @@ type column struct {
 	// Words from low to low+span-1 pack as 0 to span-1, any other as span, and NULL as span+1.
 	low          int64
 	span, stride uint64
+	growths      int
+	// raw says that the words are spread too widely to pack with others.
+	raw, inSecondLane bool
 }
 
 func newColumn(t types.Type) column {
@@ -36,6 +39,16 @@ func newColumn(t types.Type) column {
 		c.values = vector.New(t)
 	}
 	return c
+}
+
+func (c *column) clear() {
+	c.words, c.nulls, c.valueBytes = c.words[:0], nil, 0
+	if c.values != nil {
+		c.values = vector.New(c.t)
+	}
+	if c.strings != nil {
+		c.strings = c.strings.emptied()
+	}
 }
 
 // encoder turns one goroutine's vectors of one column into words.
@@ -119,7 +132,7 @@ func (e *encoder) encodeStrings(c *column, v *vector.Vector, add bool) {
 	for i, s := range v.Strings[:v.Len] {
 		e.hashes[i] = maphash.String(seed, s)
 	}
-	if in := c.strings; len(in.slots) > cachedSlots {
+	if in := c.strings; len(in.slots) > cachedSlots && len(in.data) > 0 {
 		for _, hash := range e.hashes {
 			e.warmth += in.slots[hash>>in.shift]
 		}

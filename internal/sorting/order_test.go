@@ -31,13 +31,24 @@ func randomColumn(r *rand.Rand, n int) *vector.Vector {
 			values[i] = k > 0
 		}
 	}
-	return vector.FromValues(t, values...)
+	v := vector.FromValues(t, values...)
+	if n < 2 || t.Kind != types.KindText || r.IntN(2) == 0 {
+		return v
+	}
+	coded, entries := vector.New(t), vector.New(t)
+	entries.Slice(v, 0, n/2)
+	coded.ResetCodes(t, entries, n)
+	for i := range coded.Codes {
+		coded.Codes[i] = r.Uint32N(uint32(entries.Len))
+	}
+	coded.Nulls = v.Nulls
+	return coded
 }
 
 func TestAgreesWithAPlainStableSort(t *testing.T) {
 	for seed := range uint64(200) {
 		r := rand.New(rand.NewPCG(seed, 0))
-		n := r.IntN(600)
+		n := r.IntN(3 * normalizedRows)
 		if seed%100 == 0 {
 			n = 2 * taskRows
 		}

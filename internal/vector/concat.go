@@ -20,7 +20,7 @@ func (b *Batch) Clone() (clone *Batch, size int64) {
 			continue
 		}
 		if src.Layout == types.LayoutString {
-			v.arena = make([]byte, 0, src.Size()-int64(16*src.Len+len(src.Nulls)))
+			v.arena = make([]byte, 0, src.Size()-int64(16*src.Len+min(len(src.Nulls), src.Len)))
 		}
 		size += v.Retain(src, nil)
 	}

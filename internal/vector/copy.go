@@ -147,20 +147,16 @@ func (v *Vector) Retain(src *Vector, rows []uint32) int64 {
 	if v.Len == at {
 		return 0
 	}
-	var added Vector
-	added.Slice(v, at, v.Len)
 	if v.Layout != types.LayoutString {
-		return added.Size()
+		return v.sizeFrom(at)
 	}
-	size := 16 * added.Len
-	if src.Dict == nil {
-		for i, s := range added.Strings {
-			if added.IsNull(i) {
-				s = ""
-			}
-			added.Strings[i] = v.KeepString(s)
-			size += len(s)
+	size := 16 * (v.Len - at)
+	for i := at; i < v.Len && src.Dict == nil; i++ {
+		if v.IsNull(i) {
+			v.Strings[i] = ""
 		}
+		v.Strings[i] = v.KeepString(v.Strings[i])
+		size += len(v.Strings[i])
 	}
 	return int64(size)
 }
@@ -285,6 +281,17 @@ func countRows(b *Batch, rows []uint32) int {
 		return b.Len
 	}
 	return len(rows)
+}
+
+// Reserve gives an empty batch room for n rows.
+func (b *Batch) Reserve(n int) {
+	for _, column := range b.Columns {
+		if column.Layout == types.LayoutDecimal {
+			column.ResetScaled(column.Type, 0, 0)
+		}
+		column.Grow(n)
+	}
+	b.Clear()
 }
 
 // Clear empties the batch and keeps its buffers.

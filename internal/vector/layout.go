@@ -54,28 +54,31 @@ func (v *Vector) Narrow() {
 }
 
 // Size estimates the bytes that the rows take.
-func (v *Vector) Size() int64 {
-	size := len(v.Nulls)
+func (v *Vector) Size() int64 { return v.sizeFrom(0) }
+
+func (v *Vector) sizeFrom(first int) int64 {
+	n := v.Len - first
+	size := min(len(v.Nulls), n)
 	switch v.Layout {
 	case types.LayoutBool:
-		size += v.Len
+		size += n
 	case types.LayoutString:
-		size += 16 * v.Len
+		size += 16 * n
 		if v.Dict == nil {
-			for _, s := range v.Strings[:v.Len] {
+			for _, s := range v.Strings[first:v.Len] {
 				size += len(s)
 			}
 		}
 	case types.LayoutDecimal:
-		size += 24 * v.Len
+		size += 24 * n
 	case types.LayoutDuration:
-		size += 16 * v.Len
+		size += 16 * n
 	case types.LayoutBoxed:
-		for _, value := range v.Boxed[:v.Len] {
+		for _, value := range v.Boxed[first:v.Len] {
 			size += ValueSize(value)
 		}
 	default:
-		size += 8 * v.Len
+		size += 8 * n
 	}
 	return int64(size)
 }

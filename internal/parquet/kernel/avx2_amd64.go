@@ -21,6 +21,9 @@ func compress8to64(dst *byte, codes *byte, mask *byte, bytes int, base uint64, t
 func keepRange16(mask *byte, codes *byte, words int, low uint64, span uint64)
 
 //go:noescape
+func keepInBitmap16(mask *byte, codes *byte, bytes int, offset uint64, last uint64, bitmap *byte)
+
+//go:noescape
 func widen16to32(dst *byte, codes *byte, n int, base uint64)
 
 //go:noescape
@@ -36,6 +39,9 @@ func compress16to64(dst *byte, codes *byte, mask *byte, bytes int, base uint64, 
 func keepRange32(mask *byte, codes *byte, words int, low uint64, span uint64)
 
 //go:noescape
+func keepInBitmap32(mask *byte, codes *byte, bytes int, offset uint64, last uint64, bitmap *byte)
+
+//go:noescape
 func widen32to32(dst *byte, codes *byte, n int, base uint64)
 
 //go:noescape
@@ -49,6 +55,9 @@ func compress32to64(dst *byte, codes *byte, mask *byte, bytes int, base uint64, 
 
 //go:noescape
 func keepRange64(mask *byte, codes *byte, words int, low uint64, span uint64)
+
+//go:noescape
+func keepInBitmap64(mask *byte, codes *byte, bytes int, offset uint64, last uint64, bitmap *byte)
 
 //go:noescape
 func widen64to64(dst *byte, codes *byte, n int, base uint64)

@@ -217,6 +217,42 @@ next:
 	VZEROUPPER
 	RET
 
+// func keepInBitmap16(mask *byte, codes *byte, bytes int, offset uint64, last uint64, bitmap *byte)
+// Requires: AVX, AVX2
+TEXT ·keepInBitmap16(SB), NOSPLIT, $0-48
+	MOVQ         mask+0(FP), AX
+	MOVQ         codes+8(FP), CX
+	MOVQ         bytes+16(FP), DX
+	MOVQ         bitmap+40(FP), BX
+	MOVQ         offset+24(FP), SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         last+32(FP), SI
+	VMOVQ        SI, X1
+	VPBROADCASTD X1, Y1
+	MOVQ         $0x0000001f0000001f, SI
+	VMOVQ        SI, X2
+	VPBROADCASTQ X2, Y2
+
+loop:
+	VPMOVZXWD  (CX), Y3
+	VPADDD     Y0, Y3, Y3
+	VPMINUD    Y1, Y3, Y3
+	VPSRLD     $0x05, Y3, Y4
+	VPCMPEQD   Y1, Y1, Y5
+	VPXOR      Y6, Y6, Y6
+	VPGATHERDD Y5, (BX)(Y4*4), Y6
+	VPANDN     Y2, Y3, Y3
+	VPSLLVD    Y3, Y6, Y6
+	VMOVMSKPS  Y6, SI
+	ANDB       SI, (AX)
+	ADDQ       $0x10, CX
+	INCQ       AX
+	DECQ       DX
+	JNZ        loop
+	VZEROUPPER
+	RET
+
 // func widen16to32(dst *byte, codes *byte, n int, base uint64)
 // Requires: AVX, AVX2
 TEXT ·widen16to32(SB), NOSPLIT, $0-32
@@ -413,6 +449,42 @@ next:
 	ADDQ $0x08, AX
 	DECQ DX
 	JNZ  loop
+	VZEROUPPER
+	RET
+
+// func keepInBitmap32(mask *byte, codes *byte, bytes int, offset uint64, last uint64, bitmap *byte)
+// Requires: AVX, AVX2
+TEXT ·keepInBitmap32(SB), NOSPLIT, $0-48
+	MOVQ         mask+0(FP), AX
+	MOVQ         codes+8(FP), CX
+	MOVQ         bytes+16(FP), DX
+	MOVQ         bitmap+40(FP), BX
+	MOVQ         offset+24(FP), SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         last+32(FP), SI
+	VMOVQ        SI, X1
+	VPBROADCASTD X1, Y1
+	MOVQ         $0x0000001f0000001f, SI
+	VMOVQ        SI, X2
+	VPBROADCASTQ X2, Y2
+
+loop:
+	VMOVDQU    (CX), Y3
+	VPADDD     Y0, Y3, Y3
+	VPMINUD    Y1, Y3, Y3
+	VPSRLD     $0x05, Y3, Y4
+	VPCMPEQD   Y1, Y1, Y5
+	VPXOR      Y6, Y6, Y6
+	VPGATHERDD Y5, (BX)(Y4*4), Y6
+	VPANDN     Y2, Y3, Y3
+	VPSLLVD    Y3, Y6, Y6
+	VMOVMSKPS  Y6, SI
+	ANDB       SI, (AX)
+	ADDQ       $0x20, CX
+	INCQ       AX
+	DECQ       DX
+	JNZ        loop
 	VZEROUPPER
 	RET
 
@@ -660,6 +732,49 @@ next:
 	ADDQ $0x08, AX
 	DECQ DX
 	JNZ  loop
+	VZEROUPPER
+	RET
+
+// func keepInBitmap64(mask *byte, codes *byte, bytes int, offset uint64, last uint64, bitmap *byte)
+// Requires: AVX, AVX2
+TEXT ·keepInBitmap64(SB), NOSPLIT, $0-48
+	MOVQ         mask+0(FP), AX
+	MOVQ         codes+8(FP), CX
+	MOVQ         bytes+16(FP), DX
+	MOVQ         bitmap+40(FP), BX
+	MOVQ         offset+24(FP), SI
+	VMOVQ        SI, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         last+32(FP), SI
+	VMOVQ        SI, X1
+	VPBROADCASTD X1, Y1
+	MOVQ         $0x0000001f0000001f, SI
+	VMOVQ        SI, X2
+	VPBROADCASTQ X2, Y2
+
+loop:
+	VPADDQ     (CX), Y0, Y3
+	VPADDQ     32(CX), Y0, Y4
+	VSHUFPS    $0x88, Y4, Y3, Y5
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VPXOR      Y4, Y4, Y4
+	VPCMPEQD   Y4, Y3, Y3
+	VPCMPEQD   Y4, Y3, Y3
+	VPOR       Y3, Y5, Y5
+	VPERMQ     $0xd8, Y5, Y5
+	VPMINUD    Y1, Y5, Y5
+	VPSRLD     $0x05, Y5, Y3
+	VPCMPEQD   Y1, Y1, Y4
+	VPXOR      Y6, Y6, Y6
+	VPGATHERDD Y4, (BX)(Y3*4), Y6
+	VPANDN     Y2, Y5, Y5
+	VPSLLVD    Y5, Y6, Y6
+	VMOVMSKPS  Y6, SI
+	ANDB       SI, (AX)
+	ADDQ       $0x40, CX
+	INCQ       AX
+	DECQ       DX
+	JNZ        loop
 	VZEROUPPER
 	RET
 

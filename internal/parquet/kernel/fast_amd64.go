@@ -82,6 +82,28 @@ func keepMembersFast[T Code](mask []uint64, codes []T, members *Members) int {
 	return words
 }
 
+func keepInBitmapFast[T Code](mask []uint64, codes []T, offset int64, bitmap []uint64) int {
+	// Within these limits, no sum wraps round in a 32-bit lane to land inside the bitmap.
+	const limit = 1 << 30
+	words, last := len(codes)/64, uint64(64*len(bitmap)-1)
+	if !hasAVX2 || words == 0 || last >= limit || 4*Count(mask) < len(codes) {
+		return 0
+	}
+	switch m, c, size := start(mask[:words]), start(codes), unsafe.Sizeof(codes[0]); {
+	case size == 8:
+		keepInBitmap64(m, c, words*8, uint64(offset), last, start(bitmap))
+	case offset <= -limit || offset >= limit:
+		return 0
+	case size == 4:
+		keepInBitmap32(m, c, words*8, uint64(offset), last, start(bitmap))
+	case size == 2:
+		keepInBitmap16(m, c, words*8, uint64(offset), last, start(bitmap))
+	default:
+		return 0
+	}
+	return words
+}
+
 func positionsFast(dst []uint32, mask []uint64) (int, bool) {
 	count := Count(mask)
 	if !hasAVX2 || count < 4*len(mask) || count == 0 {

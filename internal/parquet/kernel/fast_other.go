@@ -6,6 +6,8 @@ func keepRangeFast[T Code]([]uint64, []T, T, T) int { return 0 }
 
 func keepMembersFast[T Code]([]uint64, []T, *Members) int { return 0 }
 
+func keepInBitmapFast[T Code]([]uint64, []T, int64, []uint64) int { return 0 }
+
 func positionsFast([]uint32, []uint64) (int, bool) { return 0, false }
 
 func widenFast[T Code, W Wide]([]W, []T, W) int { return 0 }

@@ -71,6 +71,13 @@ func KeepMembers[T Code](mask []uint64, codes []T, members *Members) {
 	keepMembersPlain(mask[done:], codes[done*64:], members.flags)
 }
 
+// KeepInBitmap clears the bit of each code for which bit code+offset of a bitmap is clear or absent.
+// The bitmap's last bit is clear.
+func KeepInBitmap[T Code](mask []uint64, codes []T, offset int64, bitmap []uint64) {
+	done := keepInBitmapFast(mask, codes, offset, bitmap)
+	keepInBitmapPlain(mask[done:], codes[done*64:], offset, bitmap)
+}
+
 // Positions writes the index of each bit set, and returns how many there are.
 func Positions(dst []uint32, mask []uint64) int {
 	if n, ok := positionsFast(dst, mask); ok {

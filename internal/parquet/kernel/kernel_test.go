@@ -42,6 +42,17 @@ func agree[T Code, W Wide](t *testing.T, r *rand.Rand) {
 	if !slices.Equal(fast, plain) {
 		t.Fatalf("KeepRange on %T differs for %d and %d", codes, a, b)
 	}
+
+	bitmap, offset := append(randomMask(r, 640), 0), []int64{r.Int64N(900) - 450, 1 << 32, -1 << 31, r.Int64()}[r.IntN(4)]
+	for i := range codes {
+		codes[i] = []T{codes[i], T(r.Int64N(800) - offset), T(r.Int64N(800) - offset + 1<<32)}[r.IntN(3)]
+	}
+	fast, plain = slices.Clone(mask), slices.Clone(mask)
+	KeepInBitmap(fast, codes, offset, bitmap)
+	keepInBitmapPlain(plain, codes, offset, bitmap)
+	if !slices.Equal(fast, plain) {
+		t.Fatalf("KeepInBitmap on %T differs at offset %d", codes, offset)
+	}
 }
 
 func TestFastAndPlainAgree(t *testing.T) {
@@ -98,6 +109,7 @@ func BenchmarkKernels(b *testing.B) {
 		fast, plain func()
 	}{
 		{"KeepRange", func() { KeepRange(Fill(mask, n), codes, 9, 30000) }, func() { keepRangePlain(Fill(mask, n), codes, 9, 30000) }},
+		{"KeepInBitmap", func() { KeepInBitmap(Fill(mask, n), codes, -9, half) }, func() { keepInBitmapPlain(Fill(mask, n), codes, -9, half) }},
 		{"Widen", func() { Widen(wide, codes, 1) }, func() { widenPlain(wide, codes, 1) }},
 		{"Compress", func() { Compress(wide, codes, half, Count(half), 1) }, func() { compressPlain(wide, codes, half, 1) }},
 		{"Positions", func() { Positions(View[uint32](narrow), half) }, func() { positionsPlain(View[uint32](narrow), half) }},

@@ -35,6 +35,19 @@ func keepMembersPlain[T Code](mask []uint64, codes []T, member []uint8) {
 	}
 }
 
+func keepInBitmapPlain[T Code](mask []uint64, codes []T, offset int64, bitmap []uint64) {
+	last := uint64(64*len(bitmap) - 1)
+	for w, word := range mask {
+		var keep uint64
+		for ; word != 0; word &= word - 1 {
+			bit := bits.TrailingZeros64(word)
+			at := min(uint64(int64(codes[w*64+bit])+offset), last)
+			keep |= bitmap[at/64] >> (at % 64) & 1 << (bit & 63)
+		}
+		mask[w] = keep
+	}
+}
+
 func positionsPlain(dst []uint32, mask []uint64) int {
 	n := 0
 	for w, word := range mask {

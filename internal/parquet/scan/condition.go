@@ -16,6 +16,9 @@ type condition struct {
 	ordered, volatile bool
 	// span is set if the condition says no more than that.
 	span *span
+	// bitmap is set if it says no more than that the column's integer, less first, has its bit there.
+	bitmap []uint64
+	first  int64
 	// cost is the rough work for one row, where that of evaluating a comparison is 1.
 	cost float64
 }
@@ -33,6 +36,7 @@ func (s *span) nothing() bool { return s.low > s.high }
 
 const (
 	spanCost   = 0.05
+	bitmapCost = 0.4
 	stringCost = 2
 	callCost   = 2
 )
@@ -46,7 +50,9 @@ func (p *Plan) describe(conditions []condition, list ...expr.Expr) []condition {
 			if len(c.slots) == 1 {
 				c.span = spanOf(e)
 			}
-			if c.span == nil {
+			if c.bitmap, c.first = bitmapOf(e); c.bitmap != nil {
+				c.cost = bitmapCost
+			} else if c.span == nil {
 				c.cost = costOf(e)
 			}
 			conditions = append(conditions, c)
@@ -76,6 +82,31 @@ func costOf(e expr.Expr) float64 {
 func isColumn(e expr.Expr) bool {
 	_, ok := e.(*expr.Column)
 	return ok
+}
+
+// widestList is the widest range of a list of integers that is worth a bitmap.
+const widestList = 1 << 18
+
+func bitmapOf(e expr.Expr) (bitmap []uint64, first int64) {
+	switch e := e.(type) {
+	case *expr.MayMatch:
+		if isColumn(e.Arg) {
+			return e.Keys.Bitmap()
+		}
+	case *expr.In:
+		if !isColumn(e.Arg) || e.Arg.Type().Layout() != types.LayoutInt {
+			break
+		}
+		first = e.Values[0].(int64)
+		if width := uint64(e.Values[len(e.Values)-1].(int64) - first); width < widestList {
+			bitmap = make([]uint64, (width+1)/64+1)
+			for _, value := range e.Values {
+				at := value.(int64) - first
+				bitmap[at/64] |= 1 << (at % 64)
+			}
+		}
+	}
+	return bitmap, first
 }
 
 func spanOf(e expr.Expr) *span {

@@ -113,8 +113,9 @@ func (r *Reader) filter(ctx context.Context) error {
 
 // apply runs a filter over the window: on each page's codes if it can, and else on vectors.
 func (r *Reader) apply(ctx context.Context, f *filter) error {
-	f.onCodes = false
+	f.onCodes = true
 	if len(f.slots) != 1 || f.volatile || r.group.file.Inputs[f.slots[0]].kind != storedInput {
+		f.onCodes = false
 		return r.evaluate(ctx, f, 0, r.rows)
 	}
 	pieces, err := r.cut(ctx, f.slots[0], 0, r.rows)
@@ -123,11 +124,14 @@ func (r *Reader) apply(ctx context.Context, f *filter) error {
 	}
 	var left []piece
 	for _, p := range pieces {
-		if !r.applyToCodes(f, p) {
+		if r.applyToCodes(f, p) {
+			continue
+		} else if f.onCodes = false; f.bitmap != nil {
+			r.applyBitmap(f, p)
+		} else {
 			left = append(left, p)
 		}
 	}
-	f.onCodes = left == nil
 	for len(left) > 0 {
 		run := left[0]
 		for left = left[1:]; len(left) > 0 && left[0].from == run.to; left = left[1:] {
@@ -175,6 +179,24 @@ func (r *Reader) applyToCodes(f *filter, p piece) bool {
 	}
 	r.store(p, bits)
 	return true
+}
+
+func (r *Reader) applyBitmap(f *filter, p piece) {
+	bits, page, offset := r.bits(p), p.page, p.page.Base-f.first
+	if page.Nulls != nil {
+		kernel.KeepRange(bits, rowsOf(p, kernel.View[uint8](page.Nulls)), 0, 0)
+	}
+	switch page.Width {
+	case 1:
+		kernel.KeepInBitmap(bits, rowsOf(p, page.Codes), offset, f.bitmap)
+	case 2:
+		kernel.KeepInBitmap(bits, rowsOf(p, kernel.View[uint16](page.Codes)), offset, f.bitmap)
+	case 4:
+		kernel.KeepInBitmap(bits, rowsOf(p, kernel.View[int32](page.Codes)), offset, f.bitmap)
+	default:
+		kernel.KeepInBitmap(bits, rowsOf(p, kernel.View[int64](page.Codes)), offset, f.bitmap)
+	}
+	r.store(p, bits)
 }
 
 // keep tests a piece's codes, which lie from least to most.

@@ -12,7 +12,9 @@ import (
 
 func main() {
 	for _, width := range []int{8, 16, 32, 64} {
-		keepRange(width)
+		if keepRange(width); width > 8 {
+			keepInBitmap(width)
+		}
 		for _, wide := range []int{32, 64} {
 			if width <= wide {
 				widen(width, wide)
@@ -138,6 +140,52 @@ func keepMembers() {
 		ADDQ(U8(4), mask)
 	})
 	finish()
+}
+
+// keepInBitmap gathers the 32 bits around each of eight positions, and shifts the wanted one to the top.
+func keepInBitmap(width int) {
+	function(fmt.Sprintf("keepInBitmap%d", width), "func(mask, codes *byte, bytes int, offset, last uint64, bitmap *byte)")
+	mask, codes, bytes, bitmap := argument("mask"), argument("codes"), argument("bytes"), argument("bitmap")
+	offset, last := splat(argument("offset"), max(width, 32)), splat(argument("last"), 32)
+	lowBits := constant(31<<32 | 31)
+	repeat(bytes, func() {
+		var v reg.VecVirtual
+		if width == 64 {
+			v = narrowSums(codes, offset)
+		} else {
+			v = extend(at(codes, 0), width, 32)
+			VPADDD(offset, v, v)
+		}
+		index, all, found, kept := YMM(), YMM(), YMM(), GP32()
+		VPMINUD(last, v, v)
+		VPSRLD(U8(5), v, index)
+		VPCMPEQD(last, last, all)
+		VPXOR(found, found, found)
+		VPGATHERDD(all, Mem{Base: bitmap, Index: index, Scale: 4}, found)
+		VPANDN(lowBits, v, v)
+		VPSLLVD(v, found, found)
+		VMOVMSKPS(found, kept)
+		ANDB(kept.As8(), at(mask, 0))
+		ADDQ(U8(width), codes)
+		INCQ(mask)
+	})
+	finish()
+}
+
+// narrowSums adds offset to eight 64-bit codes, and gives the sums in 32-bit lanes: all ones for any
+// that does not fit.
+func narrowSums(codes reg.Register, offset reg.VecVirtual) reg.VecVirtual {
+	a, b, low, high, zero := YMM(), YMM(), YMM(), YMM(), YMM()
+	VPADDQ(at(codes, 0), offset, a)
+	VPADDQ(at(codes, 32), offset, b)
+	VSHUFPS(U8(0b10001000), b, a, low)
+	VSHUFPS(U8(0b11011101), b, a, high)
+	VPXOR(zero, zero, zero)
+	VPCMPEQD(zero, high, high)
+	VPCMPEQD(zero, high, high)
+	VPOR(high, low, low)
+	VPERMQ(U8(0b11011000), low, low)
+	return low
 }
 
 // extend loads codes into wider lanes. Codes of 32 bits are signed.

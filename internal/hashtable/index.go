@@ -1,0 +1,139 @@
+package hashtable
+
+import (
+	"context"
+	"sync/atomic"
+
+	"github.com/pggateway/pggateway/internal/scheduler"
+	"github.com/pggateway/pggateway/internal/types"
+	"github.com/pggateway/pggateway/internal/vector"
+)
+
+// Each worker of Index packs every key and places only its share, so more than a few gain nothing.
+const mostIndexers = 8
+
+// Index returns a table of n rows that is only for finding. A key's number is that of some row that
+// has it, which numbers gives for each row unless no two rows have the same key. The table may point
+// into keys.
+func Index(ctx context.Context, keys []*vector.Vector, n, threads int) (t *Table, numbers []uint32, err error) {
+	t = &Table{columns: make([]column, len(keys)), len: n}
+	whole := make([]encoder, len(keys))
+	for k, key := range keys {
+		t.columns[k] = newColumn(key.Type)
+		if err := t.columns[k].adopt(ctx, key); err != nil {
+			return nil, nil, err
+		}
+		whole[k].words, whole[k].nulls = t.columns[k].words, t.columns[k].nulls
+	}
+	t.cover(whole)
+	t.layOut(0)
+	x, workers := &indexing{Table: t, numbers: zeroed[uint32](n)}, 1
+	if t.slots != nil && n > cachedSlots {
+		workers = min(threads, mostIndexers)
+	}
+	strays := make([][]uint32, workers)
+	err = scheduler.Parallel(ctx, workers, func(ctx context.Context, worker int) error {
+		strays[worker] = x.placeShare(ctx, uint64(len(t.slots)*worker/workers), uint64(len(t.slots)*(worker+1)/workers))
+		return ctx.Err()
+	})
+	f := t.NewFinder()
+	for _, rows := range strays {
+		for _, row := range rows {
+			f.prepareStored(int(row), int(row)+1)
+			for at := home(f.first[0], f.second[0]) >> t.shift; !x.place(f, 0, row, at, uint64(len(t.slots))); {
+				at = 0
+			}
+		}
+	}
+	if !x.repeats.Load() {
+		return t, nil, err
+	}
+	for row, offset := range x.numbers {
+		x.numbers[row] = uint32(row) - offset
+	}
+	return t, x.numbers, err
+}
+
+// adopt makes every row of v a key's word.
+func (c *column) adopt(ctx context.Context, v *vector.Vector) error {
+	if c.nulls = v.Nulls; v.Layout == types.LayoutInt {
+		c.words = v.Ints[:v.Len]
+		return nil
+	}
+	var (
+		e    encoder
+		part vector.Vector
+	)
+	c.words = zeroed[int64](v.Len)
+	for from := 0; from < v.Len && ctx.Err() == nil; from += vector.DefaultBatchSize {
+		part.Slice(v, from, min(from+vector.DefaultBatchSize, v.Len))
+		e.encode(c, &part, true)
+		copy(c.words[from:], e.words)
+	}
+	return ctx.Err()
+}
+
+type indexing struct {
+	*Table
+	// numbers holds each row's distance from its number, so that only a repeat writes to it.
+	numbers []uint32
+	repeats atomic.Bool
+}
+
+// placeShare places the rows whose first slot is from low up to high. It returns those that found
+// no room before high.
+func (x *indexing) placeShare(ctx context.Context, low, high uint64) (strays []uint32) {
+	f, own := x.NewFinder(), make([]uint32, min(x.len, vector.DefaultBatchSize)+1)
+	for from := 0; from < x.len && ctx.Err() == nil; from += vector.DefaultBatchSize {
+		if f.prepareStored(from, min(from+vector.DefaultBatchSize, x.len)); x.direct != nil {
+			x.placeDirect(f.first, uint32(from))
+			continue
+		}
+		count := 0
+		for i, first := range f.first {
+			if own[count] = uint32(i); home(first, f.second[i])>>x.shift-low < high-low {
+				count++
+			}
+		}
+		for _, i := range own[:count] {
+			f.warmth += x.slots[home(f.first[i], f.second[i])>>x.shift].number
+		}
+		for _, i := range own[:count] {
+			if row := uint32(from) + i; !x.place(f, int(i), row, home(f.first[i], f.second[i])>>x.shift, high) {
+				strays = append(strays, row)
+			}
+		}
+	}
+	return strays
+}
+
+func (x *indexing) placeDirect(indexes []uint64, row uint32) {
+	direct := x.direct
+	for _, index := range indexes {
+		if row++; direct[index] == 0 {
+			direct[index] = row
+		} else {
+			x.repeat(row-1, direct[index]-1)
+		}
+	}
+}
+
+// place looks from slot at up to end for row i of f's batch, or for room for it.
+func (x *indexing) place(f *Finder, i int, row uint32, at, end uint64) bool {
+	for first, second := f.first[i], f.second[i]; at < end; at++ {
+		if s := &x.slots[at]; s.number == 0 {
+			*s = slot{first, uint32(second), row + 1}
+			return true
+		} else if s.holds(first, second) && (!x.wide || f.sameKey(i, int(s.number-1))) {
+			x.repeat(row, s.number-1)
+			return true
+		}
+	}
+	return false
+}
+
+func (x *indexing) repeat(row, number uint32) {
+	if x.numbers[row] = row - number; !x.repeats.Load() {
+		x.repeats.Store(true)
+	}
+}

@@ -1,0 +1,158 @@
+package operators
+
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/pggateway/pggateway/internal/expr"
+	"github.com/pggateway/pggateway/internal/types"
+	"github.com/pggateway/pggateway/internal/vector"
+)
+
+const (
+	// cachedGroups is about how many groups fit in a core's own cache.
+	cachedGroups = 1 << 15
+	// asideBits gives the partitions of the rows that are set aside in memory.
+	asideBits = 7
+	// leastWaiting is the bytes that a partition gathers before any are grouped.
+	leastWaiting = 1 << 19
+)
+
+// asideRows are the batches, one for each partition, that a worker is filling.
+type asideRows struct {
+	filling [1 << asideBits]tail
+	splitter
+}
+
+// asidePartitions is the rows that all workers have set aside.
+//
+// A partition's rows wait until they take twice the memory of the groups that were last made of any
+// partition. So rows that are nearly all distinct are grouped in one go at the end, and rows that
+// repeat take little more memory than their groups.
+type asidePartitions struct {
+	list       [1 << asideBits]asidePartition
+	tableBytes atomic.Int64
+}
+
+type asidePartition struct {
+	mu      sync.Mutex
+	waiting []tail
+	bytes   int64
+	// table belongs to the worker that has set grouping.
+	table    *groupTable
+	grouping bool
+}
+
+// worthSettingAside is asked after each batch. Each time that a table too large for the cache has
+// doubled, it looks at how many of the rows since the last time made new groups. Where few do, the
+// table is near its final size, or the rows come in runs and seldom miss the cache.
+func (t *groupTable) worthSettingAside(keys []*vector.Vector) bool {
+	if t.len() < max(cachedGroups, 2*t.groupsBefore) {
+		return false
+	}
+	rows, groups := t.rowsSince, t.len()-t.groupsBefore
+	t.rowsSince, t.groupsBefore = 0, t.len()
+	if t.spilled.depth > 0 || t.keyValues != nil || t.node.KeepsRows() || t.table.IsDense() {
+		return false
+	}
+	// Strings cost more to set aside than the misses that this saves, unless nearly all are distinct.
+	// A table also hashes a coded one only once for each dictionary entry.
+	if slices.ContainsFunc(t.layout, func(c *expr.Column) bool { return c.T.Layout() == types.LayoutString }) {
+		return rows < groups+groups/8 && !slices.ContainsFunc(keys, func(key *vector.Vector) bool { return key.Dict != nil })
+	}
+	return rows < groups+groups/4 || t.len() >= 4*cachedGroups && rows < 6*groups
+}
+
+func (t *groupTable) setAside(b *vector.Batch) error {
+	keys, err := t.keyValues.Eval(b)
+	if err != nil {
+		return err
+	}
+	crowded, batchRows := false, t.BatchSize/2
+	for p, members := range t.aside.split(keys.Columns, b.Len, vector.AllRows(b.Len), 0, asideBits) {
+		filling := &t.aside.filling[p]
+		if filling.rows == nil {
+			filling.rows = newBatch(t.layout)
+			filling.rows.Reserve(batchRows)
+		}
+		// The next batch would likely not fit.
+		if filling.bytes += filling.rows.Retain(b, members); crowded || filling.rows.Len+2*len(members) < batchRows && filling.bytes < mostTailBytes {
+			continue
+		}
+		if crowded = !t.held.take(filling.bytes); !crowded {
+			if err := t.partitions.list[p].add(t.aggregation, *filling); err != nil {
+				return err
+			}
+			*filling = tail{}
+		}
+	}
+	if crowded {
+		return t.takeBack()
+	}
+	return nil
+}
+
+func (p *asidePartition) add(a *aggregation, rows tail) error {
+	p.mu.Lock()
+	p.waiting, p.bytes = append(p.waiting, rows), p.bytes+rows.bytes
+	due := !p.grouping && p.bytes >= max(leastWaiting, 2*a.partitions.tableBytes.Load()) && !a.held.crowded(16*p.bytes)
+	p.grouping = p.grouping || due
+	if p.mu.Unlock(); !due {
+		return nil
+	}
+	if p.table == nil {
+		p.table = a.newPartitionTable()
+	}
+	err := p.drain(p.table)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.grouping = false
+	a.partitions.tableBytes.Store(p.table.reserved)
+	return err
+}
+
+// newPartitionTable returns a table that neither sets rows aside nor spills them.
+func (a *aggregation) newPartitionTable() *groupTable {
+	part := *a
+	part.spilled = &partitioner{depth: maxDepth}
+	return part.newGroupTable()
+}
+
+// drain adds the rows that wait to a table, and lets go of them.
+func (p *asidePartition) drain(into *groupTable) error {
+	p.mu.Lock()
+	waiting, bytes := p.waiting, p.bytes
+	p.waiting, p.bytes = nil, 0
+	p.mu.Unlock()
+	into.held.give(bytes)
+	for i := range waiting {
+		if err := waiting[i].drain(into); err != nil {
+			return err
+		}
+	}
+	return into.ctx.Err()
+}
+
+func (t *tail) drain(into *groupTable) error {
+	rows := t.rows
+	if *t = (tail{}); rows == nil {
+		return nil
+	}
+	return into.add(rows)
+}
+
+// takeBack adds the rows that were set aside to the table, and sets no more aside.
+func (t *groupTable) takeBack() error {
+	rows := t.aside
+	t.aside = nil
+	for p := 0; rows != nil && p < len(rows.filling); p++ {
+		if err := rows.filling[p].drain(t); err != nil {
+			return err
+		}
+		if err := t.partitions.list[p].drain(t); err != nil {
+			return err
+		}
+	}
+	return nil
+}
