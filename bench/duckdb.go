@@ -49,8 +49,12 @@ func (d *duckDB) attach(ctx context.Context, c client, data *dataset, choice str
 	return nil
 }
 
-func (d *duckDB) query(ctx context.Context, sql string) (result [][]any, err error) {
-	rows, err := d.db.QueryContext(ctx, sql)
+func (d *duckDB) query(ctx context.Context, sql string) ([][]any, error) {
+	return allRows(ctx, d.db, sql)
+}
+
+func allRows(ctx context.Context, db *sql.DB, query string) (result [][]any, err error) {
+	rows, err := db.QueryContext(ctx, query)
 	if err != nil {
 		return nil, err
 	}

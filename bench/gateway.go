@@ -21,8 +21,8 @@ type gateway struct {
 	url     string
 }
 
-func (b *bench) startGateway(warehouse, schema string) (*gateway, error) {
-	process := exec.Command(b.binary, "serve", "--warehouse", warehouse, "--listen", "127.0.0.1:0", "--cpu-profile", b.cpuProfile)
+func (b *bench) startGateway(warehouse, schema string, flags ...string) (*gateway, error) {
+	process := exec.Command(b.binary, append([]string{"serve", "--warehouse", warehouse, "--listen", "127.0.0.1:0"}, flags...)...)
 	log, err := process.StderrPipe()
 	if err == nil {
 		err = process.Start()
@@ -41,6 +41,20 @@ func (b *bench) startGateway(warehouse, schema string) (*gateway, error) {
 	g.url = fmt.Sprintf("postgres://bench@%s/lakehouse?sslmode=disable&search_path=%s&pggateway.threads=%d", listening.Address, schema, b.threads)
 	return g, nil
 }
+
+// visit starts a gateway and connects to it, with some settings. leave undoes both.
+func (b *bench) visit(ctx context.Context, warehouse, schema, settings string, flags ...string) (g *gateway, c client, leave func(), err error) {
+	if g, err = b.startGateway(warehouse, schema, flags...); err != nil {
+		return nil, c, nil, err
+	}
+	if c, err = connect(ctx, g.url+settings); err != nil {
+		g.stop()
+		return nil, c, nil, err
+	}
+	return g, c, func() { c.close(); g.stop() }, nil
+}
+
+func (g *gateway) peakMemory() int { return peakMemory(g.process.Process.Pid) }
 
 func (g *gateway) stop() {
 	// The process may have ended already.

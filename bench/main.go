@@ -19,11 +19,11 @@ import (
 
 // bench is the settings of one run.
 type bench struct {
-	binary, data, flights, python, postgres string
-	scale, runs, threads                    int
-	only                                    *regexp.Regexp
-	otherWriter, analyze, quick, explain    bool
-	cpuProfile, chart                       string
+	binary, data, flights, python, postgres, trino string
+	scale, runs, threads                           int
+	only                                           *regexp.Regexp
+	otherWriter, analyze, quick, explain           bool
+	cpuProfile, chart                              string
 }
 
 func main() {
@@ -34,6 +34,7 @@ func main() {
 	flag.StringVar(&b.flights, "flights", "../../shared/data/flights-3m.parquet", "flights-3m.parquet of vega-datasets")
 	flag.StringVar(&b.python, "python", filepath.Join(cache, "pggateway", "tools", "bin", "python"), "a Python with PyIceberg")
 	flag.StringVar(&b.postgres, "postgres", "", "the URL of a scratch PostgreSQL database, whose estimates are then shown too")
+	flag.StringVar(&b.trino, "trino", "", "the URL of a Trino on this machine whose iceberg catalog may register tables; it is then timed too")
 	flag.IntVar(&b.scale, "scale", 1, "the scale factor of tpch and retail")
 	flag.IntVar(&b.runs, "runs", 5, "timed runs of each query, whose median counts")
 	flag.IntVar(&b.threads, "threads", runtime.NumCPU(), "threads for each engine")
@@ -68,7 +69,7 @@ func main() {
 // experiments are the suites that are not a list of queries to compare.
 var experiments = map[string]func(*bench, context.Context) error{
 	"clients": (*bench).clients, "threads": (*bench).threadScaling, "files": (*bench).fileScaling, "estimates": (*bench).estimates,
-	"reflections": (*bench).reflections,
+	"reflections": (*bench).reflections, "rows": (*bench).rowScaling, "memory": (*bench).memoryLimit,
 }
 
 func suiteNames() (names []string) {
@@ -80,7 +81,8 @@ func suiteNames() (names []string) {
 
 func (b *bench) run(ctx context.Context, names []string) error {
 	if len(names) == 0 {
-		names = suiteNames()
+		// These two take a quarter of an hour to generate their data.
+		names = slices.DeleteFunc(suiteNames(), func(name string) bool { return name == "rows" || name == "memory" })
 	}
 	var summaries []summary
 	for _, name := range names {

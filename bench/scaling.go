@@ -87,6 +87,40 @@ func (b *bench) threadScaling(ctx context.Context) error {
 	return nil
 }
 
+// rowScaling times TPC-H at -scale and at ten times that, in turns.
+func (b *bench) rowScaling(ctx context.Context) error {
+	tenfold := *b
+	tenfold.scale *= 10
+	var clients []client
+	for _, size := range []*bench{b, &tenfold} {
+		warehouse, err := size.warehouse(ctx, tpch)
+		if err != nil {
+			return err
+		}
+		_, c, leave, err := size.visit(ctx, warehouse, tpch.schema, "")
+		if err != nil {
+			return err
+		}
+		defer leave()
+		clients = append(clients, c)
+	}
+	var factors []float64
+	fmt.Print("\n### Ten times the rows\n\n| Query | Times as long |\n|---|--:|\n")
+	for i, q := range b.queries("tpch") {
+		large := func(ctx context.Context, _ string) ([][]any, error) {
+			return clients[1].query(ctx, tenfold.queries("tpch")[i].sql)
+		}
+		medians, _, err := b.inTurns(ctx, q.sql, clients[0].query, large)
+		if err != nil {
+			return err
+		}
+		factors = append(factors, medians[1]/medians[0])
+		fmt.Printf("| %s | %.1f |\n", q.name, factors[i])
+	}
+	fmt.Printf("\nGeometric mean %.1f.\n", geometricMean(factors))
+	return nil
+}
+
 // manyFiles has tables of 1,000 and 100,000 files, each an hour of 200 rows.
 var manyFiles = &dataset{"many", nil, func(ctx context.Context, l *loader) error {
 	err := l.sql(ctx, "CREATE SCHEMA many")

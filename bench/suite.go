@@ -63,7 +63,7 @@ func (b *bench) open(ctx context.Context, data *dataset, files string) (_ *pair,
 	if p.warehouse, err = b.warehouse(ctx, data); err != nil {
 		return nil, err
 	}
-	if p.server, err = b.startGateway(p.warehouse, data.schema); err != nil {
+	if p.server, err = b.startGateway(p.warehouse, data.schema, "--cpu-profile", b.cpuProfile); err != nil {
 		return nil, err
 	}
 	if p.client, err = connect(ctx, p.server.url); err != nil {
@@ -144,13 +144,22 @@ func (b *bench) compare(ctx context.Context, s suite) (summary, error) {
 	}
 	defer p.close()
 	engines, header := []engine{p.duck.query, p.client.query}, "| Query | DuckDB, ms | Gateway, ms | Ratio |"
+	var uncached *gateway
 	if !b.quick {
-		uncached, err := connect(ctx, p.server.url+"&pggateway.data_cache=off")
+		server, c, leave, err := b.visit(ctx, p.warehouse, s.data.schema, "&pggateway.data_cache=off")
 		if err != nil {
 			return result, err
 		}
-		defer uncached.close()
-		engines, header = append(engines, uncached.query), header+" Cache off, ms | Ratio | First run, ms | DuckDB's, ms |"
+		defer leave()
+		uncached, engines, header = server, append(engines, c.query), header+" Cache off, ms | Ratio | First run, ms | DuckDB's, ms |"
+	}
+	var third *trino
+	if b.trino != "" {
+		if third, err = openTrino(ctx, b.trino, p.warehouse, s.data); err != nil {
+			return result, err
+		}
+		defer third.close()
+		header += " Trino, ms |"
 	}
 	fmt.Printf("\n### %s\n\n%s\n|---|%s\n", result.title, header, strings.Repeat("--:|", strings.Count(header, "|")-2))
 	resetPeakMemory()
@@ -175,6 +184,9 @@ func (b *bench) compare(ctx context.Context, s suite) (summary, error) {
 			}
 			line += fmt.Sprintf(" %.1f | %.1f |", ours, theirs)
 		}
+		if third != nil {
+			line += " " + b.timeTrino(ctx, third, q.sql, len(answers[0])) + " |"
+		}
 		if fmt.Println(line); b.explain {
 			rows, _ := p.client.query(ctx, "EXPLAIN ANALYZE "+q.sql) // the query has just run
 			for _, row := range rows {
@@ -187,7 +199,10 @@ func (b *bench) compare(ctx context.Context, s suite) (summary, error) {
 		result.uncached = geometricMean(ratios[2])
 		fmt.Printf(", and %.3g with the data cache off", result.uncached)
 	}
-	fmt.Printf(". Peak memory, caches included: gateway %d MB, DuckDB %d MB.\n", peakMemory(p.server.process.Process.Pid), peakMemory(os.Getpid()))
+	if fmt.Printf(". Peak memory: DuckDB %d MB, gateway %d MB", peakMemory(os.Getpid()), p.server.peakMemory()); !b.quick {
+		fmt.Printf(", and %d MB with the data cache off", uncached.peakMemory())
+	}
+	fmt.Println(".")
 	return result, nil
 }
 
@@ -201,16 +216,11 @@ func (b *bench) firstRun(ctx context.Context, s suite, sql string) (ours, theirs
 	}
 	defer p.close()
 	// Listing the files for DuckDB has warmed that gateway.
-	server, err := unprofiled.startGateway(p.warehouse, s.data.schema)
+	_, c, leave, err := b.visit(ctx, p.warehouse, s.data.schema, "")
 	if err != nil {
 		return 0, 0, err
 	}
-	defer server.stop()
-	c, err := connect(ctx, server.url)
-	if err != nil {
-		return 0, 0, err
-	}
-	defer c.close()
+	defer leave()
 	if ours, _, err = milliseconds(ctx, c.query, sql); err != nil {
 		return 0, 0, err
 	}

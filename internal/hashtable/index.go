@@ -26,7 +26,11 @@ func Index(ctx context.Context, keys []*vector.Vector, n, threads int) (t *Table
 		whole[k].words, whole[k].nulls = t.columns[k].words, t.columns[k].nulls
 	}
 	t.cover(whole)
-	t.layOut(0)
+	if domain := t.setStrides(); worthRanking(domain, n) {
+		t.layOutRanks(domain)
+	} else {
+		t.layOut(0)
+	}
 	x, workers := &indexing{Table: t, numbers: zeroed[uint32](n)}, 1
 	if t.slots != nil && n > cachedSlots {
 		workers = min(threads, mostIndexers)

@@ -20,6 +20,12 @@ type packing struct{ first, second []uint64 }
 func home(first, second uint64) uint64 { return (first + second*nullHash) * multiplier }
 
 func (t *Table) pack(encoders []encoder, n int, out *packing) {
+	if t.packLanes(encoders, n, out); t.ranks != nil {
+		t.ranks.index(out.first)
+	}
+}
+
+func (t *Table) packLanes(encoders []encoder, n int, out *packing) {
 	out.first = sized(out.first, n)
 	if t.direct == nil {
 		out.second = sized(out.second, n)

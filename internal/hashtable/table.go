@@ -23,6 +23,8 @@ type Table struct {
 	direct []uint32
 	slots  []slot
 	shift  uint
+	// ranks, which only Index makes, stands between a packed key and direct.
+	ranks ranks
 
 	own Finder
 	// fresh are the rows of the current batch that made new keys; their words are not stored yet.
@@ -82,7 +84,7 @@ func (t *Table) Len() int { return t.len }
 
 // Size returns the bytes held.
 func (t *Table) Size() int64 {
-	size := int64(4*len(t.direct) + 16*len(t.slots))
+	size := int64(4*len(t.direct) + 8*len(t.ranks) + 16*len(t.slots))
 	for k := range t.columns {
 		c := &t.columns[k]
 		if size += int64(8*cap(c.words)+cap(c.nulls)) + c.valueBytes; c.strings != nil {

@@ -112,10 +112,11 @@ func TestAnIndexAgreesWithAMap(t *testing.T) {
 		r := rand.New(rand.NewPCG(seed, 1))
 		ts := make([]types.Type, 1+r.IntN(3))
 		for i := range ts {
-			ts[i] = keyTypes[r.IntN(1+int(seed)%len(keyTypes))]
+			ts[i] = keyTypes[r.IntN(len(keyTypes))*min(int(seed%10), 1)]
 		}
-		n, spread := r.IntN(50), []int64{40, 1 << 14, 1 << 40, math.MaxInt64}[r.IntN(4)]
+		n, spread := r.IntN(50), []int64{40, 1 << 14, 1 << 20, 1 << 40, math.MaxInt64}[seed/10%5]
 		if seed%10 == 0 {
+			ts = ts[:min(len(ts), 1+int(seed)/50)]
 			n += cachedSlots * 4 / 3
 		}
 		keys, others := randomKeys(r, ts, n, spread), randomKeys(r, ts, 200, spread)

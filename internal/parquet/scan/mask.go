@@ -30,6 +30,11 @@ func (m mask) extract(dst mask, from, to int) mask {
 // set gives bits [from, to) one value.
 func (m mask) set(from, to int, value bool) {
 	for from < to {
+		if words := (to - from) / 64; from%64 == 0 && words > 0 && value {
+			kernel.Fill(m[from/64:], 64*words)
+			from += 64 * words
+			continue
+		}
 		n := min(64-from%64, to-from)
 		run := ^uint64(0) >> (64 - n) << (from % 64)
 		if value {
