@@ -5,7 +5,7 @@ TOOLS ?= $(or $(PGGATEWAY_TOOLS),$(or $(XDG_CACHE_HOME),$(HOME)/.cache)/pggatewa
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 RELEASE = pggateway-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
 
-.PHONY: build demo tools test test-trino test-emulators fuzz lint bench dist
+.PHONY: build demo tools test test-race test-trino test-emulators fuzz lint bench dist
 
 build:
 	go build -o bin/pggateway ./cmd/pggateway
@@ -19,6 +19,12 @@ tools:
 
 test: tools
 	go test -timeout 15m $(TESTFLAGS) ./...
+
+# Runs the tests in which most happens at once under the race detector. That compiles every dependency
+# again, so those are left unoptimized.
+test-race:
+	CGO_CFLAGS=-O0 go test -race -vet=off -gcflags='all=-N -l -dwarf=false' -gcflags=std=-dwarf=false -gcflags=./...=-dwarf=false \
+		$(TESTFLAGS) ./integration -run 'TestSoak|TestGroupingsOfManyGroups|TestCancelAndTerminate' -soak 10s
 
 # Checks that a real Trino reads our tables, and gives our rows for the queries that are sent to it.
 test-trino:

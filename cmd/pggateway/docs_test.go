@@ -1,12 +1,17 @@
 package main
 
 import (
+	"bufio"
+	"bytes"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/spf13/cobra"
@@ -24,8 +29,6 @@ func page(t *testing.T, name string) string {
 }
 
 func TestTheExamplesInTheDocsRun(t *testing.T) {
-	program, err := os.Executable()
-	must(t, err)
 	for _, name := range []string{"iceberg.md", "import.md", "configuration.md"} {
 		t.Chdir(t.TempDir())
 		blocks := exampleBlock.FindAllStringSubmatch(page(t, name), -1)
@@ -41,13 +44,85 @@ func TestTheExamplesInTheDocsRun(t *testing.T) {
 			case "yaml":
 				succeed(t, "query", "--config", tempFile(t, "example.yaml", block[2]), "SELECT 1")
 			default:
-				shell := exec.Command("sh", "-ec", `pggateway() { `+asProgram+`=1 "$0" "$@"; }; `+block[2], program)
-				if output, err := shell.CombinedOutput(); err != nil {
-					t.Errorf("%s: %v\n%s", name, err, output)
-				}
+				shell(t, block[2])
 			}
 		}
 	}
+}
+
+// examples returns a page's blocks in one language, of which there must be some.
+func examples(t *testing.T, name, language string) (blocks []string) {
+	for _, block := range exampleBlock.FindAllStringSubmatch(page(t, name), -1) {
+		if block[1] == language {
+			blocks = append(blocks, block[2])
+		}
+	}
+	if blocks == nil {
+		t.Fatalf("%s has no example in %s", name, language)
+	}
+	return blocks
+}
+
+// shell runs a script in which pggateway is this program.
+func shell(t *testing.T, script string) string {
+	program, err := os.Executable()
+	must(t, err)
+	output, err := exec.Command("sh", "-ec", `pggateway() { `+asProgram+`=1 "$0" "$@"; }; `+script, program).CombinedOutput()
+	if err != nil {
+		t.Errorf("%s: %v\n%s", script, err, output)
+	}
+	return string(output)
+}
+
+func TestTheDemoServesTheExamplesOnSalesOrders(t *testing.T) {
+	address := fmt.Sprint("127.0.0.1:", testenv.FreePort(t))
+	demo, shown := process("demo", "--listen", address, "--http", "127.0.0.1:0", "--warehouse", t.TempDir()), ""
+	output, err := demo.StdoutPipe()
+	must(t, err)
+	testenv.Start(t, demo, syscall.SIGTERM)
+	for lines := bufio.NewScanner(output); lines.Scan() && !strings.Contains(shown, "psql -h"); {
+		shown += lines.Text() + "\n"
+	}
+	if !strings.Contains(shown, "1 of 180 data files") || !strings.Contains(shown, "⚡") {
+		t.Fatalf("the demo showed %s", shown)
+	}
+	conn := testenv.Await(t, "postgres://test@"+address+"/lakehouse?sslmode=disable")
+	for name, want := range map[string]string{"top-k.md": "topn_boundary", "reflections.md": "⚡", "sql.md": "2024-01-05", "clients.md": "SELECT"} {
+		var got []byte
+		for statement := range strings.SplitSeq(strings.Join(examples(t, name, "sql"), ""), ";\n") {
+			results, err := conn.Exec(t.Context(), statement).ReadAll()
+			must(t, err)
+			for _, result := range results {
+				got = append(got, bytes.Join(slices.Concat(result.Rows...), nil)...)
+			}
+		}
+		if !bytes.Contains(got, []byte(want)) {
+			t.Errorf("the examples of %s gave %s, with no %s", name, got, want)
+		}
+	}
+}
+
+func TestTheReadmeLoadsAndServesAFile(t *testing.T) {
+	flights, psql, port := testenv.Shared(t, "data", "flights-3m.parquet"), testenv.Tool(t, "psql"), strconv.Itoa(testenv.FreePort(t))
+	lines := strings.Split(strings.NewReplacer("bin/pggateway", "pggateway", "psql", psql, "5433", port).Replace(examples(t, "../README.md", "sh")[1]), "\n")
+	t.Chdir(t.TempDir())
+	must(t, os.Symlink(flights, "flights.parquet"))
+	shell(t, lines[1])
+	// The server must be this test's own child, for it to be stopped.
+	serve := strings.Fields(strings.TrimSuffix(lines[2], "&"))[1:]
+	testenv.Start(t, process(append(serve, "--listen", "127.0.0.1:"+port)...), syscall.SIGTERM)
+	testenv.Await(t, "postgres://test@127.0.0.1:"+port+"/lakehouse?sslmode=disable")
+	if got := shell(t, lines[3]); !strings.Contains(got, "(10 rows)") {
+		t.Errorf("psql gave %s", got)
+	}
+}
+
+func TestTheExamplesThatNeedTheReadersOwnValues(t *testing.T) {
+	verifier, _, _ := invoke("secret\n", "passwd")
+	users := strings.ReplaceAll(examples(t, "clients.md", "yaml")[0], "SCRAM-SHA-256$4096:...", strings.TrimSpace(verifier))
+	succeed(t, "query", "--warehouse", t.TempDir(), "--config", tempFile(t, "users.yaml", users), "SELECT 1")
+	// Its hosts are not ours to reach, so only the flags are read.
+	shell(t, strings.TrimSpace(examples(t, "scaling.md", "sh")[0])+" --help")
 }
 
 func TestEveryFlagAndPropertyIsDocumented(t *testing.T) {

@@ -25,6 +25,23 @@ const (
 	slowestRate  = 1 << 20
 )
 
+// patience is the time that any other request has, and an upload for each of its steps.
+var patience = 5 * time.Minute
+
+// patiently runs a step under a context that cancel ends.
+func patiently(cancel context.CancelFunc, step func() error) error {
+	timer := time.AfterFunc(patience, cancel)
+	err := step()
+	if !timer.Stop() && err != nil {
+		return errSilent(patience)
+	}
+	return objectError(err)
+}
+
+func errSilent(waited time.Duration) error {
+	return fmt.Errorf("the object store did not answer within %s", waited)
+}
+
 func (s Store) bucket(ctx context.Context, location string) (bucket *blob.Bucket, key string, err error) {
 	scheme, name, key := splitObject(location)
 	if s.Objects == nil {
@@ -42,8 +59,8 @@ func (s Store) getObject(ctx context.Context, location string, offset, length in
 		return err
 	}
 	for attempt := 1; ; attempt++ {
-		patience := readPatience*time.Duration(attempt) + time.Duration(length/slowestRate)*time.Second
-		limited, cancel := context.WithTimeout(ctx, patience)
+		limit := readPatience*time.Duration(attempt) + time.Duration(length/slowestRate)*time.Second
+		limited, cancel := context.WithTimeout(ctx, limit)
 		body, err := bucket.NewRangeReader(limited, key, offset, length, nil)
 		started := err == nil
 		if started {
@@ -59,7 +76,7 @@ func (s Store) getObject(ctx context.Context, location string, offset, length in
 		case (started || timedOut) && attempt < readAttempts:
 			continue
 		case timedOut:
-			return fmt.Errorf("the object store did not answer within %s", patience)
+			return errSilent(limit)
 		}
 		return objectError(err)
 	}
@@ -101,16 +118,23 @@ func (s Store) createObject(ctx context.Context, location string) (Writer, error
 	return &objectWriter{upload: upload, cancel: cancel, location: location}, nil
 }
 
-func (w *objectWriter) Write(p []byte) (int, error) {
-	n, err := w.upload.Write(p)
-	return n, describe(objectError(err), "write", w.location)
+func (w *objectWriter) Write(p []byte) (n int, err error) {
+	const step = 8 << 20
+	for n < len(p) && err == nil {
+		err = patiently(w.cancel, func() error {
+			written, err := w.upload.Write(p[n:min(n+step, len(p))])
+			n += written
+			return err
+		})
+	}
+	return n, describe(err, "write", w.location)
 }
 
 func (w *objectWriter) Close() error {
 	defer w.cancel()
 	upload := w.upload
 	w.upload = nil
-	return describe(objectError(upload.Close()), "write", w.location)
+	return describe(patiently(w.cancel, upload.Close), "write", w.location)
 }
 
 func (w *objectWriter) Abort() {
@@ -126,7 +150,9 @@ func (s Store) removeObject(ctx context.Context, location string) error {
 	if err != nil {
 		return err
 	}
-	return objectError(bucket.Delete(ctx, key))
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	return patiently(cancel, func() error { return bucket.Delete(ctx, key) })
 }
 
 func (s Store) listObjects(ctx context.Context, folder string) ([]Info, error) {
@@ -135,14 +161,20 @@ func (s Store) listObjects(ctx context.Context, folder string) ([]Info, error) {
 	if err != nil {
 		return nil, err
 	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	var files []Info
 	for objects := bucket.List(&blob.ListOptions{Prefix: prefix}); ; {
-		object, err := objects.Next(ctx)
+		var object *blob.ListObject
+		err := patiently(cancel, func() (err error) {
+			object, err = objects.Next(ctx)
+			return err
+		})
 		if errors.Is(err, io.EOF) {
 			return files, nil
 		}
 		if err != nil {
-			return nil, objectError(err)
+			return nil, err
 		}
 		if !strings.HasSuffix(object.Key, "/") {
 			files = append(files, Info{Location: folder + object.Key[len(prefix):], Size: object.Size, Modified: object.ModTime})
