@@ -7,10 +7,8 @@ import (
 	"sync"
 
 	icebergio "github.com/apache/iceberg-go/io"
-	_ "github.com/apache/iceberg-go/io/gocloud/azure" // each registers its schemes
 	"github.com/apache/iceberg-go/io/gocloud/blobfs"
-	_ "github.com/apache/iceberg-go/io/gocloud/gcs"
-	_ "github.com/apache/iceberg-go/io/gocloud/s3"
+	_ "github.com/apache/iceberg-go/io/gocloud/s3" // registers its schemes
 	"gocloud.dev/blob"
 
 	"github.com/pggateway/pggateway/internal/storage"
