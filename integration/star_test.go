@@ -22,12 +22,13 @@ func TestStarQueriesAgreeWithPostgreSQL(t *testing.T) {
 	tables := fmt.Sprintf(star, 1+r.IntN(3000), 1+r.IntN(1000), 1+r.IntN(39)) + "; ANALYZE"
 	gateway.exec(t, tables)
 	postgres.exec(t, tables)
+	const month = "(SELECT DISTINCT month FROM days WHERE day BETWEEN 60 AND 70)"
 	early := 0
 	for range 80 {
 		from := pick("facts JOIN items USING (item)", "items LEFT JOIN facts USING (item)", "facts LEFT JOIN items USING (item)",
 			"facts JOIN items ON facts.item = items.item AND n > size", "items LEFT JOIN facts ON facts.item = items.item AND n <> size")
 		if r.IntN(2) == 0 {
-			from += " JOIN days USING (day) WHERE " + pick("month IN (1, 3)", "weekday <> '1'", "month = (SELECT DISTINCT month FROM days WHERE day BETWEEN 60 AND 70)")
+			from += " JOIN days USING (day) WHERE " + pick("month IN (1, 3)", "weekday <> '1'", "month = "+month, "month BETWEEN "+month+" AND "+month+" AND n > "+month)
 		}
 		call := func() string {
 			return pick("count(amount)", "count(*)", "sum(n)", "avg(amount)", "min(kind)", "sum(amount * n)", "sum(coalesce(amount, 0))",

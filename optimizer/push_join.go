@@ -59,28 +59,44 @@ func lowerScalar(n *plan.Join, above []expr.Expr) plan.Node {
 	if n.Kind != plan.Single || n.Dependent || len(n.Conditions) > 0 || plan.IsVolatile(n.Right) {
 		return nil
 	}
-	own, below := columnSet(n.Right), n.Left
-	var between []expr.Expr
-	if filter, ok := below.(*plan.Filter); ok {
-		below, between = filter.Input, filter.Conditions
-	}
-	join, ok := below.(*plan.Join)
-	if !ok || join.Dependent || join.Kind == plan.Full {
-		return nil
-	}
+	own := columnSet(n.Right)
 	for _, condition := range above {
-		if !isHarmless(condition) || !reads(own)(condition) {
-			continue
-		}
-		switch others := expr.Columns(condition).Minus(own); {
-		case others.Len() == 0:
-		case others.SubsetOf(columnSet(join.Left)):
-			return plan.Where(plan.WithInputs(join, plan.WithInputs(n, join.Left, n.Right), join.Right), between...)
-		case others.SubsetOf(columnSet(join.Right)) && join.Kind == plan.Inner:
-			return plan.Where(plan.WithInputs(join, join.Left, plan.WithInputs(n, join.Right, n.Right)), between...)
+		if others := expr.Columns(condition).Minus(own); isHarmless(condition) && reads(own)(condition) && others.Len() > 0 {
+			if lowered := placeBelow(n.Left, n, others); lowered != nil {
+				return lowered
+			}
 		}
 	}
 	return nil
+}
+
+// placeBelow returns a tree with a scalar subquery under its first join, on the side that has the
+// columns, or nil. Passing another such subquery does not count, or the two would swap for ever.
+func placeBelow(node plan.Node, scalar *plan.Join, columns expr.ColumnSet) plan.Node {
+	inputs := plan.Inputs(node)
+	switch n := node.(type) {
+	case *plan.Filter:
+		inputs[0] = placeBelow(n.Input, scalar, columns)
+	case *plan.Join:
+		switch fromLeft := columns.SubsetOf(columnSet(n.Left)); {
+		case n.Dependent || n.Kind == plan.Full:
+			return nil
+		case fromLeft && n.Kind == plan.Single:
+			inputs[0] = placeBelow(n.Left, scalar, columns)
+		case fromLeft:
+			inputs[0] = plan.WithInputs(scalar, n.Left, scalar.Right)
+		case n.Kind == plan.Inner && columns.SubsetOf(columnSet(n.Right)):
+			inputs[1] = plan.WithInputs(scalar, n.Right, scalar.Right)
+		default:
+			return nil
+		}
+	default:
+		return nil
+	}
+	if inputs[0] == nil {
+		return nil
+	}
+	return plan.WithInputs(node, inputs...)
 }
 
 // reduceJoin makes a join of a cheaper kind where the conditions above it allow. It changes n, or
