@@ -112,7 +112,9 @@ type joinTree struct {
 	probe, build *joinTree
 	rows, cost   float64
 	// reducible is the part of the cost that a join filter would save, if it dropped every row.
-	reducible        float64
+	reducible float64
+	// largest is the rows of its largest leaf.
+	largest          float64
 	neighbors, keyed leafSet
 }
 
@@ -134,7 +136,7 @@ func (s *joinSearch) run() *joinTree {
 	trees := make([]*joinTree, len(s.leaves))
 	for i, l := range s.leaves {
 		e := s.estimate(l.node)
-		trees[i] = &joinTree{set: 1 << i, rows: e.Rows, cost: e.Cost, neighbors: l.neighbors, keyed: l.keyed}
+		trees[i] = &joinTree{set: 1 << i, rows: e.Rows, largest: e.Rows, cost: e.Cost, neighbors: l.neighbors, keyed: l.keyed}
 		if s.JoinFilters {
 			trees[i].reducible = e.Cost - filteredScanShare*e.scans
 		}
@@ -227,12 +229,17 @@ func (s *joinSearch) try(candidate, a, b *joinTree) {
 	}
 	if candidate.rows < 0 {
 		candidate.rows, candidate.neighbors, candidate.keyed = s.rows(candidate.set), a.neighbors|b.neighbors, a.keyed|b.keyed
+		candidate.largest = max(a.largest, b.largest)
 	}
 	s.price(candidate, a, b, l == nil || l.attach.Kind == plan.Semi)
 	if l == nil || l.attach.Test == nil {
 		s.price(candidate, b, a, true)
 	}
 }
+
+// leastBuilt is the share of its largest leaf that a build side is priced at, however few rows are
+// expected. Errors multiply through joins, and a small table is the safer one to build.
+const leastBuilt = 0.002
 
 // price weighs one choice of build side. filtered says that probe rows with no match are dropped.
 func (s *joinSearch) price(candidate, probe, build *joinTree, filtered bool) {
@@ -243,7 +250,7 @@ func (s *joinSearch) price(candidate, probe, build *joinTree, filtered bool) {
 	if probe.set&s.driver != 0 {
 		share = s.share
 	}
-	own, saved := joinCost(probe.rows*share, build.rows, candidate.rows*share, keyed), 0.0
+	own, saved := joinCost(probe.rows*share, max(build.rows, leastBuilt*build.largest), candidate.rows*share, keyed), 0.0
 	if filtered && keyed {
 		saved = probe.reducible * (1 - min(candidate.rows/max(probe.rows, 1), 1))
 	}

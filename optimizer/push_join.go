@@ -44,8 +44,48 @@ func (o *optimizer) pushIntoJoin(original *plan.Join, above []expr.Expr) plan.No
 			toLeft = addTerms(toLeft, inferred(known, n.Conditions, right, left)...)
 		}
 	}
+	if (n.Kind == plan.Inner || n.Kind == plan.Semi) && plan.Contains(n.Left, isLeftJoin) {
+		n.Left = o.dropPadding(n.Left, n.Conditions)
+	}
+	if n.Kind != plan.Full && !n.Dependent && plan.Contains(n.Right, isLeftJoin) {
+		n.Right = o.dropPadding(n.Right, n.Conditions)
+	}
 	n.Left, n.Right = o.pushDown(n.Left, toLeft), o.pushDown(n.Right, toRight)
 	return plan.Where(&n, above...)
+}
+
+func isLeftJoin(n plan.Node) bool {
+	join, ok := n.(*plan.Join)
+	return ok && join.Kind == plan.Left
+}
+
+// dropPadding makes inner joins of the left joins in a tree whose padded rows would all fail the
+// conditions of a join above it.
+//
+//	Inner r.k = d.k                   Inner r.k = d.k
+//	  Left l, r                 ⇒       Inner l, r
+//	  d                                 d
+func (o *optimizer) dropPadding(node plan.Node, conditions []expr.Expr) plan.Node {
+	switch n := node.(type) {
+	case *plan.Filter:
+	case *plan.Project:
+		renames, _ := split(n.Outputs, func(a plan.Assignment) bool { return isLeaf(a.Expr) })
+		conditions = o.rewritten(conditions, plan.Assignments(renames).Definitions())
+	case *plan.Join:
+		c := *n
+		if n.Kind == plan.Full || n.Dependent {
+			return node
+		} else if n.Kind == plan.Left && slices.ContainsFunc(conditions, reads(columnSet(n.Right))) && o.rejectsNulls(conditions, n.Right.Columns()) {
+			c.Kind = plan.Inner
+		}
+		if c.Left = o.dropPadding(n.Left, conditions); c.Kind == plan.Inner {
+			c.Right = o.dropPadding(n.Right, conditions)
+		}
+		return &c
+	default:
+		return node
+	}
+	return plan.MapInputs(node, func(input plan.Node) plan.Node { return o.dropPadding(input, conditions) })
 }
 
 // lowerScalar moves an uncorrelated scalar subquery below the join under it, toward the table that a

@@ -29,7 +29,8 @@ func Index(ctx context.Context, keys []*vector.Vector, n, threads int) (t *Table
 	if domain := t.setStrides(); worthRanking(domain, n) {
 		t.layOutRanks(domain)
 	} else {
-		t.layOut(0)
+		// A join looks for many absent keys, and each such search runs to an empty slot.
+		t.layOut(min(n/3, 1<<20))
 	}
 	x, workers := &indexing{Table: t, numbers: zeroed[uint32](n)}, 1
 	if t.slots != nil && n > cachedSlots {

@@ -1,6 +1,7 @@
 package types
 
 import (
+	"math"
 	"math/big"
 	"math/bits"
 )
@@ -46,6 +47,8 @@ func (d Decimal) Weight() (weight, lead int) {
 		exponent := count - d.Scale() - 1
 		if extra := count - exponent&3 - 1; extra < 0 {
 			return exponent >> 2, int(n) * int(Pow10[-extra])
+		} else if n <= math.MaxUint32 { // On many processors this division is three times as fast.
+			return exponent >> 2, int(uint32(n) / uint32(Pow10[extra]))
 		} else {
 			return exponent >> 2, int(n / uint64(Pow10[extra]))
 		}
@@ -71,12 +74,15 @@ func (d Decimal) DivAt(e Decimal, scale int) Decimal {
 	shift := scale - d.Scale() + e.Scale()
 	if d.large == nil && e.large == nil && shift >= 0 {
 		if high, low, fits := shifted(magnitude(d.small), shift); fits {
-			divisor, carry := magnitude(e.small), uint64(0)
-			q, r := bits.Div64(high%divisor, low, divisor)
+			divisor, upper, carry := magnitude(e.small), uint64(0), uint64(0)
+			if high >= divisor {
+				upper, high = high/divisor, high%divisor
+			}
+			q, r := bits.Div64(high, low, divisor)
 			if r >= divisor-r {
 				q, carry = bits.Add64(q, 1, 0)
 			}
-			return fromWords(high/divisor+carry, q, d.Sign()*e.Sign() < 0, scale)
+			return fromWords(upper+carry, q, d.Sign()*e.Sign() < 0, scale)
 		}
 	}
 	if dividend, ok := d.medium(max(shift, 0)); ok {
