@@ -126,13 +126,15 @@ func (e *execution) concat(layout []*expr.Column, batches []*vector.Batch) (*vec
 	for _, b := range batches {
 		rows.Len += b.Len
 	}
-	return rows, scheduler.Each(e.ctx, e.workers(rows.Len, sink{}), len(layout), func(_ context.Context, _, c int) error {
-		parts := make([]*vector.Vector, len(batches))
-		for i, b := range batches {
-			parts[i], b.Columns[c] = b.Columns[c], nil
-		}
-		rows.Columns[c] = vector.Concat(layout[c].T, parts)
-		return nil
+	return inPasses(e, rows.Len, func() (*vector.Batch, error) {
+		return rows, scheduler.Each(e.ctx, e.workers(rows.Len, sink{}), len(layout), func(_ context.Context, _, c int) error {
+			parts := make([]*vector.Vector, len(batches))
+			for i, b := range batches {
+				parts[i], b.Columns[c] = b.Columns[c], nil
+			}
+			rows.Columns[c] = vector.Concat(layout[c].T, parts)
+			return nil
+		})
 	})
 }
 

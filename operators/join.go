@@ -96,13 +96,13 @@ func (j *hashJoin) buildTable(batches []*vector.Batch, filtered bool) (table *jo
 	}
 	err = scheduler.Each(j.ctx, j.workers(rows.Len, sink{}), 2, func(_ context.Context, _, task int) (err error) {
 		if task == 0 {
-			table, err = j.newJoinTable(rows)
+			table, err = inPasses(j.execution, rows.Len, func() (*joinTable, error) { return j.newJoinTable(rows) })
 		} else if filtered {
-			j.publishFilters(rows)
+			err = j.publishFilters(rows)
 		}
 		return err
 	})
-	if j.keepsProbe && j.node.Kind.OutputsRight() {
+	if err == nil && j.keepsProbe && j.node.Kind.OutputsRight() {
 		for _, column := range rows.Columns {
 			column.AppendValue(nil)
 		}

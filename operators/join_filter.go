@@ -15,11 +15,16 @@ type joinFilter func(column *expr.Column) []expr.Expr
 // fewValues is the longest list that is worth testing against each zone's bounds and bloom filter.
 const fewValues = 64
 
-func (j *hashJoin) publishFilters(rows *vector.Batch) {
+func (j *hashJoin) publishFilters(rows *vector.Batch) error {
 	for k, key := range j.node.Keys {
-		if key.Filter != 0 {
-			j.filters[key.Filter] = amongValues(rows.Columns[j.buildKeys[k]])
+		if key.Filter == 0 {
+			continue
 		}
+		filter, err := inPasses(j.execution, rows.Len, func() (joinFilter, error) { return amongValues(rows.Columns[j.buildKeys[k]]), nil })
+		if err != nil {
+			return err
+		}
+		j.filters[key.Filter] = filter
 	}
 	for _, bound := range j.node.Bounds {
 		// The join itself decides whether a row that fails here is ever looked at.
@@ -33,6 +38,7 @@ func (j *hashJoin) publishFilters(rows *vector.Batch) {
 		}
 		j.filters[bound.Filter] = func(column *expr.Column) []expr.Expr { return []expr.Expr{compared(column, bound.Op, limit)} }
 	}
+	return nil
 }
 
 func (j *hashJoin) withdrawFilters() {

@@ -116,6 +116,17 @@ func (e *execution) workers(rows int, out sink) int {
 	return e.Threads
 }
 
+// longPassRows is how many rows take long enough to pass over that a cancel should not wait for it.
+const longPassRows = 1 << 19
+
+// inPasses runs work that makes whole passes over so many rows, which only the operator can reach.
+func inPasses[T any](e *execution, rows int, work func() (T, error)) (T, error) {
+	if rows < longPassRows {
+		return work()
+	}
+	return scheduler.Abandonable(e.ctx, work)
+}
+
 // inBatches calls emit for each batch-sized range of rows, in parallel where that pays.
 func (e *execution) inBatches(rows int, out sink, emit func(worker, from, to int) error) error {
 	return scheduler.Each(e.ctx, e.workers(rows, out), (rows+e.BatchSize-1)/e.BatchSize, func(_ context.Context, worker, task int) error {

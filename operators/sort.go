@@ -25,7 +25,14 @@ func (e *execution) newOrdering(input plan.Node, keys []expr.SortKey) *ordering 
 }
 
 func (o *ordering) order(rows *vector.Batch) ([]uint32, error) {
-	return sorting.Order(o.ctx, o.keys, pick(rows, o.positions), rows.Len, o.Threads)
+	// Views, as a worker that has not yet seen the cancel may still add to the rows.
+	keys := make([]*vector.Vector, len(o.positions))
+	for i, position := range o.positions {
+		keys[i] = new(vector.Vector)
+		keys[i].Alias(rows.Columns[position])
+	}
+	n := rows.Len
+	return inPasses(o.execution, n, func() ([]uint32, error) { return sorting.Order(o.ctx, o.keys, keys, n, o.Threads) })
 }
 
 func (o *ordering) orderAll(batches []*vector.Batch) (rows *vector.Batch, order []uint32, err error) {

@@ -32,11 +32,13 @@ func (s *Session) runChange(ctx context.Context, c command, r *request) (string,
 // commitChanges commits, and runs the change again for as long as that gets past a conflict.
 func (s *Session) commitChanges(ctx context.Context) error {
 	const attempts, pause = 40, 10 * time.Millisecond
-	again, outer := s.block.redo, s.current
+	// A slow change that has lost a few times is likely to go on losing.
+	const slowAttempts, patience = 3, 15 * time.Second
+	again, outer, started := s.block.redo, s.current, time.Now()
 	defer func() { s.current = outer }()
 	for attempt := 1; ; attempt++ {
 		conflict := s.tx.Commit(ctx)
-		if again == nil || attempt == attempts || !pgerr.Is(conflict, pgerr.SerializationFailure) {
+		if again == nil || attempt == attempts || attempt >= slowAttempts && time.Since(started) > patience || !pgerr.Is(conflict, pgerr.SerializationFailure) {
 			return conflict
 		}
 		s.tx.Rollback(ctx)

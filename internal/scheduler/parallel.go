@@ -54,6 +54,25 @@ func Each(ctx context.Context, n, tasks int, work func(ctx context.Context, work
 	})
 }
 
+// Abandonable runs work that looks at ctx only between long steps, and returns as soon as ctx ends.
+// The work may then go on to the end of its step, so it must touch nothing that others will.
+func Abandonable[T any](ctx context.Context, work func() (T, error)) (T, error) {
+	var result, none T
+	done := make(chan error, 1)
+	go func() {
+		done <- Protect(func() (err error) {
+			result, err = work()
+			return err
+		})
+	}()
+	select {
+	case err := <-done:
+		return result, err
+	case <-ctx.Done():
+		return none, ctx.Err()
+	}
+}
+
 // Protect turns a panic in f into an internal error, whose detail is the stack.
 func Protect(f func() error) (err error) {
 	defer func() {

@@ -16,7 +16,7 @@ func (b *Batch) Clone() (clone *Batch, size int64) {
 		if clone.Columns[i] = v; src.Dict != nil {
 			v.Gather(src, AllRows(b.Len))
 			// Concat may have to write the strings out.
-			size += v.Size()
+			size += v.Size() + v.dictionaryShare()
 			continue
 		}
 		if src.Layout == types.LayoutString {
@@ -25,6 +25,15 @@ func (b *Batch) Clone() (clone *Batch, size int64) {
 		size += v.Retain(src, nil)
 	}
 	return clone, size
+}
+
+// dictionaryShare estimates the bytes that the rows keep alive of a dictionary longer than they are.
+func (v *Vector) dictionaryShare() (bytes int64) {
+	const step = 64
+	for i := 0; i < v.Len && v.Dict.Len > v.Len; i += step {
+		bytes += int64(len(v.String(i)) * min(step, v.Len-i))
+	}
+	return bytes / 2
 }
 
 // Concat joins vectors that nothing will write again. The result has room for one more row, and is
