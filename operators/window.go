@@ -89,25 +89,35 @@ func (w *windowing) compute(input source, depth int, out sink) error {
 	}
 	scratch := perWorker(w.execution, func() *vector.Batch { return newBatch(w.layout) })
 	return scheduler.Each(w.ctx, w.workers(len(order), out), len(chunks), func(_ context.Context, worker, i int) error {
-		scratch.of(worker).Gather(rows, chunks[i])
-		return w.computeChunk(worker, w.newChunk(scratch.of(worker)), out)
+		own := scratch.of(worker)
+		result, err := inPasses(w.execution, len(chunks[i]), func() (*vector.Batch, error) {
+			own.Gather(rows, chunks[i])
+			return w.newChunk(own).results()
+		})
+		if err != nil {
+			return err
+		}
+		part := newBatch(w.node.Columns())
+		return w.inBatches(result.Len, sink{serial: true}, func(_, from, to int) error {
+			part.Slice(result, from, to)
+			return out.push(worker, part)
+		})
 	})
 }
 
-func (w *windowing) computeChunk(worker int, c *chunk, out sink) error {
-	result := leading(c.rows, w.own)
-	for _, call := range w.calls {
+// results returns the chunk's own columns, and one for each call.
+func (c *chunk) results() (*vector.Batch, error) {
+	result := leading(c.rows, c.own)
+	for _, call := range c.calls {
 		column := vector.New(call.Column.T)
-		if err := c.compute(call, column); err != nil {
-			return err
+		if err := c.ctx.Err(); err != nil {
+			return nil, err
+		} else if err := c.compute(call, column); err != nil {
+			return nil, err
 		}
 		result.Columns = append(result.Columns, column)
 	}
-	part := newBatch(w.node.Columns())
-	return w.inBatches(result.Len, sink{serial: true}, func(_, from, to int) error {
-		part.Slice(result, from, to)
-		return out.push(worker, part)
-	})
+	return result, nil
 }
 
 // span is the rows from up to to.

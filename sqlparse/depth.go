@@ -31,7 +31,14 @@ func (b *bracket) nextItem() {
 }
 
 func checkDepth(sql string) error {
-	if len(sql) < maxDepth {
+	// No token of a list of numbers adds depth, and a long one is costly to scan twice.
+	others := 0
+	for _, b := range []byte(sql) {
+		if (b < '0' || b > '9') && b != ',' && b > ' ' {
+			others++
+		}
+	}
+	if others < maxDepth {
 		return nil
 	}
 	scanned, err := pg.Scan(sql)

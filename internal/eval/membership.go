@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/pggateway/pggateway/internal/expr"
@@ -17,17 +18,21 @@ type membership struct {
 	table []bool
 	ints  []int64
 	// residues rules most integers out before the search.
-	residues *[1 << residueBits]bool
+	residues []bool
+	shift    int
 	strings  map[string]bool
 	out      vector.Vector
 }
 
 const (
 	maxMembershipTable = 1 << 16
-	residueBits        = 13
+	leastResidues      = 1 << 12
+	residuesPerValue   = 8
 )
 
-func residue(value int64) uint64 { return uint64(value) * 0x9e3779b97f4a7c15 >> (64 - residueBits) }
+func (s *membership) residue(value int64) uint64 {
+	return uint64(value) * 0x9e3779b97f4a7c15 >> (s.shift & 63)
+}
 
 func newMembership(arg step, in *expr.In) *membership {
 	s := &membership{arg: arg, values: in.Values}
@@ -44,9 +49,10 @@ func newMembership(arg step, in *expr.In) *membership {
 			}
 			break
 		}
-		s.residues = new([1 << residueBits]bool)
+		s.shift = bits.LeadingZeros64(uint64(max(leastResidues, residuesPerValue*len(s.ints))))
+		s.residues = make([]bool, 1<<(64-s.shift))
 		for _, value := range s.ints {
-			s.residues[residue(value)] = true
+			s.residues[s.residue(value)] = true
 		}
 	case t.BytewiseOrder():
 		s.strings = make(map[string]bool, len(in.Values))
@@ -73,7 +79,7 @@ func (s *membership) eval(b *vector.Batch, rows []uint32) (*vector.Vector, error
 		}
 	case s.ints != nil:
 		for i, value := range v.Ints[:len(out)] {
-			if out[i] = s.residues[residue(value)]; out[i] {
+			if out[i] = s.residues[s.residue(value)]; out[i] {
 				_, out[i] = slices.BinarySearch(s.ints, value)
 			}
 		}

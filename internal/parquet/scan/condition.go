@@ -84,8 +84,8 @@ func isColumn(e expr.Expr) bool {
 	return ok
 }
 
-// widestList is the widest range of a list of integers that is worth a bitmap.
-const widestList = 1 << 18
+// A list of integers is worth a bitmap of so many bits, and of so many more for each value.
+const freeBits, bitsPerValue = 1 << 18, 256
 
 func bitmapOf(e expr.Expr) (bitmap []uint64, first int64) {
 	switch e := e.(type) {
@@ -98,7 +98,7 @@ func bitmapOf(e expr.Expr) (bitmap []uint64, first int64) {
 			break
 		}
 		first = e.Values[0].(int64)
-		if width := uint64(e.Values[len(e.Values)-1].(int64) - first); width < widestList {
+		if width := uint64(e.Values[len(e.Values)-1].(int64) - first); width < uint64(freeBits+bitsPerValue*len(e.Values)) {
 			bitmap = make([]uint64, (width+1)/64+1)
 			for _, value := range e.Values {
 				at := value.(int64) - first
