@@ -92,6 +92,34 @@ func TestCancelAndTerminate(t *testing.T) {
 	wantCode(t, db.farewell(), "57P01")
 }
 
+func TestACancelBetweenBindAndExecuteIsKept(t *testing.T) {
+	g := startGateway(t)
+	db, other := connect(t, g.url), connect(t, g.url)
+	pid := db.value(t, "SELECT pg_backend_pid()")
+	await := func(send ...pgproto3.FrontendMessage) (reply pgproto3.BackendMessage, err error) {
+		for _, message := range send {
+			db.Frontend().Send(message)
+		}
+		must(t, db.Frontend().Flush())
+		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
+		defer cancel()
+		return db.ReceiveMessage(ctx)
+	}
+	for _, message := range []pgproto3.FrontendMessage{&pgproto3.Parse{Query: endless}, &pgproto3.Bind{}} {
+		_, err := await(message, &pgproto3.Flush{})
+		must(t, err)
+	}
+	other.exec(t, "SELECT pg_cancel_backend("+pid+")")
+	reply, err := await(&pgproto3.Execute{}, &pgproto3.Sync{})
+	if failure, ok := reply.(*pgproto3.ErrorResponse); !ok || failure.Code != "57014" {
+		t.Fatalf("the statement gave %v and %v", reply, err)
+	}
+	_, err = await()
+	must(t, err)
+	other.exec(t, "SELECT pg_cancel_backend("+pid+")")
+	db.exec(t, "SELECT count(*) FROM generate_series(1, 10000)")
+}
+
 func TestClientsThatLeaveOrStallLeakNothing(t *testing.T) {
 	g := startGateway(t, func(_ *iceberg.Options, _ *engine.Config, c *wire.Config) { c.WriteTimeout = 200 * time.Millisecond })
 	connect(t, g.url).exec(t, "SELECT 1")

@@ -6,9 +6,12 @@ import (
 	"os"
 	"path"
 	"regexp"
+	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/pggateway/pggateway/internal/memory"
 )
@@ -56,9 +59,22 @@ func machineMemory() int64 {
 	return limit
 }
 
-// heapFloor is memory that is allocated and never touched. It takes none of the machine's, and keeps
-// the collector from running for every few megabytes while the heap is small.
-var heapFloor []byte
+// paceCollector lets garbage grow to a quarter of what is live: most of the heap holds no pointers, so
+// collecting often costs little. A small heap is allowed a fixed amount instead, or it would be
+// collected every few megabytes. It runs again after each collection.
+func paceCollector(current int) {
+	const usualPercent, mostPercent, leastGarbage = 25, 800, 32 << 20
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	percent := int(min(max(100*leastGarbage/(live[0].Value.Uint64()+1), usualPercent), mostPercent))
+	if percent != current {
+		debug.SetGCPercent(percent)
+	}
+	// An object with a pointer has a block to itself, and so is freed at the next collection.
+	runtime.AddCleanup(new(*byte), paceCollector, percent)
+}
+
+var startPacing = sync.OnceFunc(func() { paceCollector(0) })
 
 // newPool sets the process's memory limit, and returns the part of it that queries and caches may
 // reserve. The rest is for what they do not count, and for garbage.
@@ -72,12 +88,10 @@ func newPool(size string) (*memory.Pool, error) {
 			return nil, fmt.Errorf("--memory-limit must be at least 32MB, not %s", size)
 		}
 	}
-	// Most of the heap holds no pointers, so collecting often costs little and leaves little garbage.
-	const floor, garbagePercent = 256 << 20, 25
-	if limit >= 8*floor && os.Getenv("GOGC") == "" {
-		heapFloor = make([]byte, floor)
-		debug.SetGCPercent(garbagePercent)
+	// Under a small limit, the limit itself does the pacing.
+	if limit >= 2<<30 && os.Getenv("GOGC") == "" {
+		startPacing()
 	}
-	debug.SetMemoryLimit(limit + int64(len(heapFloor)))
+	debug.SetMemoryLimit(limit)
 	return memory.NewPool(limit / 10 * 7), nil
 }

@@ -15,14 +15,25 @@ type activity struct {
 func (s *Session) publishActive(x *execution, cancel context.CancelCauseFunc) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.cancel = cancel
+	if s.cancel = cancel; s.interrupted != nil {
+		cancel(s.interrupted)
+	}
 	s.activity = activity{
 		state: "active", application: s.activity.application, query: x.text, queryID: x.id,
 		transactionStart: s.block.started, queryStart: x.started, changedAt: x.started,
 	}
 }
 
+func (s *Session) setBusy(busy bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.busy = busy; !busy {
+		s.interrupted = nil
+	}
+}
+
 func (s *Session) publishIdle() {
+	s.setBusy(false)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	a := &s.activity

@@ -58,6 +58,7 @@ func (s *Session) Bind(ctx context.Context, name string, prepared *Prepared, arg
 	if !s.block.several {
 		p.x.text = prepared.SQL
 	}
+	s.setBusy(true)
 	s.engine.opened(p.x)
 	err := s.step(ctx, p.x, func(ctx context.Context) (err error) {
 		if err := s.checkPortalName(name); err != nil || p.node == nil {
@@ -212,6 +213,7 @@ func (s *Session) Execute(ctx context.Context, p *Portal, limit int64, emit Emit
 		rows, err = s.advance(ctx, p, limit, emit)
 		return err
 	})
+	s.setBusy(s.block.several)
 	if err != nil {
 		s.finish(p, err)
 		s.removePortal(p)

@@ -27,6 +27,7 @@ func (s *Session) Run(ctx context.Context, sql string, receiver Receiver) (err e
 		}
 		s.publishIdle()
 	}()
+	s.setBusy(true)
 	delete(s.prepared, "")
 	statements, err := sqlparse.Parse(sql)
 	if err != nil {

@@ -71,6 +71,9 @@ type Session struct {
 	mu       sync.Mutex
 	activity activity
 	cancel   context.CancelCauseFunc
+	// While busy is set, a cancel that falls between two steps of a statement is kept for the next.
+	busy        bool
+	interrupted error
 }
 
 var (
@@ -132,6 +135,9 @@ func (s *Session) Life() context.Context { return s.life }
 func (s *Session) interrupt(cause error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.busy {
+		s.interrupted = cause
+	}
 	if s.cancel != nil {
 		s.cancel(cause)
 	}
