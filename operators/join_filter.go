@@ -85,12 +85,11 @@ func amongValues(keys *vector.Vector) joinFilter {
 
 // extremes returns the least and the greatest value, which are nil if all are NULL.
 func extremes(v *vector.Vector) (least, greatest any) {
-	if v.Layout == types.LayoutInt && v.Nulls == nil {
-		low, high := v.Ints[0], v.Ints[0]
-		for _, value := range v.Ints[:v.Len] {
-			low, high = min(low, value), max(high, value)
+	if v.Layout == types.LayoutInt {
+		if low, high := vector.Bounds(v.Ints[:v.Len], v.Nulls); low <= high {
+			return low, high
 		}
-		return low, high
+		return nil, nil
 	}
 	low, high := -1, -1
 	for row := range v.Len {

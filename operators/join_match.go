@@ -79,6 +79,7 @@ type matcher struct {
 	table  *joinTable
 	index  *joinIndex
 	finder *hashtable.Finder
+	ranges *rangeFinder
 	// condition, if set, is tested on the candidates' columns in operands.
 	condition *selector
 	operands  *pairing
@@ -89,7 +90,7 @@ type matcher struct {
 }
 
 func (j *hashJoin) newMatcher(table *joinTable, index *joinIndex, conditions ...expr.Expr) *matcher {
-	m := &matcher{hashJoin: j, table: table, index: index}
+	m := &matcher{hashJoin: j, table: table, index: index, ranges: j.newRangeFinder(index)}
 	if index.table != nil {
 		m.finder = index.table.NewFinder()
 	}
@@ -107,6 +108,9 @@ func (m *matcher) find(b *vector.Batch, keys []*vector.Vector, live []uint32) {
 		clear(m.numbers)
 	} else {
 		m.finder.Find(keys[:m.index.keys], m.numbers)
+	}
+	if m.ranges != nil {
+		m.ranges.find(b, live)
 	}
 	if len(live) == b.Len {
 		return
@@ -134,7 +138,9 @@ func (m *matcher) each(b *vector.Batch, padded bool, settled []bool, visit func(
 		for ; row < b.Len && len(probe) < m.BatchSize; row, done = row+1, 0 {
 			var candidates []uint32
 			if number := m.numbers[row]; number != hashtable.Missing && (settled == nil || !settled[row]) {
-				candidates = members[starts[number]:starts[number+1]]
+				if candidates = members[starts[number]:starts[number+1]]; m.ranges != nil {
+					candidates = candidates[m.ranges.from[row]:m.ranges.to[row]]
+				}
 			}
 			taken := min(len(candidates)-done, m.BatchSize-len(probe))
 			for i := range taken {

@@ -26,12 +26,17 @@ type joinIndex struct {
 	keys  int
 	// The rows of key k are members[starts[k]:starts[k+1]]. starts is nil when row k is the only one.
 	starts, members []uint32
+	// ranges are the inequalities that narrow the one bucket of an index with no keys.
+	ranges []inequality
 }
 
 func (j *hashJoin) newJoinTable(rows *vector.Batch) (t *joinTable, err error) {
 	keys, own := pick(rows, j.buildKeys), len(j.node.Keys)
 	t = &joinTable{rows: rows, len: rows.Len}
-	if t.index, err = j.newJoinIndex(j.keys, keys, rows.Len, nil); err != nil || j.node.Test == nil {
+	if t.index, err = j.newJoinIndex(j.keys, keys, rows.Len, nil); err == nil {
+		err = j.sortBucket(t.index, rows)
+	}
+	if err != nil || j.node.Test == nil {
 		return t, err
 	}
 	if t.all = t.index; own < len(keys) {

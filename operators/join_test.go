@@ -99,17 +99,22 @@ func byDefinition(n *plan.Join) (rows []string, failed bool) {
 }
 
 func TestEveryKindOfJoinMeetsItsDefinition(t *testing.T) {
-	for seed := range uint64(3000) {
+	for seed := range uint64(8000) {
 		r, ids := rand.New(rand.NewPCG(seed, 0)), &plan.IDs{}
 		left, right := randomRows(r, ids), randomRows(r, ids)
 		n := &plan.Join{Kind: plan.JoinKind(r.IntN(int(plan.Single) + 1)), Left: left, Right: right}
-		if r.IntN(4) > 0 {
+		if r.IntN(3) > 0 {
 			n.Keys = []plan.JoinKey{{Left: left.Outputs[0], Right: right.Outputs[0], NullsMatch: r.IntN(3) == 0}}
 		}
 		for _, other := range []expr.Expr{expr.Int(2), right.Outputs[1]} {
 			if r.IntN(3) == 0 {
 				n.Conditions = append(n.Conditions, &expr.Compare{Op: function.NotEqual, Left: left.Outputs[1], Right: other})
 			}
+		}
+		for range r.IntN(4) {
+			op := []function.Comparison{function.Less, function.LessOrEqual, function.Greater, function.GreaterOrEqual}[r.IntN(4)]
+			sides, first := []expr.Expr{left.Outputs[r.IntN(2)], right.Outputs[r.IntN(2)]}, r.IntN(2)
+			n.Conditions = append(n.Conditions, &expr.Compare{Op: op, Left: sides[first], Right: sides[1-first]})
 		}
 		if n.Kind == plan.Mark {
 			same := expr.Equals(left.Outputs[1], right.Outputs[1])

@@ -25,13 +25,13 @@ func (e *execution) newOrdering(input plan.Node, keys []expr.SortKey) *ordering 
 }
 
 func (o *ordering) order(rows *vector.Batch) ([]uint32, error) {
-	// Views, as a worker that has not yet seen the cancel may still add to the rows.
-	keys := make([]*vector.Vector, len(o.positions))
-	for i, position := range o.positions {
-		keys[i] = new(vector.Vector)
-		keys[i].Alias(rows.Columns[position])
+	keys, n := pick(rows, o.positions), rows.Len
+	// A sort that may be abandoned gets views, as a worker that has not seen the cancel may add to the rows.
+	for i := 0; n >= longPassRows && i < len(keys); i++ {
+		view := new(vector.Vector)
+		view.Alias(keys[i])
+		keys[i] = view
 	}
-	n := rows.Len
 	return inPasses(o.execution, n, func() ([]uint32, error) { return sorting.Order(o.ctx, o.keys, keys, n, o.Threads) })
 }
 

@@ -89,7 +89,9 @@ func Analyze(ctx context.Context, table catalog.Stored, resources catalog.Resour
 	statistics := &catalog.Statistics{Sketches: map[int]catalog.Sketch{}}
 	for i, sketch := range sketches[0] {
 		for _, other := range sketches[1:] {
-			sketch.merge(other[i].theta)
+			if other != nil {
+				sketch.merge(other[i].theta)
+			}
 		}
 		distinct, encoded := sketch.finish()
 		statistics.Sketches[a.ids[i]] = catalog.Sketch{Distinct: distinct, Encoded: encoded}

@@ -45,9 +45,12 @@ func (s *blend) eval(b *vector.Batch, rows []uint32) (*vector.Vector, error) {
 	}
 	takesSecond := first.Nulls
 	if s.when != nil {
-		if takesSecond, err = s.notTrue(b, rows); err != nil {
+		test, err := s.when.eval(b, rows)
+		if err != nil {
 			return nil, err
 		}
+		s.takesSecond = notTrue(test, s.takesSecond)
+		takesSecond = s.takesSecond
 	}
 	if takesSecond == nil || s.secondIsNull {
 		s.out.Alias(first)
@@ -62,20 +65,16 @@ func (s *blend) eval(b *vector.Batch, rows []uint32) (*vector.Vector, error) {
 	return &s.out, err
 }
 
-func (s *blend) notTrue(b *vector.Batch, rows []uint32) ([]bool, error) {
-	test, err := s.when.eval(b, rows)
-	if err != nil {
-		return nil, err
-	}
-	s.takesSecond = sized(s.takesSecond, test.Len)
-	marks := s.takesSecond
+// notTrue marks the rows at which a test is false or NULL. It reuses marks.
+func notTrue(test *vector.Vector, marks []bool) []bool {
+	marks = sized(marks, test.Len)
 	for i, truth := range test.Bools[:len(marks)] {
 		marks[i] = !truth
 	}
 	if test.Nulls != nil {
 		either(marks, test.Nulls)
 	}
-	return marks, nil
+	return marks
 }
 
 func (s *blend) pick(takesSecond []bool, first, second *vector.Vector) {

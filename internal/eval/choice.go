@@ -7,11 +7,12 @@ import (
 
 // choice is CASE or COALESCE. Each branch takes some of the rows that earlier ones left.
 type choice struct {
-	t            types.Type
-	firstNotNull bool
-	branches     []branch
-	open, rows   []uint32
-	out          vector.Vector
+	t                  types.Type
+	firstNotNull       bool
+	branches           []branch
+	open, rows, places []uint32
+	marks              []bool
+	out                vector.Vector
 }
 
 type branch struct {
@@ -66,27 +67,41 @@ func (s *choice) take(br *branch, b *vector.Batch, rows []uint32, last bool) (er
 	if err != nil {
 		return err
 	}
-	br.positions, br.rows = sized(br.positions, v.Len), sized(br.rows, v.Len)
-	taken, left := 0, 0
-	for i, position := range s.open {
-		row, takes := s.rows[i], bit(!v.IsNull(i))
-		br.positions[taken], br.rows[taken] = position, uint32(i)
-		if !s.firstNotNull {
-			br.rows[taken] = row
-			takes &= bit(v.Bools[i])
-		}
-		s.open[left], s.rows[left] = position, row
-		taken, left = taken+takes, left+1-takes
-	}
-	br.positions, br.rows, s.open, s.rows = br.positions[:taken], br.rows[:taken], s.open[:left], s.rows[:left]
+	passes := s.passesOn(v)
+	br.positions, s.open = divide(passes, br.positions, s.open)
+	br.rows, s.rows = divide(passes, br.rows, s.rows)
 	switch {
 	case s.firstNotNull:
+		s.places = append(s.places[:0], vector.AllRows(v.Len)...)
+		br.rows, _ = divide(passes, br.rows, s.places)
 		br.gathered.Gather(v, br.rows)
 		br.gathered.Nulls, br.values = nil, &br.gathered
-	case taken > 0:
+	case len(br.rows) > 0:
 		br.values, err = br.then.eval(b, br.rows)
 	}
 	return err
+}
+
+// passesOn marks the rows that a branch whose test gave v leaves to later ones.
+func (s *choice) passesOn(v *vector.Vector) []bool {
+	if !s.firstNotNull {
+		s.marks = notTrue(v, s.marks)
+		return s.marks
+	}
+	s.marks = sized(s.marks, v.Len)
+	clear(s.marks)
+	copy(s.marks, v.Nulls)
+	return s.marks
+}
+
+// divide moves to taken the items of open that are not passed on, with no branch that depends on the data.
+func divide(passes []bool, taken, open []uint32) (_, _ []uint32) {
+	taken, left := sized(taken, len(open)), 0
+	for i, item := range open[:len(passes)] {
+		taken[i-left], open[left] = item, item
+		left += bit(passes[i])
+	}
+	return taken[:len(open)-left], open[:left]
 }
 
 // resetOutput keeps numerics as scaled integers when every branch has them at one scale.

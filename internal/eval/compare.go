@@ -10,11 +10,11 @@ import (
 )
 
 type comparison struct {
-	op          function.Comparison
-	nullsMatch  bool
-	left, right step
-	scratch     [2]vector.Vector
-	out         vector.Vector
+	op                function.Comparison
+	nullsMatch        bool
+	left, right       step
+	scratch, narrowed [2]vector.Vector
+	out               vector.Vector
 }
 
 func (s *comparison) eval(b *vector.Batch, rows []uint32) (*vector.Vector, error) {
@@ -42,6 +42,7 @@ func (s *comparison) eval(b *vector.Batch, rows []uint32) (*vector.Vector, error
 }
 
 func (s *comparison) compare(left, right *vector.Vector, out []bool) {
+	left, right = left.AtOneScale(&s.narrowed[0]), right.AtOneScale(&s.narrowed[1])
 	switch {
 	case left.Layout == types.LayoutInt:
 		compareOrdered(s.op, left.Ints, right.Ints, out)

@@ -39,7 +39,7 @@ func init() {
 		Def("+(numeric, numeric) numeric", addNumerics(1, types.Decimal.Add), monotonic(sumOrder)),
 		Def("-(numeric, numeric) numeric", addNumerics(-1, types.Decimal.Sub), monotonic(differenceOrder)),
 		Def("*(numeric, numeric) numeric", Kernel(multiplyNumerics), monotonic(productOrder)),
-		Def("/(numeric, numeric) numeric", try2(types.Decimal.Div)),
+		Def("/(numeric, numeric) numeric", divideNumerics(try2(types.Decimal.Div))),
 		Def("% mod(numeric, numeric) numeric", try2(types.Decimal.Mod)),
 		Def("-(numeric) numeric", map1(types.Decimal.Neg)),
 		Def("+(T) T for int2 int4 int8 float4 float8 numeric", identity, Increasing),
@@ -224,13 +224,41 @@ func wideArithmetic(args []*vector.Vector, out *vector.Vector, op func(a, b type
 }
 
 func addNumerics(sign int64, exact func(a, b types.Decimal) types.Decimal) Kernel {
-	return func(_ *Call, args []*vector.Vector, out *vector.Vector) error {
+	return func(call *Call, args []*vector.Vector, out *vector.Vector) error {
 		a, b := args[0], args[1]
-		if scale := max(a.Scale, b.Scale); bothScaled(args) && scale-min(a.Scale, b.Scale) < len(types.Pow10) &&
+		a = withinScaleOf(b, a, call)
+		b = withinScaleOf(a, b, call)
+		if scale := max(a.Scale, b.Scale); a.Layout == types.LayoutScaled && b.Layout == types.LayoutScaled && scale-min(a.Scale, b.Scale) < len(types.Pow10) &&
 			combine(makeScaled(out, scale), a.Ints, types.Pow10[scale-a.Scale], b.Ints, sign*types.Pow10[scale-b.Scale]) {
 			return nil
 		}
 		return wideArithmetic(args, out, exact)
+	}
+}
+
+// withinScaleOf returns v as scaled integers if adding other would hide that its rows' scales differ,
+// as in a - coalesce(b, 0).
+func withinScaleOf(other, v *vector.Vector, call *Call) *vector.Vector {
+	if other.Layout != types.LayoutScaled || v.Layout == types.LayoutScaled {
+		return v
+	}
+	if call.State == nil {
+		call.State = new(vector.Vector)
+	}
+	if scaled := v.AtOneScale(call.State.(*vector.Vector)); scaled.Scale <= other.Scale {
+		return scaled
+	}
+	return v
+}
+
+func divideNumerics(wide Kernel) Kernel {
+	return func(call *Call, args []*vector.Vector, out *vector.Vector) error {
+		if !bothScaled(args) {
+			return wide(call, args, out)
+		}
+		err := types.DivideAll(out.Decimals[:out.Len], args[0].Ints, args[0].Scale, args[1].Ints, args[1].Scale, out.Nulls)
+		out.Narrow()
+		return err
 	}
 }
 

@@ -30,7 +30,7 @@ const (
 func NewFilter(v *vector.Vector) *Filter {
 	f := &Filter{}
 	if v.Layout == types.LayoutInt {
-		low, high := bounds(v.Ints[:v.Len], v.Nulls)
+		low, high := vector.Bounds(v.Ints[:v.Len], v.Nulls)
 		if f.exact = low <= high && uint64(high-low) < uint64(max(smallBitmap, bitmapBitsPerKey*v.Len)); f.exact {
 			f.low, f.span = low, uint64(high-low)+1
 			f.words = zeroed[uint64](int(f.span/64 + 1))
@@ -78,9 +78,6 @@ func (f *Filter) Bitmap() (words []uint64, low int64) {
 	}
 	return f.words, f.low
 }
-
-// Size returns the bytes held.
-func (f *Filter) Size() int64 { return int64(8 * len(f.words)) }
 
 // Select implements expr.KeySet.
 func (f *Filter) Select(v *vector.Vector, rows, out []uint32) []uint32 {

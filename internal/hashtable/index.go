@@ -2,7 +2,7 @@ package hashtable
 
 import (
 	"context"
-	"sync/atomic"
+	"sync"
 
 	"github.com/pggateway/pggateway/internal/scheduler"
 	"github.com/pggateway/pggateway/internal/types"
@@ -32,13 +32,13 @@ func Index(ctx context.Context, keys []*vector.Vector, n, threads int) (t *Table
 		// A join looks for many absent keys, and each such search runs to an empty slot.
 		t.layOut(min(n/3, 1<<20))
 	}
-	x, workers := &indexing{Table: t, numbers: zeroed[uint32](n)}, 1
+	x, workers := &indexing{Table: t}, 1
 	if t.slots != nil && n > cachedSlots {
 		workers = min(threads, mostIndexers)
 	}
 	strays := make([][]uint32, workers)
-	err = scheduler.Parallel(ctx, workers, func(ctx context.Context, worker int) error {
-		strays[worker] = x.placeShare(ctx, uint64(len(t.slots)*worker/workers), uint64(len(t.slots)*(worker+1)/workers))
+	err = scheduler.Each(ctx, workers, workers, func(ctx context.Context, _, share int) error {
+		strays[share] = x.placeShare(ctx, uint64(len(t.slots)*share/workers), uint64(len(t.slots)*(share+1)/workers))
 		return ctx.Err()
 	})
 	f := t.NewFinder()
@@ -50,7 +50,7 @@ func Index(ctx context.Context, keys []*vector.Vector, n, threads int) (t *Table
 			}
 		}
 	}
-	if !x.repeats.Load() {
+	if x.numbers == nil {
 		return t, nil, err
 	}
 	for row, offset := range x.numbers {
@@ -80,9 +80,9 @@ func (c *column) adopt(ctx context.Context, v *vector.Vector) error {
 
 type indexing struct {
 	*Table
-	// numbers holds each row's distance from its number, so that only a repeat writes to it.
+	// numbers holds each row's distance from its number, so that only a repeat writes to it. The first makes it.
 	numbers []uint32
-	repeats atomic.Bool
+	making  sync.Once
 }
 
 // placeShare places the rows whose first slot is from low up to high. It returns those that found
@@ -138,7 +138,6 @@ func (x *indexing) place(f *Finder, i int, row uint32, at, end uint64) bool {
 }
 
 func (x *indexing) repeat(row, number uint32) {
-	if x.numbers[row] = row - number; !x.repeats.Load() {
-		x.repeats.Store(true)
-	}
+	x.making.Do(func() { x.numbers = zeroed[uint32](x.len) })
+	x.numbers[row] = row - number
 }

@@ -5,6 +5,8 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+
+	"github.com/pggateway/pggateway/internal/vector"
 )
 
 // A key's words are packed, as digits of mixed radix, into two lanes that a slot holds whole:
@@ -100,7 +102,7 @@ func (t *Table) cover(encoders []encoder) (changed bool) {
 		if c.raw {
 			continue
 		}
-		low, high := bounds(e.words, e.nulls)
+		low, high := vector.Bounds(e.words, e.nulls)
 		if low > high || uint64(low-c.low) < c.span && uint64(high-c.low) < c.span {
 			continue
 		}
@@ -123,22 +125,6 @@ func (t *Table) cover(encoders []encoder) (changed bool) {
 		c.low, c.span, c.raw = low, uint64(high-low)+1, uint64(high-low) >= 1<<61
 	}
 	return changed
-}
-
-func bounds(words []int64, nulls []bool) (low, high int64) {
-	low, high = math.MaxInt64, math.MinInt64
-	if nulls == nil {
-		for _, word := range words {
-			low, high = min(low, word), max(high, word)
-		}
-		return low, high
-	}
-	for i, null := range nulls[:len(words)] {
-		if !null {
-			low, high = min(low, words[i]), max(high, words[i])
-		}
-	}
-	return low, high
 }
 
 // setStrides gives each column its place, or makes the table wide. It returns the size of the array

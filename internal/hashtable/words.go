@@ -157,7 +157,7 @@ const plainLimit = 1 << 62
 
 func (e *encoder) encodeNumerics(c *column, v *vector.Vector, add bool) {
 	if v.Layout == types.LayoutScaled && v.Scale == c.scale {
-		if low, high := bounds(v.Ints[:v.Len], v.Nulls); low > -plainLimit && high < plainLimit {
+		if low, high := vector.Bounds(v.Ints[:v.Len], v.Nulls); low > -plainLimit && high < plainLimit {
 			e.words = v.Ints[:v.Len]
 			return
 		}

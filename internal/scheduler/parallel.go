@@ -9,7 +9,8 @@ import (
 	"github.com/pggateway/pggateway/internal/pgerr"
 )
 
-// Parallel runs n workers, the first on the calling goroutine, and waits for them all. The first
+// Parallel runs up to n workers that draw on one supply of work, the first on the calling goroutine, and
+// waits for them. A worker that has not started by the time that the first ends is left out. The first
 // error cancels the others and is returned. A panic is such an error.
 func Parallel(ctx context.Context, n int, work func(ctx context.Context, worker int) error) error {
 	if n <= 1 {
@@ -18,9 +19,11 @@ func Parallel(ctx context.Context, n int, work func(ctx context.Context, worker 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	var (
-		group sync.WaitGroup
-		once  sync.Once
-		first error
+		// Each helper takes the next number, and takes part if that is below n.
+		numbers, finished atomic.Int64
+		ends              = make(chan struct{}, n)
+		once              sync.Once
+		first             error
 	)
 	run := func(worker int) {
 		if err := Protect(func() error { return work(ctx, worker) }); err != nil {
@@ -28,11 +31,21 @@ func Parallel(ctx context.Context, n int, work func(ctx context.Context, worker 
 			cancel()
 		}
 	}
-	for worker := 1; worker < n; worker++ {
-		group.Go(func() { run(worker) })
+	for range n - 1 {
+		hand(func() {
+			if worker := int(numbers.Add(1)); worker < n {
+				run(worker)
+				ends <- struct{}{}
+				finished.Add(1)
+			}
+		})
 	}
 	run(0)
-	group.Wait()
+	started := numbers.Swap(int64(n))
+	spin(func() bool { return finished.Load() == started })
+	for range started {
+		<-ends
+	}
 	return first
 }
 

@@ -34,7 +34,10 @@ func normalize(ctx context.Context, keys []expr.SortKey, columns []*vector.Vecto
 		if columns[k] = v; packed < k || len(keys) == 1 || v.Layout != types.LayoutInt && v.Layout != types.LayoutScaled {
 			continue
 		}
-		low, high := bounds(v.Ints[:n], v.Nulls)
+		low, high := vector.Bounds(v.Ints[:n], v.Nulls)
+		if low > high {
+			low, high = 0, 0
+		}
 		width := bits.Len64(min(uint64(high-low), math.MaxInt64) + 1)
 		if used += width; used < 64 {
 			if words == nil {
@@ -48,20 +51,6 @@ func normalize(ctx context.Context, keys []expr.SortKey, columns []*vector.Vecto
 		return keys, columns, ctx.Err()
 	}
 	return append([]expr.SortKey{{}}, keys[packed:]...), append([]*vector.Vector{words}, columns[packed:]...), ctx.Err()
-}
-
-// bounds gives two zeros if all are NULL.
-func bounds(values []int64, nulls []bool) (low, high int64) {
-	low, high = math.MaxInt64, math.MinInt64
-	for i, value := range values {
-		if nulls == nil || !nulls[i] {
-			low, high = min(low, value), max(high, value)
-		}
-	}
-	if low > high {
-		return 0, 0
-	}
-	return low, high
 }
 
 // appendBits shifts each word left, and puts the row's place among the values and NULL in the gap.

@@ -26,32 +26,94 @@ func (d Decimal) Div(e Decimal) (Decimal, error) {
 func DivisionScale(d, e Decimal) int {
 	weightD, leadD := d.Weight()
 	weightE, leadE := e.Weight()
-	weight := weightD - weightE
-	if leadD <= leadE {
+	return quotientScale(weightD-weightE, leadD, leadE, max(d.Scale(), e.Scale()))
+}
+
+func quotientScale(weight, dividendLead, divisorLead, least int) int {
+	if dividendLead <= divisorLead {
 		weight--
 	}
-	return min(max(MinSignificantDigits-4*weight, d.Scale(), e.Scale()), MaxDisplayScale)
+	return min(max(MinSignificantDigits-4*weight, least), MaxDisplayScale)
+}
+
+// DivideAll is Div for each row of two columns of scaled integers that nulls, which may be nil, does
+// not mark.
+func DivideAll(out []Decimal, a []int64, aScale int, b []int64, bScale int, nulls []bool) error {
+	// Long quotients are allocated a few at a time. One that is kept holds on to the others.
+	const together = 32
+	var (
+		spare          []twoWords
+		last           int64
+		weightB, leadB int
+	)
+	for i := range out {
+		if nulls != nil && nulls[i] {
+			continue
+		} else if b[i] == 0 {
+			return ErrDivisionByZero
+		} else if b[i] != last {
+			last = b[i]
+			weightB, leadB = smallWeight(magnitude(last), bScale)
+		}
+		weightA, leadA := smallWeight(magnitude(a[i]), aScale)
+		scale := quotientScale(weightA-weightB, leadA, leadB, max(aScale, bScale))
+		high, low, fits := smallQuotient(magnitude(a[i]), magnitude(last), scale-aScale+bScale)
+		switch negative := a[i]^last < 0; {
+		case !fits:
+			out[i] = NewDecimal(a[i], aScale).DivAt(NewDecimal(last, bScale), scale)
+		case high == 0 && low <= math.MaxInt64:
+			out[i] = fromWords(0, low, negative, scale)
+		default:
+			if len(spare) == 0 {
+				spare = make([]twoWords, min(together, len(out)-i))
+			}
+			out[i], spare = spare[0].set(high, low, negative, scale), spare[1:]
+		}
+	}
+	return nil
+}
+
+// smallWeight is Weight for n × 10^-scale.
+func smallWeight(n uint64, scale int) (weight, lead int) {
+	if n == 0 {
+		return 0, 0
+	}
+	// 1233/4096 is just above the logarithm of 2, so count starts at the digits of n or one less.
+	count := bits.Len64(n) * 1233 >> 12
+	if count < len(Pow10) && n >= uint64(Pow10[count]) {
+		count++
+	}
+	exponent := count - scale - 1
+	switch extra := count - exponent&3 - 1; {
+	case extra <= 0:
+		return exponent >> 2, int(n) * int(Pow10[-extra])
+	case n <= math.MaxUint32: // On many processors this division is three times as fast.
+		return exponent >> 2, int(uint32(n) / uint32(Pow10[extra]))
+	default:
+		return exponent >> 2, int(n / uint64(Pow10[extra]))
+	}
+}
+
+// smallQuotient returns n × 10^shift / divisor with halves rounded up, if the dividend is whole and
+// fits 128 bits.
+func smallQuotient(n, divisor uint64, shift int) (high, low uint64, fits bool) {
+	upper, lower, fits := shifted(n, shift)
+	if !fits || shift < 0 {
+		return 0, 0, false
+	}
+	if upper >= divisor {
+		high, upper = upper/divisor, upper%divisor
+	}
+	low, rest := bits.Div64(upper, lower, divisor)
+	_, below := bits.Sub64(rest, divisor-rest, 0)
+	low, carry := bits.Add64(low, 1-below, 0)
+	return high + carry, low, true
 }
 
 // Weight returns the position and value of a finite d's first digit in base 10000.
 func (d Decimal) Weight() (weight, lead int) {
-	if d.Sign() == 0 {
-		return 0, 0
-	}
-	if n := magnitude(d.small); d.large == nil && n < uint64(Pow10[len(Pow10)-1]) {
-		// 1233/4096 is just above the logarithm of 2, so count starts at the digits of n or one less.
-		count := bits.Len64(n) * 1233 >> 12
-		if n >= uint64(Pow10[count]) {
-			count++
-		}
-		exponent := count - d.Scale() - 1
-		if extra := count - exponent&3 - 1; extra < 0 {
-			return exponent >> 2, int(n) * int(Pow10[-extra])
-		} else if n <= math.MaxUint32 { // On many processors this division is three times as fast.
-			return exponent >> 2, int(uint32(n) / uint32(Pow10[extra]))
-		} else {
-			return exponent >> 2, int(n / uint64(Pow10[extra]))
-		}
+	if d.large == nil {
+		return smallWeight(magnitude(d.small), d.Scale())
 	}
 	if n, ok := d.medium(0); ok {
 		last := int(n.Log10())
@@ -72,17 +134,9 @@ func (d Decimal) Weight() (weight, lead int) {
 // DivAt returns d / e rounded to the scale. Both are finite and e is not zero.
 func (d Decimal) DivAt(e Decimal, scale int) Decimal {
 	shift := scale - d.Scale() + e.Scale()
-	if d.large == nil && e.large == nil && shift >= 0 {
-		if high, low, fits := shifted(magnitude(d.small), shift); fits {
-			divisor, upper, carry := magnitude(e.small), uint64(0), uint64(0)
-			if high >= divisor {
-				upper, high = high/divisor, high%divisor
-			}
-			q, r := bits.Div64(high, low, divisor)
-			if r >= divisor-r {
-				q, carry = bits.Add64(q, 1, 0)
-			}
-			return fromWords(upper+carry, q, d.Sign()*e.Sign() < 0, scale)
+	if d.large == nil && e.large == nil {
+		if high, low, fits := smallQuotient(magnitude(d.small), magnitude(e.small), shift); fits {
+			return fromWords(high, low, d.small^e.small < 0, scale)
 		}
 	}
 	if dividend, ok := d.medium(max(shift, 0)); ok {

@@ -101,10 +101,16 @@ func fromWords(high, low uint64, negative bool, scale int) Decimal {
 		}
 		return NewDecimal(int64(low), scale)
 	}
-	n := new(struct {
-		big.Int
-		words [128 / bits.UintSize]big.Word
-	})
+	return new(twoWords).set(high, low, negative, scale)
+}
+
+// twoWords is a big integer together with room for 128 bits.
+type twoWords struct {
+	big.Int
+	words [128 / bits.UintSize]big.Word
+}
+
+func (n *twoWords) set(high, low uint64, negative bool, scale int) Decimal {
 	for i := range n.words {
 		n.words[i] = big.Word([]uint64{low, high}[i*bits.UintSize/64] >> (i * bits.UintSize % 64))
 	}
@@ -112,6 +118,36 @@ func fromWords(high, low uint64, negative bool, scale int) Decimal {
 		n.Neg(&n.Int)
 	}
 	return NewBigDecimal(&n.Int, scale)
+}
+
+// NewLongDecimal returns (2^64 × high + low) × 10^-scale.
+func NewLongDecimal(high, low int64, scale int) Decimal {
+	upper, lower := uint64(high+low>>63), uint64(low)
+	if int64(upper) >= 0 {
+		return fromWords(upper, lower, false, scale)
+	}
+	lower, borrow := bits.Sub64(0, lower, 0)
+	return fromWords(-upper-borrow, lower, true, scale)
+}
+
+// mostLongBits keeps high so small that a sum of 2^43 of them fits.
+const mostLongBits = 84
+
+// Long undoes NewLongDecimal, if d is finite and has about 25 digits or fewer.
+func (d Decimal) Long() (high, low int64, ok bool) {
+	if d.large == nil || d.large.BitLen() > mostLongBits {
+		return 0, d.small, d.isSmall()
+	}
+	var words [2]uint64
+	for i, word := range d.large.Bits() {
+		words[i*bits.UintSize/64] |= uint64(word) << (i * bits.UintSize % 64)
+	}
+	if d.large.Sign() < 0 {
+		lower, borrow := bits.Sub64(0, words[0], 0)
+		words = [2]uint64{lower, -words[1] - borrow}
+	}
+	low = int64(words[0])
+	return int64(words[1]) - low>>63, low, true
 }
 
 func magnitude(n int64) uint64 {

@@ -28,6 +28,28 @@ func CompareRows(a *Vector, i int, b *Vector, j int) int {
 	return types.Compare(a.Type, a.Value(i), b.Value(j))
 }
 
+// Bounds returns the least and the greatest of the integers that are not NULL. If there are none, the
+// least is the greater. nulls may be nil.
+func Bounds(ints []int64, nulls []bool) (low, high int64) {
+	low, high = math.MaxInt64, math.MinInt64
+	if nulls != nil {
+		for i, null := range nulls[:len(ints)] {
+			if !null {
+				low, high = min(low, ints[i]), max(high, ints[i])
+			}
+		}
+		return low, high
+	}
+	// Taking pairs halves the chain of steps that wait for one another.
+	for ; len(ints) >= 2; ints = ints[2:] {
+		low, high = min(low, min(ints[0], ints[1])), max(high, max(ints[0], ints[1]))
+	}
+	for _, last := range ints {
+		low, high = min(low, last), max(high, last)
+	}
+	return low, high
+}
+
 // OrderedFloat maps a float to an integer with SQL's order: NaN last, and both zeros alike.
 func OrderedFloat(f float64) int64 {
 	if math.IsNaN(f) {

@@ -211,10 +211,22 @@ func (q *Queue) awaited(place Place) bool {
 		slices.ContainsFunc(q.opening, func(p Place) bool { return slices.Compare(p[:], place[:]) <= 0 })
 }
 
+// windowLength shortens the last windows of a whole scan, so that its readers finish together. Where
+// pages are not cached, two readers that share one would both fetch and decode it.
+func (q *Queue) windowLength(m *Morsel) int {
+	length := q.plan.window
+	if q.plan.Threads > 1 && q.plan.TopK == nil && q.plan.caches.Data != nil && !q.remote && q.closed.Len()+q.ready.Len() == 0 {
+		for length > shortWindow && m.Rows() < 2*length {
+			length /= 2
+		}
+	}
+	return length
+}
+
 // steal gives a reader half of the longest morsel that another holds.
 func (q *Queue) steal(r *queueReader) (ok bool) {
 	longest := slices.MaxFunc(q.readers, func(a, b *queueReader) int { return a.morsel.Rows() - b.morsel.Rows() })
-	r.morsel, ok = q.plan.Split(&longest.morsel)
+	r.morsel, ok = longest.morsel.split(q.windowLength(&longest.morsel))
 	return ok
 }
 
@@ -235,7 +247,7 @@ func (q *Queue) take(ctx context.Context, r *queueReader) (window Morsel, ok boo
 		switch mayStart := q.busy < q.width; {
 		case r.morsel.Rows() > 0:
 			r.busy, q.busy = true, q.busy+1
-			return q.plan.Window(&r.morsel), true, nil
+			return r.morsel.cutWindow(q.windowLength(&r.morsel)), true, nil
 		case mayStart && q.morselIsNext():
 			r.morsel = heap.Pop(&q.ready).(*Item).morsel
 			if r.morsel.group.queued--; r.morsel.group.queued == 0 {

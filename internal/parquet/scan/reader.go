@@ -81,7 +81,7 @@ func (r *Reader) Close() {
 	r.workspace = nil
 }
 
-// Start filters a morsel that Plan.Window returned.
+// Start filters a window that was cut from a morsel.
 func (r *Reader) Start(ctx context.Context, window Morsel) (err error) {
 	if r.workspace == nil {
 		r.prepare()

@@ -267,25 +267,25 @@ type Morsel struct {
 // Rows returns the morsel's length, with any rows inside it that were pruned.
 func (m *Morsel) Rows() int { return m.to - m.from }
 
-// Window cuts from the front of a morsel as many rows as a Reader takes at once.
-func (p *Plan) Window(m *Morsel) Morsel {
+// cutWindow cuts from the front of a morsel at most so many rows, which a Reader takes at once.
+func (m *Morsel) cutWindow(length int) Morsel {
 	window := *m
 	start := m.to
 	if spans := m.group.spansFrom(m.from); len(spans) > 0 {
 		start = max(m.from, spans[0].from)
 	}
-	window.to = min(m.to, (start/p.window+1)*p.window)
+	window.to = min(m.to, (start/length+1)*length)
 	m.from = window.to
 	return window
 }
 
-// Split cuts off the second half of a morsel, if that is worth another reader's while.
-func (p *Plan) Split(m *Morsel) (half Morsel, ok bool) {
-	if m.Rows() < p.window {
+// split cuts off about the second half of a morsel, if it has a window of that length or more.
+func (m *Morsel) split(length int) (half Morsel, ok bool) {
+	if m.Rows() < length {
 		return Morsel{}, false
 	}
 	half = *m
-	half.from = max(m.from, (m.from+m.Rows()/2)/p.window*p.window)
+	half.from = max(m.from, (m.from+m.Rows()/2)/length*length)
 	m.to = half.from
 	return half, true
 }
