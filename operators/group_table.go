@@ -13,8 +13,9 @@ import (
 type groupTable struct {
 	*aggregation
 	// table is nil when there are no keys, and so one group.
-	table *hashtable.Table
-	calls []*callState
+	table   *hashtable.Table
+	calls   []*callState
+	filters []*callFilter
 	// values computes the keys, then the inputs of the calls that have no filter. keyValues computes
 	// the keys alone, and is nil unless the table has set rows aside.
 	values, keyValues *eval.Projection
@@ -39,11 +40,17 @@ type callState struct {
 	function.Accumulator
 	// A call's inputs are at positions among the table's values or, under a filter, from programs.
 	positions []int
-	filter    *selector
+	filter    *callFilter
 	programs  []*eval.Program
 	args      []*vector.Vector
 	flat      []vector.Vector
-	groups    []uint32
+}
+
+// callFilter is a FILTER that some calls share, with the rows of the current batch that pass and their groups.
+type callFilter struct {
+	condition    expr.Expr
+	selector     *selector
+	rows, groups []uint32
 }
 
 func (a *aggregation) newGroupTable() *groupTable {
@@ -55,7 +62,7 @@ func (a *aggregation) newGroupTable() *groupTable {
 		accumulator, inputs := a.newAccumulator(call)
 		c := &callState{Accumulator: accumulator, args: make([]*vector.Vector, len(inputs)), flat: make([]vector.Vector, len(inputs))}
 		if call.Filter != nil {
-			c.filter = a.newSelector(a.layout, call.Filter)
+			c.filter = t.filterOf(call.Filter)
 		}
 		for _, input := range inputs {
 			if c.filter != nil {
@@ -71,10 +78,26 @@ func (a *aggregation) newGroupTable() *groupTable {
 	return t
 }
 
+func (t *groupTable) filterOf(condition expr.Expr) *callFilter {
+	for _, f := range t.filters {
+		if expr.Equal(f.condition, condition) && !expr.IsVolatile(condition) {
+			return f
+		}
+	}
+	t.filters = append(t.filters, &callFilter{condition: condition, selector: t.newSelector(t.layout, condition)})
+	return t.filters[len(t.filters)-1]
+}
+
 // newAccumulator returns a call's state, and what each row must give it.
 func (e *execution) newAccumulator(call plan.AggregateCall) (function.Accumulator, []expr.Expr) {
-	plain := func() function.Accumulator {
-		return call.Function.NewAccumulator(&function.Call{Env: e.Env, Args: expr.Types(call.Args), Result: call.Column.T})
+	use := func() *function.Call {
+		return &function.Call{Env: e.Env, Args: expr.Types(call.Args), Result: call.Column.T}
+	}
+	plain := func() function.Accumulator { return call.Function.NewAccumulator(use()) }
+	if start := call.Function.NewUnordered; start != nil {
+		if unordered := start(use(), len(call.OrderBy) > 0 && call.OrderBy[0].Descending); unordered != nil {
+			return unordered, call.Args
+		}
 	}
 	switch {
 	case call.OrderBy == nil && !call.Distinct:
@@ -149,6 +172,11 @@ func (t *groupTable) addKnown(b *vector.Batch) (keys []*vector.Vector, missing [
 }
 
 func (t *groupTable) update(b, values *vector.Batch, groups []uint32) error {
+	for _, f := range t.filters {
+		if err := f.apply(b, groups); err != nil {
+			return err
+		}
+	}
 	for _, c := range t.calls {
 		c.Resize(t.len())
 		if err := c.update(b, values, groups); err != nil {
@@ -180,9 +208,9 @@ func (c *callState) update(b, values *vector.Batch, groups []uint32) error {
 		}
 		return c.Update(groups, c.args, b.Len)
 	}
-	rows, err := c.filter.passing(b, nil)
-	if err != nil || len(rows) == 0 {
-		return err
+	rows := c.filter.rows
+	if len(rows) == 0 {
+		return nil
 	}
 	for i, program := range c.programs {
 		arg, err := program.Eval(b, rows)
@@ -191,13 +219,17 @@ func (c *callState) update(b, values *vector.Batch, groups []uint32) error {
 		}
 		c.args[i] = arg.Flat(&c.flat[i])
 	}
-	if groups != nil {
-		c.groups = sized(c.groups, len(rows))
-		for i, row := range rows {
-			c.groups[i] = groups[row]
+	return c.Update(c.filter.groups, c.args, len(rows))
+}
+
+func (f *callFilter) apply(b *vector.Batch, groups []uint32) (err error) {
+	if f.rows, err = f.selector.passing(b, nil); err == nil && groups != nil {
+		f.groups = sized(f.groups, len(f.rows))
+		for i, row := range f.rows {
+			f.groups[i] = groups[row]
 		}
 	}
-	return c.Update(c.groups, c.args, len(rows))
+	return err
 }
 
 // results resets out to the keys and values of some groups. It is safe for concurrent use.

@@ -100,7 +100,7 @@ func (o *optimizer) finish(n plan.Node, outputs expr.ColumnSet) plan.Node {
 	if n = o.orderJoins(n, nil); o.JoinReorder {
 		n = plan.Transform(n, o.groupEarly)
 	}
-	n = o.narrow(n, outputs)
+	n = o.narrow(plan.Transform(n, o.filterCases), outputs)
 	if o.JoinFilters {
 		n = plan.Transform(n, o.placeJoinFilters)
 	}

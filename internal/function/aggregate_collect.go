@@ -1,7 +1,6 @@
 package function
 
 import (
-	"math"
 	"slices"
 	"strings"
 
@@ -28,8 +27,6 @@ func init() {
 			return buildJSONObject(call, pairs, "{ ", " }")
 		})),
 		Def("mode(anyelement) anyelement", orderedSet(mode), OrderedSet),
-		Def("percentile_disc(float8, anyelement) anyelement; percentile_disc(float8[], anyelement) anyarray", orderedSet(percentiles(discrete)), OrderedSet),
-		Def("percentile_cont(float8, T) T for float8 interval; percentile_cont(float8[], T) T[] for float8 interval", orderedSet(percentiles(continuous)), OrderedSet),
 	)
 }
 
@@ -175,45 +172,4 @@ func mode(r *ranked) (any, error) {
 		}
 	}
 	return r.values.Value(best), nil
-}
-
-func percentiles(at func(values *vector.Vector, fraction float64) (any, error)) func(*ranked) (any, error) {
-	return func(r *ranked) (any, error) {
-		one := func(value any) (any, error) {
-			fraction, ok := value.(float64)
-			if !ok {
-				return nil, nil
-			} else if !(fraction >= 0 && fraction <= 1) {
-				return nil, pgerr.New(pgerr.NumericValueOutOfRange, "percentile value %g is not between 0 and 1", fraction)
-			}
-			return at(r.values, fraction)
-		}
-		if fractions, ok := r.direct.(types.Array); ok {
-			return fractions.Map(one)
-		}
-		return one(r.direct)
-	}
-}
-
-func discrete(values *vector.Vector, fraction float64) (any, error) {
-	return values.Value(max(int(math.Ceil(fraction*float64(values.Len)))-1, 0)), nil
-}
-
-func continuous(values *vector.Vector, fraction float64) (any, error) {
-	place := fraction * float64(values.Len-1)
-	below, part := int(place), place-math.Floor(place)
-	switch {
-	case part == 0:
-		return values.Value(below), nil
-	case values.Layout == types.LayoutFloat:
-		return values.Floats[below] + float64(part*(values.Floats[below+1]-values.Floats[below])), nil
-	}
-	gap, err := subtractIntervals(values.Durations[below+1], values.Durations[below])
-	if err == nil {
-		gap, err = scaleInterval(gap, part, false)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return addIntervals(gap, values.Durations[below])
 }

@@ -84,6 +84,9 @@ type Function struct {
 	Expand func(call *Call, args []any, yield func(any) bool) error
 	// NewAccumulator starts an Aggregate or OrderedSet function.
 	NewAccumulator func(call *Call) Accumulator
+	// NewUnordered, if set, starts an OrderedSet function so that it takes its rows in any order. It
+	// returns nil for a type that it cannot do that for.
+	NewUnordered func(call *Call, descending bool) Accumulator
 }
 
 // Parameter is an argument that a call may name or leave out.

@@ -1,0 +1,65 @@
+package optimizer
+
+import (
+	"github.com/pggateway/pggateway/internal/expr"
+	"github.com/pggateway/pggateway/internal/function"
+	"github.com/pggateway/pggateway/internal/plan"
+	"github.com/pggateway/pggateway/internal/types"
+)
+
+// filterCases turns the sums of a pivot into filtered ones, which touch only the rows that count. It
+// also keeps the zero, whose scale is seldom the column's, from being mixed with the values.
+//
+//	sum(CASE WHEN c THEN x ELSE 0 END)   ⇒   CASE WHEN count(*) > count(*) FILTER (WHERE c)
+//	                                              THEN coalesce(s + 0, 0) ELSE s END
+//	                                         where s is sum(x) FILTER (WHERE c)
+func (o *optimizer) filterCases(node plan.Node) plan.Node {
+	n, ok := node.(*plan.Aggregate)
+	if !ok || n.Known != nil {
+		return node
+	}
+	c, values, changed := *n, plan.Exprs(n.Keys.Columns()), false
+	c.Calls = nil
+	for _, call := range n.Calls {
+		choice := pivotCase(call)
+		if choice == nil {
+			c.Calls, values = append(c.Calls, call), append(values, call.Column)
+			continue
+		}
+		sum := o.newCall("sum", choice.Then[0])
+		sum.Filter, changed = choice.When[0], true
+		var value expr.Expr = addCall(&c.Calls, sum)
+		if !expr.IsConst(choice.Else, nil) {
+			taken, zero := o.newCall("count"), castTo(choice.Else, call.Column.T)
+			taken.Filter = sum.Filter
+			someLeft := &expr.Compare{Op: function.Greater, Left: addCall(&c.Calls, o.newCall("count")), Right: addCall(&c.Calls, taken)}
+			withZero := &expr.Coalesce{Args: []expr.Expr{operator("+", value, zero), zero}, T: call.Column.T}
+			value = &expr.Case{When: []expr.Expr{someLeft}, Then: []expr.Expr{withZero}, Else: value, T: call.Column.T}
+		}
+		values = append(values, value)
+	}
+	if !changed {
+		return node
+	}
+	return &plan.Project{Input: &c, Outputs: assign(n.Columns(), values)}
+}
+
+// pivotCase returns the argument of an exact sum, if it is a CASE of one branch and NULL or zero. An
+// integer column or constant is left alone, as picking between two of those costs next to nothing.
+func pivotCase(call plan.AggregateCall) *expr.Case {
+	if call.Function.Name != "sum" || call.Distinct || call.Filter != nil || call.OrderBy != nil {
+		return nil
+	}
+	choice, ok := call.Args[0].(*expr.Case)
+	if !ok || len(choice.When) > 1 || expr.IsVolatile(choice) || choice.Then[0].Type().Kind != choice.T.Kind {
+		return nil
+	}
+	otherwise, ok := choice.Else.(*expr.Const)
+	if !ok || choice.T.Kind != types.KindNumeric && (!choice.T.IsInteger() || isLeaf(choice.Then[0])) {
+		return nil
+	}
+	if d, isDecimal := otherwise.Value.(types.Decimal); isDecimal && d.Sign() == 0 || otherwise.Value == int64(0) || otherwise.Value == nil {
+		return choice
+	}
+	return nil
+}
