@@ -1,4 +1,6 @@
 export AWS_EC2_METADATA_DISABLED = true
+# Google's storage client is used over HTTP. The tag leaves out 150 packages that only its gRPC needs.
+export GOFLAGS := $(shell go env GOFLAGS) -tags=disable_grpc_modules
 
 TOOLS ?= $(or $(PGGATEWAY_TOOLS),$(or $(XDG_CACHE_HOME),$(HOME)/.cache)/pggateway/tools)
 
