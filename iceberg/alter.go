@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
-	"strconv"
 
 	"github.com/apache/iceberg-go"
 	"github.com/apache/iceberg-go/table"
@@ -22,13 +21,19 @@ const lastAdded = -1
 func (x *transaction) Alter(ctx context.Context, name catalog.Name, changes ...catalog.Alteration) error {
 	name = plain(name)
 	for _, change := range changes {
+		if change.Describe != nil {
+			if err := x.describeView(ctx, name, *change.Describe); err != nil {
+				return err
+			}
+			continue
+		}
 		_, v, err := x.editTable(ctx, name)
 		if err != nil {
 			return err
 		}
 		a := &alteration{Alteration: change, name: name, schemaID: v.schema.Source.ID, lastColumnID: v.Table.LastColumnID(), specID: v.spec().ID()}
-		// A column may be made NOT NULL only for the rows that were checked.
-		if change.Change != nil && change.Change.NotNull || change.Add != nil && change.Add.NotNull {
+		// NOT NULL holds only for the rows that were checked, and a default only for those given it.
+		if change.Change != nil && change.Change.NotNull || change.Add != nil && change.Initial == nil && (change.Add.NotNull || change.Add.Default != nil) {
 			a.onlyAfter = new(snapshotID(v.snapshot))
 		}
 		if err := x.change(ctx, name, a.step); err != nil {
@@ -128,17 +133,16 @@ func (v *version) propertyUpdates(properties map[string]string) (updates []table
 func (a *alteration) addColumn(v *version, fields []iceberg.NestedField, properties map[string]string) ([]iceberg.NestedField, error) {
 	lastID, version := v.Table.LastColumnID()+1, v.Table.Version()
 	field, err := newField(*a.Add, lastID, &lastID, version)
-	if err == nil {
-		err = setDefault(&field, *a.Add, version, properties)
+	if err != nil {
+		return nil, err
 	}
-	switch {
-	case err != nil || a.Initial == nil:
-	case version < 3:
-		err = pgerr.Unsupported("an initial value for a column before format version 3")
-	default:
-		field.InitialDefault, err = format.DefaultOf(a.Add.Type, a.Initial)
+	if declare(&field, *a.Add, version, properties); a.Initial != nil {
+		var exact bool
+		if field.InitialDefault, exact = format.DefaultOf(a.Add.Type, a.Initial); version < 3 || !exact {
+			return nil, catalog.ErrNoInitialValue
+		}
 	}
-	return append(fields, field), err
+	return append(fields, field), nil
 }
 
 func (a *alteration) changeColumn(v *version, fields []iceberg.NestedField, properties map[string]string) error {
@@ -147,12 +151,16 @@ func (a *alteration) changeColumn(v *version, fields []iceberg.NestedField, prop
 		return a.noColumn(a.Change.Name)
 	}
 	field := &fields[i]
-	if old := v.schema.Fields[i].Type; !old.Equal(a.Change.Type) {
+	old, err := v.declaredType(&v.schema.Fields[i])
+	if err != nil {
+		return err
+	}
+	if !old.Equal(a.Change.Type) {
 		wider, err := format.TypeOf(a.Change.Name, a.Change.Type, func() int { return 0 })
 		if err != nil {
 			return err
 		}
-		if !widens(field.Type, wider) {
+		if !widens(field.Type, wider) || roundsMore(a.Change.Type, old) {
 			return pgerr.Unsupported("changing the type of column %q from %s to %s", field.Name, old, a.Change.Type).
 				WithDetail("Iceberg can widen integer to bigint, real to double precision, and the precision of a numeric.").
 				WithHint("Add a column of the new type, fill it with UPDATE, and drop the old one.")
@@ -160,7 +168,8 @@ func (a *alteration) changeColumn(v *version, fields []iceberg.NestedField, prop
 		field.Type = wider
 	}
 	field.Name, field.Doc, field.Required = a.Change.Name, a.Change.Doc, a.Change.NotNull
-	return setDefault(field, *a.Change, v.Table.Version(), properties)
+	declare(field, *a.Change, v.Table.Version(), properties)
+	return nil
 }
 
 func widens(from, to iceberg.Type) bool {
@@ -192,7 +201,11 @@ func (a *alteration) dropColumn(v *version, fields []iceberg.NestedField, proper
 		field, column, _ := v.schema.Find(id)
 		return field != nil && column == i
 	}
-	for option, layout := range map[string]format.Layout{catalog.PartitionBy: format.PartitionLayout(v.spec()), catalog.SortBy: v.sortLayout()} {
+	order, err := v.sortLayout()
+	if err != nil {
+		return nil, err
+	}
+	for option, layout := range map[string]format.Layout{catalog.PartitionBy: format.PartitionLayout(v.spec()), catalog.SortBy: order} {
 		if slices.ContainsFunc(layout.Terms, func(t format.Term) bool { return inColumn(t.SourceID) }) {
 			return nil, pgerr.New(pgerr.DependentObjectsStillExist, "cannot drop column %s of table %s because its %s uses it", a.Drop, a.name, option).
 				WithHint("Change that first: ALTER TABLE ... SET (%s = '...').", option)
@@ -207,7 +220,7 @@ func (a *alteration) dropColumn(v *version, fields []iceberg.NestedField, proper
 			}
 		}
 	}
-	properties[defaultPrefix+strconv.Itoa(fields[i].ID)] = ""
+	properties[defaultKey(fields[i].ID)], properties[precisionKey(fields[i].ID)] = "", ""
 	return slices.Delete(fields, i, i+1), nil
 }
 
@@ -232,7 +245,7 @@ func (a *alteration) changeProperties(v *version) (updates []table.Update, err e
 		if err != nil {
 			return nil, err
 		}
-		spec := layout.Spec(v.schema.Source, append(v.Table.PartitionSpecs(), *v.spec()), valueOr(v.Table.LastPartitionSpecID(), iceberg.PartitionDataIDStart-1), version)
+		spec := layout.Spec(v.schema.Source, append(v.Table.PartitionSpecs(), *v.spec()), format.ValueOr(v.Table.LastPartitionSpecID(), iceberg.PartitionDataIDStart-1), version)
 		updates = append(updates, table.NewAddPartitionSpecUpdate(&spec, false), table.NewSetDefaultSpecUpdate(lastAdded))
 	}
 	if text, changed := properties[catalog.SortBy]; changed {

@@ -43,6 +43,7 @@ type Catalog struct {
 	metastore metastore.Metastore
 	// readers are the metastore and then the folders. The first that has a name decides what it means.
 	readers []metastore.Reader
+	holds   holds
 
 	mu sync.RWMutex
 	// known is the entry that each name had last.
@@ -56,6 +57,7 @@ type Catalog struct {
 func Open(ctx context.Context, options Options) (_ *Catalog, err error) {
 	options.Name, options.MinRetention = cmp.Or(options.Name, "lakehouse"), cmp.Or(options.MinRetention, time.Hour)
 	c := &Catalog{options: options, store: metastore.NewStore(options.Properties), known: map[catalog.Name]*metastore.Entry{}, seed: maphash.MakeSeed()}
+	c.holds.tables = map[string]*hold{}
 	for _, root := range options.Attach {
 		folder, err := metastore.Attach(root, c.store)
 		if err != nil {

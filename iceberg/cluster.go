@@ -18,13 +18,8 @@ import (
 	"github.com/pggateway/pggateway/internal/types"
 )
 
-// The properties that have a server cluster a table by itself, once a partition has so many files
-// that are small, overlap or have deletes.
-const (
-	autoCluster          = "pggateway.auto-cluster"
-	autoClusterFiles     = "pggateway.auto-cluster.min-files"
-	defaultAutoThreshold = 8
-)
+// defaultAutoThreshold stands in for catalog.AutoClusterFiles.
+const defaultAutoThreshold = 8
 
 func (x *transaction) Cluster(ctx context.Context, name catalog.Name, resources catalog.Resources) error {
 	return x.cluster(ctx, name, resources, 1)
@@ -99,7 +94,7 @@ func chooseFiles(files []*manifest.File, deletes *deleteIndex, target *writer.Ta
 		partition := partitions[key]
 		var bad, small []*manifest.File
 		for _, f := range partition {
-			unsorted := sorted && (target.ZOrder && threshold == 1 || !target.ZOrder && valueOr(f.SortOrderID, 0) != target.SortOrderID)
+			unsorted := sorted && (target.ZOrder && threshold == 1 || !target.ZOrder && format.ValueOr(f.SortOrderID, 0) != target.SortOrderID)
 			if f.SpecID != target.SpecID || unsorted || f.Size > 2*size && len(f.SplitOffsets) > 1 || f.Size > 4*size || len(deletes.of(f)) > 0 {
 				bad = append(bad, f)
 			} else if f.Size < size/2 {
@@ -162,9 +157,9 @@ func (c *Catalog) Maintain(ctx context.Context, resources catalog.Resources) err
 		if err != nil || entry.ReadOnly {
 			return ctx.Err()
 		}
-		if properties := c.version(entry).properties; properties.GetBool(autoCluster, false) {
+		if properties := c.version(entry).properties; properties.GetBool(catalog.AutoCluster, false) {
 			x := &transaction{catalog: c}
-			if err = x.cluster(ctx, name, resources, max(properties.GetInt(autoClusterFiles, defaultAutoThreshold), 2)); err == nil {
+			if err = x.cluster(ctx, name, resources, max(properties.GetInt(catalog.AutoClusterFiles, defaultAutoThreshold), 2)); err == nil {
 				err = x.Commit(ctx)
 			}
 			if x.Rollback(ctx); err != nil {

@@ -86,7 +86,10 @@ func (x *transaction) apply(ctx context.Context, p *pending, s step) error {
 
 // change applies a step to the table of a plain name.
 func (x *transaction) change(ctx context.Context, name catalog.Name, s step) error {
-	p, _, err := x.editTable(ctx, name)
+	p, v, err := x.editTable(ctx, name)
+	if err == nil && len(p.steps) == 0 {
+		err = v.requireExactDefaults(name)
+	}
 	if err == nil {
 		err = x.apply(ctx, p, s)
 	}
@@ -191,6 +194,9 @@ func (x *transaction) publish(changes metastore.Changes) {
 
 // rebase brings every change up to the relation's latest version, and returns them all.
 func (x *transaction) rebase(ctx context.Context) (changes metastore.Changes, err error) {
+	if err := x.CatchUp(ctx); err != nil {
+		return changes, err
+	}
 	changes.Schemas, changes.Files = slices.Collect(maps.Values(x.schemas)), slices.Clone(x.files)
 	for _, p := range x.dropped {
 		if p.old != nil {
@@ -205,12 +211,6 @@ func (x *transaction) rebase(ctx context.Context) (changes metastore.Changes, er
 		if p == nil {
 			continue
 		}
-		if p.old != nil {
-			if p, err = x.replay(ctx, p); err != nil {
-				return changes, err
-			}
-			x.put(name, p)
-		}
 		if changes.Files = append(changes.Files, p.scratch...); p.now != p.old || name != p.from {
 			changes.Relations = append(changes.Relations,
 				metastore.RelationChange{From: p.from, To: name, Old: p.old, New: p.now, Created: p.created, Updates: p.updates})
@@ -219,13 +219,28 @@ func (x *transaction) rebase(ctx context.Context) (changes metastore.Changes, er
 	return changes, nil
 }
 
+func (x *transaction) CatchUp(ctx context.Context) error {
+	for name, p := range x.relations {
+		if p == nil || p.old == nil {
+			continue
+		}
+		replayed, err := x.replay(ctx, p)
+		if err != nil {
+			return err
+		} else if replayed != p {
+			x.put(name, replayed)
+		}
+	}
+	return nil
+}
+
 // latest returns the committed version of the relation that was changed.
 func (x *transaction) latest(ctx context.Context, p *pending) (*metastore.Entry, error) {
 	entry, err := x.catalog.load(ctx, p.from)
 	switch {
 	case err != nil:
 		return nil, err
-	case entry != nil && entry.View != nil && p.old.View != nil:
+	case entry != nil && entry.View != nil && p.old.View != nil && entry.View.ViewUUID() == p.old.View.ViewUUID():
 	case entry == nil || entry.ReadOnly || entry.Table == nil || p.old.Table == nil || entry.Table.TableUUID() != p.old.Table.TableUUID():
 		return nil, concurrentUpdate(p.from, "It was dropped or renamed.")
 	}
@@ -238,14 +253,20 @@ func (x *transaction) replay(ctx context.Context, p *pending) (*pending, error) 
 		return p, err
 	}
 	replayed := &pending{from: p.from, old: latest, now: latest}
-	if latest.View != nil && p.now != p.old {
+	if latest.View != nil {
+		if p.now == p.old {
+			return replayed, nil
+		} else if latest.View.CurrentVersionID() != p.old.View.CurrentVersionID() || !maps.Equal(latest.View.Properties(), p.old.View.Properties()) {
+			return nil, concurrentUpdate(p.from, "Another commit changed the view.")
+		}
 		replayed.now = p.now
+		return replayed, nil
 	}
 	for _, s := range p.steps {
 		if err := x.apply(ctx, replayed, s); err != nil {
 			return nil, err
 		}
 	}
-	removeFiles(ctx, p.now.Store, p.scratch)
+	x.onCommit(x.catalog.version(p.now), p.scratch)
 	return replayed, nil
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"os"
 	"slices"
@@ -124,18 +123,16 @@ func newMetadata(definition catalog.TableDefinition, location string) (table.Met
 			return nil, pgerr.New(pgerr.DuplicateColumn, "column %q specified more than once", column.Name)
 		}
 		field, err := newField(column, i+1, &lastID, version)
-		if err == nil {
-			err = setDefault(&field, column, version, properties)
-		}
 		if err != nil {
 			return nil, err
 		}
+		declare(&field, column, version, properties)
 		// Iceberg allows only these as identifier fields.
 		if fields = append(fields, field); column.Key && column.NotNull && column.Type.Layout() != types.LayoutFloat && column.Type.Layout() != types.LayoutBoxed {
 			keys = append(keys, field.ID)
 		}
 	}
-	maps.DeleteFunc(properties, func(key, value string) bool { return value == "" && strings.HasPrefix(key, defaultPrefix) })
+	maps.DeleteFunc(properties, func(key, value string) bool { return value == "" && describesColumn(key) })
 	schema := iceberg.NewSchemaWithIdentifiers(0, keys, fields...)
 	// The library numbers nested fields in its own order, and a layout must use those numbers.
 	if schema, err = iceberg.AssignFreshSchemaIDs(schema, nil); err != nil {
@@ -197,27 +194,6 @@ func newField(column catalog.Column, id int, lastID *int, version int) (field ic
 		field.Type, err = format.TypeOf(column.Name, column.Type, nextID)
 	}
 	return field, err
-}
-
-// setDefault records a column's default in its field, or before format version 3 in a property,
-// which is empty if there is none.
-func setDefault(field *iceberg.NestedField, column catalog.Column, version int, properties map[string]string) (err error) {
-	key := defaultPrefix + strconv.Itoa(field.ID)
-	switch properties[key] = ""; {
-	case version >= 3 && column.Type.Layout() != types.LayoutBoxed:
-		field.WriteDefault, err = format.DefaultOf(column.Type, column.Default)
-	case column.Default != nil:
-		properties[key] = defaultMark + string(types.AppendText(nil, column.Type, column.Default, nil))
-	}
-	return err
-}
-
-func zOrderText(layout format.Layout) string {
-	items := make([]string, len(layout.Terms))
-	for i, term := range layout.Terms {
-		items[i] = fmt.Sprintf("%d:%s", term.SourceID, term.Transform)
-	}
-	return strings.Join(items, " ")
 }
 
 // checkProperties refuses those among the changed properties that the table could not be written with,

@@ -101,7 +101,7 @@ func inspectHistory(t *snapshotTable, name catalog.Name) catalog.Table {
 		{"made_current_at", types.TimestampTZ, func(e table.SnapshotLogEntry) any { return instant(e.TimestampMs) }},
 		{"snapshot_id", types.Int8, func(e table.SnapshotLogEntry) any { return e.SnapshotID }},
 		{"parent_id", types.Int8, func(e table.SnapshotLogEntry) any {
-			return optional(valueOr(t.Table.SnapshotByID(e.SnapshotID), table.Snapshot{}).ParentSnapshotID)
+			return optional(format.ValueOr(t.Table.SnapshotByID(e.SnapshotID), table.Snapshot{}).ParentSnapshotID)
 		}},
 		{"is_current_ancestor", types.Bool, func(e table.SnapshotLogEntry) any { return ancestors[e.SnapshotID] }},
 	})

@@ -52,8 +52,7 @@ func (w *tableWriter) finishAppend(ctx context.Context, change *rowChange) error
 		for _, f := range last.files {
 			replaced = append(replaced, store.Resolve(f.Path))
 		}
-		// A savepoint or an open cursor may still need those files.
-		x.obsolete = append(x.obsolete, func(ctx context.Context) { removeFiles(ctx, store, replaced) })
+		x.onCommit(w.table.version, replaced)
 		x.files = slices.DeleteFunc(slices.Clone(x.files), func(location string) bool { return slices.Contains(replaced, location) })
 		before = new(last.before)
 		x.put(change.name, before)

@@ -10,12 +10,14 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/apache/iceberg-go"
 	"github.com/apache/iceberg-go/table"
 	"github.com/google/uuid"
 
+	"github.com/pggateway/pggateway/iceberg/internal/format"
 	"github.com/pggateway/pggateway/iceberg/internal/manifest"
 	"github.com/pggateway/pggateway/internal/catalog"
 )
@@ -25,6 +27,8 @@ type rowChange struct {
 	name      catalog.Name
 	operation table.Operation
 	added     []*manifest.File
+	// base is the table as it was when they were written.
+	base basis
 	// removed has the Identity of each file that goes. With replace, all do.
 	removed map[string]bool
 	replace bool
@@ -51,9 +55,6 @@ type snapshotWriter struct {
 
 // step is the change as one.
 func (c *rowChange) step(ctx context.Context, d *draft) ([]table.Update, error) {
-	if c.onlyAfter != nil && *c.onlyAfter != snapshotID(d.snapshot) {
-		return nil, concurrentUpdate(c.name, "It has had another commit.")
-	}
 	list, err := d.manifests.List(ctx, d.snapshot)
 	if err == nil {
 		err = c.validate(ctx, d.version, list)
@@ -66,31 +67,6 @@ func (c *rowChange) step(ctx context.Context, d *draft) ([]table.Update, error) 
 		return nil, err
 	}
 	return w.finish()
-}
-
-// validate checks that the files which the change read are still live, and have lost no more rows.
-func (c *rowChange) validate(ctx context.Context, v *version, list *manifest.List) error {
-	if len(c.read) == 0 {
-		return nil
-	}
-	files, err := v.manifests.Files(ctx, list.Data)
-	if err != nil {
-		return err
-	}
-	deletes, err := v.deleteIndex(ctx, list)
-	if err != nil {
-		return err
-	}
-	unchanged := map[string]bool{}
-	for _, f := range files {
-		if then, read := c.read[f.Path]; read && then == fingerprint(deletes.of(f)) {
-			unchanged[f.Path] = true
-		}
-	}
-	if len(unchanged) < len(c.read) {
-		return concurrentUpdate(c.name, "Another commit changed a file that holds the same rows.")
-	}
-	return nil
 }
 
 const (
@@ -243,19 +219,13 @@ func (w *snapshotWriter) finish() ([]table.Update, error) {
 		}
 	}
 	return []table.Update{table.NewAddSnapshotUpdate(s), table.NewSetSnapshotRefUpdate(table.MainBranch, w.id, table.BranchRef,
-		valueOr(ref.MaxRefAgeMs, 0), valueOr(ref.MaxSnapshotAgeMs, 0), valueOr(ref.MinSnapshotsToKeep, 0))}, nil
+		format.ValueOr(ref.MaxRefAgeMs, 0), format.ValueOr(ref.MaxSnapshotAgeMs, 0), format.ValueOr(ref.MinSnapshotsToKeep, 0))}, nil
 }
 
-func valueOr[T any](p *T, otherwise T) T {
-	if p == nil {
-		return otherwise
-	}
-	return *p
-}
-
-// The totals of a snapshot's summary that are read back.
+// The counts of a snapshot's summary that are read back.
 const (
 	totalRecords   = "total-records"
+	addedRecords   = "added-records"
 	totalDataFiles = "total-data-files"
 	totalBytes     = "total-files-size"
 )
@@ -291,6 +261,12 @@ func (w *snapshotWriter) summarize() iceberg.Properties {
 			summary[key] = strconv.FormatInt(added[what], 10)
 		} else if _, known := parent[key]; known {
 			summary[key] = strconv.FormatInt(max(total(parent, key)+added[what]-removed[what], 0), 10)
+		}
+	}
+	// A compaction leaves the rows as they were, and so what we recorded of them.
+	for key, value := range parent {
+		if w.operation == table.OpReplace && strings.HasPrefix(key, catalog.OwnPrefix) {
+			summary[key] = value
 		}
 	}
 	maps.Copy(summary, w.summary)

@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 	"hash/fnv"
+	"io"
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 
 	"github.com/apache/iceberg-go"
@@ -18,16 +18,6 @@ import (
 	"github.com/pggateway/pggateway/internal/catalog"
 	"github.com/pggateway/pggateway/internal/parquet"
 	"github.com/pggateway/pggateway/internal/types"
-)
-
-// The properties that hold what Iceberg has no place for.
-const (
-	// defaultPrefix and a field id name a column's default before format version 3. The value is
-	// defaultMark, which versions the form, and then PostgreSQL's text.
-	defaultPrefix = "pggateway.default."
-	defaultMark   = "1:"
-	// zOrderProperty lists the field ids of a Z-order.
-	zOrderProperty = "pggateway.z-order"
 )
 
 // snapshotTable is one snapshot, read with one schema. It implements catalog.Stored.
@@ -49,19 +39,17 @@ type snapshotTable struct {
 func newTable(v *version, name catalog.Name, snapshot *table.Snapshot, schema *format.Schema) *snapshotTable {
 	t := &snapshotTable{version: v, name: name, snapshot: snapshot, schema: schema}
 	t.statistics = sync.OnceValue(t.findStatistics)
-	// Two properties change what the columns hold without changing the schema.
+	// Some properties change what the columns hold without changing the schema.
 	properties := fnv.New32a()
 	_, _ = properties.Write([]byte(v.properties[table.DefaultNameMappingKey]))
 	for i, source := range schema.Source.Fields() {
 		field := &schema.Fields[i]
 		column := catalog.Column{Name: field.Name, Type: field.Type, FieldID: field.ID, NotNull: field.Required, Doc: source.Doc, Unreadable: schema.Unreadable[i] != nil,
 			Key: slices.Contains(schema.Source.IdentifierFieldIDs, field.ID)}
-		// A default that cannot be read is NULL, which a required column refuses.
-		column.Default, _ = format.ParseDefault(field, source.WriteDefault)
-		if text, ok := strings.CutPrefix(v.properties[defaultPrefix+strconv.Itoa(field.ID)], defaultMark); ok && column.Default == nil {
-			column.Default, _ = types.ParseText(field.Type, text, nil)
-			_, _ = fmt.Fprint(properties, field.ID, text)
-		}
+		column.Default, column.BadDefault = v.defaultOf(field, source)
+		column.Type, _ = v.declaredType(field) // Reading needs no precision, and a write checks it.
+		column.Members = describeMembers(field)
+		_, _ = io.WriteString(properties, v.properties[defaultKey(field.ID)]+"/"+v.properties[precisionKey(field.ID)]+"/")
 		t.columns, t.fields = append(t.columns, column), append(t.fields, field)
 	}
 	t.addHidden("_file", parquet.Field{ID: catalog.FileField, Type: types.Text})
@@ -87,6 +75,14 @@ var lineageFields = []parquet.Field{
 	{ID: catalog.SequenceField, Name: "_last_updated_sequence_number", Type: types.Int8},
 }
 
+func describeMembers(field *parquet.Field) (text string) {
+	for i := range field.Children {
+		member := &field.Children[i]
+		text += fmt.Sprintf("(%d %q %s%s)", member.ID, member.Name, member.Type, describeMembers(member))
+	}
+	return text
+}
+
 func readingLoses(field *parquet.Field) bool {
 	return field.Nanos || field.Map || slices.ContainsFunc(field.Children, func(child parquet.Field) bool { return readingLoses(&child) })
 }
@@ -106,8 +102,9 @@ func (t *snapshotTable) describe() {
 		Rows: total(summary, totalRecords), Files: total(summary, totalDataFiles), Bytes: total(summary, totalBytes),
 	}
 	maps.Copy(t.info.Properties, t.properties)
-	maps.DeleteFunc(t.info.Properties, func(key, _ string) bool { return key == zOrderProperty || strings.HasPrefix(key, defaultPrefix) })
-	for key, layout := range map[string]format.Layout{catalog.PartitionBy: format.PartitionLayout(t.spec()), catalog.SortBy: t.sortLayout()} {
+	maps.DeleteFunc(t.info.Properties, func(key, _ string) bool { return key == zOrderProperty || describesColumn(key) })
+	order, _ := t.sortLayout() // One that cannot be read fails only writes.
+	for key, layout := range map[string]format.Layout{catalog.PartitionBy: format.PartitionLayout(t.spec()), catalog.SortBy: order} {
 		if len(layout.Terms) > 0 {
 			t.info.Properties[key] = layout.Text(t.version.schema)
 		}
@@ -122,22 +119,6 @@ func (t *snapshotTable) describe() {
 func total(summary iceberg.Properties, key string) int64 {
 	n, _ := strconv.ParseInt(summary[key], 10, 64)
 	return n
-}
-
-// sortLayout returns the table's sort order, or its Z-order if it has none.
-func (v *version) sortLayout() format.Layout {
-	layout := format.SortLayout(v.Table.SortOrder())
-	if len(layout.Terms) > 0 {
-		return layout
-	}
-	for item := range strings.FieldsSeq(v.properties[zOrderProperty]) {
-		source, name, _ := strings.Cut(item, ":")
-		id, _ := strconv.Atoi(source)
-		if transform, err := iceberg.ParseTransform(name); err == nil {
-			layout.Terms, layout.ZOrder = append(layout.Terms, format.Term{SourceID: id, Transform: transform}), true
-		}
-	}
-	return layout
 }
 
 func (t *snapshotTable) Name() catalog.Name        { return t.name }
@@ -157,7 +138,7 @@ func (t *snapshotTable) list(ctx context.Context) (*manifest.List, error) {
 func (t *snapshotTable) AppendedSince(ctx context.Context, since int64) (catalog.Table, error) {
 	ancestry := t.ancestry(t.snapshot)
 	end := slices.IndexFunc(ancestry, func(s table.Snapshot) bool {
-		return s.ParentSnapshotID == nil && since == 0 || s.ParentSnapshotID != nil && *s.ParentSnapshotID == since
+		return s.ParentSnapshotID == nil && since == 0 && startsFromNothing(&s) || s.ParentSnapshotID != nil && *s.ParentSnapshotID == since
 	})
 	if end < 0 && since != snapshotID(t.snapshot) {
 		return nil, nil
@@ -185,4 +166,12 @@ func (t *snapshotTable) AppendedSince(ctx context.Context, since int64) (catalog
 	appended.identity += "/since/" + strconv.FormatInt(since, 10)
 	appended.appended, appended.info.ReadOnly = manifest.NewList(appended.identity, manifests), true
 	return appended, nil
+}
+
+// startsFromNothing reports whether a snapshot is known to have added all its rows. That it has no
+// parent does not show it, as some engines clear that when the parent expires.
+func startsFromNothing(s *table.Snapshot) bool {
+	operation, summary := summaryOf(s)
+	_, counted := summary[totalRecords]
+	return operation == table.OpAppend && counted && total(summary, totalRecords) == total(summary, addedRecords)
 }

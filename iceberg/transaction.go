@@ -37,6 +37,7 @@ type changes struct {
 	// files are those written outside any step, such as data files.
 	files []string
 	// obsolete removes what the transaction has written and then replaced, once it has committed.
+	// Until then a savepoint or a cursor may need it.
 	obsolete []func(context.Context)
 	// undo removes, last first, what the changes have left outside the catalog.
 	undo []func(context.Context)
@@ -243,7 +244,7 @@ func (x *transaction) requireSchema(ctx context.Context, schema string) error {
 	if exists, err := x.HasSchema(ctx, schema); exists || err != nil {
 		return cmp.Or(err, x.requireMetastore())
 	}
-	return pgerr.New(pgerr.InvalidSchemaName, "schema %q does not exist", schema)
+	return metastore.NoSchema(schema)
 }
 
 func (x *transaction) putSchema(change metastore.SchemaChange) {
@@ -274,8 +275,7 @@ func (x *transaction) DropSchema(ctx context.Context, schema string) error {
 		return err
 	}
 	if len(relations) > 0 {
-		return pgerr.New(pgerr.DependentObjectsStillExist, "cannot drop schema %s because other objects depend on it", schema).
-			WithDetail("%s.%s depends on schema %s", schema, relations[0].Name, schema).WithHint("Use DROP ... CASCADE to drop the dependent objects too.")
+		return metastore.NotEmpty(schema).WithDetail("%s.%s depends on schema %s", schema, relations[0].Name, schema)
 	}
 	x.putSchema(metastore.SchemaChange{Name: schema, Drop: true})
 	return nil
@@ -402,4 +402,12 @@ func (x *transaction) keep(entry *metastore.Entry, locations ...string) {
 // onRollback arranges for files to be removed unless the transaction commits.
 func (x *transaction) onRollback(entry *metastore.Entry, locations []string) {
 	x.undo = append(x.undo, func(ctx context.Context) { removeFiles(ctx, entry.Store, locations) })
+}
+
+// onCommit arranges for a table's files to be removed once the transaction has committed.
+func (x *transaction) onCommit(v *version, locations []string) {
+	store, folder := v.Store, v.folder()
+	x.obsolete = append(slices.Clip(x.obsolete), func(ctx context.Context) {
+		x.catalog.holds.after(folder, func() { removeFiles(ctx, store, locations) })
+	})
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/apache/iceberg-go/table"
 
+	"github.com/pggateway/pggateway/iceberg/internal/format"
 	"github.com/pggateway/pggateway/iceberg/internal/manifest"
 	"github.com/pggateway/pggateway/iceberg/internal/metastore"
 	"github.com/pggateway/pggateway/internal/catalog"
@@ -97,9 +98,9 @@ func (c *Catalog) expire(v *version, now time.Time) (updates []table.Update, exp
 	for _, ref := range v.Table.Refs() {
 		kept[ref.SnapshotID] = true
 		if ref.SnapshotRefType == table.BranchRef {
-			fewest := valueOr(ref.MinSnapshotsToKeep, v.properties.GetInt("history.expire.min-snapshots-to-keep", 1))
+			fewest := format.ValueOr(ref.MinSnapshotsToKeep, v.properties.GetInt("history.expire.min-snapshots-to-keep", 1))
 			for i, s := range v.ancestry(v.Table.SnapshotByID(ref.SnapshotID)) {
-				kept[s.SnapshotID] = kept[s.SnapshotID] || i < fewest || within(s.SnapshotID, valueOr(ref.MaxSnapshotAgeMs, 0))
+				kept[s.SnapshotID] = kept[s.SnapshotID] || i < fewest || within(s.SnapshotID, format.ValueOr(ref.MaxSnapshotAgeMs, 0))
 			}
 		}
 	}
@@ -218,18 +219,21 @@ func (c *Catalog) purge(ctx context.Context, dropped []*pending) {
 		}
 		// With no Location, the table is not looked for among those of the catalog.
 		v := c.version(&metastore.Entry{Table: p.now.Table, Store: p.now.Store})
-		if !v.properties.GetBool("gc.enabled", true) {
-			continue
+		if v.properties.GetBool("gc.enabled", true) {
+			c.holds.after(v.folder(), func() { c.purgeTable(ctx, v) })
 		}
-		if reason, err := c.sharing(ctx, v); reason != "" || err != nil {
-			continue
-		}
-		files, _ := v.ownFiles(ctx)
-		locations := make([]string, len(files))
-		for i, file := range files {
-			locations[i] = file.Location
-		}
-		removeFiles(ctx, v.Store, locations)
-		storage.RemoveEmptyFolders(v.Store.Resolve(v.folder()))
 	}
+}
+
+func (c *Catalog) purgeTable(ctx context.Context, v *version) {
+	if reason, err := c.sharing(ctx, v); reason != "" || err != nil {
+		return
+	}
+	files, _ := v.ownFiles(ctx)
+	locations := make([]string, len(files))
+	for i, file := range files {
+		locations[i] = file.Location
+	}
+	removeFiles(ctx, v.Store, locations)
+	storage.RemoveEmptyFolders(v.Store.Resolve(v.folder()))
 }

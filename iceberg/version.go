@@ -23,6 +23,7 @@ import (
 type version struct {
 	*metastore.Entry
 	caches     storage.Caches
+	cursors    *holds
 	properties iceberg.Properties
 	mapping    iceberg.NameMapping
 	schema     *format.Schema
@@ -39,7 +40,7 @@ func (c *Catalog) version(entry *metastore.Entry) *version {
 		return v
 	}
 	m := entry.Table
-	v := &version{Entry: entry, caches: c.options.Caches, properties: m.Properties(), mapping: m.NameMapping(), snapshot: m.CurrentSnapshot()}
+	v := &version{Entry: entry, caches: c.options.Caches, cursors: &c.holds, properties: m.Properties(), mapping: m.NameMapping(), snapshot: m.CurrentSnapshot()}
 	v.schema = format.NewSchema(m.CurrentSchema(), v.mapping)
 	v.manifests = manifest.Source{Store: entry.Store, Cache: v.caches.Metadata, Specs: map[int]*iceberg.PartitionSpec{}}
 	for _, spec := range m.PartitionSpecs() {

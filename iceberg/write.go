@@ -26,6 +26,7 @@ type tableWriter struct {
 	transaction *transaction
 	table       *snapshotTable
 	options     catalog.WriteOptions
+	base        basis
 	// fields are those of the new files, and sources says which column of a batch each comes from, or -1.
 	fields  []parquet.Field
 	sources []int
@@ -76,13 +77,21 @@ func (x *transaction) newWriter(ctx context.Context, name catalog.Name, options 
 	for _, err := range t.schema.Unreadable {
 		return nil, err
 	}
-	onlyAppends := options.Columns == nil && !options.Replace && !options.Exclusive && options.Summary == nil
+	for i := range t.schema.Fields {
+		if _, err := v.declaredType(&t.schema.Fields[i]); err != nil {
+			return nil, err
+		}
+	}
+	onlyAppends := options.Columns == nil && !options.Truncate && !options.Replace && !options.Exclusive && options.Summary == nil
 	if options.Columns == nil {
 		for i := range t.schema.Fields {
 			options.Columns = append(options.Columns, i)
 		}
 	}
 	w := &tableWriter{transaction: x, table: t, options: options, onlyAppends: onlyAppends, gone: map[string]rowSet{}}
+	if w.base.schema = t.schema; p.old != nil {
+		w.base.committed = snapshotID(x.catalog.version(p.old).snapshot)
+	}
 	// A change that appends nothing deletes, and the rows that it copies keep their ids.
 	carriesLineage := len(options.Columns) == 0 ||
 		slices.ContainsFunc(options.Columns, func(i int) bool { return t.columns[i].FieldID == catalog.RowIDField })
@@ -126,7 +135,10 @@ func (v *version) target(fields []parquet.Field) (target writer.Table, err error
 	if !v.holds(v.dataFolder()) || !v.holds(v.metadataLocation("")) {
 		return target, pgerr.New(pgerr.InsufficientPrivilege, "a symbolic link leads out of the table's location %q", v.folder())
 	}
-	layout := v.sortLayout()
+	layout, err := v.sortLayout()
+	if err != nil {
+		return target, err
+	}
 	target = writer.Table{Store: v.Store, Folder: v.dataFolder(), Fields: fields, SpecID: v.spec().ID(), SortOrderID: v.Table.DefaultSortOrder(), ZOrder: layout.ZOrder}
 	if target.Options, err = writer.ParseOptions(v.properties, v.schema); err != nil {
 		return target, err
@@ -214,13 +226,18 @@ func (w *tableWriter) Finish(ctx context.Context) error {
 			return err
 		}
 	}
+	if w.options.Truncate {
+		if err := w.removeAll(ctx, change); err != nil {
+			return err
+		}
+	}
 	written, err := w.finishFiles(ctx, change)
-	switch {
+	switch removes := len(change.read) > 0 || w.options.Replace; {
 	case err != nil:
 		return err
-	case len(written) > 0 && (len(w.gone) > 0 || w.options.Replace):
+	case len(written) > 0 && removes:
 		change.operation = table.OpOverwrite
-	case len(w.gone) > 0 || w.options.Replace:
+	case removes:
 		change.operation = table.OpDelete
 	case len(written) == 0 && w.options.Summary == nil:
 		return nil
@@ -231,7 +248,7 @@ func (w *tableWriter) Finish(ctx context.Context) error {
 }
 
 func (w *tableWriter) newChange(operation table.Operation) *rowChange {
-	change := &rowChange{name: plain(w.table.name), operation: operation, replace: w.options.Replace, summary: maps.Clone(w.options.Summary),
+	change := &rowChange{name: plain(w.table.name), operation: operation, base: w.base, replace: w.options.Replace, summary: maps.Clone(w.options.Summary),
 		removed: map[string]bool{}, read: map[string]string{}}
 	if w.options.Exclusive {
 		change.onlyAfter = new(snapshotID(w.table.snapshot))
@@ -253,6 +270,23 @@ func (w *tableWriter) add(change *rowChange, files ...*manifest.File) {
 	}
 	w.transaction.keep(w.table.Entry, paths...)
 	change.added = append(change.added, files...)
+}
+
+// removeAll drops the files that the table has now, and so spares any that others commit first.
+func (w *tableWriter) removeAll(ctx context.Context, change *rowChange) error {
+	files, deletes, err := w.table.liveFiles(ctx)
+	if err != nil {
+		return err
+	}
+	for _, f := range files {
+		change.removed[f.Path], change.read[f.Path] = true, fingerprint(deletes.of(f))
+	}
+	if deletes != nil {
+		for _, d := range deletes.all {
+			change.removed[d.Identity()] = true
+		}
+	}
+	return nil
 }
 
 // removeRows drops the files that lose all their rows. It writes the others again, or where the table

@@ -146,7 +146,7 @@ func (f *importFlags) definition() (d catalog.TableDefinition, _ error) {
 		}
 		d.Properties[key] = value
 	}
-	return d, nil
+	return d, catalog.RefuseReserved(maps.Keys(d.Properties))
 }
 
 // importFiles starts again, as an append, if another import has created the table in the meantime.

@@ -36,9 +36,10 @@ func (b *Binder) Insert(statement *pg.InsertStmt, table catalog.Relation) (*plan
 		input, given := b.insertSource(statement, targets, outer)
 		values := make([]expr.Expr, len(columns))
 		for i, column := range columns {
-			values[i] = defaultOf(column)
 			if j := slices.IndexFunc(targets[:len(given)], func(c catalog.Column) bool { return c.Name == column.Name }); j >= 0 {
 				values[i] = given[j]
+			} else {
+				values[i] = defaultOf(column)
 			}
 		}
 		return b.rowsFor(columns, values, input, finishWith)
@@ -171,6 +172,7 @@ func targetColumn(table catalog.Relation, target *pg.ResTarget) int {
 }
 
 func defaultOf(column catalog.Column) expr.Expr {
+	check(column.BadDefault, nowhere)
 	return &expr.Const{Value: column.Default, T: column.Type}
 }
 

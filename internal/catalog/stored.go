@@ -27,6 +27,8 @@ type Stored interface {
 	AppendedSince(ctx context.Context, snapshotID int64) (Table, error)
 	// Statistics returns those of the snapshot or of its nearest ancestor that has any, or nil.
 	Statistics(ctx context.Context) (*Statistics, error)
+	// Hold keeps this process's commits from removing the table's files until release is called.
+	Hold() (release func())
 }
 
 // TableInfo describes a Stored table. It must not be modified.

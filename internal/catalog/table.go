@@ -34,6 +34,11 @@ type Column struct {
 	Key bool
 	// Default is the value that a write gives the column when it names none.
 	Default any
+	// BadDefault, if set, is why the stored default cannot be read. A write that needs it must fail.
+	BadDefault error
+	// Members describes a nested column's fields at every depth, with their ids. Type does not tell
+	// a field from one that was dropped and added again.
+	Members string
 	// Exact, if not 0, is the position of a hidden column with the same values as they are stored,
 	// for a rewrite to copy. A column has one if reading it loses something, such as nanoseconds.
 	Exact int

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"errors"
 
 	"github.com/pggateway/pggateway/internal/memory"
 	"github.com/pggateway/pggateway/internal/vector"
@@ -27,6 +28,9 @@ type Transaction interface {
 	// Refresh lets later lookups see what others have committed since. Until then, a name gives the
 	// same relation each time. A table that the transaction has changed stays as it left it.
 	Refresh()
+	// CatchUp makes the transaction's changes again on top of what others have committed to the same
+	// tables, so that lookups see both. It fails with 40001 where Commit would.
+	CatchUp(ctx context.Context) error
 
 	// Schemas and Relations are sorted by name.
 	Schemas(ctx context.Context) ([]string, error)
@@ -78,16 +82,10 @@ type TableDefinition struct {
 	Properties map[string]string
 }
 
-// The properties that stand for a table's layout, written as in CREATE TABLE, and for its comment.
-const (
-	PartitionBy = "partition_by"
-	SortBy      = "sort_by"
-	Comment     = "comment"
-)
-
-// Alteration is one change to a table's definition. Exactly one of its parts is set.
+// Alteration is one change to a relation's definition. Exactly one of its parts is set.
 type Alteration struct {
-	// Add is a new last column, which has the value Initial in the rows that exist.
+	// Add is a new last column, which has the value Initial in the rows that exist. Without one, its
+	// Default is for the caller to write into them.
 	Add     *Column
 	Initial any
 	Drop    string
@@ -96,7 +94,15 @@ type Alteration struct {
 	// Set and Reset change properties, as TableDefinition has them.
 	Set   map[string]string
 	Reset []string
+	// Describe is the only change that a view takes.
+	Describe *Description
 }
+
+// ErrNoInitialValue is how Alter refuses an Initial that the table's format cannot record exactly.
+var ErrNoInitialValue = errors.New("the table cannot record that initial value")
+
+// Description is a comment on a column of a view, or on the view if Column is empty.
+type Description struct{ Column, Text string }
 
 // Resources are what a statement may use.
 type Resources struct {
@@ -111,11 +117,13 @@ type WriteOptions struct {
 	// all that are not hidden. Each must be there, or its Exact twin; RowIDField may be. A change
 	// that deletes gives a list, which is empty if it appends nothing.
 	Columns []int
-	// Replace removes all the rows that the table has.
-	Replace bool
+	// Truncate removes the rows that the transaction sees. Replace also removes any that others
+	// commit in the meantime.
+	Truncate, Replace bool
 	// Exclusive fails the commit with 40001 if the table has had another snapshot in the meantime.
 	Exclusive bool
-	// Summary is recorded with the snapshot, which is then made even if no row changes.
+	// Summary is recorded with the snapshot, which is then made even if no row changes. Cluster carries
+	// on its keys that have OwnPrefix.
 	Summary map[string]string
 }
 

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,7 +12,6 @@ import (
 
 	"github.com/pggateway/pggateway/internal/binder"
 	"github.com/pggateway/pggateway/internal/catalog"
-	"github.com/pggateway/pggateway/internal/files"
 	"github.com/pggateway/pggateway/internal/pgerr"
 	"github.com/pggateway/pggateway/internal/types"
 	"github.com/pggateway/pggateway/internal/vector"
@@ -22,7 +22,6 @@ func init() {
 	defineChange("ALTER TABLE", (*Session).alterTable)
 	defineChange("ALTER TABLE", (*Session).rename)
 	defineChange("ALTER TABLE", (*Session).setSchema)
-	defineChange("COMMENT", (*Session).comment)
 }
 
 // altered finds the relation of an ALTER statement. It is nil if IF EXISTS finds none.
@@ -89,12 +88,23 @@ func (s *Session) alter(ctx context.Context, r *request, table catalog.Relation,
 		}
 		return s.tx.Alter(ctx, table.Name(), catalog.Alteration{Set: properties})
 	case pg.AlterTableType_AT_AddConstraint:
-		return s.tableConstraint(command.Def.GetConstraint(), visibleColumns(table))
+		return s.addConstraint(ctx, r, table, command.Def.GetConstraint())
 	case pg.AlterTableType_AT_AlterColumnType, pg.AlterTableType_AT_ColumnDefault, pg.AlterTableType_AT_SetNotNull, pg.AlterTableType_AT_DropNotNull:
 		return s.alterColumn(ctx, r, table, command)
 	}
 	words := wordStart.ReplaceAllString(strings.TrimPrefix(command.Subtype.String(), "AT_"), " $0")
 	return pgerr.Unsupported("ALTER TABLE ... %s", strings.ToUpper(words))
+}
+
+func (s *Session) addConstraint(ctx context.Context, r *request, table catalog.Relation, constraint *pg.Constraint) error {
+	before, after := visibleColumns(table), visibleColumns(table)
+	err := s.tableConstraint(constraint, after)
+	for i, column := range after {
+		if err == nil && column.NotNull && !before[i].NotNull {
+			err = s.alterColumn(ctx, r, table, &pg.AlterTableCmd{Subtype: pg.AlterTableType_AT_SetNotNull, Name: column.Name})
+		}
+	}
+	return err
 }
 
 func (s *Session) alterColumn(ctx context.Context, r *request, table catalog.Relation, command *pg.AlterTableCmd) error {
@@ -108,13 +118,16 @@ func (s *Session) alterColumn(ctx context.Context, r *request, table catalog.Rel
 		if definition.RawDefault != nil {
 			return pgerr.Unsupported("ALTER COLUMN ... TYPE ... USING")
 		}
-		column.Type, err = binder.TypeOf(definition.TypeName)
+		if column.Type, err = binder.TypeOf(definition.TypeName); err == nil {
+			return s.changeType(ctx, table, column)
+		}
 	case pg.AlterTableType_AT_ColumnDefault:
-		if column.Default = nil; command.Def != nil {
+		if column.Default, column.BadDefault = nil, nil; command.Def != nil {
 			column.Default, err = s.defaultValue(ctx, r, command.Def, column.Type)
 		}
 	case pg.AlterTableType_AT_SetNotNull:
-		column.NotNull, err = true, s.requireNoNulls(ctx, table.Name(), command.Name)
+		column.NotNull, err = true, s.refuseRows(ctx, table.Name(), command.Name, "%[2]s IS NOT DISTINCT FROM NULL",
+			pgerr.New(pgerr.NotNullViolation, `column "%s" of relation "%s" contains null values`, command.Name, table.Name().Relation))
 	default:
 		column.NotNull = false
 	}
@@ -128,6 +141,40 @@ func (s *Session) changeColumn(ctx context.Context, table catalog.Relation, colu
 	return s.keepingViews(ctx, table.Name(), false, func() error { return s.tx.Alter(ctx, table.Name(), catalog.Alteration{Change: &column}) })
 }
 
+// changeType checks the values against a type that is stored as a wider one, as smallint is.
+func (s *Session) changeType(ctx context.Context, table catalog.Relation, column catalog.Column) error {
+	err := s.changeColumn(ctx, table, column)
+	if err == nil {
+		table, err = s.tx.Lookup(ctx, table.Name())
+	}
+	if err != nil {
+		return err
+	}
+	stored, err := findColumn(table, types.CutName(column.Name))
+	if err != nil || stored.Type.Equal(column.Type) {
+		return err
+	}
+	refusal := pgerr.Unsupported(`changing the values of column "%s" to fit type %s`, column.Name, column.Type)
+	if _, limited := column.Type.Length(); limited {
+		refusal = pgerr.New(pgerr.StringDataRightTruncation, "value too long for type %s", column.Type)
+	}
+	return s.refuseRows(ctx, table.Name(), column.Name, "%[2]s::"+typeSQL(column.Type)+"::"+typeSQL(stored.Type)+" <> %[2]s", refusal)
+}
+
+// typeSQL names a type in a cast. Without a length, "character" and "bit" would mean a length of 1.
+func typeSQL(t types.Type) string {
+	switch {
+	case t.Mod != types.NoMod:
+	case t.Kind == types.KindBpchar:
+		return "bpchar"
+	case t.Kind == types.KindBit:
+		return `"bit"`
+	case t.Kind == types.KindArray && t.Equal(types.ArrayOf(t.Element())):
+		return typeSQL(t.Element()) + "[]"
+	}
+	return t.String()
+}
+
 // statementOn parses a statement about a table and one of its columns, which stand in it as %[1]s and %[2]s.
 func statementOn(format string, table catalog.Name, column string) (*request, error) {
 	statements, err := sqlparse.Parse(fmt.Sprintf(format, types.QuoteIdentifier(table.Schema)+"."+types.QuoteIdentifier(table.Relation), types.QuoteIdentifier(column)))
@@ -137,8 +184,9 @@ func statementOn(format string, table catalog.Name, column string) (*request, er
 	return &request{Statement: statements[0]}, nil
 }
 
-func (s *Session) requireNoNulls(ctx context.Context, table catalog.Name, column string) error {
-	r, err := statementOn("SELECT 1 FROM %[1]s WHERE %[2]s IS NOT DISTINCT FROM NULL LIMIT 1", table, column)
+// refuseRows fails with refusal if a row passes a condition, which is written as for statementOn.
+func (s *Session) refuseRows(ctx context.Context, table catalog.Name, column, condition string, refusal error) error {
+	r, err := statementOn("SELECT 1 FROM %[1]s WHERE "+condition+" LIMIT 1", table, column)
 	if err != nil {
 		return err
 	}
@@ -149,12 +197,10 @@ func (s *Session) requireNoNulls(ctx context.Context, table catalog.Name, column
 	if err != nil {
 		return withoutPosition(err)
 	}
-	return s.runQuery(ctx, bound, func(*vector.Batch) error {
-		return pgerr.New(pgerr.NotNullViolation, `column "%s" of relation "%s" contains null values`, column, table.Relation)
-	})
+	return s.runQuery(ctx, bound, func(*vector.Batch) error { return refusal })
 }
 
-// addColumn gives the existing rows a default as its initial value where the format has those, and
+// addColumn gives the existing rows a default as its initial value where the format can hold that, and
 // otherwise by writing them again.
 func (s *Session) addColumn(ctx context.Context, r *request, table catalog.Relation, command *pg.AlterTableCmd) error {
 	column, err := s.columnOf(ctx, r, command.Def.GetColumnDef())
@@ -166,9 +212,10 @@ func (s *Session) addColumn(ctx context.Context, r *request, table catalog.Relat
 		return nil
 	}
 	name := table.Name()
-	hasInitialValues := slices.ContainsFunc(table.Columns(), func(c catalog.Column) bool { return c.FieldID == catalog.RowIDField })
-	if column.Default != nil && hasInitialValues && column.Type.Layout() != types.LayoutBoxed {
-		return s.tx.Alter(ctx, name, catalog.Alteration{Add: &column, Initial: column.Default})
+	if column.Default != nil {
+		if err := s.tx.Alter(ctx, name, catalog.Alteration{Add: &column, Initial: column.Default}); !errors.Is(err, catalog.ErrNoInitialValue) {
+			return err
+		}
 	}
 	required := column.NotNull
 	column.NotNull = false
@@ -221,58 +268,4 @@ func (s *Session) setSchema(ctx context.Context, _ *request, node *pg.AlterObjec
 		return tag, err
 	}
 	return tag, s.renameRelation(ctx, relation.Name(), catalog.Name{Schema: node.Newschema, Relation: relation.Name().Relation})
-}
-
-func (s *Session) comment(ctx context.Context, _ *request, node *pg.CommentStmt) (string, error) {
-	parts, onColumn := node.Object.GetList().GetItems(), node.Objtype == pg.ObjectType_OBJECT_COLUMN
-	switch {
-	case node.Objtype == pg.ObjectType_OBJECT_SCHEMA:
-		return "", s.tx.SetSchemaProperty(ctx, constantText(node.Object), catalog.Comment, node.Comment)
-	case onColumn:
-		parts = parts[:len(parts)-1]
-	case !isRelationKind(node.Objtype):
-		return "", pgerr.Unsupported("COMMENT ON %s", strings.ToUpper(kindName(node.Objtype)))
-	}
-	name, err := listedName(parts)
-	if err != nil {
-		return "", err
-	}
-	relation, err := s.relation(ctx, name)
-	if err != nil {
-		return "", err
-	}
-	var column catalog.Column
-	if onColumn {
-		if column, err = findColumn(relation, constantText(node.Object.GetList().Items[len(parts)])); err != nil {
-			return "", err
-		}
-		column.Doc = node.Comment
-	} else if err := checkKind(relation, node.Objtype); err != nil {
-		return "", err
-	}
-	if foreign, ok := relation.(*files.Table); ok {
-		relation = foreign.Definition
-	}
-	switch view, isView := relation.(*catalog.View); {
-	case isView:
-		return "", s.tx.CreateView(ctx, commented(*view, column, node.Comment))
-	case onColumn:
-		return "", s.tx.Alter(ctx, relation.Name(), catalog.Alteration{Change: &column})
-	}
-	return "", s.tx.Alter(ctx, relation.Name(), catalog.Alteration{Set: map[string]string{catalog.Comment: node.Comment}})
-}
-
-// commented returns a view with a comment on a column, or on itself if that has no name.
-func commented(view catalog.View, column catalog.Column, comment string) *catalog.View {
-	if i := slices.IndexFunc(view.ViewColumns, func(c catalog.Column) bool { return c.Name == column.Name }); i >= 0 {
-		view.ViewColumns = slices.Clone(view.ViewColumns)
-		view.ViewColumns[i] = column
-		return &view
-	}
-	properties := map[string]string{}
-	maps.Copy(properties, view.Properties)
-	if view.Properties, properties[catalog.Comment] = properties, comment; comment == "" {
-		delete(properties, catalog.Comment)
-	}
-	return &view
 }

@@ -102,6 +102,7 @@ func (s *Session) binderOptions(ctx context.Context, r *request) binder.Options 
 			} else if table, ok := relation.(catalog.Table); ok && table.Version() == "" {
 				x.pins = true
 			}
+			x.noteTable(relation)
 			x.env.captureSessionRows(name.Relation)
 			if err == nil {
 				err = checkPopulated(relation)

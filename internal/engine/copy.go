@@ -125,7 +125,7 @@ func (s *Session) copyTo(ctx context.Context, r *request, node *pg.CopyStmt, opt
 
 // copyTargets returns a table's visible columns, and the position among them of each that is listed.
 func copyTargets(table catalog.Relation, listed []string) (columns []catalog.Column, targets []int, _ error) {
-	columns = slices.DeleteFunc(slices.Clone(table.Columns()), func(c catalog.Column) bool { return c.Hidden })
+	columns = visibleColumns(table)
 	for _, name := range listed {
 		i := slices.IndexFunc(columns, func(c catalog.Column) bool { return c.Name == name })
 		if i < 0 {
@@ -154,6 +154,11 @@ func (s *Session) copyFrom(ctx context.Context, node *pg.CopyStmt, options *copy
 	columns, targets, err := copyTargets(relation, stringsOf(node.Attlist))
 	if err != nil {
 		return 0, err
+	}
+	for i, column := range columns {
+		if column.BadDefault != nil && !slices.Contains(targets, i) {
+			return 0, column.BadDefault
+		}
 	}
 	writer, err := s.tx.Write(ctx, relation.Name(), catalog.WriteOptions{Resources: s.resources()})
 	if err != nil {

@@ -113,14 +113,20 @@ func (s *Session) tableColumns(ctx context.Context, r *request, elements []*pg.N
 	for _, element := range elements {
 		if like := element.GetTableLikeClause(); like != nil {
 			model, err := s.relation(ctx, like.Relation)
+			if err == nil {
+				model, err = presented(model, nil)
+			}
 			if err != nil {
 				return nil, err
 			}
 			for _, c := range visibleColumns(model) {
 				columns = append(columns, catalog.Column{Name: c.Name, Type: c.Type, NotNull: c.NotNull})
-				if like.Options&likeDefaults != 0 {
-					columns[len(columns)-1].Default = c.Default
+				if like.Options&likeDefaults == 0 {
+					continue
+				} else if c.BadDefault != nil {
+					return nil, c.BadDefault
 				}
+				columns[len(columns)-1].Default = c.Default
 			}
 		} else if definition := element.GetColumnDef(); definition != nil {
 			column, err := s.columnOf(ctx, r, definition)

@@ -8,8 +8,10 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/pggateway/pggateway/internal/catalog"
 	"github.com/pggateway/pggateway/internal/memory"
 	"github.com/pggateway/pggateway/internal/pgerr"
+	"github.com/pggateway/pggateway/internal/plan"
 	"github.com/pggateway/pggateway/internal/vector"
 )
 
@@ -20,20 +22,34 @@ const (
 	cursorHold   = 0x20
 )
 
-// cursor is a portal's place among its rows. A held cursor needs no copy of them: its snapshots
-// stay readable after the transaction.
+// cursor is a portal's place among its rows. A held cursor needs no copy of them: it holds its
+// tables, whose snapshots so stay readable after the transaction.
 type cursor struct {
 	// position is the number of the current row: 0 before the first, and one more than seen after the last.
 	position, seen int64
 	// rows holds all that were seen, for SCROLL.
 	rows   *vector.Batch
 	memory *memory.Account
+	// holds has what releases each table.
+	holds []func()
+}
+
+func (c *cursor) hold(p *plan.Plan) {
+	for _, table := range tablesOf(p.Root) {
+		if stored, ok := table.(catalog.Stored); ok {
+			c.holds = append(c.holds, stored.Hold())
+		}
+	}
 }
 
 func (c *cursor) release() {
 	if c.memory != nil {
 		c.memory.Close()
 	}
+	for _, release := range c.holds {
+		release()
+	}
+	c.holds = nil
 }
 
 func init() {
@@ -56,8 +72,11 @@ func (s *Session) declareCursor(ctx context.Context, r *request, node *pg.Declar
 	p.x = s.newExecution(r.Text)
 	p.x.env.enter(ctx)
 	s.current = p.x
-	s.takeSnapshot()
-	if err := s.openQuery(ctx, p, r, node.Query.GetSelectStmt()); err != nil {
+	err := s.takeSnapshot(ctx)
+	if err == nil {
+		err = s.openQuery(ctx, p, r, node.Query.GetSelectStmt())
+	}
+	if err != nil {
 		p.x.memory.Close()
 		return "", err
 	}

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/pggateway/pggateway/internal/catalog"
 	"github.com/pggateway/pggateway/internal/explain"
 	"github.com/pggateway/pggateway/internal/memory"
 	"github.com/pggateway/pggateway/internal/pgerr"
@@ -29,6 +30,8 @@ type execution struct {
 	pins, repeat bool
 	// paramBytes is the size of the parameters, which its plan holds.
 	paramBytes int
+	// tables has the UUID of each table that it names. It is nil unless the statement may be run again.
+	tables map[catalog.Name]string
 	// leave gives up the turn that the statement was admitted to. It may be called again.
 	leave func()
 

@@ -6,6 +6,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/pggateway/pggateway/internal/binder"
 	"github.com/pggateway/pggateway/internal/catalog"
 	"github.com/pggateway/pggateway/internal/explain"
 	"github.com/pggateway/pggateway/internal/pgerr"
@@ -24,7 +25,7 @@ func (s *Session) explain(ctx context.Context, r *request, node *pg.ExplainStmt)
 		return nil, pgerr.Unsupported("EXPLAIN ANALYZE of a statement other than a query").WithHint("Explain the query inside it.")
 	}
 	started := time.Now()
-	p, err := s.bindRows(ctx, r, node.Query)
+	p, err := s.bindRows(ctx, s.binder(ctx, r), node.Query)
 	if err == nil {
 		p, err = s.planQuery(ctx, p)
 	}
@@ -73,8 +74,7 @@ func explainOptions(nodes []*pg.Node) (map[string]bool, error) {
 }
 
 // bindRows binds a query, or the query that finds the rows that a statement would write.
-func (s *Session) bindRows(ctx context.Context, r *request, node *pg.Node) (*plan.Plan, error) {
-	b := s.binder(ctx, r)
+func (s *Session) bindRows(ctx context.Context, b *binder.Binder, node *pg.Node) (*plan.Plan, error) {
 	target := func(name *pg.RangeVar, bind func(catalog.Table) (*plan.Plan, error)) (*plan.Plan, error) {
 		relation, err := s.relation(ctx, name)
 		if table, ok := relation.(catalog.Table); ok {
@@ -88,9 +88,9 @@ func (s *Session) bindRows(ctx context.Context, r *request, node *pg.Node) (*pla
 	case *pg.SelectStmt:
 		return b.Query(n)
 	case *pg.CreateTableAsStmt:
-		return s.bindRows(ctx, r, n.Query)
+		return s.bindRows(ctx, b, n.Query)
 	case *pg.DeclareCursorStmt:
-		return s.bindRows(ctx, r, n.Query)
+		return s.bindRows(ctx, b, n.Query)
 	case *pg.InsertStmt:
 		return target(n.Relation, func(t catalog.Table) (*plan.Plan, error) { return b.Insert(n, t) })
 	case *pg.UpdateStmt:

@@ -31,6 +31,7 @@ func (s *Session) target(ctx context.Context, name *pg.RangeVar) (catalog.Table,
 	if !ok {
 		return nil, pgerr.New(pgerr.WrongObjectType, `"%s" is not a table`, name.Relname).At(name.Location)
 	}
+	s.current.noteTable(table)
 	return table, nil
 }
 
@@ -170,7 +171,7 @@ func (s *Session) truncate(ctx context.Context, _ *request, node *pg.TruncateStm
 		if err != nil {
 			return "", err
 		}
-		w, err := s.tx.Write(ctx, table.Name(), catalog.WriteOptions{Resources: s.resources(), Replace: true})
+		w, err := s.tx.Write(ctx, table.Name(), catalog.WriteOptions{Resources: s.resources(), Truncate: true})
 		if err != nil {
 			return "", err
 		}

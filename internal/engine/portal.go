@@ -73,8 +73,7 @@ func (s *Session) Bind(ctx context.Context, name string, prepared *Prepared, arg
 			}
 			p.x.paramBytes = vector.ValueSize(types.Row(r.params))
 		}
-		// Nothing has happened since a statement of this epoch was described, so its snapshot will do.
-		if err := s.open(ctx, p, r, !prepared.created.IsZero() && prepared.epoch == s.epoch); err != nil {
+		if err := s.open(ctx, p, r); err != nil {
 			return err
 		}
 		return prepared.checkResult(p.Columns)
@@ -99,19 +98,19 @@ func (s *Session) checkPortalName(name string) error {
 }
 
 // open sets a portal's columns and the way to produce its rows. A query is planned here.
-func (s *Session) open(ctx context.Context, p *Portal, r *request, haveSnapshot bool) error {
+func (s *Session) open(ctx context.Context, p *Portal, r *request) error {
 	r.Node = selectInto(r.Node)
 	switch node := statementOf(r.Node).(type) {
 	case *pg.SelectStmt:
-		if !haveSnapshot {
-			s.takeSnapshot()
+		if err := s.takeSnapshot(ctx); err != nil {
+			return err
 		}
 		return s.openQuery(ctx, p, r, node)
 	case *pg.ExecuteStmt:
 		prepared, inner, err := s.requestFor(ctx, r, node)
 		if err != nil {
 			return err
-		} else if err := s.open(ctx, p, inner, false); err != nil {
+		} else if err := s.open(ctx, p, inner); err != nil {
 			return withoutPosition(err)
 		}
 		return prepared.checkResult(p.Columns)
@@ -140,7 +139,9 @@ func (s *Session) open(ctx context.Context, p *Portal, r *request, haveSnapshot 
 
 func (s *Session) openQuery(ctx context.Context, p *Portal, r *request, node *pg.SelectStmt) error {
 	planned, err := s.planSelect(ctx, r, node)
-	p.Columns = planned.columns
+	if p.Columns = planned.columns; err == nil && p.cursor != nil {
+		p.cursor.hold(planned.plan)
+	}
 	p.produce = func(ctx context.Context, emit Emit) (string, error) {
 		return "SELECT", s.runQuery(ctx, planned.plan, emit)
 	}
@@ -156,7 +157,9 @@ func (s *Session) openExplain(ctx context.Context, p *Portal, r *request, node *
 	}
 	p.Columns, p.x.queues = explainColumns(node), true
 	p.produce = func(ctx context.Context, emit Emit) (string, error) {
-		s.takeSnapshot()
+		if err := s.takeSnapshot(ctx); err != nil {
+			return "", err
+		}
 		lines, err := s.explain(ctx, r, node)
 		if err != nil {
 			return "", err

@@ -9,7 +9,6 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/pggateway/pggateway/internal/binder"
-	"github.com/pggateway/pggateway/internal/catalog"
 	"github.com/pggateway/pggateway/internal/eval"
 	"github.com/pggateway/pggateway/internal/pgcatalog"
 	"github.com/pggateway/pggateway/internal/pgerr"
@@ -40,8 +39,6 @@ type Prepared struct {
 	statement sqlparse.Statement
 	created   time.Time
 	fromSQL   bool
-	// epoch is the session's when the statement was described.
-	epoch uint64
 }
 
 // maxPrepared bounds the statements, and also the cursors, that one connection keeps.
@@ -100,26 +97,16 @@ func (s *Session) keep(ctx context.Context, name string, p *Prepared) (err error
 			return err
 		}
 	}
-	p.created, p.epoch, s.prepared[name] = s.current.started, s.epoch, p
+	p.created, s.prepared[name] = s.current.started, p
 	return nil
 }
 
 // describe returns a statement's columns, and binds whatever in it may hold parameters.
 func (s *Session) describe(ctx context.Context, b *binder.Binder, node *pg.Node) ([]Column, error) {
-	target := func(name *pg.RangeVar, bind func(catalog.Table) (*plan.Plan, error)) error {
-		s.takeSnapshot()
-		relation, err := s.relation(ctx, name)
-		if table, ok := relation.(catalog.Table); ok {
-			_, err = bind(table)
-		} else if err == nil {
-			err = pgerr.Unsupported(`changing the rows of view "%s"`, name.Relname)
-		}
-		return err
-	}
 	var err error
 	switch n := statementOf(node).(type) {
 	case *pg.SelectStmt:
-		s.takeSnapshot()
+		s.refreshNames()
 		if known, ok := s.constantPlans[n]; ok {
 			return known.columns, nil
 		}
@@ -128,12 +115,9 @@ func (s *Session) describe(ctx context.Context, b *binder.Binder, node *pg.Node)
 			return nil, err
 		}
 		return s.columnsOf(bound), nil
-	case *pg.InsertStmt:
-		err = target(n.Relation, func(t catalog.Table) (*plan.Plan, error) { return b.Insert(n, t) })
-	case *pg.UpdateStmt:
-		err = target(n.Relation, func(t catalog.Table) (*plan.Plan, error) { return b.Update(n, t) })
-	case *pg.DeleteStmt:
-		err = target(n.Relation, func(t catalog.Table) (*plan.Plan, error) { return b.Delete(n, t) })
+	case *pg.InsertStmt, *pg.UpdateStmt, *pg.DeleteStmt:
+		s.refreshNames()
+		_, err = s.bindRows(ctx, b, node)
 	case *pg.CreateTableAsStmt:
 		_, err = s.describe(ctx, b, n.Query)
 	case *pg.DeclareCursorStmt:

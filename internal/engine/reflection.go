@@ -23,7 +23,6 @@ import (
 const (
 	reflectionFormat = 1
 	reflectionKey    = "pggateway.reflection"
-	refreshEveryKey  = "refresh_every"
 )
 
 // recipe is what CREATE MATERIALIZED VIEW said. It never changes.

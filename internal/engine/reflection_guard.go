@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -45,15 +46,8 @@ func (g *reflectionGuard) find(ctx context.Context, name catalog.Name) (*reflect
 	return asReflection(relation)
 }
 
-func refuseReservedProperties(keys []string) error {
-	if i := slices.IndexFunc(keys, func(key string) bool { return strings.HasPrefix(key, reflectionKey) }); i >= 0 {
-		return pgerr.New(pgerr.InvalidParameterValue, `property "%s" defines a materialized view, and cannot be set`, keys[i])
-	}
-	return nil
-}
-
 func (g *reflectionGuard) CreateTable(ctx context.Context, definition catalog.TableDefinition) error {
-	if err := refuseReservedProperties(slices.Collect(maps.Keys(definition.Properties))); err != nil {
+	if err := catalog.RefuseReserved(maps.Keys(definition.Properties)); err != nil {
 		return err
 	}
 	return g.Transaction.CreateTable(ctx, definition)
@@ -61,19 +55,24 @@ func (g *reflectionGuard) CreateTable(ctx context.Context, definition catalog.Ta
 
 func (g *reflectionGuard) Alter(ctx context.Context, name catalog.Name, changes ...catalog.Alteration) error {
 	r, err := g.find(ctx, name)
-	for _, change := range changes {
-		if err == nil {
-			err = refuseReservedProperties(slices.AppendSeq(slices.Clone(change.Reset), maps.Keys(change.Set)))
-		}
-		if err != nil || r == nil {
+	if err != nil {
+		return err
+	}
+	changes = slices.Clone(changes)
+	for i, change := range changes {
+		if err := cmp.Or(catalog.RefuseReserved(slices.Values(change.Reset)), catalog.RefuseReserved(maps.Keys(change.Set))); err != nil {
+			return err
+		} else if r == nil {
 			continue
 		} else if change.Set == nil && change.Reset == nil {
 			return pgerr.New(pgerr.WrongObjectType, `cannot change the columns of materialized view "%s"`, name.Relation)
 		}
-		_, err = refreshPeriod(change.Set)
-	}
-	if err != nil {
-		return err
+		if slices.Contains(change.Reset, refreshEveryOption) {
+			changes[i].Reset = append(slices.Clip(change.Reset), refreshEveryKey)
+		}
+		if changes[i].Set, err = withStoredPeriod(change.Set); err != nil {
+			return err
+		}
 	}
 	return g.Transaction.Alter(ctx, name, changes...)
 }
@@ -85,17 +84,6 @@ func (g *reflectionGuard) Write(ctx context.Context, name catalog.Name, options 
 		return nil, pgerr.New(pgerr.WrongObjectType, `cannot change materialized view "%s"`, name.Relation)
 	}
 	return g.Transaction.Write(ctx, name, options)
-}
-
-// Cluster rewrites a Reflection by refreshing it in full, so that its state stays with its rows.
-func (g *reflectionGuard) Cluster(ctx context.Context, name catalog.Name, resources catalog.Resources) error {
-	if r, err := g.find(ctx, name); err != nil {
-		return err
-	} else if r != nil {
-		_, err := g.session.refresh(ctx, r, fullRefresh)
-		return err
-	}
-	return g.Transaction.Cluster(ctx, name, resources)
 }
 
 func (g *reflectionGuard) Drop(ctx context.Context, name catalog.Name) error {

@@ -13,7 +13,6 @@ import (
 
 	"github.com/pggateway/pggateway/internal/catalog"
 	"github.com/pggateway/pggateway/internal/pgerr"
-	"github.com/pggateway/pggateway/internal/types"
 	"github.com/pggateway/pggateway/internal/vector"
 	"github.com/pggateway/pggateway/optimizer"
 	"github.com/pggateway/pggateway/sqlparse"
@@ -25,8 +24,8 @@ func init() {
 
 // createReflection is CREATE MATERIALIZED VIEW, given the table that CREATE TABLE AS would make.
 func (s *Session) createReflection(ctx context.Context, table catalog.TableDefinition, node *pg.CreateTableAsStmt) (string, error) {
-	_, err := refreshPeriod(table.Properties)
-	if err := cmp.Or(err, refuseReservedProperties(slices.Collect(maps.Keys(table.Properties)))); err != nil {
+	properties, err := withStoredPeriod(table.Properties)
+	if err := cmp.Or(err, catalog.RefuseReserved(maps.Keys(table.Properties))); err != nil {
 		return "", err
 	}
 	r := recipe{Format: reflectionFormat, ID: rand.Text(), Owner: s.login.User, Settings: map[string]string{}}
@@ -48,9 +47,8 @@ func (s *Session) createReflection(ctx context.Context, table catalog.TableDefin
 		}
 	}
 	r.Schemas = d.schemas()
-	properties, name := map[string]string{reflectionKey: toJSON(r)}, table.Name
-	maps.Copy(properties, table.Properties)
-	if table.Properties = properties; name.Schema == temporarySchema {
+	name := table.Name
+	if table.Properties, properties[reflectionKey] = properties, toJSON(r); name.Schema == temporarySchema {
 		return "", pgerr.Unsupported("a temporary materialized view")
 	} else if err := s.unguarded().CreateTable(ctx, table); err != nil {
 		return "", err
@@ -173,19 +171,4 @@ func (e *environment) stateOf(ctx context.Context, d *definition, mode refreshMo
 		state.Sources = append(state.Sources, stateOfSource(table.(catalog.Table)))
 	}
 	return state, nil
-}
-
-// refreshPeriod returns 0 if the properties ask for no scheduled refresh.
-func refreshPeriod(properties map[string]string) (time.Duration, error) {
-	text, set := properties[refreshEveryKey]
-	if !set {
-		return 0, nil
-	}
-	value, err := types.ParseText(types.Interval, text, nil)
-	interval, _ := value.(types.Duration)
-	hours := (float64(interval.Months)*30+float64(interval.Days))*24 + float64(interval.Micros)/float64(time.Hour/time.Microsecond)
-	if period := time.Duration(min(hours, 1e6) * float64(time.Hour)); err == nil && period >= time.Second-time.Millisecond {
-		return period, nil
-	}
-	return 0, pgerr.New(pgerr.InvalidParameterValue, `invalid value for %s: "%s"`, refreshEveryKey, text).WithHint("Give an interval of a second or more, such as '5 min'.")
 }

@@ -2,13 +2,19 @@ package engine
 
 import (
 	"context"
+	"maps"
 	"time"
 
 	"github.com/pggateway/pggateway/internal/catalog"
+	"github.com/pggateway/pggateway/internal/pgerr"
+	"github.com/pggateway/pggateway/internal/types"
 	"github.com/pggateway/pggateway/sqlparse"
 )
 
 const (
+	refreshEveryOption = "refresh_every"
+	refreshEveryKey    = catalog.OwnPrefix + "refresh-every"
+
 	scheduleTick = 500 * time.Millisecond
 	// scheduleReview is how soon a change of refresh_every made elsewhere is noticed.
 	scheduleReview = 10 * time.Second
@@ -67,4 +73,31 @@ func (e *Engine) refreshIfDue(ctx context.Context, tx catalog.Transaction, entry
 	defer s.Close()
 	_, _ = s.Collect(ctx, "REFRESH MATERIALIZED VIEW "+sqlparse.Identifier(entry.Schema)+"."+sqlparse.Identifier(entry.Name)) // The log has the outcome.
 	return period
+}
+
+// withStoredPeriod returns a copy of a statement's options, with refresh_every under its stored key.
+func withStoredPeriod(options map[string]string) (map[string]string, error) {
+	properties := map[string]string{}
+	maps.Copy(properties, options)
+	if text, set := options[refreshEveryOption]; set {
+		delete(properties, refreshEveryOption)
+		properties[refreshEveryKey] = text
+	}
+	_, err := refreshPeriod(properties)
+	return properties, err
+}
+
+// refreshPeriod returns 0 if the properties ask for no scheduled refresh.
+func refreshPeriod(properties map[string]string) (time.Duration, error) {
+	text, set := properties[refreshEveryKey]
+	if !set {
+		return 0, nil
+	}
+	value, err := types.ParseText(types.Interval, text, nil)
+	interval, _ := value.(types.Duration)
+	hours := (float64(interval.Months)*30+float64(interval.Days))*24 + float64(interval.Micros)/float64(time.Hour/time.Microsecond)
+	if period := time.Duration(min(hours, 1e6) * float64(time.Hour)); err == nil && period >= time.Second-time.Millisecond {
+		return period, nil
+	}
+	return 0, pgerr.New(pgerr.InvalidParameterValue, `invalid value for %s: "%s"`, refreshEveryOption, text).WithHint("Give an interval of a second or more, such as '5 min'.")
 }

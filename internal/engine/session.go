@@ -61,7 +61,7 @@ type Session struct {
 	constantPlans map[*pg.SelectStmt]constantPlan
 	// current is the statement that is being bound or run.
 	current *execution
-	// epoch changes whenever a name or a setting may have taken a new meaning.
+	// epoch grows with each statement, and so says which portals came after a savepoint.
 	epoch uint64
 
 	life context.Context

@@ -187,10 +187,27 @@ func (t *temporaryTables) Rename(ctx context.Context, from, to catalog.Name) err
 }
 
 func (t *temporaryTables) Alter(ctx context.Context, name catalog.Name, changes ...catalog.Alteration) error {
-	if name.Schema == temporarySchema {
-		return pgerr.Unsupported("altering a temporary table")
+	if name.Schema != temporarySchema {
+		return t.Transaction.Alter(ctx, name, changes...)
 	}
-	return t.Transaction.Alter(ctx, name, changes...)
+	for _, change := range changes {
+		view, isView := t.current()[name.Relation].(*catalog.View)
+		if !isView || change.Describe == nil {
+			return pgerr.Unsupported("altering a temporary table")
+		}
+		t.put(name.Relation, described(*view, *change.Describe))
+	}
+	return nil
+}
+
+func described(view catalog.View, d catalog.Description) *catalog.View {
+	if i := slices.IndexFunc(view.ViewColumns, func(c catalog.Column) bool { return c.Name == d.Column }); i >= 0 {
+		view.ViewColumns = slices.Clone(view.ViewColumns)
+		view.ViewColumns[i].Doc = d.Text
+	} else {
+		view.Properties = map[string]string{catalog.Comment: d.Text}
+	}
+	return &view
 }
 
 func (t *temporaryTables) Cluster(ctx context.Context, name catalog.Name, resources catalog.Resources) error {

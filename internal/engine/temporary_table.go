@@ -116,7 +116,7 @@ func (w *temporaryWriter) Delete(_, positions *vector.Vector) {
 
 func (w *temporaryWriter) Finish(context.Context) (err error) {
 	next, old, position := &temporaryTable{name: w.table.name, columns: w.table.columns, atCommit: w.table.atCommit}, w.table.batches, int64(0)
-	if w.options.Replace {
+	if w.options.Truncate || w.options.Replace {
 		old = nil
 	}
 	for _, batch := range old {

@@ -77,7 +77,16 @@ func (s *Session) begin() {
 }
 
 // takeSnapshot lets a statement see what others have committed, if the isolation level allows.
-func (s *Session) takeSnapshot() {
+func (s *Session) takeSnapshot(ctx context.Context) error {
+	if s.refreshNames(); s.settings.repeatable {
+		return nil
+	}
+	return s.tx.CatchUp(ctx)
+}
+
+// refreshNames is takeSnapshot for a statement that reads no rows: the tables that the transaction has
+// changed stay as it left them.
+func (s *Session) refreshNames() {
 	if !s.block.queried || !s.settings.repeatable {
 		s.tx.Refresh()
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/twmb/murmur3"
 
 	"github.com/pggateway/pggateway/internal/parquet"
+	"github.com/pggateway/pggateway/internal/pgerr"
 	"github.com/pggateway/pggateway/internal/prune"
 	"github.com/pggateway/pggateway/internal/types"
 	"github.com/pggateway/pggateway/internal/vector"
@@ -87,6 +88,28 @@ func (t Transform) Apply(v, out *vector.Vector) *vector.Vector {
 		out.Ints[i] = t.integer(n)
 	}
 	return out
+}
+
+// CheckRange refuses results of Apply that a partition field's type cannot hold.
+func (t Transform) CheckRange(results *vector.Vector) error {
+	precision, scale, isDecimal := t.Source.Type.PrecisionScale()
+	if t.Name != hour && (t.Name != truncate || !isDecimal) {
+		return nil
+	}
+	for i := range results.Len {
+		fits := true
+		switch value := results.Value(i).(type) {
+		case int64:
+			fits = value == int64(int32(value))
+		case types.Decimal:
+			_, err := value.Fit(precision, scale)
+			fits = err == nil
+		}
+		if !fits {
+			return pgerr.New(pgerr.NumericValueOutOfRange, "a value of column %q is out of range for its partition transform %s", t.Source.Name, t.Name)
+		}
+	}
+	return nil
 }
 
 // Value transforms one value.
@@ -184,6 +207,9 @@ func (t Transform) untruncated(low, high any) (least, greatest any) {
 	case int64:
 		if _, most := t.Source.Type.IntRange(); high > most-t.n {
 			return nil, nil // one of the smallest values may have wrapped around
+		}
+		if low.(int64) <= math.MaxInt32 && high > math.MaxInt32-t.n {
+			low = min(low.(int64), math.MinInt32) // likewise, before the column was widened
 		}
 		return low, high + t.n - 1
 	case types.Decimal:

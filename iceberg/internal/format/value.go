@@ -5,8 +5,12 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"math"
+	"regexp"
+	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/apache/iceberg-go"
 
 	"github.com/pggateway/pggateway/internal/parquet"
 	"github.com/pggateway/pggateway/internal/pgerr"
@@ -152,9 +156,7 @@ func ParseDefault(field *parquet.Field, value any) (any, error) {
 		return row, nil
 	}
 	refusal := pgerr.Unsupported("the default value of column %q", field.Name)
-	// The library reads every number as a float.
-	const exactIntegers = 1 << 53
-	if n, ok := value.(float64); ok && field.Type.IsInteger() && math.Abs(n) >= exactIntegers {
+	if field.Type.IsInteger() && isRounded(value) {
 		return nil, refusal
 	}
 	text, isString := value.(string)
@@ -180,26 +182,63 @@ func ParseDefault(field *parquet.Field, value any) (any, error) {
 	return parquet.FromJSON(field, parsed)
 }
 
-// DefaultOf is the inverse of ParseDefault, for a primitive.
-func DefaultOf(t types.Type, value any) (any, error) {
-	switch value := value.(type) {
-	case nil, bool:
-		return value, nil
-	case types.Array, types.Row:
-		return nil, pgerr.Unsupported("a default value of type %s", t)
-	case string:
-		if t.Kind == types.KindBytea {
-			return hex.EncodeToString([]byte(value)), nil
+// exactIntegers bounds those that come through the library, which reads every number as a float.
+const exactIntegers = 1 << 53
+
+func isRounded(value any) bool {
+	n, ok := value.(float64)
+	return ok && math.Abs(n) >= exactIntegers
+}
+
+// RoundedDefault names a field, at any depth, whose default the library may have rounded, or is empty.
+func RoundedDefault(fields []iceberg.NestedField) string {
+	for _, field := range fields {
+		if nested, ok := field.Type.(iceberg.NestedType); ok {
+			if name := RoundedDefault(nested.Fields()); name != "" {
+				return name
+			}
+		} else if field.Type.Equals(iceberg.Int64Type{}) && (isRounded(field.InitialDefault) || isRounded(field.WriteDefault)) {
+			return field.Name
 		}
 	}
-	text := string(types.AppendText(nil, t, value, nil))
-	switch {
-	case t.IsInteger(), t.Layout() == types.LayoutFloat && types.IsJSONNumber(text):
-		return json.Number(text), nil
-	case t.Kind == types.KindTimestampTZ:
-		return strings.Replace(text, " ", "T", 1) + ":00", nil
-	case t.Kind == types.KindTimestamp:
-		return strings.Replace(text, " ", "T", 1), nil
+	return ""
+}
+
+// plainDate matches the dates and timestamps that ISO 8601 writes as PostgreSQL does.
+var plainDate = regexp.MustCompile(`^\d{4}-[-\d :.+]+$`)
+
+// DefaultOf is the inverse of ParseDefault, for a primitive. exact is false if the value has no JSON
+// form that reads back as itself.
+func DefaultOf(t types.Type, value any) (encoded any, exact bool) {
+	switch value := value.(type) {
+	case nil, bool:
+		return value, true
+	case types.Array, types.Row:
+		return nil, false
+	case float64:
+		// All the digits of a real are written, so that it stays the same if its column is widened.
+		return json.Number(strconv.FormatFloat(value, 'g', -1, 64)), !math.IsNaN(value) && !math.IsInf(value, 0)
 	}
-	return text, nil
+	switch text := string(types.AppendText(nil, t, value, nil)); {
+	case t.Kind == types.KindBytea:
+		return hex.EncodeToString([]byte(value.(string))), true
+	case t.IsInteger(), t.Kind == types.KindOID:
+		return json.Number(text), !isRounded(float64(value.(int64)))
+	case t.Kind == types.KindTimestampTZ:
+		return strings.Replace(text, " ", "T", 1) + ":00", plainDate.MatchString(text)
+	case t.Kind == types.KindTimestamp, t.Kind == types.KindDate:
+		return strings.Replace(text, " ", "T", 1), plainDate.MatchString(text)
+	case t.Kind == types.KindTime:
+		return text, value.(int64) < types.MicrosPerDay
+	default:
+		return text, t.Kind != types.KindNumeric || value.(types.Decimal).IsFinite()
+	}
+}
+
+// ValueOr reads one of the library's optional values.
+func ValueOr[T any](p *T, otherwise T) T {
+	if p == nil {
+		return otherwise
+	}
+	return *p
 }

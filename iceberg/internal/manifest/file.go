@@ -12,6 +12,7 @@ import (
 	"github.com/apache/iceberg-go"
 	"github.com/google/uuid"
 
+	"github.com/pggateway/pggateway/iceberg/internal/format"
 	"github.com/pggateway/pggateway/internal/types"
 )
 
@@ -29,8 +30,6 @@ type File struct {
 	// Columns are sorted by ID.
 	Columns []Column
 
-	// Added marks a file that the snapshot which wrote the manifest added.
-	Added                              bool
 	SnapshotID, Sequence, FileSequence int64
 
 	SplitOffsets []int64
@@ -127,24 +126,17 @@ func (f *File) memory() int64 {
 		32*len(f.Partition) + 8*len(f.SplitOffsets) + int(unsafe.Sizeof(Column{}))*len(f.Columns))
 }
 
-func valueOr[T any](p *T, otherwise T) T {
-	if p == nil {
-		return otherwise
-	}
-	return *p
-}
-
 func fromEntry(entry iceberg.ManifestEntry, spec *iceberg.PartitionSpec) (*File, error) {
 	d := entry.DataFile()
 	f := &File{
 		Path: d.FilePath(), Format: iceberg.FileFormat(strings.ToUpper(string(d.FileFormat()))), Content: d.ContentType(),
 		Rows: d.Count(), Size: d.FileSizeBytes(),
-		Added: entry.Status() == iceberg.EntryStatusADDED, SnapshotID: entry.SnapshotID(), Sequence: max(entry.SequenceNum(), 0),
+		SnapshotID: entry.SnapshotID(), Sequence: max(entry.SequenceNum(), 0),
 		SplitOffsets: d.SplitOffsets(), SortOrderID: d.SortOrderID(), FirstRowID: d.FirstRowID(), KeyMetadata: d.KeyMetadata(),
-		EqualityIDs: d.EqualityFieldIDs(), Referenced: valueOr(d.ReferencedDataFile(), ""),
-		ContentOffset: valueOr(d.ContentOffset(), 0), ContentSize: valueOr(d.ContentSizeInBytes(), 0),
+		EqualityIDs: d.EqualityFieldIDs(), Referenced: format.ValueOr(d.ReferencedDataFile(), ""),
+		ContentOffset: format.ValueOr(d.ContentOffset(), 0), ContentSize: format.ValueOr(d.ContentSizeInBytes(), 0),
 	}
-	f.FileSequence = valueOr(entry.FileSequenceNum(), f.Sequence)
+	f.FileSequence = format.ValueOr(entry.FileSequenceNum(), f.Sequence)
 
 	values := make([]any, spec.NumFields())
 	partition := d.Partition()

@@ -134,12 +134,14 @@ func inflate(data []byte) ([]byte, error) {
 	return data, nil
 }
 
-func notEmpty(schema string) error {
+// NotEmpty refuses to drop a schema.
+func NotEmpty(schema string) *pgerr.Error {
 	return pgerr.New(pgerr.DependentObjectsStillExist, "cannot drop schema %s because other objects depend on it", schema).
 		WithHint("Use DROP ... CASCADE to drop the dependent objects too.")
 }
 
-func noSchema(schema string) error {
+// NoSchema says that a schema does not exist.
+func NoSchema(schema string) error {
 	return pgerr.New(pgerr.InvalidSchemaName, "schema %q does not exist", schema)
 }
 

@@ -288,7 +288,7 @@ func (r *Remote) Commit(ctx context.Context, changes Changes) error {
 		for _, schema := range changes.Schemas {
 			if err == nil && schema.Drop && !schema.Create {
 				if err = r.client.DropNamespace(ctx, namespace(schema.Name)); errors.Is(err, icebergcatalog.ErrNamespaceNotEmpty) {
-					return notEmpty(schema.Name)
+					return NotEmpty(schema.Name)
 				}
 			}
 		}
@@ -341,7 +341,7 @@ func (r *Remote) changeRelation(ctx context.Context, c RelationChange) (err erro
 		err = r.updateTable(ctx, c)
 	}
 	if errors.Is(err, icebergcatalog.ErrNoSuchNamespace) {
-		return noSchema(c.To.Schema)
+		return NoSchema(c.To.Schema)
 	}
 	return err
 }
@@ -356,18 +356,27 @@ func (r *Remote) changeView(ctx context.Context, c RelationChange) (err error) {
 		_, err = r.views.CreateView(ctx, identifier(c.To), c.New.View.CurrentVersion(), c.New.View.CurrentSchema(),
 			icebergcatalog.WithViewProperties(c.New.View.Properties()))
 	default:
-		version := c.New.View.CurrentVersion().Clone()
-		version.SchemaID = lastAdded
-		_, err = r.views.UpdateView(ctx, identifier(c.To), []view.Requirement{view.AssertViewUUID(c.Old.View.ViewUUID())}, []view.Update{
-			view.NewAddSchemaUpdate(c.New.View.CurrentSchema()), view.NewAddViewVersionUpdate(version),
-			view.NewSetCurrentVersionUpdate(lastAdded), view.NewSetPropertiesUpdate(c.New.View.Properties()),
-		})
+		_, err = r.views.UpdateView(ctx, identifier(c.To), []view.Requirement{view.AssertViewUUID(c.Old.View.ViewUUID())}, viewUpdates(c.Old.View, c.New.View))
 	}
 	return err
 }
 
-// lastAdded stands, in an update, for the id that the server gave to the one before.
-const lastAdded = -1
+// viewUpdates turn one view into another. A change of properties alone adds no version.
+func viewUpdates(old, now view.Metadata) (updates []view.Update) {
+	if version := now.CurrentVersion().Clone(); version.VersionID != old.CurrentVersionID() {
+		version.SchemaID = view.LastAddedID
+		updates = append(updates, view.NewAddSchemaUpdate(now.CurrentSchema()), view.NewAddViewVersionUpdate(version), view.NewSetCurrentVersionUpdate(view.LastAddedID))
+	}
+	if len(now.Properties()) > 0 {
+		updates = append(updates, view.NewSetPropertiesUpdate(now.Properties()))
+	}
+	for key := range old.Properties() {
+		if _, kept := now.Properties()[key]; !kept {
+			updates = append(updates, view.NewRemovePropertiesUpdate([]string{key}))
+		}
+	}
+	return updates
+}
 
 func (r *Remote) updateTable(ctx context.Context, c RelationChange) error {
 	old := c.Old.Table

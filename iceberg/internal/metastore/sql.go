@@ -369,7 +369,7 @@ func (s *SQL) apply(ctx context.Context, tx *sql.Tx, changes Changes) (err error
 			run(nil, "DELETE FROM iceberg_namespace_properties WHERE catalog_name = $1 AND namespace = $2", schema.Name)
 			if err == nil && !errors.Is(tx.QueryRowContext(ctx, "SELECT 1 FROM iceberg_tables WHERE catalog_name = $1 AND table_namespace = $2",
 				s.name, schema.Name).Scan(new(int)), sql.ErrNoRows) {
-				return notEmpty(schema.Name)
+				return NotEmpty(schema.Name)
 			}
 		}
 		if schema.Create {

@@ -103,7 +103,12 @@ func (w *Writer) Append(ctx context.Context, b *vector.Batch) error {
 			}
 			source = &w.members[i]
 		}
-		w.keyed.Columns = append(w.keyed.Columns, key.Apply(source, &w.keys[i]))
+		results := key.Apply(source, &w.keys[i])
+		if w.keyed.Columns = append(w.keyed.Columns, results); i < len(w.table.Partition) {
+			if err := key.CheckRange(results); err != nil {
+				return err
+			}
+		}
 	}
 	if w.zOrder != nil {
 		return w.zOrder.add(&w.keyed)

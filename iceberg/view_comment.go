@@ -1,0 +1,65 @@
+package iceberg
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/apache/iceberg-go"
+	"github.com/apache/iceberg-go/view"
+
+	"github.com/pggateway/pggateway/iceberg/internal/metastore"
+	"github.com/pggateway/pggateway/internal/catalog"
+	"github.com/pggateway/pggateway/internal/pgerr"
+)
+
+// describeView changes a comment, and leaves the view's text, dialects and history as they are.
+func (x *transaction) describeView(ctx context.Context, name catalog.Name, d catalog.Description) error {
+	p, err := x.edit(ctx, name)
+	if err != nil {
+		return err
+	} else if p.now.View == nil {
+		return pgerr.New(pgerr.WrongObjectType, "%q is not a view", name.Relation)
+	}
+	b, err := view.MetadataBuilderFromBase(p.now.View)
+	switch {
+	case err != nil:
+		return err
+	case d.Column != "":
+		describeColumn(b, p.now.View, d)
+	case d.Text == p.now.View.Properties()[catalog.Comment]:
+		return nil
+	case d.Text == "":
+		b.RemoveProperties([]string{catalog.Comment})
+	default:
+		b.SetProperties(iceberg.Properties{catalog.Comment: d.Text})
+	}
+	built, err := b.Build()
+	if err != nil {
+		return pgerr.New(pgerr.InvalidObjectDefinition, "view %q cannot be changed so: %w", name.Relation, err)
+	}
+	p.now = &metastore.Entry{View: built.Metadata, Store: p.now.Store}
+	x.put(name, p)
+	return nil
+}
+
+// describeColumn makes current a version that differs only in a column's doc.
+func describeColumn(b *view.MetadataBuilder, m view.Metadata, d catalog.Description) {
+	fields := slices.Clone(m.CurrentSchema().Fields())
+	for i := range fields {
+		if fields[i].Name == d.Column {
+			fields[i].Doc = d.Text
+		}
+	}
+	schema, version := iceberg.NewSchema(0, fields...), m.CurrentVersion().Clone()
+	// The library would list a version twice if it were added again.
+	if i := slices.IndexFunc(m.Schemas(), schema.Equals); i >= 0 {
+		version.SchemaID = m.Schemas()[i].ID
+		if j := slices.IndexFunc(m.Versions(), version.Equals); j >= 0 {
+			b.SetCurrentVersionID(m.Versions()[j].VersionID)
+			return
+		}
+	}
+	version.TimestampMS = time.Now().UnixMilli()
+	b.SetCurrentVersion(version, schema)
+}

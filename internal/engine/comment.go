@@ -1,0 +1,53 @@
+package engine
+
+import (
+	"context"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/pggateway/pggateway/internal/catalog"
+	"github.com/pggateway/pggateway/internal/files"
+	"github.com/pggateway/pggateway/internal/pgerr"
+)
+
+func init() { defineChange("COMMENT", (*Session).comment) }
+
+func (s *Session) comment(ctx context.Context, _ *request, node *pg.CommentStmt) (string, error) {
+	parts, onColumn := node.Object.GetList().GetItems(), node.Objtype == pg.ObjectType_OBJECT_COLUMN
+	switch {
+	case node.Objtype == pg.ObjectType_OBJECT_SCHEMA:
+		return "", s.tx.SetSchemaProperty(ctx, constantText(node.Object), catalog.Comment, node.Comment)
+	case onColumn:
+		parts = parts[:len(parts)-1]
+	case !isRelationKind(node.Objtype):
+		return "", pgerr.Unsupported("COMMENT ON %s", strings.ToUpper(kindName(node.Objtype)))
+	}
+	name, err := listedName(parts)
+	if err != nil {
+		return "", err
+	}
+	relation, err := s.relation(ctx, name)
+	if err != nil {
+		return "", err
+	}
+	var column catalog.Column
+	if onColumn {
+		if column, err = findColumn(relation, constantText(node.Object.GetList().Items[len(parts)])); err != nil {
+			return "", err
+		}
+		column.Doc = node.Comment
+	} else if err := checkKind(relation, node.Objtype); err != nil {
+		return "", err
+	}
+	change := catalog.Alteration{Set: map[string]string{catalog.Comment: node.Comment}}
+	switch relation.(type) {
+	case *catalog.View, *files.Table:
+		change = catalog.Alteration{Describe: &catalog.Description{Column: column.Name, Text: node.Comment}}
+	default:
+		if onColumn {
+			change = catalog.Alteration{Change: &column}
+		}
+	}
+	return "", s.tx.Alter(ctx, relation.Name(), change)
+}
