@@ -256,7 +256,7 @@ func (x *transaction) replay(ctx context.Context, p *pending) (*pending, error) 
 	if latest.View != nil {
 		if p.now == p.old {
 			return replayed, nil
-		} else if latest.View.CurrentVersionID() != p.old.View.CurrentVersionID() || !maps.Equal(latest.View.Properties(), p.old.View.Properties()) {
+		} else if !metastore.SameDefinition(latest.View, p.old.View) || !maps.Equal(latest.View.Properties(), p.old.View.Properties()) {
 			return nil, concurrentUpdate(p.from, "Another commit changed the view.")
 		}
 		replayed.now = p.now

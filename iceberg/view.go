@@ -22,10 +22,19 @@ import (
 
 const (
 	dialect = "postgresql"
-	// columnTypes is the key, in the summary of a view's version, of each column's OID and modifier.
-	// Iceberg's types cannot tell all of PostgreSQL's apart.
-	columnTypes = "pggateway.column-types.v1"
+	// viewKey is that of a viewRecord, in the summary of a view's version. Another engine that replaces
+	// the view writes a new summary, and so leaves no record that is out of date.
+	viewKey    = catalog.OwnPrefix + "view"
+	viewFormat = 1
 )
+
+// viewRecord is what Iceberg's form of a view cannot say.
+type viewRecord struct {
+	Format int `json:"format"`
+	// Types tells apart the PostgreSQL types that are one in Iceberg.
+	Types   []catalog.TypeID `json:"types"`
+	Sources []catalog.Source `json:"sources"`
+}
 
 // viewOf takes a view's text in our dialect, or else in any: plain SQL is the same in all.
 func viewOf(name catalog.Name, entry *metastore.Entry) (catalog.Relation, error) {
@@ -43,14 +52,17 @@ func viewOf(name catalog.Name, entry *metastore.Entry) (catalog.Relation, error)
 	if written := current.Representations[i].Dialect; !strings.HasPrefix(strings.ToLower(written), "postgres") {
 		v.SQL, v.Refusal = translate(v.SQL, written, current.DefaultCatalog, name)
 	}
-	var exact [][2]int64
-	_ = json.Unmarshal([]byte(current.Summary[columnTypes]), &exact) // another engine's view has none
+	var record viewRecord
+	if text, ours := current.Summary[viewKey]; ours && (json.Unmarshal([]byte(text), &record) != nil || record.Format != viewFormat) {
+		record, v.Refusal = viewRecord{}, pgerr.New(pgerr.FeatureNotSupported, "the definition of view %q is damaged, or was written by a later version", name)
+	}
+	v.Sources = record.Sources
 	schema := entry.View.CurrentSchema()
 	for i, field := range format.NewSchema(schema, nil).Fields {
 		column := catalog.Column{Name: field.Name, Type: field.Type, Doc: schema.Field(i).Doc}
-		if i < len(exact) && !hasFields(field.Type) {
-			if t, known := types.ByOID(uint32(exact[i][0])); known {
-				column.Type = t.WithMod(int32(exact[i][1]))
+		if i < len(record.Types) && !hasFields(field.Type) {
+			if t, known := record.Types[i].Type(); known {
+				column.Type = t
 			}
 		}
 		v.ViewColumns = append(v.ViewColumns, column)
@@ -83,9 +95,9 @@ func (x *transaction) CreateView(ctx context.Context, v *catalog.View) error {
 	if _, isRemote := x.catalog.metastore.(*metastore.Remote); location == "" && !isRemote {
 		return errNoWarehouse
 	}
-	schema, exact := viewSchema(v.ViewColumns)
+	schema, record := viewSchema(v)
 	version, err := view.NewVersion(number, schema.ID, []view.Representation{view.NewRepresentation(v.SQL, dialect)}, strings.Split(v.DefaultSchema, "."),
-		view.WithVersionSummary(view.VersionSummary{"engine-name": "pggateway", columnTypes: exact}))
+		view.WithVersionSummary(view.VersionSummary{"engine-name": "pggateway", viewKey: record}))
 	if err != nil {
 		return err
 	}
@@ -100,16 +112,18 @@ func (x *transaction) CreateView(ctx context.Context, v *catalog.View) error {
 	return nil
 }
 
-func viewSchema(columns []catalog.Column) (*iceberg.Schema, string) {
-	fields, exact, lastID := make([]iceberg.NestedField, len(columns)), make([][2]int64, len(columns)), len(columns)
-	for i, column := range columns {
+// viewSchema returns a view's schema and the text of its record.
+func viewSchema(v *catalog.View) (*iceberg.Schema, string) {
+	fields, lastID := make([]iceberg.NestedField, len(v.ViewColumns)), len(v.ViewColumns)
+	record := viewRecord{Format: viewFormat, Sources: v.Sources}
+	for i, column := range v.ViewColumns {
 		var err error
 		column.Stored = nil
 		if fields[i], err = newField(column, i+1, &lastID, 2); err != nil {
 			fields[i].Type = iceberg.StringType{}
 		}
-		exact[i] = [2]int64{int64(column.Type.OID()), int64(column.Type.Mod)}
+		record.Types = append(record.Types, catalog.IDOf(column.Type))
 	}
-	text, _ := json.Marshal(exact) // integers always encode
+	text, _ := json.Marshal(record) // strings and integers always encode
 	return iceberg.NewSchema(0, fields...), string(text)
 }

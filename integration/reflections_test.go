@@ -107,7 +107,7 @@ func TestAReflectionIsNeverStale(t *testing.T) {
 		"TRUNCATE shops":                                                                      false,
 		"DROP TABLE shops; COMMIT; CREATE TABLE shops AS SELECT 1 AS id, 'other' AS region":   false,
 		"CREATE OR REPLACE VIEW sold AS SELECT item AS shop, shop AS item, amount FROM sales": false,
-		"ALTER TABLE shops RENAME region TO old; ALTER TABLE shops ADD region text":           false,
+		"ALTER TABLE shops DROP region; ALTER TABLE shops ADD region text":                    false,
 	} {
 		db := connect(t, startGateway(t).url)
 		db.exec(t, create)

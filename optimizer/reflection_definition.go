@@ -16,7 +16,7 @@ import (
 // Definition is a materialized view's query, prepared for storing and for matching. It is immutable.
 type Definition struct {
 	// Columns are those of the table that stores it: the query's, and then Hidden ones with the keys
-	// and the parts of aggregates that let its rows be merged.
+	// and the parts of aggregates that let its rows be merged. The Doc of each of those says which.
 	Columns []catalog.Column
 	// Types are the columns' types in the query. Where Iceberg cannot hold one, the column holds its text.
 	Types []types.Type
@@ -64,6 +64,9 @@ func Define(ctx context.Context, query Query) (*Definition, error) {
 		column, t := catalog.Column{Name: fmt.Sprintf("pggateway_part_%d", i+1-len(outputs)), Hidden: true}, value.Type()
 		if i < len(outputs) {
 			column, t = catalog.Column{Name: query.Plan.Outputs[i].Name}, outputs[i].T
+		}
+		if column.Hidden {
+			column.Doc = d.describePart(value)
 		}
 		if t.Kind == types.KindRecord || t.Kind == types.KindArray && t.Element().Kind == types.KindRecord {
 			return nil, pgerr.Unsupported(`a composite value in column "%s" of a materialized view`, column.Name).WithHint("Select its fields.")

@@ -66,10 +66,8 @@ func (d *Definition) Refresh(ctx context.Context, env function.Env, stored *Stor
 	project, rows := &plan.Project{Input: node}, &plan.Plan{}
 	for i, column := range d.Columns {
 		value := values[i]
-		if value.Type().Kind == types.KindBpchar {
-			// A cast to text would trim the padding.
-			concat := must(function.Resolve("concat", []types.Type{value.Type()}))
-			value = expr.If(expr.NotNull(value), &expr.Call{Function: concat.Function, Args: []expr.Expr{value}, T: types.Text}, expr.Null(types.Text))
+		if column.Type.Kind == types.KindText && value.Type().Kind != types.KindText {
+			value = &expr.Call{Function: storedText, Args: []expr.Expr{value}, T: types.Text}
 		}
 		output := plan.Assignment{Column: o.ids.NewColumn(column.Name, column.Type), Expr: castTo(value, column.Type)}
 		project.Outputs, rows.Outputs = append(project.Outputs, output), append(rows.Outputs, plan.Output{Name: column.Name, Column: output.Column})
@@ -77,6 +75,11 @@ func (d *Definition) Refresh(ctx context.Context, env function.Env, stored *Stor
 	rows.Root, rows.IDs = project, o.ids
 	return rows, replace, o.failure
 }
+
+// storedText writes a value so that it reads back as itself under any settings, padding included.
+var storedText = &function.Function{Name: "stored_text", Kernel: function.Rowwise(func(call *function.Call, args []any) (any, error) {
+	return string(types.AppendText(nil, call.Args[0], args[0], nil)), nil
+})}
 
 // currentRows returns a tree with a column for each of the definition's. Its rows are the table's
 // and those that follow from what was appended, so one group may have several.

@@ -43,6 +43,8 @@ type Binder struct {
 	tables   int
 	// transient is set once a constant depends on when it was read, as 'today' does.
 	transient bool
+	// resolution is set while Resolve runs.
+	resolution *Resolution
 }
 
 type reference struct {

@@ -58,6 +58,7 @@ func (b *Binder) resolveUnknown(e expr.Expr, t types.Type, location int32) expr.
 		value, err := cast.Apply(&function.Call{Env: b.options.Env, Args: []types.Type{e.T}, Result: t}, e.Value)
 		if at, ok := b.literals[e]; ok {
 			location = at
+			b.noteLiteral(at, value, t)
 		}
 		check(err, location)
 		b.transient = b.transient || t.IsReg() || t.Layout() != types.LayoutString && relativeTime.MatchString(e.Value.(string))

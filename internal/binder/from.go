@@ -157,6 +157,7 @@ func (b *Binder) relation(found catalog.Relation, n *pg.RangeVar) source {
 		r.columns = append(r.columns, namedColumn{name: column.Name, value: columns[i], hidden: column.Hidden, key: column.Key})
 		b.origins[columns[i].ID] = plan.Output{Relation: found, Index: i}
 	}
+	r.columns = b.asFirstSeen(found, r.columns, n.Location)
 	return aliased(node, r, n.Alias)
 }
 
@@ -174,8 +175,8 @@ func (b *Binder) view(view *catalog.View, location int32) *query {
 			panic(errorAt(nowhere, pgerr.InvalidObjectDefinition, "the definition is not one query"))
 		}
 		q := b.separate(b.query(statements[0].Node.GetSelectStmt(), nil, queryOptions{}))
-		if len(q.outputs) < len(view.ViewColumns) {
-			panic(errorAt(nowhere, pgerr.InvalidObjectDefinition, "the definition gives %d of the view's %d columns", len(q.outputs), len(view.ViewColumns)))
+		if extra := len(q.outputs) - len(view.ViewColumns); extra < 0 || extra > 0 && view.Sources != nil {
+			panic(errorAt(nowhere, pgerr.InvalidObjectDefinition, "the definition gives %d columns, and the view has %d", len(q.outputs), len(view.ViewColumns)))
 		}
 		return q
 	})

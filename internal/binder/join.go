@@ -110,7 +110,7 @@ func (b *Binder) using(n *pg.JoinExpr, left, right *relation) (shown *relation, 
 	shown = &relation{}
 	var terms []expr.Expr
 	for i, name := range common {
-		sides := []expr.Expr{usingColumn(left, name, "left"), usingColumn(right, name, "right")}
+		sides := []expr.Expr{b.usingColumn(left, name, "left"), b.usingColumn(right, name, "right")}
 		if slices.Contains(common[:i], name) {
 			panic(errorAt(nowhere, pgerr.DuplicateColumn, `column name "%s" appears more than once in USING clause`, name))
 		}
@@ -135,10 +135,10 @@ func (b *Binder) using(n *pg.JoinExpr, left, right *relation) (shown *relation, 
 	return shown, len(common), expr.AllOf(terms...)
 }
 
-func usingColumn(r *relation, name, side string) expr.Expr {
+func (b *Binder) usingColumn(r *relation, name, side string) expr.Expr {
 	value := r.find(name, nowhere)
 	if value == nil {
 		panic(errorAt(nowhere, pgerr.UndefinedColumn, `column "%s" specified in USING clause does not exist in %s table`, name, side))
 	}
-	return value
+	return b.noteReference(value, r, name, nowhere)
 }

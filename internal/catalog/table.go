@@ -73,7 +73,9 @@ type View struct {
 	SQL         string
 	// DefaultSchema is where the query's unqualified names are looked up.
 	DefaultSchema string
-	// Refusal, if set, is why the query of another engine's view cannot be run.
+	// Sources are what the query's names meant when it was written. Another engine's view has none.
+	Sources []Source
+	// Refusal, if set, is why the query cannot be run.
 	Refusal error
 	// Version changes whenever the definition does.
 	Version string

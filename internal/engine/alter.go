@@ -219,7 +219,7 @@ func (s *Session) addColumn(ctx context.Context, r *request, table catalog.Relat
 	}
 	required := column.NotNull
 	column.NotNull = false
-	if err := s.keepingViews(ctx, name, false, func() error { return s.tx.Alter(ctx, name, catalog.Alteration{Add: &column}) }); err != nil {
+	if err := s.tx.Alter(ctx, name, catalog.Alteration{Add: &column}); err != nil {
 		return err
 	}
 	if column.Default != nil {

@@ -122,8 +122,10 @@ func (s *Session) dropRelations(ctx context.Context, relations []catalog.Relatio
 			relations = append(relations, view)
 		}
 		if cascade {
-			reflections, err := s.current.env.reflectionsOn(ctx, relation.Name())
-			if relations = append(relations, reflections...); err != nil {
+			if err := s.current.env.eachReflectionOn(ctx, relation.Name(), func(r *reflection) error {
+				relations = append(relations, r.table)
+				return nil
+			}); err != nil {
 				return err
 			}
 		}

@@ -17,11 +17,17 @@ import (
 func init() { defineChange("CREATE FOREIGN TABLE", (*Session).createForeignTable) }
 
 const (
-	// A foreign table is stored as a view with this property, which holds its options as JSON.
-	foreignOptions = "pggateway.foreign-table.v1"
+	// A foreign table is stored as a view with this property, which holds a foreignRecord.
+	foreignKey    = catalog.OwnPrefix + "foreign-table"
+	foreignFormat = 1
 	// foreignSQL fails in any other engine, which must not take the view for an empty table.
 	foreignSQL = `SELECT * FROM "files that only pggateway reads"`
 )
+
+type foreignRecord struct {
+	Format  int               `json:"format"`
+	Options map[string]string `json:"options"`
+}
 
 // fileSet returns an empty set with a foreign table's options, and the path to add to it.
 func (e *Engine) fileSet(options map[string]string) (set *files.Set, path string, err error) {
@@ -54,11 +60,16 @@ func (e *Engine) fileSearch() files.Search {
 // asForeignTable returns the table that a stored view stands for, and any other relation as it is.
 func (e *Engine) asForeignTable(relation catalog.Relation) (catalog.Relation, error) {
 	view, _ := relation.(*catalog.View)
-	var options map[string]string
-	if view == nil || view.Properties[foreignOptions] == "" || json.Unmarshal([]byte(view.Properties[foreignOptions]), &options) != nil {
+	if view == nil || view.Properties[foreignKey] == "" {
 		return relation, nil
 	}
-	set, path, err := e.fileSet(options)
+	var record foreignRecord
+	if json.Unmarshal([]byte(view.Properties[foreignKey]), &record) != nil || record.Format != foreignFormat {
+		refused := *view
+		refused.Refusal = pgerr.New(pgerr.FeatureNotSupported, `the definition of foreign table "%s" is damaged, or was written by a later version`, view.ViewName)
+		return &refused, nil
+	}
+	set, path, err := e.fileSet(record.Options)
 	if err != nil {
 		return nil, err
 	}
@@ -97,10 +108,6 @@ func (s *Session) createForeignTable(ctx context.Context, r *request, node *pg.C
 	if err != nil {
 		return "", err
 	}
-	encoded, err := json.Marshal(options)
-	if err != nil {
-		return "", err
-	}
-	view.Properties = map[string]string{foreignOptions: string(encoded)}
+	view.Properties = map[string]string{foreignKey: toJSON(foreignRecord{Format: foreignFormat, Options: options})}
 	return "", s.tx.CreateView(ctx, view)
 }

@@ -5,14 +5,11 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
-	"github.com/pggateway/pggateway/internal/binder"
 	"github.com/pggateway/pggateway/internal/catalog"
 	"github.com/pggateway/pggateway/internal/pgerr"
-	"github.com/pggateway/pggateway/internal/plan"
 	"github.com/pggateway/pggateway/optimizer"
 	"github.com/pggateway/pggateway/sqlparse"
 )
@@ -22,25 +19,29 @@ import (
 // entry in the registry. docs/reflections.md describes them.
 const (
 	reflectionFormat = 1
-	reflectionKey    = "pggateway.reflection"
+	reflectionKey    = catalog.OwnPrefix + "reflection"
 )
 
-// recipe is what CREATE MATERIALIZED VIEW said. It never changes.
+// recipe is what CREATE MATERIALIZED VIEW said. Only the renaming of a source changes it.
 type recipe struct {
 	Format int    `json:"format"`
 	ID     string `json:"id"`
 	SQL    string `json:"sql"`
 	Owner  string `json:"owner"`
+	// DefaultSchema and Sources are as a view's.
+	DefaultSchema string           `json:"default-schema"`
+	Sources       []catalog.Source `json:"sources"`
 	// Settings are those under which the query is read and run.
 	Settings map[string]string `json:"settings"`
 	// Schemas are those of every table and view that the query named then.
 	Schemas []string `json:"schemas"`
 	// Types are those of the query's columns.
-	Types []string `json:"types"`
+	Types []catalog.TypeID `json:"types"`
 }
 
-// formatSettings change what a query's constants and functions mean.
-var formatSettings = []string{"timezone", "datestyle", "intervalstyle"}
+func (r recipe) query() *catalog.View {
+	return &catalog.View{SQL: r.SQL, DefaultSchema: r.DefaultSchema, Sources: r.Sources}
+}
 
 // reflectionState is what the rows of one snapshot were computed from.
 type reflectionState struct {
@@ -58,14 +59,13 @@ type sourceState struct {
 	Name   string `json:"name"`
 	// An Iceberg table has a Snapshot, and any other a Version.
 	Snapshot int64  `json:"snapshot,omitempty"`
-	Rows     int64  `json:"rows,omitempty"`
 	Version  string `json:"version,omitempty"`
 }
 
 func stateOfSource(table catalog.Table) sourceState {
 	state := sourceState{Schema: table.Name().Schema, Name: table.Name().Relation}
 	if stored, ok := table.(catalog.Stored); ok {
-		state.Snapshot, state.Rows = stored.Info().SnapshotID, stored.Info().Rows
+		state.Snapshot = stored.Info().SnapshotID
 	} else {
 		state.Version = digestOf(table.Version())
 	}
@@ -93,6 +93,10 @@ func isReflection(relation catalog.Relation) bool {
 	return ok && table.Info().Properties[reflectionKey] != ""
 }
 
+func errUnknownRecipe(name catalog.Name) error {
+	return pgerr.New(pgerr.FeatureNotSupported, `the definition of materialized view "%s" is damaged, or was written by a later version`, name)
+}
+
 // asReflection returns nil if the relation is none.
 func asReflection(relation catalog.Relation) (*reflection, error) {
 	if !isReflection(relation) {
@@ -100,7 +104,7 @@ func asReflection(relation catalog.Relation) (*reflection, error) {
 	}
 	r := &reflection{table: relation.(catalog.Stored)}
 	if err := json.Unmarshal([]byte(r.table.Info().Properties[reflectionKey]), &r.recipe); err != nil || r.Format != reflectionFormat {
-		return nil, pgerr.New(pgerr.FeatureNotSupported, `the definition of materialized view "%s" is damaged, or was written by a later version`, relation.Name())
+		return nil, errUnknownRecipe(relation.Name())
 	}
 	if json.Unmarshal([]byte(r.table.Info().Summary[reflectionKey]), &r.state) != nil || r.state.Format != reflectionFormat {
 		r.state = reflectionState{}
@@ -118,10 +122,11 @@ func presented(relation catalog.Relation, within *catalog.View) (catalog.Relatio
 	name := relation.Name()
 	view, items := &catalog.View{ViewName: name, DefaultSchema: name.Schema, Version: r.ID}, []string{}
 	for i, column := range relation.Columns()[:min(len(r.Types), len(relation.Columns()))] {
-		if column.Type, err = parseType(r.Types[i]); err != nil {
-			return nil, err
+		var known bool
+		if column.Type, known = r.Types[i].Type(); !known {
+			return nil, errUnknownRecipe(name)
 		}
-		view.ViewColumns, items = append(view.ViewColumns, column), append(items, sqlparse.Identifier(column.Name)+"::"+r.Types[i])
+		view.ViewColumns, items = append(view.ViewColumns, column), append(items, sqlparse.Identifier(column.Name)+"::"+typeSQL(column.Type))
 	}
 	view.SQL = "SELECT " + strings.Join(items, ", ") + " FROM " + sqlparse.Identifier(name.Schema) + "." + sqlparse.Identifier(name.Relation)
 	return view, nil
@@ -142,114 +147,6 @@ func checkPopulated(relation catalog.Relation) error {
 			WithHint("Use the REFRESH MATERIALIZED VIEW command.")
 	}
 	return nil
-}
-
-// definition is a recipe bound to the catalog as it once stood. It is immutable.
-type definition struct {
-	*optimizer.Definition
-	recipe recipe
-	// signatures describes each table and view that the query names, apart from its rows.
-	signatures map[catalog.Name]string
-	// tables are the ones that it reads, in order.
-	tables []catalog.Name
-	// digest changes with the recipe or any signature.
-	digest string
-}
-
-func signatureOf(relation catalog.Relation) string {
-	var text strings.Builder
-	switch r := relation.(type) {
-	case nil:
-		return ""
-	case *catalog.View:
-		fmt.Fprintf(&text, "%q %q", r.DefaultSchema, r.SQL)
-	case catalog.Stored:
-		text.WriteString(r.Info().UUID)
-	}
-	for _, column := range relation.Columns() {
-		if !column.Hidden {
-			fmt.Fprintf(&text, " %d %q %s", column.FieldID, column.Name, column.Type)
-			for _, field := range column.Type.Fields() {
-				fmt.Fprintf(&text, " %q %s", field.Name, field.Type)
-			}
-		}
-	}
-	return text.String()
-}
-
-// under returns the environment with a recipe's settings.
-func (e *environment) under(r recipe) (*environment, error) {
-	settings, err := e.settings.withAll(r.Settings)
-	if err != nil {
-		return nil, err
-	}
-	other := &environment{session: e.session, settings: settings, style: settings.style, started: e.started, ctx: e.Context()}
-	other.style.Now, other.style.Names, other.system.Connection = e.style.Now, &other.system, other
-	return other, nil
-}
-
-// define binds a recipe. Columns that its query has gained since it was written are left out.
-func (e *environment) define(ctx context.Context, r recipe) (*definition, error) {
-	env, err := e.under(r)
-	if err != nil {
-		return nil, err
-	}
-	statements, err := sqlparse.Parse(r.SQL)
-	if err != nil || len(statements) != 1 || statements[0].Node.GetSelectStmt() == nil {
-		return nil, pgerr.New(pgerr.InvalidObjectDefinition, "a materialized view's definition is not one query")
-	}
-	d := &definition{recipe: r, signatures: map[catalog.Name]string{}}
-	b := binder.New(binder.Options{Env: env, Lookup: func(name catalog.Name, view *catalog.View) (catalog.Relation, error) {
-		relation, err := env.lookup(ctx, name, view)
-		if relation == nil {
-			return nil, err
-		} else if relation.Name().Schema == temporarySchema {
-			return nil, pgerr.New(pgerr.FeatureNotSupported, "materialized views must not use temporary tables or views")
-		}
-		d.signatures[relation.Name()] = signatureOf(relation)
-		return presented(relation, view)
-	}})
-	bound, err := b.Query(statements[0].Node.GetSelectStmt())
-	if err != nil {
-		return nil, withoutPosition(err)
-	}
-	if r.Types != nil {
-		bound.Outputs = bound.Outputs[:min(len(r.Types), len(bound.Outputs))]
-	}
-	if d.Definition, err = optimizer.Define(ctx, optimizer.Query{Plan: bound, Env: env}); err != nil {
-		return nil, err
-	}
-	if b.Transient() {
-		d.Unusable, d.Incremental = "it holds a constant that depends on when it is read, such as 'today'", false
-	}
-	for _, table := range tablesOf(bound.Root) {
-		d.tables = append(d.tables, table.Name())
-	}
-	parts := []string{r.SQL}
-	for name, signature := range d.signatures {
-		parts = append(parts, fmt.Sprintf("%q %q %s", name.Schema, name.Relation, signature))
-	}
-	slices.Sort(parts)
-	d.digest = digestOf(strings.Join(parts, "\n"))
-	return d, nil
-}
-
-// tablesOf lists the tables that a tree reads, each once.
-func tablesOf(root plan.Node) (tables []catalog.Table) {
-	plan.Walk(root, func(n plan.Node) {
-		if scan, ok := n.(*plan.Scan); ok && !slices.ContainsFunc(tables, func(t catalog.Table) bool { return t.Name() == scan.Table.Name() }) {
-			tables = append(tables, scan.Table)
-		}
-	})
-	return tables
-}
-
-func (d *definition) schemas() (schemas []string) {
-	for name := range maps.Keys(d.signatures) {
-		schemas = append(schemas, name.Schema)
-	}
-	slices.Sort(schemas)
-	return slices.Compact(schemas)
 }
 
 // freshness compares a Reflection with its sources. It returns nil, and why, unless each source is
@@ -284,8 +181,8 @@ func (e *environment) freshness(ctx context.Context, r *reflection, d *definitio
 
 // stores reports whether the table has the columns that a definition needs.
 func (r *reflection) stores(d *definition) bool {
-	columns := slices.DeleteFunc(slices.Clone(r.table.Columns()), func(c catalog.Column) bool { return c.Hidden })
-	return slices.EqualFunc(columns, d.Columns, func(a, b catalog.Column) bool { return a.Type.Equal(b.Type) })
+	return slices.EqualFunc(visibleColumns(r.table), d.Columns, func(a, b catalog.Column) bool { return a.Type.Equal(b.Type) }) &&
+		slices.Equal(r.Types, d.resultTypes())
 }
 
 // splitAt returns a table as it was, if that can still be read, and the rows appended since, if
@@ -302,10 +199,9 @@ func (e *environment) splitAt(ctx context.Context, table catalog.Table, then sou
 		before, err = stored.AppendedSince(ctx, stored.Info().SnapshotID)
 		return before, appended, err
 	}
-	// The snapshot may have expired. It keeps its id when its commit is retried over another, so its
-	// rows are compared too.
+	// The snapshot may have expired, or have been made again under a new id as its transaction committed.
 	old, _ := e.lookup(ctx, catalog.Name{Schema: then.Schema, Relation: fmt.Sprintf("%s@%d", then.Name, then.Snapshot)}, nil)
-	if before, ok := old.(catalog.Stored); ok && before.Info().Rows == then.Rows && signatureOf(before) == signatureOf(table) {
+	if before, ok := old.(catalog.Stored); ok && signatureOf(before) == signatureOf(table) {
 		return before, appended, nil
 	}
 	return nil, nil, nil

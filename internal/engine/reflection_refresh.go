@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"maps"
-	"slices"
 	"strconv"
 	"time"
 
@@ -15,7 +14,6 @@ import (
 	"github.com/pggateway/pggateway/internal/pgerr"
 	"github.com/pggateway/pggateway/internal/vector"
 	"github.com/pggateway/pggateway/optimizer"
-	"github.com/pggateway/pggateway/sqlparse"
 )
 
 func init() {
@@ -28,12 +26,20 @@ func (s *Session) createReflection(ctx context.Context, table catalog.TableDefin
 	if err := cmp.Or(err, catalog.RefuseReserved(maps.Keys(table.Properties))); err != nil {
 		return "", err
 	}
-	r := recipe{Format: reflectionFormat, ID: rand.Text(), Owner: s.login.User, Settings: map[string]string{}}
-	for _, name := range append(slices.Clip(formatSettings), "search_path") {
-		r.Settings[name] = s.settings.get(name)
+	view := &catalog.View{DefaultSchema: table.Name.Schema}
+	q, err := s.resolve(ctx, node.Query.GetSelectStmt())
+	if err == nil {
+		err = s.current.env.store(view, q)
 	}
-	if r.SQL, err = sqlparse.Deparse(node.Query); err != nil {
+	if err != nil {
 		return "", err
+	}
+	r := recipe{
+		Format: reflectionFormat, ID: rand.Text(), Owner: s.login.User, Settings: map[string]string{},
+		SQL: view.SQL, DefaultSchema: view.DefaultSchema, Sources: view.Sources,
+	}
+	for _, name := range recipeSettings {
+		r.Settings[name] = s.settings.get(name)
 	}
 	d, err := s.current.env.define(ctx, r)
 	if err != nil {
@@ -43,10 +49,10 @@ func (s *Session) createReflection(ctx context.Context, table catalog.TableDefin
 		if column.Hidden {
 			table.Columns = append(table.Columns, catalog.Column{Name: column.Name, Type: column.Type})
 		} else {
-			table.Columns[i].Type, r.Types = column.Type, append(r.Types, d.Types[i].String())
+			table.Columns[i].Type = column.Type
 		}
 	}
-	r.Schemas = d.schemas()
+	r.Schemas, r.Types = d.schemas(), d.resultTypes()
 	name := table.Name
 	if table.Properties, properties[reflectionKey] = properties, toJSON(r); name.Schema == temporarySchema {
 		return "", pgerr.Unsupported("a temporary materialized view")
@@ -121,7 +127,7 @@ func (s *Session) refresh(ctx context.Context, r *reflection, mode refreshMode) 
 		return 0, err
 	}
 	// The query runs under the recipe's settings, and on the sources themselves.
-	if env, err = env.under(r.recipe); err != nil {
+	if env, err = env.under(r.Settings); err != nil {
 		return 0, err
 	}
 	query, replace, err := d.Refresh(ctx, env, stored)

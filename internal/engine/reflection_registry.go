@@ -168,10 +168,8 @@ func (u User) mayReadAll(schemas []string) bool {
 }
 
 func (e *environment) open(ctx context.Context, entry *registered, d *definition) (stored *optimizer.Stored, stale string, err error) {
-	for _, name := range formatSettings {
-		if d.Zoned && e.settings.get(name) != d.recipe.Settings[name] {
-			return nil, "it was computed with " + name + " set to " + d.recipe.Settings[name], nil
-		}
+	if name := d.differingSetting(e.settings); name != "" {
+		return nil, "it was computed with " + name + " set to " + d.recipe.Settings[name], nil
 	}
 	r, err := e.load(ctx, entry)
 	if r == nil {
@@ -208,15 +206,22 @@ func (e *environment) visibleReflections(ctx context.Context, visit func(*regist
 	return err
 }
 
-// reflectionsOn returns the tables of the Reflections that were last computed from a table.
-func (e *environment) reflectionsOn(ctx context.Context, table catalog.Name) (found []catalog.Relation, _ error) {
+// eachReflectionOn visits the Reflections that name a relation, or were last computed from it.
+func (e *environment) eachReflectionOn(ctx context.Context, name catalog.Name, visit func(*reflection) error) error {
+	var found []*reflection
 	err := e.visibleReflections(ctx, func(_ *registered, r *reflection) error {
-		if slices.ContainsFunc(r.state.Sources, func(s sourceState) bool { return s.Schema == table.Schema && s.Name == table.Relation }) {
-			found = append(found, r.table)
+		if catalog.FindSource(r.Sources, name) >= 0 ||
+			slices.ContainsFunc(r.state.Sources, func(s sourceState) bool { return s.Schema == name.Schema && s.Name == name.Relation }) {
+			found = append(found, r)
 		}
 		return nil
 	})
-	return found, err
+	for _, r := range found {
+		if err == nil {
+			err = visit(r)
+		}
+	}
+	return err
 }
 
 // Reflections implements pgcatalog.Connection.

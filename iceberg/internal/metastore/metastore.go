@@ -60,6 +60,11 @@ type Entry struct {
 	loaded time.Time
 }
 
+// SameDefinition reports whether two views have the same current text and columns.
+func SameDefinition(a, b view.Metadata) bool {
+	return a.CurrentVersion().Equals(b.CurrentVersion()) && a.CurrentSchema().Equals(b.CurrentSchema())
+}
+
 // Changes are what one transaction commits.
 type Changes struct {
 	Schemas   []SchemaChange

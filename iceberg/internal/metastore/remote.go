@@ -363,7 +363,8 @@ func (r *Remote) changeView(ctx context.Context, c RelationChange) (err error) {
 
 // viewUpdates turn one view into another. A change of properties alone adds no version.
 func viewUpdates(old, now view.Metadata) (updates []view.Update) {
-	if version := now.CurrentVersion().Clone(); version.VersionID != old.CurrentVersionID() {
+	if !SameDefinition(old, now) {
+		version := now.CurrentVersion().Clone()
 		version.SchemaID = view.LastAddedID
 		updates = append(updates, view.NewAddSchemaUpdate(now.CurrentSchema()), view.NewAddViewVersionUpdate(version), view.NewSetCurrentVersionUpdate(view.LastAddedID))
 	}
