@@ -58,6 +58,10 @@ func TestWhatAReflectionMatches(t *testing.T) {
 				"SELECT sum(amount) FROM sales WHERE at >= '2024-02-01 12:00'", "SELECT sum(amount) FROM sales WHERE at > '2024-02-01'", "SELECT shop FROM sales",
 			},
 		},
+		"SELECT date_trunc('seconds', at) AS second, count(*) FROM sales WHERE id < 99 GROUP BY 1": {
+			served:    []string{"SELECT extract('mins' FROM at), count(*) FROM sales WHERE id < 99 GROUP BY 1"},
+			notServed: []string{"SELECT extract('seconds' FROM at), count(*) FROM sales WHERE id < 99 GROUP BY 1"},
+		},
 		"SELECT region, item, sum(amount)" + joined + "GROUP BY 1, 2": {
 			served: []string{
 				"SELECT region, sum(amount) FROM shops, sales WHERE shops.id = shop GROUP BY 1",

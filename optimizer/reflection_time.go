@@ -1,7 +1,7 @@
 package optimizer
 
 import (
-	"slices"
+	"cmp"
 	"strings"
 
 	"github.com/pggateway/pggateway/internal/expr"
@@ -9,41 +9,38 @@ import (
 	"github.com/pggateway/pggateway/internal/types"
 )
 
-// timeUnits lists the units that each divide the next. A week is apart: it divides none of them.
-var timeUnits = []string{"second", "minute", "hour", "day", "month", "quarter", "year"}
-
 // fieldUnits gives the unit within which a field of extract, other than a unit's own, is constant.
-var fieldUnits = map[string]string{"week": "week", "isoyear": "week", "dow": "day", "isodow": "day", "doy": "day"}
+var fieldUnits = map[string]types.Unit{"isoyear": types.Week, "dow": types.Day, "isodow": types.Day, "doy": types.Day}
 
 // truncation returns the time that date_trunc, or a cast to date, cuts, and the unit that it cuts it to.
-func truncation(e expr.Expr) (subject expr.Expr, unit string) {
+func truncation(e expr.Expr) (subject expr.Expr, unit types.Unit) {
 	call, ok := e.(*expr.Call)
 	switch {
 	case ok && call.Function.IsCast && call.T.Kind == types.KindDate && isTimestamp(call.Args[0]):
-		return call.Args[0], "day"
+		return call.Args[0], types.Day
 	case ok && call.Function.Name == "date_trunc":
-		return timeAndUnit(call)
+		subject, name := timeAndField(call)
+		return subject, types.UnitByName(name)
 	}
-	return nil, ""
+	return nil, 0
 }
 
 func isTimestamp(e expr.Expr) bool {
 	return e.Type().Kind == types.KindTimestamp || e.Type().Kind == types.KindTimestampTZ
 }
 
-func timeAndUnit(call *expr.Call) (subject expr.Expr, unit string) {
+func timeAndField(call *expr.Call) (subject expr.Expr, name string) {
 	if constant, ok := call.Args[0].(*expr.Const); ok && len(call.Args) == 2 && isTimestamp(call.Args[1]) {
-		unit, _ = constant.Value.(string)
-		return call.Args[1], strings.ToLower(unit)
+		name, _ = constant.Value.(string)
+		return call.Args[1], strings.ToLower(name)
 	}
 	return nil, ""
 }
 
-func divides(fine, coarse string) bool {
-	if coarse == "week" && fine != "week" {
-		coarse = "day"
-	}
-	return fine == coarse || slices.Contains(timeUnits, fine) && slices.Index(timeUnits, fine) < slices.Index(timeUnits, coarse)
+// divides reports whether each coarse unit is made of whole fine ones. Weeks straddle months, and
+// decades straddle centuries.
+func divides(fine, coarse types.Unit) bool {
+	return fine != 0 && (fine == coarse || fine < coarse && fine != types.Week && fine != types.Decade)
 }
 
 // fromTruncated writes e over a stored column that holds a truncated time, or returns nil.
@@ -60,9 +57,10 @@ func (o *optimizer) fromTruncated(e, held expr.Expr, stored *expr.Column) expr.E
 	}
 	subject, coarse := truncation(e)
 	if call, ok := e.(*expr.Call); ok && (call.Function.Name == "extract" || call.Function.Name == "date_part") {
-		if subject, coarse = timeAndUnit(call); fieldUnits[coarse] != "" {
-			coarse = fieldUnits[coarse]
-		} else if coarse == "second" {
+		var name string
+		subject, name = timeAndField(call)
+		// The fields of seconds include the fraction.
+		if coarse = cmp.Or(fieldUnits[name], types.UnitByName(name)); coarse <= types.Second {
 			return nil
 		}
 	}
