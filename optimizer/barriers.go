@@ -14,8 +14,8 @@ const (
 // expansion is what a column's value comes to, written over its sources' columns.
 type expansion struct{ size, nesting int }
 
-// placeBarriers puts an OFFSET 0, which no rule passes, into a deep stack of projections. Each
-// level of SELECT x + x FROM (...) would otherwise double every expression that moves through it.
+// placeBarriers puts a barrier into a deep stack of projections. Each level of
+// SELECT x + x FROM (...) would otherwise double every expression that moves through it.
 func placeBarriers(root plan.Node) plan.Node {
 	known := map[expr.ColumnID]expansion{}
 	expand := func(list plan.Assignments) (tooLarge bool) {
@@ -57,6 +57,11 @@ func placeBarriers(root plan.Node) plan.Node {
 		for _, column := range node.Columns() {
 			delete(known, column.ID)
 		}
-		return &plan.Limit{Input: node, Count: expr.Null(expr.Int(0).T), Offset: expr.Int(0)}
+		return barrier(node)
 	})
+}
+
+// barrier puts a tree under an OFFSET 0, which no rule passes.
+func barrier(node plan.Node) plan.Node {
+	return &plan.Limit{Input: node, Count: expr.Null(expr.Int(0).T), Offset: expr.Int(0)}
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/pggateway/pggateway/internal/expr"
 	"github.com/pggateway/pggateway/internal/plan"
-	"github.com/pggateway/pggateway/internal/types"
 )
 
 // decorrelate turns a join whose right side reads the left's columns into one that does not.
@@ -131,11 +130,15 @@ type unnesting struct {
 const maxDomains = 3
 
 // pulled stands for a correlated tree: the rows of node that pass conditions, with the tree's
-// columns given by values where node lacks them. Only conditions and values read outer columns.
+// columns given by values where node lacks them. The node itself reads no outer column.
 type pulled struct {
 	node       plan.Node
 	conditions []expr.Expr
 	values     map[expr.ColumnID]expr.Expr
+	// order is that of each outer value's rows, which node does not keep.
+	order []expr.SortKey
+	// asked says that node has only rows that some outer row needs.
+	asked bool
 }
 
 func (p pulled) value(e expr.Expr) expr.Expr { return expr.Substitute(e, p.values) }
@@ -152,12 +155,12 @@ func (p pulled) then(n plan.Node) pulled {
 }
 
 func (u *unnesting) join(n *plan.Join) plan.Node {
-	if row, ok := u.beside(n.Left, n.Right); ok {
+	if row, ok := u.beside(n.Left, n.Right, u.guards); ok {
 		return u.joinOneRow(n, row)
 	}
 	right := u.pull(n.Right)
 	c := plan.MapExprs(n, right.value).(*plan.Join)
-	join := &plan.Join{Kind: n.Kind, Left: n.Left, Right: right.node, Conditions: slices.Concat(right.conditions, c.Conditions), Mark: n.Mark, Test: c.Test}
+	join := &plan.Join{Kind: n.Kind, Left: n.Left, Right: right.node, Conditions: addTerms(u.guards, slices.Concat(right.conditions, c.Conditions)...), Mark: n.Mark, Test: c.Test}
 	if !n.Kind.OutputsRight() {
 		return join
 	}
@@ -177,11 +180,15 @@ func (u *unnesting) join(n *plan.Join) plan.Node {
 
 // joinOneRow finishes a join whose left rows each have their one candidate beside them.
 func (u *unnesting) joinOneRow(n *plan.Join, row pulled) plan.Node {
-	matches := expr.AllOf(slices.Concat(u.guards, row.conditions, expr.Map(n.Conditions, row.value))...)
+	conditions := addTerms(u.guards, slices.Concat(row.conditions, expr.Map(n.Conditions, row.value))...)
+	matches := expr.AllOf(conditions...)
+	if rest := expr.AllOf(conditions[len(u.guards):]...); expr.CanFail(rest) {
+		matches = expr.Guarded(u.guards, rest, expr.False)
+	}
 	node, outputs := row.node, plan.Keep(n.Left.Columns())
 	switch n.Kind {
 	case plan.Inner, plan.Semi:
-		node, matches = plan.Where(node, expr.Conjuncts(matches)...), expr.True
+		node, matches = plan.Where(node, conditions...), expr.True
 	case plan.Anti:
 		node = plan.Where(node, &expr.Not{Arg: isTrue(matches)})
 	case plan.Mark:
@@ -201,10 +208,10 @@ func (u *unnesting) joinOneRow(n *plan.Join, row pulled) plan.Node {
 
 // beside handles a right side that is one row, perhaps filtered: it gives each row of left that row.
 // An aggregate over no rows still has a value, so it is outer-joined and its empty values filled in.
-func (u *unnesting) beside(left, right plan.Node) (row pulled, ok bool) {
+func (u *unnesting) beside(left, right plan.Node, guards []expr.Expr) (row pulled, ok bool) {
 	switch n := right.(type) {
 	case *plan.Project, *plan.Filter:
-		if row, ok = u.beside(left, plan.Inputs(n)[0]); ok {
+		if row, ok = u.beside(left, plan.Inputs(n)[0], guards); ok {
 			return row.then(n), true
 		}
 	case *plan.Values:
@@ -222,44 +229,8 @@ func (u *unnesting) beside(left, right plan.Node) (row pulled, ok bool) {
 			row.values[call.Column.ID] = u.orEmpty(call, grouping.Calls[i].Column)
 		}
 		groups := u.pullGrouping(&grouping)
-		row.node = &plan.Join{Kind: plan.Left, Left: left, Right: groups.node, Conditions: groups.conditions}
+		row.node = &plan.Join{Kind: plan.Left, Left: left, Right: groups.node, Conditions: addTerms(guards, groups.conditions...)}
 		return row, true
 	}
 	return row, false
-}
-
-// domain returns the distinct values that the outer columns take, and the column for each.
-func (u *unnesting) domain() (node plan.Node, columns []*expr.Column) {
-	u.domains++
-	u.failed = u.failed || u.domains > maxDomains || !all(u.outer, func(c *expr.Column) bool { return c.T.Orderable() && c.T.Kind != types.KindUnknown })
-	source := sourceOf(u.left, expr.SetOf(u.outer).Union(expr.Columns(u.guards...)))
-	var renamed map[expr.ColumnID]expr.Expr
-	if repeatable(source) {
-		node, renamed = plan.Clone(source, &u.ids)
-	} else {
-		if u.shared == nil {
-			u.shared = &plan.With{ID: u.ids.Next(), Name: "outer_rows", Definition: plan.Branch{Input: u.left, Outputs: u.left.Columns()}}
-		}
-		node = plan.NewCTEScan(&u.ids, u.shared.ID, u.shared.Name, u.left.Columns())
-		renamed = plan.Rename(u.left.Columns(), node.Columns()).Definitions()
-	}
-	columns = plan.Renamed(u.outer, renamed)
-	return &plan.Aggregate{Input: plan.Where(node, u.rewritten(u.guards, renamed)...), Keys: plan.Keep(columns)}, columns
-}
-
-// sourceOf skips the earlier subqueries above the rows that give the columns their values.
-func sourceOf(node plan.Node, columns expr.ColumnSet) plan.Node {
-	var input plan.Node
-	switch n := node.(type) {
-	case *plan.Project:
-		input = n.Input
-	case *plan.Join:
-		if n.Kind != plan.Inner && n.Kind != plan.Full {
-			input = n.Left
-		}
-	}
-	if input != nil && columns.SubsetOf(columnSet(input)) {
-		return sourceOf(input, columns)
-	}
-	return node
 }

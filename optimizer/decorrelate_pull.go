@@ -16,8 +16,9 @@ import (
 // an outer one: that value then becomes one more key. Anything else is first made so by bind, which
 // joins in the outer columns' distinct values (Neumann and Kemper, "Unnesting Arbitrary Queries").
 func (u *unnesting) pull(node plan.Node) pulled {
-	if u.failed || !u.readsOuter(node) {
-		return pulled{node: node}
+	if u.failed || !u.readsOuter(node) && !projectsPartial(node) {
+		unsorted, order := liftSort(node)
+		return pulled{node: unsorted, order: order}
 	}
 	switch n := node.(type) {
 	case *plan.Project:
@@ -26,26 +27,23 @@ func (u *unnesting) pull(node plan.Node) pulled {
 		p := u.pull(n.Input)
 		return u.settle(p.then(n), len(p.conditions))
 	case *plan.Sort:
-		return u.pull(n.Input)
+		p := u.pull(n.Input)
+		p.order = plan.MapKeys(n.Keys, p.value)
+		return p
 	case *plan.Values:
 		return u.pullValues(n)
 	case *plan.Expand:
-		p, expand := u.under(u.pull(n.Input), n, false)
-		p.node = expand
-		return p
+		return u.pullExpand(n)
 	case *plan.Aggregate:
 		if len(n.Keys) > 0 {
 			return u.pullGrouping(n)
 		}
 		bound, replacements := u.bind(pulled{node: plan.OneRow()})
-		row, _ := u.beside(bound.node, n)
-		row.node, row.conditions = plan.Substitute(row.node, replacements), bound.conditions
+		row, _ := u.beside(bound.node, n, nil)
+		row.node, row.conditions, row.asked = plan.Substitute(row.node, replacements), bound.conditions, true
 		return row
 	case *plan.Window:
-		p, moved := u.under(u.pull(n.Input), n, true)
-		window := moved.(*plan.Window)
-		window.PartitionBy, p.node = append(u.innerKeys(p), window.PartitionBy...), window
-		return p
+		return u.pullWindow(n)
 	case *plan.Limit:
 		return u.pullLimit(n)
 	case *plan.Join:
@@ -68,30 +66,14 @@ func (u *unnesting) readsOuter(n plan.Node) bool {
 }
 
 // settle applies to the node those of its conditions, past the first few, that need not rise. One
-// that can fail rises with the earlier ones, which may be its guards.
+// that can fail rises with the earlier ones, which may be its guards, and a partial one with any.
 func (u *unnesting) settle(p pulled, first int) pulled {
-	own, rising := split(p.conditions[first:], func(e expr.Expr) bool { return !u.correlated(e) && (first == 0 || !expr.CanFail(e)) })
+	keyed := u.innerKeys(p) != nil
+	own, rising := split(p.conditions[first:], func(e expr.Expr) bool {
+		return !u.correlated(e) && (first == 0 || !expr.CanFail(e)) && (!keyed || !isPartial(e))
+	})
 	p.node, p.conditions = plan.Where(p.node, own...), slices.Concat(p.conditions[:first], rising)
 	return p
-}
-
-// bind joins p's node with the domain, so that its only conditions equate the two. It returns the
-// domain's column for each outer one.
-func (u *unnesting) bind(p pulled) (pulled, map[expr.ColumnID]expr.Expr) {
-	domain, columns := u.domain()
-	replacements := plan.Rename(u.outer, columns).Definitions()
-	bound := pulled{node: domain, values: map[expr.ColumnID]expr.Expr{}}
-	if !isOneRow(p.node) || len(p.node.Columns()) > 0 {
-		bound.node = &plan.Join{Kind: plan.Inner, Left: p.node, Right: domain}
-	}
-	bound.node = plan.Where(bound.node, u.rewritten(p.conditions, replacements)...)
-	for id, value := range p.values {
-		bound.values[id] = expr.Substitute(value, replacements)
-	}
-	for i, column := range columns {
-		bound.conditions = append(bound.conditions, &expr.NotDistinct{Left: u.outer[i], Right: column})
-	}
-	return bound, replacements
 }
 
 // key returns a condition as an equality of an outer value, on the left, with an inner one.
@@ -109,7 +91,8 @@ func (u *unnesting) innerKeys(p pulled) (keys []expr.Expr) {
 }
 
 // under returns a copy of n over p's node that reads no outer column. With keyed, each of the
-// conditions left is an equality or reads no inner column.
+// conditions left is an equality or reads no inner column. If n may fail on a row, it is given only
+// those that some outer row needs.
 func (u *unnesting) under(p pulled, n plan.Node, keyed bool) (pulled, plan.Node) {
 	inner := reads(columnSet(p.node))
 	canRise := func(condition expr.Expr) bool {
@@ -117,27 +100,48 @@ func (u *unnesting) under(p pulled, n plan.Node, keyed bool) (pulled, plan.Node)
 		return isKey || !inner(condition)
 	}
 	n = plan.MapExprs(n, p.value)
-	if slices.ContainsFunc(plan.OwnExprs(n), u.correlated) || keyed && !all(p.conditions, canRise) {
+	partial := !p.asked && len(p.conditions) > 0 && slices.ContainsFunc(plan.OwnExprs(n), isPartial)
+	if partial || slices.ContainsFunc(plan.OwnExprs(n), u.correlated) || keyed && !all(p.conditions, canRise) {
 		var replacements map[expr.ColumnID]expr.Expr
 		p, replacements = u.bind(p)
-		n = plan.MapExprs(n, func(e expr.Expr) expr.Expr { return expr.Substitute(e, replacements) })
+		n = plan.MapExprs(n, substituting(replacements))
 	}
 	return p, plan.WithInputs(n, p.node)
 }
 
-func (u *unnesting) pullGrouping(n *plan.Aggregate) pulled {
-	c := *n
-	if sort, ok := n.Input.(*plan.Sort); ok {
-		c.Calls = slices.Clone(n.Calls)
-		for i, call := range c.Calls {
-			if call.OrderBy == nil && !call.Distinct && !call.IgnoresOrder() {
-				c.Calls[i].OrderBy = sort.Keys
-			}
+func (u *unnesting) pullExpand(n *plan.Expand) pulled {
+	p, moved := u.under(u.pull(n.Input), n, false)
+	expand := moved.(*plan.Expand)
+	if p.node = expand; p.order != nil {
+		if expand.Ordinality == nil {
+			expand.Ordinality = u.ids.NewColumn("ordinality", expr.Int(0).T)
 		}
+		p.order = append(slices.Clip(p.order), expr.SortKey{Expr: expand.Ordinality})
 	}
-	p, moved := u.under(u.pull(n.Input), &c, true)
+	return p
+}
+
+func (u *unnesting) pullWindow(n *plan.Window) pulled {
+	p := u.pull(n.Input)
+	ordered := windowInOrder(n, p.order)
+	if ordered == nil {
+		u.failed = true
+		return p
+	}
+	p, moved := u.under(p, ordered, true)
+	window := moved.(*plan.Window)
+	window.PartitionBy, p.node = append(u.innerKeys(p), window.PartitionBy...), window
+	if n.PartitionBy != nil || n.OrderBy != nil {
+		p.order = nil
+	}
+	return p
+}
+
+func (u *unnesting) pullGrouping(n *plan.Aggregate) pulled {
+	p := u.pull(n.Input)
+	p, moved := u.under(p, aggregateInOrder(n, p.order), true)
 	grouping := moved.(*plan.Aggregate)
-	result := pulled{node: grouping, conditions: slices.Clone(p.conditions)}
+	result := pulled{node: grouping, conditions: slices.Clone(p.conditions), asked: p.asked}
 	for i, condition := range p.conditions {
 		if key, ok := u.key(p, condition); ok {
 			at := expr.Index(grouping.Keys.Exprs(), key.Right)
@@ -165,27 +169,13 @@ func (u *unnesting) pullLimit(n *plan.Limit) pulled {
 	if n.Ties != nil {
 		number = u.newCall("rank")
 	}
-	window := &plan.Window{Calls: []plan.WindowCall{{AggregateCall: number}}}
-	window.Input, window.OrderBy = liftSort(n.Input)
-	p := u.pull(window)
+	p := u.pullWindow(&plan.Window{Input: n.Input, OrderBy: n.Ties, Calls: []plan.WindowCall{{AggregateCall: number}}})
+	p.order = []expr.SortKey{{Expr: number.Column}}
 	p.node = plan.Where(p.node, &expr.Compare{Op: function.LessOrEqual, Left: number.Column, Right: expr.Int(offset + count)})
 	if offset > 0 {
 		p.node = plan.Where(p.node, &expr.Compare{Op: function.Greater, Left: number.Column, Right: expr.Int(offset)})
 	}
 	return p
-}
-
-// liftSort returns a tree without the sort at its top, and that sort's keys.
-func liftSort(node plan.Node) (plan.Node, []expr.SortKey) {
-	switch n := node.(type) {
-	case *plan.Sort:
-		return n.Input, n.Keys
-	case *plan.Project:
-		if input, keys := liftSort(n.Input); keys != nil {
-			return plan.Extend(input, n.Outputs...), keys
-		}
-	}
-	return node, nil
 }
 
 func (u *unnesting) pullValues(n *plan.Values) pulled {
@@ -240,21 +230,20 @@ func (u *unnesting) pullJoin(n *plan.Join) pulled {
 }
 
 func (u *unnesting) pullUnion(n *plan.Union) pulled {
-	keys := u.ids.Like(u.outer)
+	var keys []*expr.Column
+	for _, value := range identity(u.outer) {
+		keys = append(keys, u.ids.NewColumn("key", value.Type()))
+	}
 	union := &plan.Union{Outputs: slices.Concat(n.Outputs, keys)}
 	before := u.domains
 	for _, branch := range n.Branches {
 		most := u.domains
 		u.domains = before
-		bound, replacements := u.bind(u.pull(branch.Input))
+		bound, _ := u.bind(u.pull(branch.Input))
 		u.domains = max(u.domains, most)
-		values := slices.Concat(expr.Map(plan.Exprs(branch.Outputs), bound.value), plan.Exprs(plan.Renamed(u.outer, replacements)))
+		values := slices.Concat(expr.Map(plan.Exprs(branch.Outputs), bound.value), u.innerKeys(bound))
 		outputs := assign(u.ids.Like(union.Outputs), values)
 		union.Branches = append(union.Branches, plan.Branch{Input: &plan.Project{Input: bound.node, Outputs: outputs}, Outputs: outputs.Columns()})
 	}
-	p := pulled{node: union}
-	for i, key := range keys {
-		p.conditions = append(p.conditions, &expr.NotDistinct{Left: u.outer[i], Right: key})
-	}
-	return p
+	return pulled{node: union, conditions: u.sameAsOuter(keys), asked: true}
 }

@@ -3,7 +3,6 @@ package optimizer
 import (
 	"math"
 
-	"github.com/pggateway/pggateway/internal/expr"
 	"github.com/pggateway/pggateway/internal/plan"
 )
 
@@ -30,20 +29,6 @@ func joinCost(probe, build, output float64, keyed bool) float64 {
 		probe *= max(build, 1)
 	}
 	return costToBuild*build + probe + costToOutput*output
-}
-
-// splitKeys returns the equalities between a join's inputs, and its other conditions.
-func splitKeys(n *plan.Join) (keys []plan.JoinKey, rest []expr.Expr) {
-	left, right := columnSet(n.Left), columnSet(n.Right)
-	for _, condition := range conditionsOf(n) {
-		// A key is computed for every row, so one that can fail must not have a guard before it.
-		if key, ok := plan.KeyOf(condition, left, right); ok && (n.Kind != plan.Single || rest == nil || !expr.CanFail(condition)) {
-			keys = append(keys, key)
-		} else {
-			rest = append(rest, condition)
-		}
-	}
-	return keys, rest
 }
 
 // keyDomain estimates how many values the keys can take together. Several keys are taken to be a

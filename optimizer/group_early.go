@@ -28,7 +28,7 @@ func (o *optimizer) groupEarly(node plan.Node) plan.Node {
 			return node
 		}
 		definitions := project.Outputs.Definitions()
-		flat = *plan.MapExprs(&flat, func(e expr.Expr) expr.Expr { return expr.Substitute(e, definitions) }).(*plan.Aggregate)
+		flat = *plan.MapExprs(&flat, substituting(definitions)).(*plan.Aggregate)
 		flat.Input = project.Input
 	}
 	if join, ok := flat.Input.(*plan.Join); ok && !join.Dependent && (join.Kind == plan.Inner || join.Kind == plan.Left) {

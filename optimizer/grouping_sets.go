@@ -20,7 +20,9 @@ func (o *optimizer) lowerGroupingSets(node plan.Node) plan.Node {
 		return node
 	}
 	shared, levels := plan.Extend(n.Input, n.Keys...), o.inTwoLevels(n.Calls)
-	if levels != nil {
+	if slices.ContainsFunc(plan.OwnExprs(n), reads(expr.Columns(n.SetIndex))) {
+		levels = nil
+	} else if levels != nil {
 		shared = &plan.Aggregate{Input: n.Input, Keys: n.Keys, Calls: levels.fine}
 	}
 	// The keys' ids go to the union's outputs, where they may be NULL.
@@ -33,7 +35,8 @@ func (o *optimizer) lowerGroupingSets(node plan.Node) plan.Node {
 	union := &plan.Union{Outputs: n.Columns()}
 	for number, set := range n.Sets {
 		keys := at(n.Keys.Columns(), set)
-		rows, renamed, values := o.groupSet(smallestStage(stages, keys), keys, n.Calls, levels)
+		own := plan.MapExprs(n, substituting(map[expr.ColumnID]expr.Expr{n.SetIndex.ID: expr.Int(int64(number))})).(*plan.Aggregate)
+		rows, renamed, values := o.groupSet(smallestStage(stages, keys), keys, own.Calls, levels)
 		row := make([]expr.Expr, len(n.Keys))
 		for i, key := range n.Keys {
 			if row[i] = expr.Null(key.Column.T); slices.Contains(set, i) {
@@ -123,7 +126,7 @@ func (o *optimizer) groupSet(source *stage, keys []*expr.Column, calls []plan.Ag
 		return group, renamed, values
 	}
 	for _, call := range calls {
-		call = call.Map(func(e expr.Expr) expr.Expr { return expr.Substitute(e, renamed) })
+		call = call.Map(substituting(renamed))
 		call.Column = o.ids.NewColumn(call.Column.Name, call.Column.T)
 		group.Calls, values = append(group.Calls, call), append(values, call.Column)
 	}

@@ -63,15 +63,6 @@ func (o *optimizer) orderJoins(node plan.Node, wanted *goal) plan.Node {
 	return plan.MapInputs(node, func(input plan.Node) plan.Node { return o.orderJoins(input, wanted) })
 }
 
-// keyed finishes a join. One that asks only whether the right side has a row reads one.
-func keyed(n *plan.Join) *plan.Join {
-	n.Keys, n.Conditions = splitKeys(n)
-	if !n.Kind.OutputsRight() && !slices.ContainsFunc(plan.OwnExprs(n), reads(columnSet(n.Right))) {
-		n.Right, n.BuildLeft = firstRows(n.Right, 1), false
-	}
-	return n
-}
-
 func (o *optimizer) reorder(n plan.Node, wanted *goal) plan.Node {
 	g := &joinGraph{optimizer: o, owner: map[expr.ColumnID]int{}, values: map[expr.ColumnID]expr.Expr{}}
 	g.collect(n, 0)

@@ -103,6 +103,10 @@ func firstRows(input plan.Node, count int64) plan.Node {
 	return &plan.Limit{Input: input, Count: expr.Int(count), Offset: expr.Int(0)}
 }
 
+func substituting(replacements map[expr.ColumnID]expr.Expr) func(expr.Expr) expr.Expr {
+	return func(e expr.Expr) expr.Expr { return expr.Substitute(e, replacements) }
+}
+
 func substituteKeys(keys []expr.SortKey, replacements map[expr.ColumnID]expr.Expr) []expr.SortKey {
-	return plan.MapKeys(keys, func(e expr.Expr) expr.Expr { return expr.Substitute(e, replacements) })
+	return plan.MapKeys(keys, substituting(replacements))
 }

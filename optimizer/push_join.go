@@ -37,7 +37,12 @@ func (o *optimizer) pushIntoJoin(original *plan.Join, above []expr.Expr) plan.No
 		toLeft = addTerms(toLeft, implied(n.Conditions, left)...)
 	}
 	if n.Kind != plan.Full && !n.Dependent {
-		toRight, n.Conditions = split(n.Conditions, movable(left))
+		// A subquery tests only the rows that match an outer one.
+		subquery := (n.Kind == plan.Single || n.Kind == plan.Mark) && slices.ContainsFunc(n.Conditions, func(e expr.Expr) bool {
+			_, isKey := plan.KeyOf(e, left, right)
+			return isKey
+		})
+		toRight, n.Conditions = split(n.Conditions, func(e expr.Expr) bool { return movable(left)(e) && (!subquery || !isPartial(e)) })
 		toRight = addTerms(toRight, implied(n.Conditions, right)...)
 		known := slices.Concat(toLeft, facts(n.Left), toRight, facts(n.Right))
 		if toRight = addTerms(toRight, inferred(known, n.Conditions, left, right)...); n.Kind == plan.Inner || n.Kind == plan.Semi {

@@ -48,7 +48,7 @@ func Define(ctx context.Context, query Query) (*Definition, error) {
 			d.core = n.Input
 		case *plan.Project:
 			if peeled = inBlock(n); peeled {
-				d.core, d.values = n.Input, expr.Map(d.values, func(e expr.Expr) expr.Expr { return expr.Substitute(e, n.Outputs.Definitions()) })
+				d.core, d.values = n.Input, expr.Map(d.values, substituting(n.Outputs.Definitions()))
 			}
 		default:
 			peeled = false

@@ -133,7 +133,7 @@ func (o *optimizer) appendedRows(d *Definition, stored *Stored) (branches []plan
 		})
 		if changed {
 			rows, renamed := plan.Clone(rows, &o.ids)
-			branches = append(branches, o.branchOf(d, rows, expr.Map(d.values, func(e expr.Expr) expr.Expr { return expr.Substitute(e, renamed) })))
+			branches = append(branches, o.branchOf(d, rows, expr.Map(d.values, substituting(renamed))))
 		}
 	}
 	return branches
@@ -159,7 +159,7 @@ func (o *optimizer) regrouped(d *Definition, rows plan.Node) (plan.Node, []expr.
 		}
 		merged[call.Column.ID] = assembled(call, parts)
 	}
-	return grouping, expr.Map(d.values, func(e expr.Expr) expr.Expr { return expr.Substitute(e, merged) })
+	return grouping, expr.Map(d.values, substituting(merged))
 }
 
 // Stale says why the table, with what was appended to its sources, cannot answer for them, or is empty.

@@ -9,13 +9,12 @@ import (
 	"github.com/pggateway/pggateway/internal/function"
 	"github.com/pggateway/pggateway/internal/pgerr"
 	"github.com/pggateway/pggateway/internal/plan"
-	"github.com/pggateway/pggateway/internal/types"
 )
 
 const insideAggregate = "an aggregate's arguments"
 
 func aggregateSite(at *site) *site {
-	return &site{scope: at.scope, clause: insideAggregate, subqueries: &at.scope.level.beforeGrouping}
+	return &site{scope: at.scope, clause: insideAggregate, subqueries: new([]*plan.Join)}
 }
 
 func (b *Binder) aggregateCall(n *pg.FuncCall, name string, kind function.Kind, at *site) expr.Expr {
@@ -24,14 +23,35 @@ func (b *Binder) aggregateCall(n *pg.FuncCall, name string, kind function.Kind, 
 	} else if !ordered && n.AggWithinGroup {
 		panic(errorAt(n.Location, pgerr.WrongObjectType, "%s is not an ordered-set aggregate, so it cannot have WITHIN GROUP", name))
 	}
-	return b.addAggregate(b.aggregateParts(n, name, aggregateSite(at)), n.Location, at)
+	inner := aggregateSite(at)
+	call := b.aggregateParts(n, name, inner)
+	level := aggregateLevel(call.Exprs(), *inner.subqueries, n.Location, at)
+	if n.AggWithinGroup {
+		for i := range n.Args {
+			call.Args[i] = b.directArgument(call.Args[i], level)
+		}
+	}
+	return level.addAggregate(call)
+}
+
+// aggregateFilter binds a call's FILTER, if it has one, and returns the site of what it guards.
+func (b *Binder) aggregateFilter(n *pg.FuncCall, inner *site) (expr.Expr, *site) {
+	if n.AggFilter == nil {
+		return nil, inner
+	}
+	kept := b.condition(n.AggFilter, "FILTER", inner)
+	return kept, inner.branch("FILTER", func() expr.Expr { return kept })
 }
 
 // aggregateParts binds what aggregate and window calls have in common.
 func (b *Binder) aggregateParts(n *pg.FuncCall, name string, inner *site) plan.AggregateCall {
 	call := plan.AggregateCall{Distinct: n.AggDistinct}
+	filter, kept := b.aggregateFilter(n, inner)
+	if call.Filter = filter; !n.AggWithinGroup {
+		inner = kept
+	}
 	args := b.arguments(n, name, inner)
-	if call.OrderBy = b.sortKeys(n.AggOrder, inner); n.AggWithinGroup {
+	if call.OrderBy = b.sortKeys(n.AggOrder, kept); n.AggWithinGroup {
 		args = append(args, plan.KeyExprs(call.OrderBy)...)
 	}
 	resolved, err := function.Resolve(name, b.argumentTypes(args))
@@ -50,22 +70,24 @@ func (b *Binder) aggregateParts(n *pg.FuncCall, name string, inner *site) plan.A
 			panic(errorAt(location(n.AggOrder[i]), pgerr.InvalidColumnReference, "in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list"))
 		}
 	}
-	if n.AggFilter != nil {
-		call.Filter = b.condition(n.AggFilter, "FILTER", inner)
-	}
 	call.Column = b.ids.NewColumn(name, resolved.Result)
 	return call
 }
 
-// addAggregate gives a call to the innermost query whose columns it reads.
-func (b *Binder) addAggregate(call plan.AggregateCall, location int32, at *site) expr.Expr {
-	reads := expr.Columns(call.Exprs()...)
-	if at.scope.parent != nil && len(at.scope.level.beforeGrouping) == 0 {
+// aggregateLevel returns the innermost query whose columns a call reads, and gives it the call's subqueries.
+func aggregateLevel(exprs []expr.Expr, subqueries []*plan.Join, location int32, at *site) *level {
+	if at.scope.parent != nil {
+		joined := attach(plan.OneRow(), subqueries)
+		reads, passesWith := expr.Columns(exprs...).Union(plan.OuterColumns(joined)), false
 		for s := at.scope; s != nil; s = s.parent {
 			if !s.owns(reads) {
+				passesWith = passesWith || len(s.ctes) > 0
 				continue
 			}
 			if s.level != at.scope.level {
+				if passesWith && plan.Contains(joined, func(n plan.Node) bool { _, ok := n.(*plan.CTEScan); return ok }) {
+					panic(errorAt(location, pgerr.FeatureNotSupported, "outer-level aggregate cannot use a nested CTE"))
+				}
 				if at = s.level.site; at == nil {
 					at = &site{clause: "FROM clause of their own query level"}
 				}
@@ -79,54 +101,14 @@ func (b *Binder) addAggregate(call plan.AggregateCall, location int32, at *site)
 		panic(errorAt(location, pgerr.GroupingError, "aggregate functions are not allowed in %s", at.clause))
 	}
 	level := at.scope.level
-	if i := slices.IndexFunc(level.aggregates, call.SameAs); i >= 0 && !slices.ContainsFunc(call.Args, expr.IsVolatile) {
-		return level.aggregates[i].Column
-	}
-	level.aggregates = append(level.aggregates, call)
-	return call.Column
+	level.beforeGrouping = append(level.beforeGrouping, subqueries...)
+	return level
 }
 
-// hypotheticalRank binds rank(values) WITHIN GROUP (ORDER BY keys) and its kin, as counts of the
-// rows that sort before the values.
-func (b *Binder) hypotheticalRank(n *pg.FuncCall, name string, at *site) expr.Expr {
-	inner := aggregateSite(at)
-	values, keys := b.exprs(n.Args, inner), b.sortKeys(n.AggOrder, inner)
-	if len(values) != len(keys) || !slices.Contains([]string{"rank", "dense_rank", "percent_rank", "cume_dist"}, name) {
-		panic(errorAt(n.Location, pgerr.UndefinedFunction, "function %s with these arguments and ordering columns does not exist", name))
+func (l *level) addAggregate(call plan.AggregateCall) expr.Expr {
+	if i := slices.IndexFunc(l.aggregates, call.SameAs); i >= 0 && !slices.ContainsFunc(call.Args, expr.IsVolatile) {
+		return l.aggregates[i].Column
 	}
-	var before expr.Expr = &expr.Const{Value: name == "cume_dist", T: types.Bool}
-	for i, key := range slices.Backward(keys) {
-		operator := "<"
-		if key.Descending {
-			operator = ">"
-		}
-		precedes := b.operator(operator, n.Location, key.Expr, values[i])
-		sides := expr.Children(precedes)
-		before = expr.If(&expr.NotDistinct{Left: sides[0], Right: sides[1]}, before, &expr.Coalesce{T: types.Bool, Args: []expr.Expr{
-			precedes, negateIf(!key.NullsFirst, &expr.IsNull{Arg: sides[0]}),
-		}})
-	}
-	var kept expr.Expr = expr.True
-	if n.AggFilter != nil {
-		kept = b.condition(n.AggFilter, "FILTER", inner)
-	}
-	count := func(filter expr.Expr, args ...expr.Expr) expr.Expr {
-		f := b.builtin("count", args...)
-		call := plan.AggregateCall{Column: b.ids.NewColumn(name, f.T), Function: f.Function, Args: args, Distinct: args != nil, Filter: filter}
-		return b.addAggregate(call, n.Location, at)
-	}
-	plusOne := func(e expr.Expr) expr.Expr { return b.operator("+", n.Location, e, expr.Int(1)) }
-	ratio := func(part, whole expr.Expr) expr.Expr {
-		return b.operator("/", n.Location, b.cast(part, types.Float8, function.Implicit, nowhere), whole)
-	}
-	before = expr.AllOf(kept, before)
-	switch name {
-	case "rank":
-		return plusOne(count(before))
-	case "dense_rank":
-		return plusOne(count(before, b.row(plan.KeyExprs(keys))))
-	case "percent_rank":
-		return ratio(count(before), &expr.Call{Function: function.Greatest, Args: []expr.Expr{count(kept), expr.Int(1)}, T: types.Int8})
-	}
-	return ratio(plusOne(count(before)), plusOne(count(kept)))
+	l.aggregates = append(l.aggregates, call)
+	return call.Column
 }

@@ -42,7 +42,25 @@ func (b *Binder) condition(node *pg.Node, construct string, at *site) expr.Expr 
 	return b.require(e, types.Bool, construct, location(node))
 }
 
+// conjunction binds the condition of a clause. Its terms do not guard one another's subqueries,
+// which filter places above the terms that have none.
+func (b *Binder) conjunction(node *pg.Node, clause string, at *site) expr.Expr {
+	n := node.GetBoolExpr()
+	if n.GetBoolop() != pg.BoolExprType_AND_EXPR {
+		return b.condition(node, clause, at)
+	}
+	terms := make([]expr.Expr, len(n.Args))
+	for i, arg := range n.Args {
+		terms[i] = b.conjunction(arg, "AND", at)
+	}
+	return at.scope.level.noteWritten(&expr.And{Args: terms})
+}
+
 func (b *Binder) expr(node *pg.Node, at *site) expr.Expr {
+	return at.scope.level.noteWritten(b.exprOfKind(node, at))
+}
+
+func (b *Binder) exprOfKind(node *pg.Node, at *site) expr.Expr {
 	switch n := node.GetNode().(type) {
 	case *pg.Node_AConst:
 		return b.literal(n.AConst)
@@ -157,8 +175,14 @@ func (b *Binder) param(ref *pg.ParamRef) expr.Expr {
 func (b *Binder) boolean(n *pg.BoolExpr, at *site) expr.Expr {
 	construct := strings.TrimSuffix(n.Boolop.String(), "_EXPR")
 	args := make([]expr.Expr, len(n.Args))
+	var decided []expr.Expr
 	for i, arg := range n.Args {
-		args[i] = b.condition(arg, construct, at)
+		reached := at
+		if i > 0 {
+			decided = append(decided, negateIf(n.Boolop == pg.BoolExprType_AND_EXPR, args[i-1]))
+			reached = at.branch(construct, firstTrue(decided, expr.True))
+		}
+		args[i] = b.condition(arg, construct, reached)
 	}
 	switch n.Boolop {
 	case pg.BoolExprType_AND_EXPR:
@@ -227,29 +251,6 @@ func (b *Binder) collate(n *pg.CollateClause, at *site) expr.Expr {
 	return e
 }
 
-// branch returns the site of an expression that runs only when condition holds.
-func (at *site) branch(construct string, condition func() expr.Expr) *site {
-	inner := *at
-	if inner.setsOK {
-		inner.setsOK, inner.clause = false, construct
-	}
-	inner.guard = condition
-	if at.guard != nil {
-		inner.guard = func() expr.Expr { return expr.If(at.guard(), condition(), expr.False) }
-	}
-	return &inner
-}
-
-// firstTrue is true when none of earlier is, and last is.
-func firstTrue(earlier []expr.Expr, last expr.Expr) func() expr.Expr {
-	return func() expr.Expr {
-		if len(earlier) == 0 {
-			return last
-		}
-		return &expr.Case{When: earlier, Then: slices.Repeat([]expr.Expr{expr.False}, len(earlier)), Else: last, T: types.Bool}
-	}
-}
-
 func (b *Binder) caseExpr(n *pg.CaseExpr, at *site) expr.Expr {
 	var subject expr.Expr
 	if n.Arg != nil {
@@ -281,7 +282,8 @@ func (b *Binder) once(e expr.Expr, at *site) expr.Expr {
 	if !expr.IsVolatile(e) || at.subqueries == nil {
 		return e
 	}
-	value := b.ids.Assign(anonymous, e)
+	value := b.ids.Assign(anonymous, expr.Guarded(at.guards(), e, expr.Null(e.Type())))
+	at.scope.level.noteJoined(value.Column, joinedValue{subject: []expr.Expr{e}})
 	*at.subqueries = append(*at.subqueries, &plan.Join{Kind: plan.Inner, Dependent: true, Right: plan.Extend(plan.OneRow(), value)})
 	return value.Column
 }

@@ -33,7 +33,7 @@ func (b *Binder) grouping(n *pg.GroupingFunc, at *site) expr.Expr {
 	}
 	level, args := at.scope.level, b.exprs(n.Args, at)
 	for _, other := range level.groupings {
-		if slices.EqualFunc(other.args, args, expr.Equal) {
+		if slices.EqualFunc(other.args, args, level.same) {
 			return other.column
 		}
 	}
@@ -45,9 +45,16 @@ func (b *Binder) grouping(n *pg.GroupingFunc, at *site) expr.Expr {
 // grouper collects the keys of a GROUP BY.
 type grouper struct {
 	*Binder
-	list *selection
-	site *site
-	keys plan.Assignments
+	list  *selection
+	site  *site
+	level *level
+	keys  plan.Assignments
+	// keyOf gives the key of each target that is one, and -1 for the others.
+	keyOf []int
+}
+
+func hasGroupingSets(statement *pg.SelectStmt) bool {
+	return slices.ContainsFunc(statement.GroupClause, func(item *pg.Node) bool { return item.GetGroupingSet() != nil })
 }
 
 // group adds grouping and HAVING to input, if the SELECT has either or an aggregate.
@@ -58,18 +65,23 @@ func (b *Binder) group(statement *pg.SelectStmt, input plan.Node, list *selectio
 		havingSubqueries []*plan.Join
 	)
 	if statement.HavingClause != nil {
-		having = b.condition(statement.HavingClause, "HAVING", &site{scope: s, clause: "HAVING", subqueries: &havingSubqueries, aggregates: true})
+		having = b.conjunction(statement.HavingClause, "HAVING", &site{scope: s, clause: "HAVING", subqueries: &havingSubqueries, aggregates: true})
 	}
 	if statement.GroupClause == nil && having == nil && len(level.aggregates)+len(level.groupings) == 0 {
 		return input, &regrouping{}
 	}
-	g := &grouper{Binder: b, list: list, site: &site{scope: s, clause: "GROUP BY", subqueries: &level.beforeGrouping}}
-	sets := g.sets(statement)
-	input = g.attachKeySources(attach(input, level.beforeGrouping))
-	if len(sets) == 1 {
-		g.addKeyDependents(s)
+	g := &grouper{
+		Binder: b, list: list, level: level, keyOf: slices.Repeat([]int{-1}, len(list.targets)),
+		site: &site{scope: s, clause: "GROUP BY", subqueries: &level.beforeGrouping},
 	}
-	aggregate := &plan.Aggregate{Input: input, Keys: g.keys, Calls: level.aggregates}
+	sets := g.sets(statement)
+	for i, position := range g.keyOf {
+		if position >= 0 {
+			list.targets[i].grouped = g.keys[position].Column
+		}
+	}
+	input = g.attachKeySources(attach(input, level.beforeGrouping))
+	aggregate := &plan.Aggregate{Input: input, Calls: level.aggregates}
 	if len(sets) > 1 {
 		aggregate.Sets, aggregate.SetIndex = sets, b.ids.NewColumn("grouping_set", types.Int8)
 	}
@@ -77,12 +89,41 @@ func (b *Binder) group(statement *pg.SelectStmt, input plan.Node, list *selectio
 	for _, call := range level.groupings {
 		masks = append(masks, plan.Assignment{Column: call.column, Expr: g.mask(call, aggregate)})
 	}
-	regroup := &regrouping{binder: b, keys: g.keys, ungrouped: expr.SetOf(input.Columns()).Minus(expr.SetOf(aggregate.Columns()))}
+	g.addKeyDependents(s, sets, g.readAbove(having, &havingSubqueries))
+	aggregate.Keys = g.keys
+	regroup := &regrouping{binder: b, level: level, keys: g.keys, ungrouped: expr.SetOf(input.Columns()).Minus(expr.SetOf(aggregate.Columns()))}
+	if level.direct != nil {
+		regroup.resolveDirect(aggregate)
+	}
 	input = plan.Extend(aggregate, masks...)
 	if having != nil {
 		input = filter(input, regroup.expr(having), regroup.subqueries(havingSubqueries))
 	}
 	return input, regroup
+}
+
+// readAbove returns the columns that the SELECT reads of its groups, other than through a key, and
+// drops the subqueries that are read only through one.
+func (g *grouper) readAbove(having expr.Expr, havingSubqueries *[]*plan.Join) expr.ColumnSet {
+	reads := &groupReads{level: g.level, keys: g.keys}
+	reads.add(g.level.direct.Exprs()...)
+	reads.subqueries(g.level.beforeGrouping)
+	if having != nil {
+		reads.add(having)
+	}
+	for _, t := range g.list.targets {
+		reads.add(t.value)
+	}
+	for _, window := range g.level.windows {
+		reads.add(plan.OwnExprs(window)...)
+	}
+	for _, calls := range g.level.sets {
+		reads.add(plan.OwnExprs(&plan.Expand{Calls: calls})...)
+	}
+	for _, joins := range []*[]*plan.Join{g.list.site.subqueries, &g.level.beforeWindows, havingSubqueries} {
+		*joins = reads.subqueries(*joins)
+	}
+	return reads.columns
 }
 
 // sets returns the grouping sets: the product of those of each item.
@@ -154,12 +195,34 @@ func (g *grouper) keysOf(node *pg.Node) (positions []int) {
 			i = g.list.written(node)
 		}
 	}
-	if i < 0 {
-		return []int{g.addKey(anonymous, g.comparable(g.expr(node, g.site), "equality", location(node)))}
+	if i >= 0 {
+		return []int{g.targetKey(i, location(node))}
 	}
+	e := g.comparable(g.expr(node, g.site), "equality", location(node))
+	position := g.addKey(anonymous, e)
+	if i = slices.IndexFunc(g.list.targets, func(t target) bool { return g.level.same(t.value, e) }); i >= 0 {
+		position = g.claim(i, position)
+	}
+	return []int{position}
+}
+
+// claim makes a key that of a target, and returns the target's key. Two equal targets are two keys,
+// of which a grouping set may have one.
+func (g *grouper) claim(i, position int) int {
+	if g.keyOf[i] >= 0 {
+		return g.keyOf[i]
+	}
+	if key := g.keys[position]; g.level.written != nil && slices.Contains(g.keyOf, position) {
+		position, g.keys = len(g.keys), append(g.keys, plan.Assignment{Column: g.ids.NewColumn(key.Column.Name, key.Column.T), Expr: key.Expr})
+	}
+	g.keyOf[i] = position
+	return position
+}
+
+func (g *grouper) targetKey(i int, at int32) int {
 	t := &g.list.targets[i]
-	t.value = g.comparable(t.value, "equality", location(node))
-	level, reads := g.site.scope.level, expr.Columns(t.value)
+	t.value = g.comparable(t.value, "equality", at)
+	level, reads := g.level, expr.Columns(t.value)
 	for _, calls := range slices.Backward(level.sets) {
 		for _, call := range calls {
 			if reads.Has(call.Outputs[0].ID) {
@@ -175,15 +238,11 @@ func (g *grouper) keysOf(node *pg.Node) (positions []int) {
 			panic(errorAt(location(t.node), pgerr.WindowingError, "window functions are not allowed in GROUP BY"))
 		}
 	}
-	position := g.addKey(t.name, t.value)
-	if _, isConst := t.value.(*expr.Const); isConst {
-		t.value = g.keys[position].Column
-	}
-	return []int{position}
+	return g.claim(i, g.addKey(t.name, t.value))
 }
 
 func (g *grouper) addKey(name string, e expr.Expr) int {
-	if i := slices.IndexFunc(g.keys, func(key plan.Assignment) bool { return expr.Equal(key.Expr, e) || expr.Equal(key.Column, e) }); i >= 0 {
+	if i := g.level.keyFor(g.keys, e); i >= 0 {
 		return i
 	}
 	key := g.ids.Assign(name, e)
@@ -198,7 +257,7 @@ func (g *grouper) addKey(name string, e expr.Expr) int {
 // attachKeySources moves below the grouping the select list's subqueries and set-returning calls
 // that a key reads.
 func (g *grouper) attachKeySources(input plan.Node) plan.Node {
-	level, needed := g.site.scope.level, expr.Columns(g.keys.Exprs()...)
+	level, needed := g.level, expr.Columns(g.keys.Exprs()...)
 	var expands [][]plan.SetCall
 	for i := range slices.Backward(level.sets) {
 		var moved []plan.SetCall
@@ -228,18 +287,23 @@ func (g *grouper) attachKeySources(input plan.Node) plan.Node {
 	return input
 }
 
-// addKeyDependents lets a query that groups by a table's whole primary key select its other
-// columns. The key is not enforced, so they are grouped by too, rather than picked from any row.
-func (g *grouper) addKeyDependents(s *scope) {
-	keys := g.keys.Exprs()
+// addKeyDependents lets a query that has a table's whole primary key in every grouping set read its
+// other columns. The key is not enforced, so they are grouped by too, rather than picked from any row.
+func (g *grouper) addKeyDependents(s *scope, sets [][]int, read expr.ColumnSet) {
+	isMissing := func(c namedColumn) bool {
+		position := g.level.keyFor(g.keys, c.value)
+		return c.key && slices.ContainsFunc(sets, func(set []int) bool { return !slices.Contains(set, position) })
+	}
 	for _, r := range s.relations {
-		hasKey := slices.ContainsFunc(r.columns, func(c namedColumn) bool { return c.key })
-		if !hasKey || slices.ContainsFunc(r.columns, func(c namedColumn) bool { return c.key && expr.Index(keys, c.value) < 0 }) {
+		if !slices.ContainsFunc(r.columns, func(c namedColumn) bool { return c.key }) || slices.ContainsFunc(r.columns, isMissing) {
 			continue
 		}
 		for _, column := range r.columns {
-			if slices.ContainsFunc(g.list.targets, func(t target) bool { return expr.Columns(t.value).Intersects(expr.Columns(column.value)) }) {
-				g.addKey(column.name, column.value)
+			if expr.Columns(column.value).Intersects(read) && g.level.keyFor(g.keys, column.value) < 0 {
+				position := g.addKey(column.name, column.value)
+				for i, set := range sets {
+					sets[i] = append(slices.Clip(set), position)
+				}
 			}
 		}
 	}
@@ -249,7 +313,7 @@ func (g *grouper) addKeyDependents(s *scope) {
 func (g *grouper) mask(call groupingCall, aggregate *plan.Aggregate) expr.Expr {
 	positions := make([]int, len(call.args))
 	for i, arg := range call.args {
-		if positions[i] = expr.Index(g.keys.Exprs(), arg); positions[i] < 0 {
+		if positions[i] = g.level.keyFor(g.keys, arg); positions[i] < 0 {
 			panic(errorAt(call.location, pgerr.GroupingError, "arguments to GROUPING must be grouping expressions of the associated query level"))
 		}
 	}
@@ -265,60 +329,4 @@ func (g *grouper) mask(call groupingCall, aggregate *plan.Aggregate) expr.Expr {
 		result.Then = append(result.Then, &expr.Const{Value: mask, T: types.Int4})
 	}
 	return result
-}
-
-// regrouping rewrites expressions over a SELECT's input as expressions over its groups. The zero
-// value, for a SELECT with no grouping, changes nothing.
-type regrouping struct {
-	binder    *Binder
-	keys      plan.Assignments
-	ungrouped expr.ColumnSet
-}
-
-func (r *regrouping) expr(e expr.Expr) expr.Expr {
-	if r.binder == nil {
-		return e
-	}
-	if _, isConst := e.(*expr.Const); isConst {
-		return e
-	}
-	for _, key := range r.keys {
-		if expr.Equal(key.Expr, e) {
-			return key.Column
-		}
-	}
-	if column, ok := e.(*expr.Column); ok && r.ungrouped.Has(column.ID) {
-		at := r.reference(column)
-		panic(errorAt(at.location, pgerr.GroupingError, `column "%s" must appear in the GROUP BY clause or be used in an aggregate function`, at.name))
-	}
-	return expr.MapChildren(e, r.expr)
-}
-
-func (r *regrouping) reference(column *expr.Column) reference {
-	if at, ok := r.binder.references[column]; ok {
-		return at
-	}
-	return reference{name: column.Name, location: nowhere}
-}
-
-func (r *regrouping) subqueries(joins []*plan.Join) []*plan.Join {
-	if r.binder == nil {
-		return joins
-	}
-	for i, join := range joins {
-		plan.Walk(join.Right, func(n plan.Node) {
-			for _, e := range plan.OwnExprs(n) {
-				expr.EachColumn(e, r.checkOuter)
-			}
-		})
-		joins[i] = plan.MapExprs(join, r.expr).(*plan.Join)
-	}
-	return joins
-}
-
-func (r *regrouping) checkOuter(column *expr.Column) {
-	if r.ungrouped.Has(column.ID) {
-		at := r.reference(column)
-		panic(errorAt(at.location, pgerr.GroupingError, `subquery uses ungrouped column "%s" from outer query`, at.name))
-	}
 }

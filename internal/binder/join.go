@@ -34,7 +34,7 @@ func (b *Binder) join(n *pg.JoinExpr, before *scope) source {
 	shown, merged, condition := b.using(n, left.shown(), right.shown())
 	var subqueries []*plan.Join
 	if n.Quals != nil {
-		condition = b.condition(n.Quals, "JOIN/ON", &site{scope: before.seeing(inputs), clause: "JOIN conditions", subqueries: &subqueries})
+		condition = b.conjunction(n.Quals, "JOIN/ON", &site{scope: before.seeing(inputs), clause: "JOIN conditions", subqueries: &subqueries})
 	}
 
 	join := &plan.Join{Kind: plan.Inner, Left: left.node, Right: right.node, Dependent: dependent}
@@ -79,8 +79,13 @@ func (b *Binder) trackPresence(side *source) {
 // setOuterCondition joins each subquery of an ON clause to the side that it reads. If one reads
 // both, the whole condition is evaluated for the right side's rows, once for each left row.
 func setOuterCondition(join *plan.Join, condition expr.Expr, subqueries []*plan.Join) {
-	for i := range subqueries {
+	for i, subquery := range subqueries {
 		reads := plan.OuterColumns(attach(plan.OneRow(), subqueries[i:i+1]))
+		if join.Kind == plan.Full && reads.Intersects(expr.SetOf(join.Left.Columns())) && reads.Intersects(expr.SetOf(join.Right.Columns())) {
+			// Without its guard it may read only one side.
+			subquery.Conditions = nil
+			reads = plan.OuterColumns(attach(plan.OneRow(), subqueries[i:i+1]))
+		}
 		switch {
 		case !reads.Intersects(expr.SetOf(join.Left.Columns())):
 			join.Right = attach(join.Right, subqueries[i:i+1])

@@ -18,10 +18,7 @@ func (b *Binder) operatorExpr(n *pg.A_Expr, at *site) expr.Expr {
 	case pg.A_Expr_Kind_AEXPR_DISTINCT, pg.A_Expr_Kind_AEXPR_NOT_DISTINCT:
 		return negateIf(n.Kind == pg.A_Expr_Kind_AEXPR_DISTINCT, b.notDistinct(n, at))
 	case pg.A_Expr_Kind_AEXPR_NULLIF:
-		left := b.once(b.expr(n.Lexpr, at), at)
-		equal := b.operator("=", n.Location, left, b.expr(n.Rexpr, at))
-		left = expr.Children(equal)[0]
-		return expr.If(equal, expr.Null(left.Type()), left)
+		return b.nullIf(n, at)
 	case pg.A_Expr_Kind_AEXPR_IN:
 		return b.inList(n, name, at)
 	case pg.A_Expr_Kind_AEXPR_BETWEEN, pg.A_Expr_Kind_AEXPR_NOT_BETWEEN, pg.A_Expr_Kind_AEXPR_BETWEEN_SYM, pg.A_Expr_Kind_AEXPR_NOT_BETWEEN_SYM:
@@ -35,6 +32,17 @@ func (b *Binder) operatorExpr(n *pg.A_Expr, at *site) expr.Expr {
 		return b.compareRows(name, left.items, b.scalarSubquery(link, at), n.Location)
 	}
 	return b.binary(name, left, b.operand(n.Rexpr, at), n.Location)
+}
+
+// nullIf has the type that its = takes on the left. PostgreSQL compares dates and timestamps of
+// different types with no cast.
+func (b *Binder) nullIf(n *pg.A_Expr, at *site) expr.Expr {
+	left := b.once(b.expr(n.Lexpr, at), at)
+	equal := b.operator("=", n.Location, left, b.expr(n.Rexpr, at))
+	if kind := left.Type().Kind; kind != types.KindDate && kind != types.KindTimestamp {
+		left = expr.Children(equal)[0]
+	}
+	return expr.If(equal, expr.Null(left.Type()), left)
 }
 
 // operand is an expression, or the items of a row constructor, which compare one by one.
@@ -167,7 +175,12 @@ func (b *Binder) between(n *pg.A_Expr, at *site) expr.Expr {
 	bounds := n.Rexpr.GetList().Items
 	subject, low, high := b.operand(n.Lexpr, at), b.operand(bounds[0], at), b.operand(bounds[1], at)
 	within := func(low, high operand) expr.Expr {
-		return expr.AllOf(b.binary(">=", subject, low, n.Location), b.binary("<=", subject, high, n.Location))
+		terms := []expr.Expr{b.binary(">=", subject, low, n.Location), b.binary("<=", subject, high, n.Location)}
+		if n.Kind == pg.A_Expr_Kind_AEXPR_BETWEEN {
+			// PostgreSQL expands it too before it looks for a grouping's keys.
+			terms = expr.Map(terms, at.scope.level.noteWritten)
+		}
+		return expr.AllOf(terms...)
 	}
 	result := within(low, high)
 	if n.Kind == pg.A_Expr_Kind_AEXPR_BETWEEN_SYM || n.Kind == pg.A_Expr_Kind_AEXPR_NOT_BETWEEN_SYM {

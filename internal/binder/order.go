@@ -58,7 +58,7 @@ func (b *Binder) targetFor(node *pg.Node, list *selection, clause, operator stri
 	}
 	if i < 0 {
 		value := b.expr(node, list.site)
-		if i = slices.IndexFunc(list.targets, func(t target) bool { return expr.Equal(t.value, value) }); i < 0 {
+		if i = slices.IndexFunc(list.targets, func(t target) bool { return list.site.scope.level.same(t.value, value) }); i < 0 {
 			i, list.targets = len(list.targets), append(list.targets, target{name: anonymous, value: value, node: node})
 		}
 	}
@@ -84,15 +84,15 @@ func (list *selection) named(node *pg.Node, clause string) int {
 		case name == "" || !answersTo(t.name, name):
 		case found < 0:
 			found = i
-		case !expr.Equal(list.targets[found].value, t.value):
+		case !list.site.scope.level.same(list.targets[found].value, t.value):
 			panic(errorAt(location(node), pgerr.AmbiguousColumn, `%s "%s" is ambiguous`, clause, name))
 		}
 	}
 	return found
 }
 
-// written returns the target that has the same syntax as node, or -1. Binding a subquery twice
-// gives two columns, so only its syntax can show that it is repeated.
+// written returns the target that has the same syntax as node, or -1. An aggregate or a window
+// function that holds a subquery gives a new column each time that it is bound.
 func (list *selection) written(node *pg.Node) int {
 	if len(*list.site.subqueries) == 0 {
 		return -1

@@ -66,6 +66,11 @@ type level struct {
 	// These subqueries are joined in below the grouping, and below the windows.
 	beforeGrouping, beforeWindows []*plan.Join
 	named                         []*pg.WindowDef
+	// direct holds the direct arguments of the ordered-set aggregates.
+	direct plan.Assignments
+	joined map[expr.ColumnID]joinedValue
+	// written is kept only under grouping sets. Elsewhere a key has the value of any expression equal to it.
+	written map[expr.Expr]bool
 	// site is where the subquery that is being bound stands.
 	site *site
 }
@@ -95,7 +100,7 @@ func (b *Binder) where(input plan.Node, condition *pg.Node, s *scope) plan.Node 
 		return input
 	}
 	var subqueries []*plan.Join
-	bound := b.condition(condition, "WHERE", &site{scope: s, clause: "WHERE", subqueries: &subqueries})
+	bound := b.conjunction(condition, "WHERE", &site{scope: s, clause: "WHERE", subqueries: &subqueries})
 	return filter(input, bound, subqueries)
 }
 
@@ -120,6 +125,8 @@ type target struct {
 	value expr.Expr
 	// node is nil for an item that * gave.
 	node *pg.Node
+	// grouped is the column of the grouping's key, if the item is one.
+	grouped *expr.Column
 }
 
 // selection is a SELECT's list while its other clauses are bound.
@@ -137,6 +144,9 @@ const maxOutputs = 1664
 func (b *Binder) selectFrom(statement *pg.SelectStmt, input plan.Node, s *scope, options queryOptions) *query {
 	level := s.level
 	level.nameWindows(statement.WindowClause)
+	if hasGroupingSets(statement) {
+		level.written = map[expr.Expr]bool{}
+	}
 	var subqueries []*plan.Join
 	list := b.selectList(statement.TargetList, &site{scope: s, clause: "SELECT", subqueries: &subqueries, aggregates: true, windows: true, setsOK: true})
 	order := b.orderBy(statement.SortClause, list)
@@ -203,6 +213,9 @@ func (b *Binder) project(input plan.Node, list *selection, regroup *regrouping, 
 			out.literal, t.value = t.value, expr.Null(types.Text)
 		}
 		value := regroup.expr(b.known(t.value))
+		if t.grouped != nil {
+			value = t.grouped
+		}
 		column, isColumn := value.(*expr.Column)
 		if !isColumn || !own.Has(column.ID) {
 			column = b.ids.NewColumn(t.name, value.Type())

@@ -36,7 +36,7 @@ func (b *Binder) subselect(link *pg.SubLink, at *site) *query {
 func (b *Binder) subquery(link *pg.SubLink, at *site) expr.Expr {
 	switch link.SubLinkType {
 	case pg.SubLinkType_EXISTS_SUBLINK:
-		return b.mark(b.subselect(link, at).node, nil, at)
+		return b.mark(b.subselect(link, at).node, nil, joinedValue{link: link}, at)
 	case pg.SubLinkType_ANY_SUBLINK, pg.SubLinkType_ALL_SUBLINK:
 		return b.quantifiedSubquery(link, at)
 	case pg.SubLinkType_ARRAY_SUBLINK:
@@ -53,26 +53,32 @@ func checkOneColumn(n int, link *pg.SubLink) {
 	}
 }
 
-func (b *Binder) mark(right plan.Node, test expr.Expr, at *site) expr.Expr {
+func (b *Binder) mark(right plan.Node, test expr.Expr, value joinedValue, at *site) expr.Expr {
 	mark := b.ids.NewColumn("mark", types.Bool)
-	*at.subqueries = append(*at.subqueries, &plan.Join{Kind: plan.Mark, Dependent: true, Right: right, Mark: mark, Test: test})
+	at.scope.level.noteJoined(mark, value)
+	at.join(&plan.Join{Kind: plan.Mark, Dependent: true, Right: right, Mark: mark, Test: test})
 	return mark
 }
 
-func (b *Binder) single(right plan.Node, at *site) {
-	join := &plan.Join{Kind: plan.Single, Dependent: true, Right: right}
-	if at.guard != nil {
-		if guard := at.guard(); !expr.IsVolatile(guard) {
-			join.Conditions = []expr.Expr{guard}
-		}
+func single(right plan.Node, link *pg.SubLink, at *site) {
+	for i, column := range right.Columns() {
+		at.scope.level.noteJoined(column, joinedValue{link: link, position: i})
 	}
-	*at.subqueries = append(*at.subqueries, join)
+	at.join(&plan.Join{Kind: plan.Single, Dependent: true, Right: right})
+}
+
+// produced returns the columns that a subquery's join adds.
+func produced(join *plan.Join) expr.ColumnSet {
+	if join.Mark != nil {
+		return expr.Columns(join.Mark)
+	}
+	return expr.SetOf(join.Right.Columns())
 }
 
 func (b *Binder) scalarSubquery(link *pg.SubLink, at *site) []expr.Expr {
 	q := b.subselect(link, at)
 	values := plan.Rename(b.ids.Like(q.columns()), q.columns())
-	b.single(&plan.Project{Input: q.node, Outputs: values}, at)
+	single(&plan.Project{Input: q.node, Outputs: values}, link, at)
 	return plan.Exprs(values.Columns())
 }
 
@@ -81,7 +87,7 @@ func (b *Binder) arraySubquery(link *pg.SubLink, at *site) expr.Expr {
 	checkOneColumn(len(q.outputs), link)
 	collect := b.builtin("array_agg", q.outputs[0].column)
 	column := b.ids.NewColumn("array", collect.T)
-	b.single(&plan.Aggregate{Input: q.node, Calls: []plan.AggregateCall{{Column: column, Function: collect.Function, Args: collect.Args}}}, at)
+	single(&plan.Aggregate{Input: q.node, Calls: []plan.AggregateCall{{Column: column, Function: collect.Function, Args: collect.Args}}}, link, at)
 	return &expr.Coalesce{Args: []expr.Expr{column, &expr.Call{Function: function.MakeArray, T: column.T}}, T: column.T}
 }
 
@@ -97,13 +103,16 @@ func (b *Binder) quantifiedSubquery(link *pg.SubLink, at *site) expr.Expr {
 	} else if len(q.outputs) < len(subject) {
 		panic(errorAt(link.Location, pgerr.SyntaxError, "subquery has too few columns"))
 	}
-	name := "="
-	if link.OperName != nil {
-		name = builtinName(link.OperName)
-	}
 	all := link.SubLinkType == pg.SubLinkType_ALL_SUBLINK
-	test := b.compareRows(name, subject, plan.Exprs(q.columns()), link.Location)
-	return negateIf(all, b.mark(q.node, negateIf(all, test), at))
+	test := b.compareRows(quantifiedOperator(link), subject, plan.Exprs(q.columns()), link.Location)
+	return negateIf(all, b.mark(q.node, negateIf(all, test), joinedValue{link: link, subject: subject}, at))
+}
+
+func quantifiedOperator(link *pg.SubLink) string {
+	if link.GetOperName() == nil {
+		return "="
+	}
+	return builtinName(link.OperName)
 }
 
 // filter applies a condition and its subqueries. Terms without a subquery come first, so that the
@@ -112,17 +121,13 @@ func filter(input plan.Node, condition expr.Expr, subqueries []*plan.Join) plan.
 	if len(subqueries) == 0 {
 		return plan.Where(input, expr.Conjuncts(condition)...)
 	}
-	var produced expr.ColumnSet
+	var joined expr.ColumnSet
 	for _, join := range subqueries {
-		if join.Mark != nil {
-			produced.Add(join.Mark.ID)
-		} else {
-			produced = produced.Union(expr.SetOf(join.Right.Columns()))
-		}
+		joined = joined.Union(produced(join))
 	}
 	var before, after []expr.Expr
 	for _, term := range expr.Conjuncts(condition) {
-		if !expr.Columns(term).Intersects(produced) {
+		if !expr.Columns(term).Intersects(joined) {
 			before = append(before, term)
 		} else if !absorb(term, subqueries) {
 			after = append(after, term)

@@ -52,6 +52,14 @@ func If(condition, then, otherwise Expr) Expr {
 	return &Case{When: []Expr{condition}, Then: []Expr{then}, Else: otherwise, T: otherwise.Type()}
 }
 
+// Guarded returns then where all the guards are true. None is evaluated after one that is not.
+func Guarded(guards []Expr, then, otherwise Expr) Expr {
+	for _, guard := range slices.Backward(guards) {
+		then = If(guard, then, otherwise)
+	}
+	return then
+}
+
 // Conjuncts splits e at its top-level ANDs. Nil and true have none.
 func Conjuncts(e Expr) []Expr {
 	and, ok := e.(*And)

@@ -7,8 +7,8 @@ import (
 	"github.com/pggateway/pggateway/internal/types"
 )
 
-// sameNode compares two expressions apart from their children.
-func sameNode(a, b Expr) bool {
+// SameNode compares two expressions apart from their children.
+func SameNode(a, b Expr) bool {
 	if reflect.TypeOf(a) != reflect.TypeOf(b) {
 		return false
 	}

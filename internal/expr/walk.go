@@ -159,7 +159,7 @@ func Equal(a, b Expr) bool {
 	if a == b {
 		return true
 	}
-	return a != nil && b != nil && sameNode(a, b) && slices.EqualFunc(Children(a), Children(b), Equal)
+	return a != nil && b != nil && SameNode(a, b) && slices.EqualFunc(Children(a), Children(b), Equal)
 }
 
 // Index returns the position in list of an expression equal to e, or -1.

@@ -13,7 +13,7 @@ type Aggregate struct {
 	Keys  Assignments
 	Calls []AggregateCall
 	// Sets, if any, are grouping sets as positions in Keys, and SetIndex is the position in Sets of
-	// each row's set. The optimizer rewrites them as a union.
+	// each row's set. The calls may read it too. The optimizer rewrites them as a union.
 	Sets     [][]int
 	SetIndex *expr.Column
 	// Known is the optimizer's. If set, it holds each call's value, and Input is not run.

@@ -66,3 +66,4 @@ SET datestyle = 'DMY';
 SELECT t, t::date FROM m;
 SELECT name, utc_offset FROM pg_timezone_names WHERE name IN ('Asia/Kolkata', 'UTC', 'Etc/GMT+3');
 SELECT pg_input_is_valid('2024-02-30', 'date'), pg_input_is_valid('12.5', 'numeric(3,1)'), pg_size_bytes('1.5 GB'), unistr('d\0061t\+000061 \\'), cardinality(array_sample(ARRAY[1, 2, 3], 2));
+SELECT nullif(date '2024-01-02', timestamp '2024-01-01'), nullif(date '2024-01-01', timestamptz '2024-01-01'), nullif(timestamp '2024-01-02', timestamptz '2024-01-01'), nullif(timestamp '2024-01-02', date '2024-01-01');
