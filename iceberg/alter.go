@@ -32,8 +32,7 @@ func (x *transaction) Alter(ctx context.Context, name catalog.Name, changes ...c
 			return err
 		}
 		a := &alteration{Alteration: change, name: name, schemaID: v.schema.Source.ID, lastColumnID: v.Table.LastColumnID(), specID: v.spec().ID()}
-		// NOT NULL holds only for the rows that were checked, and a default only for those given it.
-		if change.Change != nil && change.Change.NotNull || change.Add != nil && change.Initial == nil && (change.Add.NotNull || change.Add.Default != nil) {
+		if dependsOnRows(change, v.schema) {
 			a.onlyAfter = new(snapshotID(v.snapshot))
 		}
 		if err := x.change(ctx, name, a.step); err != nil {
@@ -41,6 +40,15 @@ func (x *transaction) Alter(ctx context.Context, name catalog.Name, changes ...c
 		}
 	}
 	return nil
+}
+
+// dependsOnRows reports whether a change holds only for the rows that were checked for NULL, or given a default.
+func dependsOnRows(change catalog.Alteration, schema *format.Schema) bool {
+	if column := change.Change; column != nil && column.NotNull {
+		old, _, _ := schema.Find(column.FieldID)
+		return old == nil || !old.Required
+	}
+	return change.Add != nil && change.Initial == nil && (change.Add.NotNull || change.Add.Default != nil)
 }
 
 // alteration is a change to a table's definition, which holds only if no other came first.

@@ -114,7 +114,11 @@ func in(specID int, file *manifest.File, partition ...any) *manifest.File {
 
 func (f *fixture) add(files ...*manifest.File) {
 	f.Helper()
-	change := &rowChange{name: tableName, operation: table.OpAppend, added: files}
+	_, v, err := f.editTable(background, tableName)
+	if err != nil {
+		f.Fatal(err)
+	}
+	change := &rowChange{name: tableName, operation: table.OpAppend, added: files, base: basis{schema: v.schema}}
 	if slices.ContainsFunc(files, func(d *manifest.File) bool { return d.Content != iceberg.EntryContentData }) {
 		change.operation = table.OpOverwrite
 	}

@@ -125,6 +125,10 @@ func exerciseViews(t *testing.T, a, b database) {
 	a.exec(t, "ALTER TABLE base RENAME TO based")
 	a.exec(t, "CREATE VIEW v AS SELECT a FROM based")
 	b.exec(t, "CREATE OR REPLACE VIEW v AS SELECT a, interval '1 day' AS span FROM based")
+	playOn(t, a, b, `COMMENT ON VIEW v IS 'x'
+		B: COMMENT ON COLUMN v.a IS 'y'
+		COMMENT ON VIEW v IS NULL
+		B: SELECT obj_description('v'::regclass), col_description('v'::regclass, 1) => NULL|y`)
 	a.expect(t, "TABLE v", "1|1 day")
 	a.fails(t, "2BP01", "DROP TABLE based")
 	a.exec(t, "DROP TABLE based CASCADE")

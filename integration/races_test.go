@@ -72,6 +72,11 @@ func TestARaceLosesNothing(t *testing.T) {
 			B: ALTER TABLE t ADD e int
 			COMMIT
 			SELECT count(*), count(b), count(e) FROM t => 4|4|0`,
+		"rename and insert": table + `ALTER TABLE t ALTER a SET NOT NULL
+			BEGIN; ALTER TABLE t RENAME a TO b
+			B: INSERT INTO t VALUES (3)
+			COMMIT
+			SELECT sum(b) FROM t => 6`,
 		"delete and upgrade": table + `ALTER TABLE t SET ("write.delete.mode" = 'merge-on-read')
 			BEGIN; DELETE FROM t WHERE a = 1
 			B: ALTER TABLE t SET ("format-version" = 3)
