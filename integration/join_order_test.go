@@ -53,11 +53,30 @@ func TestJoinFiltersPruneFiles(t *testing.T) {
 		"SELECT sum(total) FROM (SELECT day, sum(amount) AS total FROM facts GROUP BY 1) f JOIN days USING (day) WHERE week = 3",
 		"SELECT sum(amount) FROM facts WHERE day IN (SELECT day FROM days WHERE week = 3)",
 		"SELECT day, (SELECT max(amount) FROM facts f WHERE f.day = d.day) FROM days d WHERE week = 3",
+		"SELECT day, (SELECT amount FROM facts f WHERE f.day = d.day ORDER BY amount DESC LIMIT 1) FROM days d WHERE week = 3",
+		"SELECT sum(amount) FROM facts f JOIN days d ON f.day = d.day * 1.0 WHERE week = 3",
+		"SELECT sum(total) FROM (SELECT day, amount % 7, sum(amount) AS total FROM facts GROUP BY ROLLUP (1, 2)) f JOIN days USING (day) WHERE week = 3",
+		`WITH c AS (SELECT day, amount, count(*) AS n FROM facts GROUP BY 1, 2)
+			SELECT sum(n) FROM (TABLE c UNION ALL TABLE c) u JOIN days USING (day) WHERE week = 3`,
 	} {
 		if read := db.profiled(t, sql).total("DATA_FILES_READ"); read != 6 {
 			t.Errorf("%s\nread %d files, want 6", sql, read)
 		}
 		db.sameWithout(t, "join_filters", sql, false)
+	}
+}
+
+func TestAChoiceOfEqualitiesIsHashed(t *testing.T) {
+	db := connect(t, startGateway(t).url)
+	db.exec(t, "CREATE TABLE h AS SELECT i AS id, i * 7 % 500 AS v FROM generate_series(1, 1000) i")
+	for _, sql := range []string{
+		"SELECT a.id, b.id FROM h a JOIN h b ON b.id = a.v OR b.v = a.id",
+		"SELECT id FROM h a WHERE EXISTS (SELECT FROM h b WHERE b.id = a.v OR b.v = a.id)",
+	} {
+		if joins := db.profiled(t, sql).ofType("Hash Join"); len(joins) != 2 {
+			t.Errorf("%s\nhas %d hash joins, want 2", sql, len(joins))
+		}
+		db.sameWithout(t, "join_reorder", sql, false)
 	}
 }
 

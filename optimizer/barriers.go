@@ -29,7 +29,7 @@ func placeBarriers(root plan.Node) plan.Node {
 				e = expansion{e.size + max(below.size, 1), max(e.nesting, below.nesting)}
 				return false
 			})
-			if !isLeaf(a.Expr) {
+			if !expr.IsLeaf(a.Expr) {
 				e.nesting++
 			}
 			known[a.Column.ID], tooLarge = e, tooLarge || e.nesting > maxNesting || e.nesting > 2 && e.size > maxSubstituted

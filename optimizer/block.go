@@ -11,10 +11,8 @@ import (
 // grouping over a filtered product of relations, whatever order they were joined in.
 type block struct {
 	// relations are scans without their filters, or trees that are not looked into.
-	relations  []relation
-	conditions []expr.Expr
-	// values defines the columns of the projections that were passed, over the relations' columns.
-	values map[expr.ColumnID]expr.Expr
+	relations []relation
+	flattened
 	// grouping, if set, has its expressions over the relations' columns.
 	grouping *plan.Aggregate
 }
@@ -26,7 +24,7 @@ type relation struct {
 }
 
 func (o *optimizer) blockOf(node plan.Node) *block {
-	b := &block{values: map[expr.ColumnID]expr.Expr{}}
+	b := &block{flattened: newFlattened()}
 	grouping, grouped := node.(*plan.Aggregate)
 	if !grouped {
 		o.addToBlock(b, node)
@@ -37,39 +35,21 @@ func (o *optimizer) blockOf(node plan.Node) *block {
 	return b
 }
 
-func (b *block) value(e expr.Expr) expr.Expr { return expr.Substitute(e, b.values) }
-
-// inBlock reports whether a node is taken apart when it stands in a block.
-func inBlock(node plan.Node) bool {
-	switch n := node.(type) {
-	case *plan.Scan, *plan.Filter, *plan.Project:
-		return !slices.ContainsFunc(plan.OwnExprs(n), expr.IsVolatile)
-	case *plan.Join:
-		return reorderable(n)
-	}
-	return false
-}
-
 func (o *optimizer) addToBlock(b *block, node plan.Node) {
-	if !inBlock(node) {
+	if !canFlatten(node) {
 		b.relations = append(b.relations, relation{node: node})
 		return
 	}
 	switch n := node.(type) {
 	case *plan.Scan:
 		b.relations, b.conditions = append(b.relations, relation{node: unfiltered(n)}), append(b.conditions, n.Filter...)
-	case *plan.Filter:
-		o.addToBlock(b, n.Input)
-		b.conditions = append(b.conditions, o.rewritten(n.Conditions, b.values)...)
-	case *plan.Project:
-		o.addToBlock(b, n.Input)
-		for _, output := range n.Outputs {
-			b.values[output.Column.ID] = b.value(output.Expr)
-		}
+	case *plan.Filter, *plan.Project:
+		o.addToBlock(b, plan.Inputs(n)[0])
+		o.flatten(&b.flattened, n)
 	case *plan.Join:
 		if o.addToBlock(b, n.Left); n.Kind == plan.Inner {
 			o.addToBlock(b, n.Right)
-			b.conditions = append(b.conditions, o.rewritten(n.Conditions, b.values)...)
+			o.flatten(&b.flattened, n)
 			return
 		}
 		join := *plan.MapExprs(n, b.value).(*plan.Join)

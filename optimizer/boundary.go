@@ -151,7 +151,7 @@ func (p *placement) join(n *plan.Join, keys []expr.SortKey, whole bool) plan.Nod
 	} else if len(keys) == 0 {
 		return p.stop(n, "the first sort key comes from the side of an outer join that may be NULL")
 	}
-	if left := p.descend(n.Left, keys, whole && (n.Kind == plan.Left || n.Kind == plan.Single || n.Kind == plan.Mark)); left != n.Left {
+	if left := p.descend(n.Left, keys, whole && keepsEveryLeftRow(n)); left != n.Left {
 		return plan.WithInputs(n, left, n.Right)
 	}
 	return n

@@ -143,6 +143,12 @@ type pulled struct {
 
 func (p pulled) value(e expr.Expr) expr.Expr { return expr.Substitute(e, p.values) }
 
+// needsDomainFor reports whether computing values for all of node's rows might fail on one that no
+// outer row needs.
+func (p pulled) needsDomainFor(values []expr.Expr) bool {
+	return !p.asked && len(p.conditions) > 0 && slices.ContainsFunc(values, isPartial)
+}
+
 // then returns p followed by a projection or a filter.
 func (p pulled) then(n plan.Node) pulled {
 	n = plan.MapExprs(n, p.value)
@@ -159,6 +165,9 @@ func (u *unnesting) join(n *plan.Join) plan.Node {
 		return u.joinOneRow(n, row)
 	}
 	right := u.pull(n.Right)
+	if n.Test != nil && right.needsDomainFor(expr.Map(plan.Exprs(n.Right.Columns()), right.value)) {
+		right, _ = u.bind(right)
+	}
 	c := plan.MapExprs(n, right.value).(*plan.Join)
 	join := &plan.Join{Kind: n.Kind, Left: n.Left, Right: right.node, Conditions: addTerms(u.guards, slices.Concat(right.conditions, c.Conditions)...), Mark: n.Mark, Test: c.Test}
 	if !n.Kind.OutputsRight() {

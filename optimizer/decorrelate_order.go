@@ -63,3 +63,30 @@ func windowInOrder(n *plan.Window, order []expr.SortKey) *plan.Window {
 	}
 	return &c
 }
+
+// unionOrder returns keys on new columns that put a union's rows branch after branch, each in its
+// own order, and each branch's values for them. There are none unless some branch has an order.
+func (u *unnesting) unionOrder(branches []pulled) (order []expr.SortKey, values [][]expr.Expr) {
+	values = make([][]expr.Expr, len(branches))
+	if all(branches, func(p pulled) bool { return p.order == nil }) {
+		return nil, values
+	}
+	order = []expr.SortKey{{Expr: u.ids.NewColumn("branch", expr.Int(0).T)}}
+	for i := range branches {
+		values[i] = []expr.Expr{expr.Int(int64(i))}
+	}
+	for owner, p := range branches {
+		for _, key := range p.order {
+			for i := range branches {
+				if i == owner {
+					values[i] = append(values[i], key.Expr)
+				} else {
+					values[i] = append(values[i], expr.Null(key.Expr.Type()))
+				}
+			}
+			key.Expr = u.ids.NewColumn("order", key.Expr.Type())
+			order = append(order, key)
+		}
+	}
+	return order, values
+}

@@ -100,8 +100,7 @@ func (u *unnesting) under(p pulled, n plan.Node, keyed bool) (pulled, plan.Node)
 		return isKey || !inner(condition)
 	}
 	n = plan.MapExprs(n, p.value)
-	partial := !p.asked && len(p.conditions) > 0 && slices.ContainsFunc(plan.OwnExprs(n), isPartial)
-	if partial || slices.ContainsFunc(plan.OwnExprs(n), u.correlated) || keyed && !all(p.conditions, canRise) {
+	if own := plan.OwnExprs(n); p.needsDomainFor(own) || slices.ContainsFunc(own, u.correlated) || keyed && !all(p.conditions, canRise) {
 		var replacements map[expr.ColumnID]expr.Expr
 		p, replacements = u.bind(p)
 		n = plan.MapExprs(n, substituting(replacements))
@@ -230,20 +229,26 @@ func (u *unnesting) pullJoin(n *plan.Join) pulled {
 }
 
 func (u *unnesting) pullUnion(n *plan.Union) pulled {
+	branches, before := make([]pulled, len(n.Branches)), u.domains
+	for i, branch := range n.Branches {
+		most := u.domains
+		u.domains = before
+		branches[i], _ = u.bind(u.pull(branch.Input))
+		u.domains = max(u.domains, most)
+	}
 	var keys []*expr.Column
 	for _, value := range identity(u.outer) {
 		keys = append(keys, u.ids.NewColumn("key", value.Type()))
 	}
+	order, sortValues := u.unionOrder(branches)
 	union := &plan.Union{Outputs: slices.Concat(n.Outputs, keys)}
-	before := u.domains
-	for _, branch := range n.Branches {
-		most := u.domains
-		u.domains = before
-		bound, _ := u.bind(u.pull(branch.Input))
-		u.domains = max(u.domains, most)
-		values := slices.Concat(expr.Map(plan.Exprs(branch.Outputs), bound.value), u.innerKeys(bound))
-		outputs := assign(u.ids.Like(union.Outputs), values)
-		union.Branches = append(union.Branches, plan.Branch{Input: &plan.Project{Input: bound.node, Outputs: outputs}, Outputs: outputs.Columns()})
+	for _, key := range order {
+		union.Outputs = append(union.Outputs, key.Expr.(*expr.Column))
 	}
-	return pulled{node: union, conditions: u.sameAsOuter(keys), asked: true}
+	for i, p := range branches {
+		values := slices.Concat(expr.Map(plan.Exprs(n.Branches[i].Outputs), p.value), u.innerKeys(p), sortValues[i])
+		outputs := assign(u.ids.Like(union.Outputs), values)
+		union.Branches = append(union.Branches, plan.Branch{Input: &plan.Project{Input: p.node, Outputs: outputs}, Outputs: outputs.Columns()})
+	}
+	return pulled{node: union, conditions: u.sameAsOuter(keys), order: order, asked: true}
 }

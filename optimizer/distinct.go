@@ -39,20 +39,13 @@ func (o *optimizer) groupDistinct(node plan.Node) plan.Node {
 		call.Distinct, call.OrderBy, call.Args = false, nil, []expr.Expr{inner.Keys[at].Column}
 		outer.Calls = append(outer.Calls, call)
 	}
-	return plan.Extend(outer, assign(callColumns(plain), values)...)
-}
-
-func callColumns(calls []plan.AggregateCall) (columns []*expr.Column) {
-	for _, call := range calls {
-		columns = append(columns, call.Column)
-	}
-	return columns
+	return plan.Extend(outer, assign(plan.CallColumns(plain), values)...)
 }
 
 // dropNeedlessDistinct removes a grouping with no calls whose input has no repeats.
 func dropNeedlessDistinct(node plan.Node) plan.Node {
 	n, ok := node.(*plan.Aggregate)
-	if ok && len(n.Keys) > 0 && len(n.Calls) == 0 && all(n.Keys.Exprs(), isLeaf) && uniqueOn(n.Input, expr.Columns(n.Keys.Exprs()...)) {
+	if ok && len(n.Keys) > 0 && len(n.Calls) == 0 && all(n.Keys.Exprs(), expr.IsLeaf) && uniqueOn(n.Input, expr.Columns(n.Keys.Exprs()...)) {
 		return &plan.Project{Input: n.Input, Outputs: n.Keys}
 	}
 	return node

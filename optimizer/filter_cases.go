@@ -55,7 +55,7 @@ func pivotCase(call plan.AggregateCall) *expr.Case {
 		return nil
 	}
 	otherwise, ok := choice.Else.(*expr.Const)
-	if !ok || choice.T.Kind != types.KindNumeric && (!choice.T.IsInteger() || isLeaf(choice.Then[0])) {
+	if !ok || choice.T.Kind != types.KindNumeric && (!choice.T.IsInteger() || expr.IsLeaf(choice.Then[0])) {
 		return nil
 	}
 	if d, isDecimal := otherwise.Value.(types.Decimal); isDecimal && d.Sign() == 0 || otherwise.Value == int64(0) || otherwise.Value == nil {

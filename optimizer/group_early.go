@@ -5,7 +5,6 @@ import (
 
 	"github.com/pggateway/pggateway/internal/expr"
 	"github.com/pggateway/pggateway/internal/plan"
-	"github.com/pggateway/pggateway/internal/types"
 )
 
 // leastReduction is how many rows are to fall into each early group for it to pay.
@@ -24,7 +23,7 @@ func (o *optimizer) groupEarly(node plan.Node) plan.Node {
 	}
 	flat := *n
 	for project, ok := flat.Input.(*plan.Project); ok; project, ok = flat.Input.(*plan.Project) {
-		if !all(project.Outputs.Exprs(), isLeaf) {
+		if !all(project.Outputs.Exprs(), expr.IsLeaf) {
 			return node
 		}
 		definitions := project.Outputs.Definitions()
@@ -44,14 +43,14 @@ func (o *optimizer) groupProbeSide(n *plan.Aggregate, join *plan.Join) plan.Node
 	own, padded := columnSet(probe), join.Kind == plan.Left && join.BuildLeft
 	if slices.ContainsFunc(plan.OwnExprs(join), expr.IsVolatile) || !all(n.Calls, func(call plan.AggregateCall) bool {
 		// A row that an outer join makes up has NULL parts, so it must count for nothing.
-		ignoresPadding := len(call.Args) == 1 && call.Filter == nil && isLeaf(call.Args[0]) && !isConstant(call.Args[0])
-		return expr.Columns(call.Exprs()...).SubsetOf(own) && all(call.Exprs(), neverFails) && (!padded || ignoresPadding)
+		ignoresPadding := len(call.Args) == 1 && call.Filter == nil && expr.IsLeaf(call.Args[0]) && !isConstant(call.Args[0])
+		return expr.Columns(call.Exprs()...).SubsetOf(own) && !slices.ContainsFunc(call.Exprs(), expr.CanFail) && (!padded || ignoresPadding)
 	}) {
 		return nil
 	}
 	keys := among(probe.Columns(), expr.Columns(append(n.Keys.Exprs(), plan.OwnExprs(join)...)...))
 	// Equal numerics or floats may print differently, which an expression above could tell.
-	if len(keys) == 0 || !all(keys, func(key *expr.Column) bool { return key.T.Layout() == types.LayoutInt || key.T.BytewiseOrder() }) {
+	if len(keys) == 0 || !all(keys, func(key *expr.Column) bool { return key.T.EqualMeansSame() }) {
 		return nil
 	}
 	rows := o.estimate(probe).Rows
@@ -67,25 +66,5 @@ func (o *optimizer) groupProbeSide(n *plan.Aggregate, join *plan.Join) plan.Node
 	outer := &plan.Aggregate{Input: &c, Keys: n.Keys}
 	var values []expr.Expr
 	outer.Calls, values = o.coarse(levels, nil)
-	return plan.Extend(outer, assign(callColumns(n.Calls), values)...)
-}
-
-// neverFails allows for sums and products of numerics with a declared precision, whose digits stay
-// far below a numeric's limit.
-func neverFails(e expr.Expr) bool {
-	switch e := e.(type) {
-	case *expr.Column:
-		return true
-	case *expr.Call:
-		name := e.Function.Name
-		if e.T.Kind == types.KindNumeric && (name == "+" || name == "-" || name == "*") {
-			return all(e.Args, func(arg expr.Expr) bool {
-				_, isColumn := arg.(*expr.Column)
-				_, _, declared := arg.Type().PrecisionScale()
-				return isColumn && declared || !isColumn && neverFails(arg)
-			})
-		}
-		return e.Function.Infallible && all(e.Args, neverFails)
-	}
-	return all(expr.Children(e), neverFails)
+	return plan.Extend(outer, assign(plan.CallColumns(n.Calls), values)...)
 }

@@ -104,7 +104,7 @@ func (o *optimizer) addStages(stages []*stage, n *plan.Aggregate, levels *twoLev
 		for _, part := range levels.fine {
 			values = append(values, o.merged(part, renamed[part.Column.ID], &group.Calls))
 		}
-		columns := slices.Concat(keys, callColumns(levels.fine))
+		columns := slices.Concat(keys, plan.CallColumns(levels.fine))
 		stages = append(stages, o.newStage(keys, columns, &plan.Project{Input: group, Outputs: assign(o.ids.Like(columns), values)}))
 	}
 	return stages
@@ -116,7 +116,7 @@ func (o *optimizer) groupSet(source *stage, keys []*expr.Column, calls []plan.Ag
 	var values []expr.Expr
 	if levels != nil && source.isGroupedBy(keys) {
 		for i, call := range calls {
-			values = append(values, assembled(call, plan.Exprs(plan.Renamed(callColumns(levels.partsOf[i]), renamed))))
+			values = append(values, assembled(call, plan.Exprs(plan.Renamed(plan.CallColumns(levels.partsOf[i]), renamed))))
 		}
 		return scan, renamed, values
 	}

@@ -27,19 +27,25 @@ func (o *optimizer) placeJoinFilters(node plan.Node) plan.Node {
 	}
 	for i, key := range n.Keys {
 		probeKey, buildKey := key.Sides(n.BuildLeft)
-		column, isColumn := probeKey.(*expr.Column)
-		if !isColumn || key.NullsMatch || !interchangeable(column, buildKey) {
+		column, isColumn := unwidened(probeKey).(*expr.Column)
+		if !isColumn || key.NullsMatch || !interchangeable(probeKey, buildKey) {
 			continue
 		}
-		id := o.ids.Next()
-		if filtered := filterScans(*probe, plan.JoinFilterUse{ID: id, Column: column}); filtered != *probe {
-			*probe, c.Keys[i].Filter = filtered, id
+		if !interchangeable(column, buildKey) {
+			buildKey = o.narrowedLike(column, buildKey)
+		}
+		key = plan.JoinKey{Left: column, Right: buildKey, Filter: o.ids.Next()}
+		if n.BuildLeft {
+			key.Left, key.Right = key.Right, key.Left
+		}
+		if filtered := filterScans(*probe, key.Filter, column); filtered != *probe {
+			*probe, c.Keys[i] = filtered, key
 		}
 	}
 	for _, condition := range n.Conditions {
 		if column, bound := boundOf(condition, columnSet(*probe)); column != nil {
 			bound.Filter = o.ids.Next()
-			if filtered := filterScans(*probe, plan.JoinFilterUse{ID: bound.Filter, Column: column}); filtered != *probe {
+			if filtered := filterScans(*probe, bound.Filter, column); filtered != *probe {
 				*probe, c.Bounds = filtered, append(c.Bounds, bound)
 			}
 		}
@@ -66,57 +72,4 @@ func boundOf(condition expr.Expr, probe expr.ColumnSet) (*expr.Column, plan.Join
 // interchangeable reports whether values of one expression can stand as constants of the other's type.
 func interchangeable(a, b expr.Expr) bool {
 	return a.Type().Kind == b.Type().Kind || a.Type().IsInteger() && b.Type().IsInteger()
-}
-
-// filterScans returns the tree with the filter on each scan that feeds its column, or the tree itself.
-// Dropping a scan's row must drop only rows of the tree that have its value there, or NULL.
-func filterScans(node plan.Node, use plan.JoinFilterUse) plan.Node {
-	into := func(input plan.Node, value expr.Expr) plan.Node {
-		if column, ok := value.(*expr.Column); ok && columnSet(input).Has(column.ID) {
-			return filterScans(input, plan.JoinFilterUse{ID: use.ID, Column: column})
-		}
-		return input
-	}
-	below := func(value expr.Expr) plan.Node {
-		return plan.MapInputs(node, func(input plan.Node) plan.Node { return into(input, value) })
-	}
-	switch n := node.(type) {
-	case *plan.Scan:
-		c := *n
-		c.JoinFilters = append(slices.Clip(n.JoinFilters), use)
-		return &c
-	case *plan.Filter, *plan.Sort, *plan.Expand:
-		return below(use.Column)
-	case *plan.Project:
-		return below(n.Outputs.Definitions()[use.Column.ID])
-	case *plan.Aggregate:
-		return below(n.Keys.Definitions()[use.Column.ID])
-	case *plan.Window:
-		if expr.Index(n.PartitionBy, use.Column) >= 0 {
-			return below(use.Column)
-		}
-	case *plan.Union:
-		position, branches := expr.Index(plan.Exprs(n.Outputs), use.Column), n.Branches
-		return plan.MapInputs(n, func(input plan.Node) plan.Node {
-			value := branches[0].Outputs[position]
-			branches = branches[1:]
-			return into(input, value)
-		})
-	case *plan.Join:
-		fromLeft := columnSet(n.Left).Has(use.Column.ID)
-		if n.Dependent || n.Kind == plan.Full || !fromLeft && n.Kind != plan.Inner {
-			break
-		}
-		// Through a key, the other side's rows for the dropped values are not needed either.
-		var left, right expr.Expr = use.Column, use.Column
-		for _, key := range n.Keys {
-			if interchangeable(key.Left, key.Right) && (expr.Equal(key.Left, use.Column) || expr.Equal(key.Right, use.Column)) {
-				left, right = key.Left, key.Right
-			}
-		}
-		if filteredLeft, filteredRight := into(n.Left, left), into(n.Right, right); filteredLeft != n.Left || filteredRight != n.Right {
-			return plan.WithInputs(n, filteredLeft, filteredRight)
-		}
-	}
-	return node
 }

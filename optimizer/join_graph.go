@@ -23,9 +23,7 @@ type joinGraph struct {
 	*optimizer
 	leaves []*leaf
 	owner  map[expr.ColumnID]int
-	// values defines the columns of the projections that stood between the joins.
-	values     map[expr.ColumnID]expr.Expr
-	conditions []expr.Expr
+	flattened
 
 	// classes are sets of values that are all equal, each from one leaf.
 	classes    [][]member
@@ -86,16 +84,9 @@ func reorderable(n *plan.Join) bool {
 
 // joinsBelow reports whether a tree is a reorderable join under filters and projections.
 func joinsBelow(node plan.Node) bool {
-	switch n := node.(type) {
-	case *plan.Join:
-		return reorderable(n)
-	case *plan.Filter, *plan.Project:
-		return !slices.ContainsFunc(plan.OwnExprs(n), expr.IsVolatile) && joinsBelow(plan.Inputs(n)[0])
-	}
-	return false
+	_, isJoin := node.(*plan.Join)
+	return canFlatten(node) && (isJoin || slices.ContainsFunc(plan.Inputs(node), joinsBelow))
 }
-
-func (g *joinGraph) value(e expr.Expr) expr.Expr { return expr.Substitute(e, g.values) }
 
 // collect adds a tree's leaves and conditions, keeping room for so many leaves after them.
 func (g *joinGraph) collect(node plan.Node, reserved int) {
@@ -104,18 +95,13 @@ func (g *joinGraph) collect(node plan.Node, reserved int) {
 		return
 	}
 	switch n := node.(type) {
-	case *plan.Filter:
-		g.collect(n.Input, reserved)
-		g.conditions = append(g.conditions, g.rewritten(n.Conditions, g.values)...)
-	case *plan.Project:
-		g.collect(n.Input, reserved)
-		for _, output := range n.Outputs {
-			g.values[output.Column.ID] = g.value(output.Expr)
-		}
+	case *plan.Filter, *plan.Project:
+		g.collect(plan.Inputs(n)[0], reserved)
+		g.flatten(&g.flattened, n)
 	case *plan.Join:
 		if g.collect(n.Left, reserved+1); n.Kind == plan.Inner {
 			g.collect(n.Right, reserved)
-			g.conditions = append(g.conditions, g.rewritten(conditionsOf(n), g.values)...)
+			g.flatten(&g.flattened, n)
 			return
 		}
 		attached, columns := &leaf{node: n.Right, attach: plan.MapExprs(n, g.value).(*plan.Join)}, n.Right.Columns()
@@ -182,6 +168,9 @@ func (g *joinGraph) analyze() {
 // narrow lets a join on another column count as a filter on an edge's leaf: a calendar is as well cut
 // down to one year by a join with that year's weeks.
 func (g *joinGraph) narrow(e *edge) {
+	if len(e.links) > 1 {
+		return
+	}
 	own := e.links[0]
 	wider, other := g.classes[own.class][own.a], g.classes[own.class][own.b]
 	if g.valuesOf(wider.value).Distinct < g.valuesOf(other.value).Distinct {
@@ -189,7 +178,7 @@ func (g *joinGraph) narrow(e *edge) {
 	}
 	for _, third := range g.edges {
 		l := third.links[0]
-		if len(e.links) > 1 || len(third.links) > 1 || l.class == own.class || !third.leaves.holds(1<<wider.leaf) {
+		if len(third.links) > 1 || l.class == own.class || !third.leaves.holds(1<<wider.leaf) {
 			continue
 		}
 		source := g.classes[l.class][l.a]

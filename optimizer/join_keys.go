@@ -37,6 +37,13 @@ func splitKeys(n *plan.Join) (keys []plan.JoinKey, rest []expr.Expr) {
 	return keys, rest
 }
 
+func hasKey(conditions []expr.Expr, left, right expr.ColumnSet) bool {
+	return slices.ContainsFunc(conditions, func(e expr.Expr) bool {
+		_, isKey := plan.KeyOf(e, left, right)
+		return isKey
+	})
+}
+
 // guardedKey keeps a key, which is computed for every row, from failing on the left rows that
 // earlier conditions reject.
 func guardedKey(n *plan.Join, key plan.JoinKey, earlier []expr.Expr) plan.JoinKey {

@@ -64,7 +64,7 @@ func (o *optimizer) orderJoins(node plan.Node, wanted *goal) plan.Node {
 }
 
 func (o *optimizer) reorder(n plan.Node, wanted *goal) plan.Node {
-	g := &joinGraph{optimizer: o, owner: map[expr.ColumnID]int{}, values: map[expr.ColumnID]expr.Expr{}}
+	g := &joinGraph{optimizer: o, owner: map[expr.ColumnID]int{}, flattened: newFlattened()}
 	g.collect(n, 0)
 	for _, l := range g.leaves {
 		l.node = o.orderJoins(l.node, nil)

@@ -86,23 +86,27 @@ func (o *optimizer) normalize(n plan.Node, outputs expr.ColumnSet) plan.Node {
 	n = plan.Transform(n, func(n plan.Node) plan.Node { return plan.MapExprs(n, o.simplify) })
 	n = o.pruneColumns(placeBarriers(plan.Transform(n, o.inlineCTE)), outputs)
 	n = plan.Transform(n, o.lowerGroupingSets)
+	n = plan.Transform(n, o.limitEarly(isCorrelated))
 	n = plan.Transform(n, o.decorrelate)
-	n = o.pushDown(n, nil)
+	n = o.pushDown(n, nil, nil)
 	return o.pruneColumns(o.readFields(n), outputs)
 }
 
 // finish makes the choices that depend on the data, and fills in what the operators need.
 func (o *optimizer) finish(n plan.Node, outputs expr.ColumnSet) plan.Node {
+	n = plan.Transform(n, o.compareWithExtremes)
 	n = plan.Transform(n, o.answerFromMetadata)
+	n = plan.Transform(n, o.limitEarly(joinsManyRows))
 	n = plan.Transform(n, o.makeTopN)
 	n = plan.Transform(n, dropNeedlessDistinct)
 	n = plan.Transform(n, o.groupDistinct)
 	if n = o.orderJoins(n, nil); o.JoinReorder {
+		n = plan.Transform(n, o.splitDisjunction)
 		n = plan.Transform(n, o.groupEarly)
 	}
 	n = o.narrow(plan.Transform(n, o.filterCases), outputs)
 	if o.JoinFilters {
-		n = plan.Transform(n, o.placeJoinFilters)
+		n = plan.Transform(plan.Transform(n, sinkWith), o.placeJoinFilters)
 	}
 	return plan.Transform(n, o.placeBoundary)
 }

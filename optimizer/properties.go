@@ -1,6 +1,8 @@
 package optimizer
 
 import (
+	"slices"
+
 	"github.com/pggateway/pggateway/internal/expr"
 	"github.com/pggateway/pggateway/internal/plan"
 	"github.com/pggateway/pggateway/internal/types"
@@ -31,7 +33,7 @@ func repeatable(n plan.Node) bool {
 			return n.Table.Version() == ""
 		case *plan.Aggregate:
 			return !all(n.Calls, func(c plan.AggregateCall) bool { return c.IgnoresOrder() && c.Column.T.Layout() != types.LayoutFloat })
-		case *plan.Limit, *plan.Window:
+		case *plan.Limit, *plan.TopN, *plan.Window:
 			return true
 		}
 		return false
@@ -56,12 +58,24 @@ func uniqueOn(n plan.Node, columns expr.ColumnSet) bool {
 		return uniqueOn(n.Input, sources)
 	case *plan.Limit:
 		return expr.IsConst(n.Count, int64(1)) && n.Ties == nil || uniqueOn(n.Input, columns)
-	case *plan.Filter, *plan.Sort, *plan.Window:
+	case *plan.Filter:
+		return keepsFirstOfEach(n, columns) || uniqueOn(n.Input, columns)
+	case *plan.Sort, *plan.Window:
 		return uniqueOn(plan.Inputs(n)[0], columns)
 	case *plan.Join:
 		return (!n.Kind.OutputsRight() || n.Kind == plan.Single) && uniqueOn(n.Left, columns)
 	}
 	return false
+}
+
+// keepsFirstOfEach reports whether a filter passes only the first row of each partition of a window
+// that is partitioned by some of the columns.
+func keepsFirstOfEach(n *plan.Filter, columns expr.ColumnSet) bool {
+	window, ok := n.Input.(*plan.Window)
+	return ok && all(window.PartitionBy, expr.IsLeaf) && expr.Columns(window.PartitionBy...).SubsetOf(columns) &&
+		slices.ContainsFunc(window.Calls, func(call plan.WindowCall) bool {
+			return call.Function.Name == "row_number" && upperBound(call.Column, n.Conditions) == 1
+		})
 }
 
 // matchesAtMostOne reports whether each left row of a join has no more than one match.

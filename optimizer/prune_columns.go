@@ -143,12 +143,7 @@ func mergeable(upper, lower plan.Assignments) bool {
 	for _, a := range upper {
 		expr.EachColumn(a.Expr, func(c *expr.Column) { uses[c.ID]++ })
 	}
-	return all(lower, func(a plan.Assignment) bool { return uses[a.Column.ID] <= 1 || isLeaf(a.Expr) })
-}
-
-func isLeaf(e expr.Expr) bool {
-	_, isColumn := e.(*expr.Column)
-	return isColumn || isConstant(e)
+	return all(lower, func(a plan.Assignment) bool { return uses[a.Column.ID] <= 1 || expr.IsLeaf(a.Expr) })
 }
 
 func (p pruner) with(n *plan.With, needed expr.ColumnSet) plan.Node {

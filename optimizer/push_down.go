@@ -12,13 +12,16 @@ import (
 //	Filter day = 1, total > 9         Filter total > 9
 //	  Aggregate (day) total     ⇒       Aggregate (day) total
 //	    Scan                              Scan day = 1
-func (o *optimizer) pushDown(node plan.Node, conditions []expr.Expr) plan.Node {
-	if conditions = expr.Conjuncts(expr.AllOf(conditions...)); slices.ContainsFunc(conditions, neverTrue) {
+//
+// later holds the conditions that joins above apply to the tree's rows. They are not applied here,
+// but the tree need not make the rows whose NULLs would fail them.
+func (o *optimizer) pushDown(node plan.Node, conditions, later []expr.Expr) plan.Node {
+	if conditions = expr.Conjuncts(expr.AllOf(conditions...)); slices.ContainsFunc(conditions, neverTrue) || slices.ContainsFunc(later, neverTrue) {
 		return &plan.Values{Outputs: node.Columns()}
 	}
 	switch n := node.(type) {
 	case *plan.Filter:
-		return o.pushDown(n.Input, addTerms(n.Conditions, conditions...))
+		return o.pushDown(n.Input, addTerms(n.Conditions, conditions...), later)
 	case *plan.Scan:
 		c := *n
 		own, rest := split(conditions, func(e expr.Expr) bool { return !expr.IsVolatile(e) })
@@ -26,42 +29,53 @@ func (o *optimizer) pushDown(node plan.Node, conditions []expr.Expr) plan.Node {
 		c.Filter = addTerms(listsImplied(own), c.Filter...)
 		return plan.Where(&c, rest...)
 	case *plan.Project:
-		return o.pushThrough(n, n.Outputs, conditions)
+		return o.pushThrough(n, n.Outputs, conditions, later)
 	case *plan.Aggregate:
 		if len(n.Keys) > 0 {
-			return o.pushThrough(n, n.Keys, conditions)
+			return o.pushThrough(n, n.Keys, conditions, nil)
 		}
 	case *plan.Window:
-		keys, _ := split(n.Input.Columns(), func(c *expr.Column) bool { return expr.Index(n.PartitionBy, c) >= 0 })
-		return o.pushThrough(n, plan.Keep(keys), conditions)
+		below, above := split(conditions, func(e expr.Expr) bool { return !expr.IsVolatile(e) && followsFromKeys(e, n.PartitionBy, columnSet(n)) })
+		return plan.Where(plan.WithInputs(n, o.pushDown(n.Input, below, nil)), above...)
 	case *plan.Sort, *plan.Expand:
-		return o.pushThrough(n, plan.Keep(plan.Inputs(n)[0].Columns()), conditions)
+		return o.pushThrough(n, plan.Keep(plan.Inputs(n)[0].Columns()), conditions, later)
 	case *plan.Union:
-		return o.pushIntoUnion(n, conditions)
+		return o.pushIntoUnion(n, conditions, later)
 	case *plan.With:
-		return o.pushIntoWith(n, conditions)
+		return o.pushIntoWith(n, conditions, later)
 	case *plan.Join:
-		return o.pushIntoJoin(n, conditions)
+		return o.pushIntoJoin(n, conditions, later)
 	}
-	return plan.Where(plan.MapInputs(node, func(input plan.Node) plan.Node { return o.pushDown(input, nil) }), conditions...)
+	return plan.Where(plan.MapInputs(node, func(input plan.Node) plan.Node { return o.pushDown(input, nil, nil) }), conditions...)
+}
+
+// followsFromKeys reports whether e reads the columns only within the keys.
+func followsFromKeys(e expr.Expr, keys []expr.Expr, columns expr.ColumnSet) bool {
+	if expr.Index(keys, e) >= 0 {
+		return true
+	} else if column, ok := e.(*expr.Column); ok {
+		return !columns.Has(column.ID)
+	}
+	return all(expr.Children(e), func(child expr.Expr) bool { return followsFromKeys(child, keys, columns) })
 }
 
 // pushThrough passes below n the conditions that read, of its columns, only those listed.
-func (o *optimizer) pushThrough(n plan.Node, through plan.Assignments, conditions []expr.Expr) plan.Node {
+func (o *optimizer) pushThrough(n plan.Node, through plan.Assignments, conditions, later []expr.Expr) plan.Node {
 	var below, above []expr.Expr
 	var definitions map[expr.ColumnID]expr.Expr
-	if len(conditions) > 0 {
+	if len(conditions)+len(later) > 0 {
 		through, _ = split(through, func(a plan.Assignment) bool { return !expr.IsVolatile(a.Expr) })
 		definitions = through.Definitions()
 		below, above = split(conditions, movable(columnSet(n).Minus(expr.SetOf(through.Columns()))))
 	}
-	return plan.Where(plan.WithInputs(n, o.pushDown(plan.Inputs(n)[0], o.rewritten(below, definitions))), above...)
+	return plan.Where(plan.WithInputs(n, o.pushDown(plan.Inputs(n)[0], o.rewritten(below, definitions), o.rewritten(later, definitions))), above...)
 }
 
-func (o *optimizer) pushIntoUnion(n *plan.Union, conditions []expr.Expr) plan.Node {
+func (o *optimizer) pushIntoUnion(n *plan.Union, conditions, later []expr.Expr) plan.Node {
 	union := &plan.Union{Outputs: n.Outputs}
 	for _, branch := range n.Branches {
-		branch.Input = o.pushDown(branch.Input, o.rewritten(conditions, plan.Rename(n.Outputs, branch.Outputs).Definitions()))
+		renamed := plan.Rename(n.Outputs, branch.Outputs).Definitions()
+		branch.Input = o.pushDown(branch.Input, o.rewritten(conditions, renamed), o.rewritten(later, renamed))
 		if !isEmpty(branch.Input) {
 			union.Branches = append(union.Branches, branch)
 		}
@@ -84,9 +98,9 @@ func isEmpty(n plan.Node) bool {
 }
 
 // pushIntoWith also spares a shared definition the rows that none of its uses wants.
-func (o *optimizer) pushIntoWith(n *plan.With, conditions []expr.Expr) plan.Node {
+func (o *optimizer) pushIntoWith(n *plan.With, conditions, later []expr.Expr) plan.Node {
 	c := *n
-	c.Body = o.pushDown(n.Body, conditions)
+	c.Body = o.pushDown(n.Body, conditions, later)
 	var wanted []expr.Expr
 	plan.Walk(c.Body, func(node plan.Node) {
 		if filter, ok := node.(*plan.Filter); ok {
@@ -104,7 +118,7 @@ func (o *optimizer) pushIntoWith(n *plan.With, conditions []expr.Expr) plan.Node
 			shared = addTerms(shared, implied(expr.Conjuncts(either), expr.Columns(column))...)
 		}
 	}
-	c.Definition.Input = o.pushDown(n.Definition.Input, shared)
+	c.Definition.Input = o.pushDown(n.Definition.Input, shared, nil)
 	return &c
 }
 

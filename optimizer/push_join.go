@@ -7,90 +7,85 @@ import (
 	"github.com/pggateway/pggateway/internal/plan"
 )
 
-func (o *optimizer) pushIntoJoin(original *plan.Join, above []expr.Expr) plan.Node {
+func (o *optimizer) pushIntoJoin(original *plan.Join, above, later []expr.Expr) plan.Node {
 	n := *original
 	n.Conditions = expr.Conjuncts(expr.AllOf(n.Conditions...))
 	left, right := columnSet(n.Left), columnSet(n.Right)
-	if rewritten := o.reduceJoin(&n, above); rewritten != nil {
+	if rewritten := o.reduceJoin(&n, above, later); rewritten != nil {
 		return rewritten
 	}
+	if n.Kind == plan.Full {
+		return o.pushIntoFullJoin(&n, above)
+	}
 	if lowered := lowerScalar(&n, above); lowered != nil {
-		return o.pushDown(lowered, above)
+		return o.pushDown(lowered, above, later)
 	}
 	added := right
 	if n.Kind == plan.Mark {
 		added = expr.Columns(n.Mark)
 	}
-	var toLeft, toRight []expr.Expr
-	if n.Kind != plan.Full {
-		toLeft, above = split(above, movable(added))
-	}
+	var toLeft, toRight, laterRight []expr.Expr
+	toLeft, above = split(above, movable(added))
 	if n.Kind == plan.Inner {
 		var moved []expr.Expr
 		moved, above = split(above, movable(nil))
-		n.Conditions = addTerms(n.Conditions, moved...)
+		n.Conditions, laterRight = addTerms(n.Conditions, moved...), later
 	}
+	later = slices.Concat(later, above)
 	if n.Kind == plan.Inner || n.Kind == plan.Semi {
 		var own []expr.Expr
 		own, n.Conditions = split(n.Conditions, movable(right))
 		toLeft = addTerms(own, toLeft...)
-		toLeft = addTerms(toLeft, implied(n.Conditions, left)...)
+		toLeft, later = addTerms(toLeft, implied(n.Conditions, left)...), append(later, n.Conditions...)
 	}
-	if n.Kind != plan.Full && !n.Dependent {
+	if !n.Dependent {
 		// A subquery tests only the rows that match an outer one.
-		subquery := (n.Kind == plan.Single || n.Kind == plan.Mark) && slices.ContainsFunc(n.Conditions, func(e expr.Expr) bool {
-			_, isKey := plan.KeyOf(e, left, right)
-			return isKey
-		})
+		subquery := (original.Kind == plan.Single || original.Kind == plan.Mark) && hasKey(n.Conditions, left, right)
 		toRight, n.Conditions = split(n.Conditions, func(e expr.Expr) bool { return movable(left)(e) && (!subquery || !isPartial(e)) })
-		toRight = addTerms(toRight, implied(n.Conditions, right)...)
+		toRight, laterRight = addTerms(toRight, implied(n.Conditions, right)...), slices.Concat(laterRight, n.Conditions)
 		known := slices.Concat(toLeft, facts(n.Left), toRight, facts(n.Right))
 		if toRight = addTerms(toRight, inferred(known, n.Conditions, left, right)...); n.Kind == plan.Inner || n.Kind == plan.Semi {
 			toLeft = addTerms(toLeft, inferred(known, n.Conditions, right, left)...)
 		}
 	}
-	if (n.Kind == plan.Inner || n.Kind == plan.Semi) && plan.Contains(n.Left, isLeftJoin) {
-		n.Left = o.dropPadding(n.Left, n.Conditions)
-	}
-	if n.Kind != plan.Full && !n.Dependent && plan.Contains(n.Right, isLeftJoin) {
-		n.Right = o.dropPadding(n.Right, n.Conditions)
-	}
-	n.Left, n.Right = o.pushDown(n.Left, toLeft), o.pushDown(n.Right, toRight)
+	later, _ = split(later, reads(left))
+	laterRight, _ = split(laterRight, reads(right))
+	n.Left, n.Right = o.pushDown(n.Left, toLeft, later), o.pushDown(n.Right, toRight, laterRight)
 	return plan.Where(&n, above...)
 }
 
-func isLeftJoin(n plan.Node) bool {
-	join, ok := n.(*plan.Join)
-	return ok && join.Kind == plan.Left
+// onEachSide writes a condition on the merged columns of a FULL JOIN ... USING over each side's
+// own. It reports false if the condition reads any other.
+//
+//	coalesce(l.k, r.k) = 5, l.k = r.k   ⇒   l.k = 5, r.k = 5
+func (o *optimizer) onEachSide(n *plan.Join, condition expr.Expr) (sides [2]expr.Expr, ok bool) {
+	keys, _ := splitKeys(n)
+	isMerged := func(e *expr.Coalesce) bool {
+		return len(e.Args) == 2 && e.T.EqualMeansSame() && slices.ContainsFunc(keys, func(key plan.JoinKey) bool {
+			return expr.Equal(unwidened(key.Left), unwidened(e.Args[0])) && expr.Equal(unwidened(key.Right), unwidened(e.Args[1]))
+		}) && isNull(o.simplify(expr.Substitute(e, nullsFor(n.Columns()))))
+	}
+	var side func(e expr.Expr, i int) expr.Expr
+	side = func(e expr.Expr, i int) expr.Expr {
+		if merged, ok := e.(*expr.Coalesce); ok && isMerged(merged) {
+			return merged.Args[i]
+		}
+		return expr.MapChildren(e, func(child expr.Expr) expr.Expr { return side(child, i) })
+	}
+	sides = [2]expr.Expr{o.simplify(side(condition, 0)), o.simplify(side(condition, 1))}
+	return sides, movable(columnSet(n.Right))(sides[0]) && movable(columnSet(n.Left))(sides[1])
 }
 
-// dropPadding makes inner joins of the left joins in a tree whose padded rows would all fail the
-// conditions of a join above it.
-//
-//	Inner r.k = d.k                   Inner r.k = d.k
-//	  Left l, r                 ⇒       Inner l, r
-//	  d                                 d
-func (o *optimizer) dropPadding(node plan.Node, conditions []expr.Expr) plan.Node {
-	switch n := node.(type) {
-	case *plan.Filter:
-	case *plan.Project:
-		renames, _ := split(n.Outputs, func(a plan.Assignment) bool { return isLeaf(a.Expr) })
-		conditions = o.rewritten(conditions, plan.Assignments(renames).Definitions())
-	case *plan.Join:
-		c := *n
-		if n.Kind == plan.Full || n.Dependent {
-			return node
-		} else if n.Kind == plan.Left && slices.ContainsFunc(conditions, reads(columnSet(n.Right))) && o.rejectsNulls(conditions, n.Right.Columns()) {
-			c.Kind = plan.Inner
+func (o *optimizer) pushIntoFullJoin(n *plan.Join, conditions []expr.Expr) plan.Node {
+	var toLeft, toRight, above []expr.Expr
+	for _, condition := range conditions {
+		if sides, ok := o.onEachSide(n, condition); ok {
+			toLeft, toRight = append(toLeft, sides[0]), append(toRight, sides[1])
+		} else {
+			above = append(above, condition)
 		}
-		if c.Left = o.dropPadding(n.Left, conditions); c.Kind == plan.Inner {
-			c.Right = o.dropPadding(n.Right, conditions)
-		}
-		return &c
-	default:
-		return node
 	}
-	return plan.MapInputs(node, func(input plan.Node) plan.Node { return o.dropPadding(input, conditions) })
+	return plan.Where(plan.WithInputs(n, o.pushDown(n.Left, toLeft, nil), o.pushDown(n.Right, toRight, nil)), above...)
 }
 
 // lowerScalar moves an uncorrelated scalar subquery below the join under it, toward the table that a
@@ -150,17 +145,18 @@ func placeBelow(node plan.Node, scalar *plan.Join, columns expr.ColumnSet) plan.
 //	Filter r.x > 1                    Inner
 //	  Left                      ⇒       l
 //	    l, r                            Filter r.x > 1
-func (o *optimizer) reduceJoin(n *plan.Join, above []expr.Expr) plan.Node {
+func (o *optimizer) reduceJoin(n *plan.Join, above, later []expr.Expr) plan.Node {
+	dropsPadding := func(side plan.Node) bool { return o.rejectsNulls(slices.Concat(above, later), side.Columns()) }
 	if n.Kind == plan.Single && matchesAtMostOne(n) {
 		n.Kind = plan.Left
 	}
-	if n.Kind == plan.Full && o.rejectsNulls(above, n.Left.Columns()) {
+	if n.Kind == plan.Full && dropsPadding(n.Left) {
 		n.Kind = plan.Left
-	} else if n.Kind == plan.Full && o.rejectsNulls(above, n.Right.Columns()) {
+	} else if n.Kind == plan.Full && dropsPadding(n.Right) {
 		n.Kind, n.Left, n.Right = plan.Left, n.Right, n.Left
-		return o.pushIntoJoin(n, above)
+		return o.pushIntoJoin(n, above, later)
 	}
-	if n.Kind == plan.Left && o.rejectsNulls(above, n.Right.Columns()) {
+	if n.Kind == plan.Left && dropsPadding(n.Right) {
 		n.Kind = plan.Inner
 	}
 	for i, condition := range above {
@@ -182,7 +178,7 @@ func (o *optimizer) reduceJoin(n *plan.Join, above []expr.Expr) plan.Node {
 			continue
 		}
 		n.Mark, n.Test = nil, nil
-		return o.pushDown(plan.Extend(n, fixed...), slices.Delete(slices.Clone(above), i, i+1))
+		return o.pushDown(plan.Extend(n, fixed...), slices.Delete(slices.Clone(above), i, i+1), later)
 	}
 	return nil
 }

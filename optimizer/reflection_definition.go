@@ -47,7 +47,7 @@ func Define(ctx context.Context, query Query) (*Definition, error) {
 		case *plan.Sort:
 			d.core = n.Input
 		case *plan.Project:
-			if peeled = inBlock(n); peeled {
+			if peeled = canFlatten(n); peeled {
 				d.core, d.values = n.Input, expr.Map(d.values, substituting(n.Outputs.Definitions()))
 			}
 		default:
@@ -127,7 +127,7 @@ func (o *optimizer) addParts(d *Definition) {
 		d.levels.calls, d.levels.partsOf = append(d.levels.calls, call), append(d.levels.partsOf, parts)
 	}
 	grouping.Input = plan.Where(joinedTo(plan.OneRow(), d.block.relations), d.block.conditions...)
-	d.block.grouping, d.core = &grouping, o.pushDown(withoutOneRow(&grouping), nil)
+	d.block.grouping, d.core = &grouping, o.pushDown(withoutOneRow(&grouping), nil, nil)
 }
 
 func addValue(values []expr.Expr, value expr.Expr) []expr.Expr {

@@ -164,7 +164,7 @@ func (c *comparison) trees(definition, query plan.Node) bool {
 		for _, output := range project.Outputs {
 			into[output.Column.ID] = expr.Substitute(output.Expr, into)
 		}
-		return inBlock(project)
+		return canFlatten(project)
 	}
 	if project, ok := definition.(*plan.Project); ok {
 		return c.trees(project.Input, query) && define(project, c.translation)

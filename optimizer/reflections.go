@@ -50,7 +50,7 @@ func (o *optimizer) chooseReflections(root plan.Node, outputs expr.ColumnSet) (p
 		sites := o.sitesIn(current.normal)
 		for _, c := range contenders {
 			for _, replaced := range o.substitutions(c, current.normal, sites) {
-				a := alternative{normal: o.pruneColumns(o.pushDown(replaced, nil), outputs)}
+				a := alternative{normal: o.pruneColumns(o.pushDown(replaced, nil, nil), outputs)}
 				a.finished = o.finish(a.normal, outputs)
 				a.cost = o.estimate(a.finished).Cost
 				if c.price(o, a); winner == nil || a.cost < best.cost {
@@ -93,14 +93,14 @@ func (o *optimizer) sitesIn(root plan.Node) (sites []*site) {
 	visit = func(n plan.Node, inside bool) {
 		_, grouping := n.(*plan.Aggregate)
 		s := &site{node: n}
-		if grouping && !slices.ContainsFunc(plan.OwnExprs(n), expr.IsVolatile) || inBlock(n) && !inside {
+		if grouping && !slices.ContainsFunc(plan.OwnExprs(n), expr.IsVolatile) || canFlatten(n) && !inside {
 			s.block = o.blockOf(n)
 			s.premises = newPremises(s.block.conditions)
 		}
 		sites = append(sites, s)
 		for i, input := range plan.Inputs(n) {
 			join, isJoin := n.(*plan.Join)
-			visit(input, (grouping || inBlock(n)) && (!isJoin || i == 0 || join.Kind == plan.Inner))
+			visit(input, (grouping || canFlatten(n)) && (!isJoin || i == 0 || join.Kind == plan.Inner))
 		}
 	}
 	visit(root, false)

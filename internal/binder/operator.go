@@ -20,9 +20,9 @@ func (b *Binder) operatorExpr(n *pg.A_Expr, at *site) expr.Expr {
 	case pg.A_Expr_Kind_AEXPR_NULLIF:
 		return b.nullIf(n, at)
 	case pg.A_Expr_Kind_AEXPR_IN:
-		return b.inList(n, name, at)
+		return at.scope.level.noteTerms(b.inList(n, name, at))
 	case pg.A_Expr_Kind_AEXPR_BETWEEN, pg.A_Expr_Kind_AEXPR_NOT_BETWEEN, pg.A_Expr_Kind_AEXPR_BETWEEN_SYM, pg.A_Expr_Kind_AEXPR_NOT_BETWEEN_SYM:
-		return b.between(n, at)
+		return at.scope.level.noteTerms(b.between(n, at))
 	}
 	if n.Lexpr == nil {
 		return b.operator(name, n.Location, b.expr(n.Rexpr, at))
@@ -31,7 +31,11 @@ func (b *Binder) operatorExpr(n *pg.A_Expr, at *site) expr.Expr {
 	if link := n.Rexpr.GetSubLink(); left.isRow && link != nil && link.SubLinkType == pg.SubLinkType_EXPR_SUBLINK {
 		return b.compareRows(name, left.items, b.scalarSubquery(link, at), n.Location)
 	}
-	return b.binary(name, left, b.operand(n.Rexpr, at), n.Location)
+	result := b.binary(name, left, b.operand(n.Rexpr, at), n.Location)
+	if name == "=" || name == "<>" {
+		return at.scope.level.noteTerms(result)
+	}
+	return result
 }
 
 // nullIf has the type that its = takes on the left. PostgreSQL compares dates and timestamps of
@@ -175,12 +179,7 @@ func (b *Binder) between(n *pg.A_Expr, at *site) expr.Expr {
 	bounds := n.Rexpr.GetList().Items
 	subject, low, high := b.operand(n.Lexpr, at), b.operand(bounds[0], at), b.operand(bounds[1], at)
 	within := func(low, high operand) expr.Expr {
-		terms := []expr.Expr{b.binary(">=", subject, low, n.Location), b.binary("<=", subject, high, n.Location)}
-		if n.Kind == pg.A_Expr_Kind_AEXPR_BETWEEN {
-			// PostgreSQL expands it too before it looks for a grouping's keys.
-			terms = expr.Map(terms, at.scope.level.noteWritten)
-		}
-		return expr.AllOf(terms...)
+		return expr.AllOf(b.binary(">=", subject, low, n.Location), b.binary("<=", subject, high, n.Location))
 	}
 	result := within(low, high)
 	if n.Kind == pg.A_Expr_Kind_AEXPR_BETWEEN_SYM || n.Kind == pg.A_Expr_Kind_AEXPR_NOT_BETWEEN_SYM {

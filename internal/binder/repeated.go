@@ -36,6 +36,17 @@ func (l *level) noteWritten(e expr.Expr) expr.Expr {
 	return e
 }
 
+// noteTerms counts as written the terms of a construct that PostgreSQL too expands to an AND or an OR.
+func (l *level) noteTerms(e expr.Expr) expr.Expr {
+	switch e.(type) {
+	case *expr.And, *expr.Or:
+		for _, term := range expr.Children(e) {
+			l.noteWritten(term)
+		}
+	}
+	return e
+}
+
 // same reports whether one expression of a SELECT repeats another, as PostgreSQL would see them.
 func (l *level) same(a, b expr.Expr) bool {
 	if expr.SameNode(a, b) {

@@ -20,7 +20,7 @@ type blend struct {
 // blended returns the blend of two values, or nil if they need a choice. when may be nil.
 func (c *compiler) blended(t types.Type, when, first, second expr.Expr, always bool) step {
 	secondIsNull := expr.IsConst(second, nil)
-	if layout := t.Layout(); !isLeaf(second) || when != nil && !isLeaf(first) || !secondIsNull && layout != types.LayoutInt && layout != types.LayoutDecimal {
+	if layout := t.Layout(); !expr.IsLeaf(second) || when != nil && !expr.IsLeaf(first) || !secondIsNull && layout != types.LayoutInt && layout != types.LayoutDecimal {
 		return nil
 	}
 	s := &blend{t: t, first: c.compile(first, always), second: c.compile(second, always), secondIsNull: secondIsNull}
@@ -28,14 +28,6 @@ func (c *compiler) blended(t types.Type, when, first, second expr.Expr, always b
 		s.when = c.compile(when, always)
 	}
 	return s
-}
-
-func isLeaf(e expr.Expr) bool {
-	switch e.(type) {
-	case *expr.Column, *expr.Const:
-		return true
-	}
-	return false
 }
 
 func (s *blend) eval(b *vector.Batch, rows []uint32) (*vector.Vector, error) {

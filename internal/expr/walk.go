@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/pggateway/pggateway/internal/function"
+	"github.com/pggateway/pggateway/internal/types"
 )
 
 // MapChildren returns e with f applied to each direct child, or e itself if none changed.
@@ -150,8 +151,30 @@ func IsVolatile(e Expr) bool {
 func CanFail(e Expr) bool {
 	return Contains(e, func(e Expr) bool {
 		call, ok := e.(*Call)
-		return ok && !call.Function.Infallible
+		return ok && !call.Function.Infallible && !staysInRange(call)
 	})
+}
+
+// staysInRange finds the sums and products of numerics whose columns have a declared precision.
+// Their digits stay far below a numeric's limit.
+func staysInRange(call *Call) bool {
+	name := call.Function.Name
+	return call.T.Kind == types.KindNumeric && (name == "+" || name == "-" || name == "*") && !slices.ContainsFunc(call.Args, func(arg Expr) bool {
+		return arg.Type().Kind != types.KindNumeric || Contains(arg, func(e Expr) bool {
+			column, ok := e.(*Column)
+			_, _, declared := e.Type().PrecisionScale()
+			return ok && column.T.Kind == types.KindNumeric && !declared
+		})
+	})
+}
+
+// IsLeaf reports whether e is a column or a constant.
+func IsLeaf(e Expr) bool {
+	switch e.(type) {
+	case *Column, *Const:
+		return true
+	}
+	return false
 }
 
 // Equal reports whether two expressions are the same, term by term. Either may be nil.

@@ -59,6 +59,15 @@ func (c AggregateCall) Map(f func(expr.Expr) expr.Expr) AggregateCall {
 	return c
 }
 
+// CallColumns returns the column of each call.
+func CallColumns(calls []AggregateCall) []*expr.Column {
+	columns := make([]*expr.Column, len(calls))
+	for i, call := range calls {
+		columns[i] = call.Column
+	}
+	return columns
+}
+
 // SameKeys reports whether two orderings are the same.
 func SameKeys(a, b []expr.SortKey) bool {
 	return slices.EqualFunc(a, b, func(a, b expr.SortKey) bool {
@@ -73,10 +82,7 @@ func (n *Aggregate) KeepsRows() bool {
 
 // Columns implements Node.
 func (n *Aggregate) Columns() []*expr.Column {
-	columns := n.Keys.Columns()
-	for _, call := range n.Calls {
-		columns = append(columns, call.Column)
-	}
+	columns := append(n.Keys.Columns(), CallColumns(n.Calls)...)
 	if n.SetIndex != nil {
 		columns = append(columns, n.SetIndex)
 	}

@@ -17,6 +17,8 @@ func (g *Generator) Query() Query {
 	g.aliases, g.budget = 0, 2+g.rand.IntN(4)
 	if g.chance(15) {
 		return Query{SQL: g.topK(), Ordered: true}
+	} else if g.chance(15) {
+		return g.rewritable()
 	}
 	outputs := g.outputKinds()
 	sql := g.query(scope{}, outputs)

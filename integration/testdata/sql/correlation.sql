@@ -15,6 +15,7 @@ SELECT id, ARRAY(SELECT x FROM u WHERE x > 0 ORDER BY abs(x - t.a), x LIMIT 3 OF
 SELECT id, ARRAY(SELECT generate_series(x + 1, x, -1) FROM (SELECT x FROM u WHERE u.k = t.k ORDER BY x DESC) z) FROM t;
 SELECT id, ARRAY(SELECT x + (SELECT count(*) FROM u v WHERE v.x < z.x) FROM (SELECT x FROM u WHERE u.k <= t.k ORDER BY x DESC) z) FROM t;
 SELECT id, ARRAY(SELECT k FROM u WHERE u.k <= t.k ORDER BY k FETCH FIRST 1 ROW WITH TIES) FROM t;
+SELECT id, ARRAY((SELECT x FROM u WHERE u.k <= t.k ORDER BY x DESC) UNION ALL SELECT a UNION ALL (SELECT y FROM u ORDER BY c DESC)) FROM t;
 
 -- Outer values that are equal but not the same
 SELECT v, (SELECT count(*) FROM t WHERE d >= date '2024-01-01' + v) FROM (VALUES (interval '30 days'), (interval '1 month')) z(v);
@@ -54,5 +55,6 @@ SELECT id, (SELECT count(*) FROM u WHERE u.k = t.k AND x / y > 2) FROM t;
 SELECT id, (SELECT x FROM u WHERE x / y > 3 AND u.k = t.k) FROM t;
 SELECT id, (SELECT sum(q) FROM (SELECT k, x / y AS q FROM u) z WHERE z.k = t.k) FROM t;
 SELECT id, (SELECT max(n) FROM (SELECT count(*) n FROM u WHERE u.k = t.k GROUP BY x / y) z) FROM t;
+SELECT id, b + 1 IN (SELECT x / y FROM u WHERE u.k = t.k) FROM t;
 SELECT id, q FROM t, LATERAL (SELECT sum(x / y) OVER () q FROM u WHERE u.k = t.k) z;
 !SELECT id, (SELECT sum(x / y) FROM u WHERE u.k = t.k + 6) FROM t;

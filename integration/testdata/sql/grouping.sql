@@ -11,6 +11,7 @@ SELECT k IS NULL, k IS NOT NULL, count(*) FROM t GROUP BY GROUPING SETS ((k), (k
 SELECT nullif(k, 1), CASE k WHEN 1 THEN 0 END, CASE WHEN k = 1 THEN 0 END, count(*) FROM t GROUP BY GROUPING SETS ((k), (k = 1));
 SELECT k NOT IN (1, 2), k IN (1, 2), count(*) FROM t GROUP BY GROUPING SETS ((k), (k IN (1, 2)));
 SELECT k BETWEEN 1 AND 2, k NOT BETWEEN 1 AND 2, count(*) FROM t GROUP BY GROUPING SETS ((k), (k >= 1));
+SELECT (k, b) = (1, 2), k IN (1, b), count(*) FROM t GROUP BY GROUPING SETS ((k, b), (k = 1));
 SELECT k + 1.5, count(*) FROM t GROUP BY ROLLUP (k::numeric);
 SELECT k a, k b, count(*) FROM t GROUP BY GROUPING SETS ((1), (2));
 SELECT k a, k b, k + 1, count(*) FROM t GROUP BY ROLLUP (k);

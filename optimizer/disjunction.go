@@ -1,0 +1,89 @@
+package optimizer
+
+import (
+	"slices"
+
+	"github.com/pggateway/pggateway/internal/expr"
+	"github.com/pggateway/pggateway/internal/plan"
+)
+
+// maxAlternatives is the most joins that are made of one.
+const maxAlternatives = 8
+
+// splitDisjunction turns a join with no key, whose condition is a choice of equalities, into a hash
+// join for each, where that costs less than trying every pair.
+//
+//	Inner l.a = r.a OR l.b = r.b   ⇒   Union (Inner l.a = r.a), (Inner l.b = r.b, l.a = r.a IS NOT TRUE)
+//	Semi l.a = r.a OR l.b = r.b    ⇒   Filter m1 OR m2 over Mark m1 l.a = r.a, Mark m2 l.b = r.b
+func (o *optimizer) splitDisjunction(node plan.Node) plan.Node {
+	n, ok := node.(*plan.Join)
+	if !ok || n.Dependent || len(n.Keys) > 0 || n.Kind != plan.Inner && n.Kind.OutputsRight() {
+		return node
+	}
+	at := slices.IndexFunc(n.Conditions, func(e expr.Expr) bool { return isChoiceOfKeys(n, e) })
+	if at < 0 || n.TestKeys() != nil || slices.ContainsFunc(plan.OwnExprs(n), expr.IsVolatile) {
+		return node
+	}
+	terms, copied := expr.Children(n.Conditions[at]), n.Right
+	if n.Kind == plan.Inner {
+		copied = n
+	}
+	left, right, joins := o.estimate(n.Left), o.estimate(n.Right), float64(len(terms))
+	cost := joins*joinCost(max(left.Rows, right.Rows), min(left.Rows, right.Rows), 0, true) + (joins-1)*right.Cost
+	if n.Kind == plan.Inner {
+		cost += (joins - 1) * left.Cost
+	}
+	if cost >= left.Rows*right.Rows || !repeatable(copied) {
+		return node
+	}
+	alternatives := make([]*plan.Join, len(terms))
+	for i, term := range terms {
+		c := *n
+		c.Conditions, c.Rows = slices.Concat(n.Conditions[:at], expr.Conjuncts(term), n.Conditions[at+1:]), n.Rows/joins
+		if n.Kind == plan.Inner && i > 0 {
+			c.Conditions = append(c.Conditions, &expr.Not{Arg: isTrue(expr.AnyOf(terms[:i]...))})
+		}
+		c.BuildLeft = n.Test == nil && left.Rows < right.Rows && n.Kind != plan.Inner
+		alternatives[i] = &c
+	}
+	if n.Kind == plan.Inner {
+		return o.unionOfJoins(alternatives)
+	}
+	return o.anyMatch(n, alternatives)
+}
+
+func isChoiceOfKeys(n *plan.Join, condition expr.Expr) bool {
+	or, ok := condition.(*expr.Or)
+	return ok && len(or.Args) <= maxAlternatives && !isPartial(or) && all(or.Args, func(term expr.Expr) bool {
+		return hasKey(expr.Conjuncts(term), columnSet(n.Left), columnSet(n.Right))
+	})
+}
+
+func (o *optimizer) unionOfJoins(joins []*plan.Join) plan.Node {
+	union := &plan.Union{Outputs: joins[0].Columns()}
+	for _, join := range joins {
+		copied, _ := plan.Clone(keyed(join), &o.ids)
+		union.Branches = append(union.Branches, plan.Branch{Input: copied, Outputs: copied.Columns()})
+	}
+	return union
+}
+
+// anyMatch answers a semi, anti or mark join from a mark for each of its alternatives.
+func (o *optimizer) anyMatch(n *plan.Join, alternatives []*plan.Join) plan.Node {
+	node := n.Left
+	var marks []expr.Expr
+	for _, join := range alternatives {
+		right, renamed := plan.Clone(n.Right, &o.ids)
+		join = plan.MapExprs(join, substituting(renamed)).(*plan.Join)
+		join.Kind, join.Left, join.Right, join.Mark = plan.Mark, node, right, o.ids.NewColumn("mark", expr.True.T)
+		node, marks = keyed(join), append(marks, join.Mark)
+	}
+	switch matched := expr.AnyOf(marks...); n.Kind {
+	case plan.Semi:
+		return plan.Where(node, matched)
+	case plan.Anti:
+		return plan.Where(node, &expr.Not{Arg: matched})
+	default:
+		return plan.Extend(node, plan.Assignment{Column: n.Mark, Expr: matched})
+	}
+}
