@@ -5,7 +5,7 @@ COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
 ARG VERSION=dev
-RUN go build -trimpath -ldflags "-s -w -X main.version=${VERSION}" -o /out/pggateway ./cmd/pggateway \
+RUN go build -tags disable_grpc_modules -trimpath -ldflags "-s -w -X main.version=${VERSION}" -o /out/pggateway ./cmd/pggateway \
     && mkdir /out/warehouse
 
 FROM gcr.io/distroless/base-debian12:nonroot

@@ -212,13 +212,13 @@ func (q *Queue) awaited(place Place) bool {
 }
 
 // windowLength shortens the last windows of a whole scan, so that its readers finish together. Where
-// pages are not cached, two readers that share one would both fetch and decode it.
+// pages are not cached, two readers that share one would both fetch and decode it. A row group of one
+// window stays whole, and so a small table comes in the order in which it was written.
 func (q *Queue) windowLength(m *Morsel) int {
-	length := q.plan.window
-	if q.plan.Threads > 1 && q.plan.TopK == nil && q.plan.caches.Data != nil && !q.remote && q.closed.Len()+q.ready.Len() == 0 {
-		for length > shortWindow && m.Rows() < 2*length {
-			length /= 2
-		}
+	p, length := q.plan, q.plan.window
+	last := q.closed.Len()+q.ready.Len() == 0 && m.Rows() > 0 && m.group.rows > length
+	for last && p.Threads > 1 && p.TopK == nil && p.caches.Data != nil && !q.remote && length > shortWindow && m.Rows() < 2*length {
+		length /= 2
 	}
 	return length
 }
