@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -134,16 +135,9 @@ func (d *Decoder) decodePage(ctx context.Context, c *Column, source *Source, gro
 	present, full := s.values, c.node.definition
 	var nulls []bool
 	if full > 0 && !isOneRun(s.definitions, s.values, full) {
-		levels, err := decodeLevels(&d.definitions, s.definitions, s.values, full)
-		if err != nil {
+		nulls = resize(&p.buffers.nulls, s.values)
+		if present, err = d.decodeNulls(kernel.View[uint8](nulls), s.definitions, full); err != nil {
 			return err
-		}
-		nulls, present = resize(&p.buffers.nulls, len(levels)), 0
-		marks := kernel.View[uint8](nulls)[:len(levels)]
-		for i, level := range levels {
-			null := uint32(level-full) >> 31
-			marks[i] = uint8(null)
-			present += int(1 - null)
 		}
 	}
 	if err := d.decodeData(c, p, s, present, dictionary); err != nil {
@@ -155,6 +149,22 @@ func (d *Decoder) decodePage(ctx context.Context, c *Column, source *Source, gro
 	return nil
 }
 
+// decodeNulls marks the rows whose level is below full, and counts the others.
+func (d *Decoder) decodeNulls(marks []uint8, data []byte, full int32) (present int, err error) {
+	if full == 1 {
+		err = decodeZeros(marks, data)
+	} else {
+		var levels []int32
+		levels, err = decodeLevels(&d.definitions, data, len(marks), full)
+		for i, level := range levels {
+			marks[i] = uint8(uint32(level-full) >> 31)
+		}
+	}
+	return len(marks) - bytes.Count(marks, []byte{1}), err
+}
+
+var errLevel = errors.New("a page has a level that its schema does not")
+
 func decodeLevels(buffer *[]int32, data []byte, n int, full int32) ([]int32, error) {
 	levels := resize(buffer, n)
 	if full == 0 {
@@ -163,7 +173,7 @@ func decodeLevels(buffer *[]int32, data []byte, n int, full int32) ([]int32, err
 	}
 	largest, err := decodeHybrid(levels, data, bits.Len32(uint32(full)))
 	if err == nil && largest > uint32(full) {
-		err = errors.New("a page has a level that its schema does not")
+		err = errLevel
 	}
 	return levels, err
 }
@@ -223,12 +233,12 @@ func (p *Page) spread(nulls []bool) {
 	p.Rows, p.Nulls = len(nulls), nulls
 	switch {
 	case p.Width == 4:
-		p.setNarrow(spread(&p.buffers.narrow, kernel.View[int32](p.Codes), nulls))
+		p.setNarrow(spread(&p.buffers.narrow, kernel.View[int32](p.Codes), nulls, kernel.Spread))
 	case p.Width == 8:
-		p.setWide(spread(&p.buffers.wide, kernel.View[int64](p.Codes), nulls))
+		p.setWide(spread(&p.buffers.wide, kernel.View[int64](p.Codes), nulls, kernel.Spread))
 	case p.Values != nil:
 		p.Values.Grow(len(nulls) - present)
-		copy(p.Values.Decimals, spread(new([]types.Decimal), p.Values.Decimals[:present], nulls))
+		copy(p.Values.Decimals, spread(new([]types.Decimal), p.Values.Decimals[:present], nulls, kernel.SpreadAny))
 	default:
 		// A NULL row starts where the next value does, and so is empty.
 		dense := p.Offsets
@@ -243,18 +253,14 @@ func (p *Page) spread(nulls []bool) {
 	}
 }
 
-// spread works backwards, so dense may lie at the start of buffer. A NULL row takes a neighbour's
-// value, which leaves the page's range as it is.
-func spread[T any](buffer *[]T, dense []T, nulls []bool) []T {
+// spread allows dense to lie at the start of buffer. A NULL row takes a neighbour's value, which leaves
+// the page's range as it is.
+func spread[T any](buffer *[]T, dense []T, nulls []bool, move func(out, dense []T, nulls []bool)) []T {
 	out := resize(buffer, len(nulls))
 	if len(dense) == 0 {
 		clear(out)
-		return out
-	}
-	next := len(dense) - 1
-	for i, marks := len(nulls)-1, kernel.View[uint8](nulls); i >= 0; i-- {
-		out[i] = dense[max(next, 0)]
-		next -= int(1 - marks[i])
+	} else {
+		move(out, dense, nulls)
 	}
 	return out
 }

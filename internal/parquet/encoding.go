@@ -44,6 +44,42 @@ func decodeHybrid(dst []int32, data []byte, width int) (largest uint32, err erro
 	return largest, nil
 }
 
+// decodeZeros is decodeHybrid for a width of 1, and gives 1 for each 0 and 0 for each 1. It writes whole
+// words, and so may change the 16 bytes past marks, for which there must be room.
+func decodeZeros(marks []uint8, data []byte) error {
+	const ones = 0x0101010101010101
+	out := marks[:len(marks)+16]
+	for at := 0; at < len(marks); {
+		header, n := binary.Uvarint(data)
+		if n <= 0 || header < 2 || n == len(data) {
+			return errShortPage
+		}
+		data = data[n:]
+		count := int(min(header>>1, uint64(len(marks)-at)))
+		if header&1 == 0 {
+			if data[0] > 1 {
+				return errLevel
+			}
+			for i, word := at, uint64(1-data[0])*ones; i < at+count; i += 16 {
+				binary.LittleEndian.PutUint64(out[i:], word)
+				binary.LittleEndian.PutUint64(out[i+8:], word)
+			}
+			at, data = at+count, data[1:]
+			continue
+		}
+		if count = min(count, (len(marks)-at+7)/8); count > len(data) {
+			return errShortPage
+		}
+		for _, packed := range data[:count] {
+			// Byte i keeps bit i of its copy, which then carries into its top bit.
+			binary.LittleEndian.PutUint64(out[at:], (uint64(^packed)*ones&0x8040201008040201+0x7f*ones)>>7&ones)
+			at += 8
+		}
+		data = data[count:]
+	}
+	return nil
+}
+
 func fill[T any](dst []T, value T) {
 	const seed = 16
 	for i := range dst[:min(len(dst), seed)] {

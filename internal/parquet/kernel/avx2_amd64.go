@@ -73,3 +73,9 @@ func positions(dst *byte, mask *byte, bytes int, table *byte)
 
 //go:noescape
 func unpack(dst *byte, packed *byte, groups int, width int, unpacking *byte) uint32
+
+//go:noescape
+func spread32(out *byte, dense *byte, nulls *byte, rows int, values int, table *byte) (rowsLeft int, valuesLeft int)
+
+//go:noescape
+func spread64(out *byte, dense *byte, nulls *byte, rows int, values int, table *byte) (rowsLeft int, valuesLeft int)

@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"math/bits"
 	"unsafe"
 
 	"golang.org/x/sys/cpu"
@@ -23,8 +24,12 @@ var (
 	// setBits lists, for each byte, the positions of its bits.
 	setBits [256][8]uint8
 	// setPairs does so for each nibble, naming both halves of a 64-bit lane.
-	setPairs   [16][8]uint8
-	unpackings [maxFastWidth + 1]unpacking
+	setPairs [16][8]uint8
+	// spreadLanes gives, for each byte of NULL marks, which of the last eight values each row takes.
+	// spreadPairs does so for four values of 64 bits.
+	spreadLanes [256][8]uint8
+	spreadPairs [16][8]uint8
+	unpackings  [maxFastWidth + 1]unpacking
 )
 
 func init() {
@@ -38,6 +43,16 @@ func init() {
 				}
 				n++
 			}
+		}
+	}
+	for marks := range spreadLanes {
+		for row := range 8 {
+			spreadLanes[marks][row] = uint8(row + bits.OnesCount(uint(marks>>(row+1))))
+		}
+	}
+	for marks := range spreadPairs {
+		for half := range uint8(8) {
+			spreadPairs[marks][half] = 2*spreadLanes[marks][half/2] + half%2
 		}
 	}
 	for width := range unpackings {
@@ -175,4 +190,14 @@ func unpackFast(dst []int32, packed []byte, width int) (done int, largest uint32
 	}
 	groups := min(len(dst)/8, room/width+1)
 	return groups * 8, unpack(start(dst), start(packed), groups, width, &unpackings[width].shuffle[0])
+}
+
+func spreadFast[T int32 | int64](out, dense []T, nulls []bool) (rowsLeft, valuesLeft int) {
+	switch {
+	case !hasAVX2 || len(dense) < 8:
+		return len(nulls), len(dense)
+	case unsafe.Sizeof(dense[0]) == 4:
+		return spread32(start(out), start(dense), start(nulls), len(nulls), len(dense), &spreadLanes[0][0])
+	}
+	return spread64(start(out), start(dense), start(nulls), len(nulls), len(dense), &spreadPairs[0][0])
 }

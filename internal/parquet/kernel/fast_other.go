@@ -15,3 +15,7 @@ func widenFast[T Code, W Wide]([]W, []T, W) int { return 0 }
 func compressFast[T Code, W Wide]([]W, []T, []uint64, W) (words, n int) { return 0, 0 }
 
 func unpackFast([]int32, []byte, int) (done int, largest uint32) { return 0, 0 }
+
+func spreadFast[T int32 | int64](_, dense []T, nulls []bool) (rowsLeft, valuesLeft int) {
+	return len(nulls), len(dense)
+}

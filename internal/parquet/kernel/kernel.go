@@ -111,6 +111,13 @@ func Unpack(dst []int32, packed []byte, width int) (largest uint32) {
 	return max(largest, unpackPlain(dst[done:], packed[done*width/8:], width))
 }
 
+// Spread gives each row of out that is not NULL the next of dense, which is not empty and may lie at the
+// start of out. A NULL row takes a neighbour's value.
+func Spread[T int32 | int64](out, dense []T, nulls []bool) {
+	rows, values := spreadFast(out[:len(nulls)], dense, nulls)
+	SpreadAny(out, dense[:max(values, 1)], nulls[:rows])
+}
+
 // View returns the same memory as elements of another type.
 func View[To, From any](s []From) []To {
 	var to To

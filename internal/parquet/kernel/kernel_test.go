@@ -55,6 +55,22 @@ func agree[T Code, W Wide](t *testing.T, r *rand.Rand) {
 	}
 }
 
+func spreadsAgree[T int32 | int64](t *testing.T, r *rand.Rand) {
+	t.Helper()
+	nulls, share := make([]bool, 1+r.IntN(200)), r.Float64()
+	dense := []T{T(r.Uint64())}
+	for i, kept := 0, r.IntN(len(nulls)); i < len(nulls); i++ {
+		if nulls[i] = i != kept && r.Float64() < share; !nulls[i] && i != kept {
+			dense = append(dense, T(r.Uint64()))
+		}
+	}
+	got, want := make([]T, len(nulls)), make([]T, len(nulls))
+	Spread(got, got[:copy(got, dense)], nulls)
+	if SpreadAny(want, dense, nulls); !slices.Equal(got, want) {
+		t.Fatalf("Spread of %T differs for %v", dense, nulls)
+	}
+}
+
 func TestFastAndPlainAgree(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	for range 300 {
@@ -65,6 +81,8 @@ func TestFastAndPlainAgree(t *testing.T) {
 		agree[uint8, uint32](t, r)
 		agree[uint16, uint32](t, r)
 		agree[int32, uint32](t, r)
+		spreadsAgree[int32](t, r)
+		spreadsAgree[int64](t, r)
 
 		mask := randomMask(r, 500)
 		fastRows, plainRows := make([]uint32, 500+Slack), make([]uint32, 500)
@@ -100,7 +118,7 @@ func BenchmarkKernels(b *testing.B) {
 	const n = 2048
 	r := rand.New(rand.NewPCG(1, 2))
 	codes, wide, narrow := make([]uint16, n), make([]int64, n+Slack), make([]int32, n+Slack)
-	half, mask := make([]uint64, n/64), make([]uint64, n/64)
+	half, mask, nulls := make([]uint64, n/64), make([]uint64, n/64), make([]bool, n)
 	for i := range codes {
 		codes[i], half[i/64] = uint16(r.Uint32()), r.Uint64()
 	}
@@ -113,6 +131,7 @@ func BenchmarkKernels(b *testing.B) {
 		{"Widen", func() { Widen(wide, codes, 1) }, func() { widenPlain(wide, codes, 1) }},
 		{"Compress", func() { Compress(wide, codes, half, Count(half), 1) }, func() { compressPlain(wide, codes, half, 1) }},
 		{"Positions", func() { Positions(View[uint32](narrow), half) }, func() { positionsPlain(View[uint32](narrow), half) }},
+		{"Spread", func() { Spread(narrow, narrow[:n], nulls) }, func() { SpreadAny(narrow, narrow[:n], nulls) }},
 		{"Unpack", func() { Unpack(narrow[:n], View[byte](codes), 11) }, func() { unpackPlain(narrow[:n], View[byte](codes), 11) }},
 	} {
 		for form, run := range map[string]func(){"fast": kernel.fast, "plain": kernel.plain} {

@@ -93,3 +93,12 @@ func unpackPlain(dst []int32, packed []byte, width int) (largest uint32) {
 	}
 	return largest
 }
+
+// SpreadAny is Spread for values of any type.
+func SpreadAny[T any](out, dense []T, nulls []bool) {
+	next := len(dense) - 1
+	for i, marks := len(nulls)-1, View[uint8](nulls); i >= 0; i-- {
+		out[i] = dense[max(next, 0)]
+		next -= int(1 - marks[i])
+	}
+}

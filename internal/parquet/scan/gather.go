@@ -2,6 +2,7 @@ package scan
 
 import (
 	"context"
+	"math/bits"
 	"slices"
 
 	"github.com/pggateway/pggateway/internal/catalog"
@@ -176,12 +177,27 @@ func (r *Reader) gatherNulls(out *vector.Vector, pieces []piece) {
 		case p.whole():
 			copy(out.WritableNulls()[n:], rowsOf(p, nulls))
 		default:
-			dst, src := out.WritableNulls()[n:], rowsOf(p, nulls)
-			for i, row := range r.positionsOf(p) {
-				dst[i] = src[row]
-			}
+			r.gatherMarks(out, n, p)
 		}
 		n += p.count
+	}
+}
+
+// gatherMarks sets the NULL marks of a piece's selected rows, which start at row n of out. Few rows are
+// NULL as a rule, and often none that a filter has left, so it finds those and counts the rows before each.
+func (r *Reader) gatherMarks(out *vector.Vector, n int, p piece) {
+	selected := r.bits(p)
+	nulls := r.spare[:copy(r.spare[:], selected)]
+	kernel.KeepRange(nulls, rowsOf(p, kernel.View[uint8](p.page.Nulls)), 1, 1)
+	var marks []bool
+	for i, word := range nulls {
+		if word != 0 && marks == nil {
+			marks = out.WritableNulls()
+		}
+		for ; word != 0; word &= word - 1 {
+			marks[n+bits.OnesCount64(selected[i]&(word&-word-1))] = true
+		}
+		n += bits.OnesCount64(selected[i])
 	}
 }
 

@@ -25,6 +25,8 @@ func main() {
 	keepMembers()
 	positions()
 	unpack()
+	spread(32)
+	spread(64)
 	Generate()
 }
 
@@ -322,5 +324,34 @@ func unpack() {
 	VPMAXUD(other, largest.AsX(), largest.AsX())
 	VMOVD(largest.AsX(), result)
 	Store(result, ReturnIndex(0))
+	finish()
+}
+
+// spread fills out from its end, a vector at a time: the last values that are left are permuted by what
+// the table has for the rows' NULL marks. It stops when too few values are left to fill a vector.
+func spread(width int) {
+	function(fmt.Sprintf("spread%d", width), "func(out, dense, nulls *byte, rows, values int, table *byte) (rowsLeft, valuesLeft int)")
+	out, dense, nulls, rows, values, table := argument("out"), argument("dense"), argument("nulls"), argument("rows"), argument("values"), argument("table")
+	lanes, size, marks, gather := U8(256/width), uint8(width/8), GP64(), GP64()
+	MOVQ(U64(0x0102040810204080), gather)
+	Label("loop")
+	SUBQ(lanes, rows)
+	SUBQ(lanes, values)
+	if width == 32 {
+		MOVQ(Mem{Base: nulls, Index: rows, Scale: 1}, marks)
+	} else {
+		MOVL(Mem{Base: nulls, Index: rows, Scale: 1}, marks.As32())
+	}
+	IMULQ(gather, marks)
+	SHRQ(U8(56), marks)
+	v := extend(Mem{Base: table, Index: marks, Scale: 8}, 8, 32)
+	VPERMD(Mem{Base: dense, Index: values, Scale: size}, v, v)
+	VMOVDQU(v, Mem{Base: out, Index: rows, Scale: size})
+	POPCNTQ(marks, marks)
+	ADDQ(marks, values)
+	CMPQ(values, lanes)
+	JGE(LabelRef("loop"))
+	Store(rows, ReturnIndex(0))
+	Store(values, ReturnIndex(1))
 	finish()
 }
