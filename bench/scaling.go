@@ -63,27 +63,47 @@ func throughput(ctx context.Context, engines []engine, queries []query) (float64
 	return float64(done.Load()) / time.Since(started).Seconds(), errors.Join(errs...)
 }
 
-// threadScaling times TPC-H on one thread and on two.
+// threadScaling times TPC-H on one thread and on two. Two copies of a query at once, each on one thread,
+// share nothing and wait for nothing, and so show the most that the machine's second core can give.
 func (b *bench) threadScaling(ctx context.Context) error {
 	p, err := b.open(ctx, tpch, "")
 	if err != nil {
 		return err
 	}
 	defer p.close()
-	on := func(threads int) engine {
+	second, err := connect(ctx, p.server.url)
+	if err != nil {
+		return err
+	}
+	defer second.close()
+	on := func(e engine, setting string, threads int) engine {
 		return func(ctx context.Context, sql string) ([][]any, error) {
-			return p.client.query(ctx, fmt.Sprintf("SET pggateway.threads = %d; %s", threads, sql))
+			return e(ctx, fmt.Sprintf("SET %s = %d; %s", setting, threads, sql))
 		}
 	}
-	var speedups []float64
-	for _, q := range b.queries("tpch") {
-		medians, _, err := b.inTurns(ctx, q.sql, on(1), on(2))
+	const ours, theirs = "pggateway.threads", "threads"
+	twoCopies := func(ctx context.Context, sql string) ([][]any, error) {
+		other := make(chan error)
+		go func() {
+			_, err := on(second.query, ours, 1)(ctx, sql)
+			other <- err
+		}()
+		rows, err := on(p.client.query, ours, 1)(ctx, sql)
+		return rows, errors.Join(err, <-other)
+	}
+	var speedups [3][]float64
+	fmt.Print("\n### Two threads against one, on TPC-H\n\n| Query | Gateway | Two copies at once | DuckDB |\n|---|--:|--:|--:|\n")
+	for i, q := range b.queries("tpch") {
+		ms, _, err := b.inTurns(ctx, q.sql, on(p.client.query, ours, 1), on(p.client.query, ours, 2), twoCopies, on(p.duck.query, theirs, 1), on(p.duck.query, theirs, 2))
 		if err != nil {
 			return err
 		}
-		speedups = append(speedups, medians[0]/medians[1])
+		for column, speedup := range []float64{ms[0] / ms[1], 2 * ms[0] / ms[2], ms[3] / ms[4]} {
+			speedups[column] = append(speedups[column], speedup)
+		}
+		fmt.Printf("| %s | %.2f | %.2f | %.2f |\n", q.name, speedups[0][i], speedups[1][i], speedups[2][i])
 	}
-	fmt.Printf("\n### Threads\n\nOn TPC-H, 2 threads are %.2f times as fast as 1 (geometric mean; %.2f at the least).\n", geometricMean(speedups), quantile(speedups, 0))
+	fmt.Printf("| Geometric mean | %.2f | %.2f | %.2f |\n", geometricMean(speedups[0]), geometricMean(speedups[1]), geometricMean(speedups[2]))
 	return nil
 }
 

@@ -3,6 +3,7 @@ package operators
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/pggateway/pggateway/internal/expr"
 	"github.com/pggateway/pggateway/internal/hashtable"
@@ -23,8 +24,8 @@ type aggregation struct {
 	keys    []expr.Expr
 	held    *reservation
 	spilled *partitioner
-	// partitions is nil where there is only one group.
-	partitions *asidePartitions
+	// partitions makes them on first use.
+	partitions func() *asidePartitions
 }
 
 func (e *execution) aggregate(n *plan.Aggregate, out sink) error {
@@ -50,10 +51,9 @@ func (a aggregation) group(existing []share, input source, depth int, out sink) 
 	a.held, a.spilled = a.reserve("a grouping"), a.newPartitioner(a.layout, depth, a.metrics(a.node))
 	defer a.held.release()
 	defer a.spilled.close()
-	if len(a.keys) > 0 {
-		a.partitions = new(asidePartitions)
-	}
+	a.partitions = sync.OnceValue(func() *asidePartitions { return new(asidePartitions) })
 	workers := perWorker(a.execution, a.newGroupTable)
+	defer releaseTables(workers)
 	for _, s := range existing {
 		if err := workers.of(0).absorb(s); err != nil {
 			return err
@@ -76,6 +76,12 @@ func (a aggregation) group(existing []share, input source, depth int, out sink) 
 		return err
 	}
 	return a.emit(tables, out)
+}
+
+func releaseTables(tables locals[groupTable]) {
+	for _, t := range tables.made() {
+		t.release()
+	}
 }
 
 // manyTables is the most large tables that are merged pair by pair.

@@ -81,7 +81,7 @@ func (t *groupTable) setAside(b *vector.Batch) error {
 			continue
 		}
 		if crowded = !t.held.take(filling.bytes); !crowded {
-			if err := t.partitions.list[p].add(t.aggregation, *filling); err != nil {
+			if err := t.partitions().list[p].add(t.aggregation, *filling); err != nil {
 				return err
 			}
 			*filling = tail{}
@@ -96,7 +96,7 @@ func (t *groupTable) setAside(b *vector.Batch) error {
 func (p *asidePartition) add(a *aggregation, rows tail) error {
 	p.mu.Lock()
 	p.waiting, p.bytes = append(p.waiting, rows), p.bytes+rows.bytes
-	due := !p.grouping && p.bytes >= max(leastWaiting, 2*a.partitions.tableBytes.Load()) && !a.held.crowded(16*p.bytes)
+	due := !p.grouping && p.bytes >= max(leastWaiting, 2*a.partitions().tableBytes.Load()) && !a.held.crowded(16*p.bytes)
 	p.grouping = p.grouping || due
 	if p.mu.Unlock(); !due {
 		return nil
@@ -108,7 +108,7 @@ func (p *asidePartition) add(a *aggregation, rows tail) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.grouping = false
-	a.partitions.tableBytes.Store(p.table.reserved)
+	a.partitions().tableBytes.Store(p.table.reserved)
 	return err
 }
 
@@ -139,6 +139,7 @@ func (t *tail) drain(into *groupTable) error {
 	if *t = (tail{}); rows == nil {
 		return nil
 	}
+	defer rows.Recycle()
 	return into.add(rows)
 }
 
@@ -150,7 +151,7 @@ func (t *groupTable) takeBack() error {
 		if err := rows.filling[p].drain(t); err != nil {
 			return err
 		}
-		if err := t.partitions.list[p].drain(t); err != nil {
+		if err := t.partitions().list[p].drain(t); err != nil {
 			return err
 		}
 	}

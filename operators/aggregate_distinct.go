@@ -32,6 +32,11 @@ func (d *distinctAccumulator) Resize(groups int) {
 
 func (d *distinctAccumulator) Size() int64 { return d.seen.Size() + d.Accumulator.Size() }
 
+func (d *distinctAccumulator) Release() {
+	d.seen.Release()
+	d.Accumulator.Release()
+}
+
 func (d *distinctAccumulator) Update(groups []uint32, args []*vector.Vector, n int) error {
 	ids := d.keys[0]
 	ids.Reset(types.Int8, n)

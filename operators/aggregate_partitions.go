@@ -49,6 +49,7 @@ func (t *groupTable) absorb(s share) error {
 // empty drops the groups, and leaves room for as many again.
 func (t *groupTable) empty() {
 	for i, call := range t.node.Calls {
+		t.calls[i].Release()
 		t.calls[i].Accumulator, _ = t.newAccumulator(call)
 		if !t.node.KeepsRows() {
 			t.calls[i].Resize(t.len() + t.len()/8)
@@ -67,11 +68,14 @@ func (a *aggregation) groupPartitions(tables []*groupTable, out sink) error {
 	}
 	results := perWorker(a.execution, func() *vector.Batch { return newBatch(a.node.Columns()) })
 	reused := perWorker(a.execution, a.newPartitionTable)
+	defer releaseTables(reused)
 	return scheduler.Each(a.ctx, a.workers(parallelRows, out), len(shares), func(_ context.Context, worker, p int) error {
-		partition := &a.partitions.list[p]
+		partition := &a.partitions().list[p]
 		t := partition.table
 		if partition.table = nil; t == nil {
 			t = reused.of(worker)
+		} else {
+			defer t.release()
 		}
 		defer t.empty()
 		for i, s := range shares[p] {
@@ -104,8 +108,8 @@ func (a *aggregation) groupSpilled(tables []*groupTable, out sink) error {
 			return err
 		}
 	}
-	for p := range a.partitions.list {
-		if t := a.partitions.list[p].table; t != nil {
+	for p := range a.partitions().list {
+		if t := a.partitions().list[p].table; t != nil {
 			tables = append(tables, t)
 		}
 	}

@@ -53,6 +53,8 @@ func (s *sortingAccumulator) Size() int64 {
 	return 2*s.bytes + int64(4*len(s.latest)+(4+sorting.BytesPerRow)*len(s.previous))
 }
 
+func (s *sortingAccumulator) Release() { s.rows.Recycle() }
+
 func (s *sortingAccumulator) Update(groups []uint32, args []*vector.Vector, n int) error {
 	s.bytes += s.rows.Retain(&vector.Batch{Len: n, Columns: args}, nil)
 	for i := range n {

@@ -117,7 +117,7 @@ func (b *buffer) take() (batches []*vector.Batch) {
 	return batches
 }
 
-// concat joins batches into one, and lets go of their columns as it does.
+// concat joins batches that only the caller holds into one, and recycles their columns as it does.
 func (e *execution) concat(layout []*expr.Column, batches []*vector.Batch) (*vector.Batch, error) {
 	if len(batches) == 1 {
 		return batches[0], nil
@@ -133,6 +133,9 @@ func (e *execution) concat(layout []*expr.Column, batches []*vector.Batch) (*vec
 				parts[i], b.Columns[c] = b.Columns[c], nil
 			}
 			rows.Columns[c] = vector.Concat(layout[c].T, parts)
+			for _, part := range parts {
+				part.Recycle()
+			}
 			return nil
 		})
 	})

@@ -115,6 +115,15 @@ func (t *groupTable) len() int {
 	return t.table.Len()
 }
 
+func (t *groupTable) release() {
+	if t.table != nil {
+		t.table.Release()
+	}
+	for _, c := range t.calls {
+		c.Release()
+	}
+}
+
 func (t *groupTable) add(b *vector.Batch) error {
 	if t.aside != nil {
 		return t.setAside(b)

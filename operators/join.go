@@ -85,6 +85,7 @@ func (j *hashJoin) run(build, probe source, depth int, out sink) error {
 	if err != nil {
 		return err
 	}
+	defer table.release()
 	return j.probeTable(table, probe, out)
 }
 

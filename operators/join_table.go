@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/pggateway/pggateway/internal/hashtable"
+	"github.com/pggateway/pggateway/internal/memory"
 	"github.com/pggateway/pggateway/internal/plan"
 	"github.com/pggateway/pggateway/internal/vector"
 )
@@ -47,6 +48,15 @@ func (j *hashJoin) newJoinTable(rows *vector.Batch) (t *joinTable, err error) {
 	return t, err
 }
 
+func (t *joinTable) release() {
+	if t.index.table != nil {
+		t.index.table.Release()
+	}
+	memory.Recycle(&t.index.starts)
+	memory.Recycle(&t.index.members)
+	t.rows.Recycle()
+}
+
 func anyNull(columns []*vector.Vector, row int) bool {
 	return slices.ContainsFunc(columns, func(column *vector.Vector) bool { return column.IsNull(row) })
 }
@@ -83,6 +93,7 @@ func (e *execution) newJoinIndex(keys []plan.JoinKey, columns []*vector.Vector, 
 	}
 	if numbers != nil {
 		x.bucket(numbers, count)
+		memory.Recycle(&numbers)
 	}
 	return x, nil
 }
@@ -91,7 +102,7 @@ func (x *joinIndex) empty() bool { return x.starts != nil && len(x.members) == 0
 
 // bucket sorts the rows by their keys' numbers, by counting.
 func (x *joinIndex) bucket(numbers []uint32, count int) {
-	ends := make([]uint32, count+2)
+	ends := memory.Make[uint32](count+2, count+2)
 	for _, number := range numbers {
 		if number != hashtable.Missing {
 			ends[number+2]++
@@ -100,7 +111,7 @@ func (x *joinIndex) bucket(numbers []uint32, count int) {
 	for k := 2; k < len(ends); k++ {
 		ends[k] += ends[k-1]
 	}
-	x.members = make([]uint32, ends[count+1])
+	x.members = memory.Make[uint32](int(ends[count+1]), int(ends[count+1]))
 	for row, number := range numbers {
 		if number != hashtable.Missing {
 			x.members[ends[number+1]] = uint32(row)

@@ -77,6 +77,7 @@ func (o *ordering) sort(metrics *profile.Metrics, out sink) error {
 	if err != nil {
 		return err
 	}
+	defer rows.Recycle()
 	return o.emit(rows, order, out)
 }
 

@@ -70,6 +70,7 @@ func (c *chunk) runningAggregate(call windowCall, frames []span, out *vector.Vec
 		}
 	}
 	accumulator, err := c.accumulate(call, groups, int(count))
+	defer accumulator.Release()
 	if err == nil {
 		err = accumulator.Merge(accumulator, from, into)
 	}
@@ -108,6 +109,7 @@ func (c *chunk) slidingAggregate(call windowCall, frames []span, out *vector.Vec
 		}
 	}
 	tree, err := c.accumulate(call, vector.AllRows(n), int(count))
+	defer tree.Release()
 	if err == nil {
 		err = tree.Merge(tree, from, into)
 	}
@@ -128,7 +130,7 @@ func (c *chunk) slidingAggregate(call windowCall, frames []span, out *vector.Vec
 		if err = results.Merge(tree, from, into); err == nil {
 			err = results.Results(vector.AllRows(len(part)), values)
 		}
-		if err == nil {
+		if results.Release(); err == nil {
 			out.Append(values, nil)
 			err = c.ctx.Err()
 		}

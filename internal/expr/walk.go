@@ -155,11 +155,20 @@ func CanFail(e Expr) bool {
 	})
 }
 
-// staysInRange finds the sums and products of numerics whose columns have a declared precision.
-// Their digits stay far below a numeric's limit.
+func isNonzero(e Expr) bool {
+	constant, _ := e.(*Const)
+	if constant == nil {
+		return false
+	}
+	d, _ := constant.Value.(types.Decimal)
+	return d.Sign() != 0
+}
+
+// staysInRange finds the sums, products and quotients by a constant of numerics whose columns have a
+// declared precision. Their digits stay far below a numeric's limit.
 func staysInRange(call *Call) bool {
 	name := call.Function.Name
-	return call.T.Kind == types.KindNumeric && (name == "+" || name == "-" || name == "*") && !slices.ContainsFunc(call.Args, func(arg Expr) bool {
+	return call.T.Kind == types.KindNumeric && (name == "+" || name == "-" || name == "*" || name == "/" && isNonzero(call.Args[1])) && !slices.ContainsFunc(call.Args, func(arg Expr) bool {
 		return arg.Type().Kind != types.KindNumeric || Contains(arg, func(e Expr) bool {
 			column, ok := e.(*Column)
 			_, _, declared := e.Type().PrecisionScale()

@@ -30,9 +30,9 @@ func init() {
 	)
 }
 
-// grown extends a slice with zeros to at least n elements.
+// grown extends a slice that nothing else points into with zeros to at least n elements.
 func grown[T any](s []T, n int) []T {
-	return memory.Grow(s, n-len(s))[:max(n, len(s))]
+	return memory.Regrow(s, n-len(s))[:max(n, len(s))]
 }
 
 func sizeOf[T any](s []T) int64 {
@@ -52,6 +52,8 @@ type counter struct{ counts []int64 }
 func (c *counter) Resize(groups int) { c.counts = grown(c.counts, groups) }
 
 func (c *counter) Size() int64 { return sizeOf(c.counts) }
+
+func (c *counter) Release() { memory.Recycle(&c.counts) }
 
 func (c *counter) Update(groups []uint32, args []*vector.Vector, n int) error {
 	counts := c.counts
@@ -116,6 +118,8 @@ type folder[S any] struct {
 func (f *folder[S]) Resize(groups int) { f.states = grown(f.states, groups) }
 
 func (f *folder[S]) Size() int64 { return sizeOf(f.states) + f.held }
+
+func (f *folder[S]) Release() { memory.Recycle(&f.states) }
 
 func (f *folder[S]) Update(groups []uint32, args []*vector.Vector, n int) error {
 rows:

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/pggateway/pggateway/internal/memory"
 	"github.com/pggateway/pggateway/internal/types"
 	"github.com/pggateway/pggateway/internal/vector"
 )
@@ -44,6 +45,13 @@ func (s *exactSum) Size() int64 {
 		size += sizeOf(l.narrow) + sizeOf(l.carries)
 	}
 	return size
+}
+
+func (s *exactSum) Release() {
+	for _, l := range s.lanes {
+		memory.Recycle(&l.narrow)
+		memory.Recycle(&l.carries)
+	}
 }
 
 // laneOf returns nil if the scale has no lane and can get none.

@@ -2,8 +2,10 @@ package function
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
+	"github.com/pggateway/pggateway/internal/memory"
 	"github.com/pggateway/pggateway/internal/types"
 	"github.com/pggateway/pggateway/internal/vector"
 )
@@ -38,7 +40,7 @@ func newExtreme(sign int) aggregator {
 		case types.LayoutFloat:
 			return &extreme[float64]{result: t, sign: sign, compare: types.CompareFloats}
 		case types.LayoutDecimal:
-			return &extreme[types.Decimal]{result: t, sign: sign, compare: types.Decimal.Cmp}
+			return &numericExtreme{result: t, scale: -1, scaled: intExtreme{extreme[int64]{result: types.Int8, sign: sign, compare: cmp.Compare[int64]}}}
 		case types.LayoutDuration:
 			return &extreme[types.Duration]{result: t, sign: sign, compare: types.Duration.Cmp}
 		case types.LayoutBool:
@@ -62,6 +64,11 @@ func (e *extreme[T]) Resize(groups int) {
 }
 
 func (e *extreme[T]) Size() int64 { return sizeOf(e.best) + sizeOf(e.seen) + e.held }
+
+func (e *extreme[T]) Release() {
+	memory.Recycle(&e.best)
+	memory.Recycle(&e.seen)
+}
 
 func (e *extreme[T]) offer(g uint32, v T) {
 	first := !e.seen[g]
@@ -151,4 +158,85 @@ func (e *intExtreme) Update(groups []uint32, args []*vector.Vector, n int) error
 		}
 	}
 	return nil
+}
+
+// numericExtreme keeps integers while all values have one scale, and then moves to wide.
+type numericExtreme struct {
+	result types.Type
+	// scale is -1 before the first value.
+	scale  int
+	scaled intExtreme
+	wide   *extreme[types.Decimal]
+}
+
+func (e *numericExtreme) current() Accumulator {
+	if e.wide != nil {
+		return e.wide
+	}
+	return &e.scaled
+}
+
+func (e *numericExtreme) Resize(groups int) { e.current().Resize(groups) }
+
+func (e *numericExtreme) Size() int64 { return e.current().Size() }
+
+func (e *numericExtreme) Release() { e.current().Release() }
+
+// adopts reports whether integers of a scale belong in scaled.
+func (e *numericExtreme) adopts(scale int) bool {
+	if e.scale < 0 {
+		e.scale = scale
+	}
+	return e.wide == nil && e.scale == scale
+}
+
+func (e *numericExtreme) widened() *extreme[types.Decimal] {
+	if e.wide == nil {
+		e.wide = &extreme[types.Decimal]{result: e.result, sign: e.scaled.sign, compare: types.Decimal.Cmp, seen: e.scaled.seen}
+		e.wide.Resize(len(e.scaled.best))
+		for g, unscaled := range e.scaled.best {
+			e.wide.best[g] = types.NewDecimal(unscaled, max(e.scale, 0))
+		}
+		e.scaled = intExtreme{}
+	}
+	return e.wide
+}
+
+func (e *numericExtreme) Update(groups []uint32, args []*vector.Vector, n int) error {
+	switch in := args[0]; {
+	case in.Nulls != nil && !slices.Contains(in.Nulls[:n], false):
+		return nil
+	case in.Layout == types.LayoutScaled && e.adopts(in.Scale):
+		ints := &e.scaled.scratch
+		ints.Alias(in)
+		ints.Layout = types.LayoutInt
+		return e.scaled.Update(groups, []*vector.Vector{ints}, n)
+	}
+	return e.widened().Update(groups, args, n)
+}
+
+func (e *numericExtreme) Merge(other Accumulator, from, into []uint32) error {
+	o := other.(*numericExtreme)
+	switch {
+	case o.wide != nil:
+		return e.widened().Merge(o.wide, from, into)
+	case o.scale < 0:
+	case e.adopts(o.scale):
+		return e.scaled.Merge(&o.scaled, from, into)
+	default:
+		for i, g := range from {
+			if o.scaled.seen[g] {
+				e.widened().offer(into[i], types.NewDecimal(o.scaled.best[g], o.scale))
+			}
+		}
+	}
+	return nil
+}
+
+func (e *numericExtreme) Results(groups []uint32, out *vector.Vector) error {
+	err := e.current().Results(groups, out)
+	if e.wide == nil {
+		out.Type, out.Layout, out.Scale = e.result, types.LayoutScaled, max(e.scale, 0)
+	}
+	return err
 }

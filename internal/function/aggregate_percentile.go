@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/pggateway/pggateway/internal/memory"
 	"github.com/pggateway/pggateway/internal/pgerr"
 	"github.com/pggateway/pggateway/internal/types"
 	"github.com/pggateway/pggateway/internal/vector"
@@ -94,9 +95,15 @@ func (s *selection) Resize(groups int) { s.groups = grown(s.groups, groups) }
 
 func (s *selection) Size() int64 { return sizeOf(s.groups) + 8*int64(s.room) }
 
+func (s *selection) Release() {
+	for g := range s.groups {
+		memory.Recycle(&s.groups[g].words)
+	}
+}
+
 func (s *selection) reserve(g *selectionGroup, n int) {
 	if before := cap(g.words); len(g.words)+n > before {
-		g.words = slices.Grow(g.words, max(n, before))
+		g.words = memory.Regrow(g.words, n)
 		s.room += cap(g.words) - before
 	}
 }

@@ -3,6 +3,7 @@ package function
 import (
 	"math"
 
+	"github.com/pggateway/pggateway/internal/memory"
 	"github.com/pggateway/pggateway/internal/types"
 	"github.com/pggateway/pggateway/internal/vector"
 )
@@ -43,6 +44,8 @@ func (s *floatSum) Resize(groups int) {
 }
 
 func (s *floatSum) Size() int64 { return sizeOf(s.tallies) }
+
+func (s *floatSum) Release() { memory.Recycle(&s.tallies) }
 
 func (s *floatSum) add(g uint32, v float64, count int64) error {
 	t := &s.tallies[g]

@@ -158,6 +158,8 @@ type Accumulator interface {
 	Results(groups []uint32, out *vector.Vector) error
 	// Size estimates the bytes held, in constant time.
 	Size() int64
+	// Release ends the use of the accumulator, so that its arrays can serve another.
+	Release()
 }
 
 // Env is what a function may ask of the connection that runs it. It is safe for concurrent use,

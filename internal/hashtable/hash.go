@@ -98,7 +98,7 @@ func sized[T any](buffer []T, n int) []T {
 	return buffer[:n]
 }
 
-// grow lengthens a slice by n.
-func grow[T any](list []T, n int) []T { return memory.Grow(list, n)[:len(list)+n] }
+// grow lengthens by n a slice that nothing else points into.
+func grow[T any](list []T, n int) []T { return memory.Regrow(list, n)[:len(list)+n] }
 
 func zeroed[T any](n int) []T { return memory.Make[T](n, n) }

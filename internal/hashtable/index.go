@@ -61,7 +61,7 @@ func Index(ctx context.Context, keys []*vector.Vector, n, threads int) (t *Table
 
 // adopt makes every row of v a key's word.
 func (c *column) adopt(ctx context.Context, v *vector.Vector) error {
-	if c.nulls = v.Nulls; v.Layout == types.LayoutInt {
+	if c.nulls, c.adopted = v.Nulls, true; v.Layout == types.LayoutInt {
 		c.words = v.Ints[:v.Len]
 		return nil
 	}

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"unsafe"
 
+	"github.com/pggateway/pggateway/internal/memory"
 	"github.com/pggateway/pggateway/internal/types"
 	"github.com/pggateway/pggateway/internal/vector"
 )
@@ -84,7 +85,7 @@ func (in *interner) numberHashed(s string, hash uint64, add bool) int64 {
 func (in *interner) add(s string, hash, at uint64) int64 {
 	count, start := len(in.offsets), len(in.data)
 	in.slots[at] = hash&^numberMask | uint64(count)
-	in.data, in.offsets = grow(in.data, len(s)), grow(in.offsets, 1)
+	in.data, in.offsets = memory.Grow(in.data, len(s))[:start+len(s)], grow(in.offsets, 1)
 	copy(in.data[start:], s)
 	in.offsets[count] = len(in.data)
 	if 2*count > len(in.slots) {
@@ -99,6 +100,7 @@ func (in *interner) add(s string, hash, at uint64) int64 {
 				in.slots[at] = slot
 			}
 		}
+		memory.Recycle(&old)
 	}
 	return int64(count - 1)
 }

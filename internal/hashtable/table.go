@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/pggateway/pggateway/internal/memory"
 	"github.com/pggateway/pggateway/internal/types"
 	"github.com/pggateway/pggateway/internal/vector"
 )
@@ -71,6 +72,16 @@ func (t *Table) Clear() {
 	for k := range t.columns {
 		t.columns[k].clear()
 		t.own.encoders[k].dict = nil
+	}
+}
+
+// Release ends the use of the table and its Finders. What has been loaded from it stays valid.
+func (t *Table) Release() {
+	memory.Recycle(&t.direct)
+	memory.Recycle(&t.slots)
+	memory.Recycle((*[]rankedWord)(&t.ranks))
+	for k := range t.columns {
+		t.columns[k].release()
 	}
 }
 
@@ -198,6 +209,7 @@ func (t *Table) rehash(extra int) {
 			t.put(s)
 		}
 	}
+	memory.Recycle(&old)
 }
 
 // put adds a key that is not among the slots.
@@ -212,7 +224,8 @@ func (t *Table) put(s slot) {
 // layOut makes an empty array or empty slots, with room for extra more keys than there are.
 func (t *Table) layOut(extra int) {
 	domain := t.setStrides()
-	t.direct, t.slots = nil, nil
+	memory.Recycle(&t.direct)
+	memory.Recycle(&t.slots)
 	if t.fitsArray(extra) {
 		t.direct = zeroed[uint32](int(domain))
 	} else {

@@ -4,6 +4,7 @@ import (
 	"hash/maphash"
 	"unsafe"
 
+	"github.com/pggateway/pggateway/internal/memory"
 	"github.com/pggateway/pggateway/internal/types"
 	"github.com/pggateway/pggateway/internal/vector"
 )
@@ -14,6 +15,8 @@ type column struct {
 	// words and nulls have an entry for each key. nulls stays nil until a key has a NULL here.
 	words []int64
 	nulls []bool
+	// adopted says that they may be a vector's own.
+	adopted bool
 	// values holds each key's first value, for the types whose word does not give it back.
 	values     *vector.Vector
 	valueBytes int64
@@ -48,6 +51,17 @@ func (c *column) clear() {
 	}
 	if c.strings != nil {
 		c.strings = c.strings.emptied()
+	}
+}
+
+func (c *column) release() {
+	if !c.adopted {
+		memory.Recycle(&c.words)
+		memory.Recycle(&c.nulls)
+	}
+	if c.strings != nil {
+		memory.Recycle(&c.strings.slots)
+		memory.Recycle(&c.strings.offsets)
 	}
 }
 

@@ -96,6 +96,8 @@ func Order(ctx context.Context, keys []expr.SortKey, columns []*vector.Vector, n
 	for i, e := range s.entries {
 		rows[i] = e.row
 	}
+	memory.Recycle(&s.entries)
+	memory.Recycle(&s.spare)
 	return rows, nil
 }
 

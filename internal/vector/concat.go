@@ -44,7 +44,7 @@ func Concat(t types.Type, parts []*Vector) *Vector {
 		rows += part.Len
 	}
 	if slices.ContainsFunc(parts, func(part *Vector) bool { return part.Nulls != nil }) {
-		v.own.Nulls = make([]bool, rows+1)
+		v.own.Nulls = memory.Make[bool](rows+1, rows+1)
 	}
 	if t.Layout() == types.LayoutString && v.concatCodes(parts, rows) {
 		return v
@@ -59,6 +59,27 @@ func Concat(t types.Type, parts []*Vector) *Vector {
 		v.Append(part, nil)
 	}
 	return v
+}
+
+// Recycle ends the use of a vector that nothing else shows the rows of, so that its buffers can serve
+// another. Flat strings are left as they are, as they may have become a dictionary.
+func (v *Vector) Recycle() {
+	if v.Layout == types.LayoutString && v.Dict == nil {
+		return
+	}
+	memory.Recycle(&v.own.Nulls)
+	memory.Recycle(&v.own.Bools)
+	memory.Recycle(&v.own.Ints)
+	memory.Recycle(&v.own.Floats)
+	memory.Recycle(&v.own.Codes)
+	v.Data = Data{}
+}
+
+// Recycle recycles each column.
+func (b *Batch) Recycle() {
+	for _, column := range b.Columns {
+		column.Recycle()
+	}
 }
 
 // concatCodes makes one dictionary of the parts' own and of their flat strings, if that pays.

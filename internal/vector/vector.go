@@ -4,6 +4,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/pggateway/pggateway/internal/memory"
 	"github.com/pggateway/pggateway/internal/types"
 )
 
@@ -76,7 +77,7 @@ func FromValues(t types.Type, values ...any) *Vector {
 
 func resize[T any](own *[]T, n int) []T {
 	if cap(*own) < n {
-		*own = make([]T, n, max(n, min(2*cap(*own), DefaultBatchSize)))
+		*own = memory.Make[T](n, max(n, min(2*cap(*own), DefaultBatchSize)))
 	}
 	return (*own)[:n]
 }

@@ -11,6 +11,7 @@ SELECT x % 7, percentile_cont(0.5) WITHIN GROUP (ORDER BY x * 7919 % 1009), perc
 SELECT id % 25, sum(CASE WHEN ok THEN n ELSE 0 END), sum(CASE WHEN id > 0 THEN nullif(n, n) ELSE 0 END), sum(CASE WHEN i > 8 THEN n ELSE 0.000 END), sum(CASE WHEN i <> 0 THEN 60 / i END), sum(CASE WHEN ok THEN b * i ELSE 0 END), sum(CASE WHEN ok THEN i + 1 ELSE 0 END), sum(CASE WHEN ok THEN n ELSE 1 END) FROM t GROUP BY 1;
 SELECT sum(CASE WHEN ok THEN n ELSE 0 END), sum(CASE WHEN ok THEN -i ELSE 0 END) FROM t WHERE id < 0;
 SELECT g, sum(n / nullif(i, 0)), avg(b / nullif(n, 0)), sum(-b * 1000 / 7.0), sum(round(n, id % 7)), sum(n - coalesce(nullif(n, 3.25), 0)), sum(i - coalesce(n, 0)), max(coalesce(nullif(n, 3.25), 0.0000) + n) FROM t GROUP BY g;
+SELECT g, min(n), max(n), max(nullif(n, n)), min(round(n, id % 3)), max(CASE WHEN id < 30 THEN n ELSE i END), min(n * 1e20), max(n) FILTER (WHERE id > 50) FROM t GROUP BY ROLLUP (g);
 SELECT g, ok, grouping(g, ok), count(*), sum(n), count(DISTINCT i) FROM t GROUP BY ROLLUP (g, ok);
 SELECT g, ok, avg(i), stddev(i), max(d) FROM t GROUP BY CUBE (g, ok) HAVING count(*) > 5;
 SELECT g, i % 2, min(id) FROM t GROUP BY GROUPING SETS ((g), (i % 2), ()) ORDER BY 1, 2, 3;

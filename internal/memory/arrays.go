@@ -1,0 +1,119 @@
+package memory
+
+import (
+	"math/bits"
+	"reflect"
+	"sync"
+	"unsafe"
+	"weak"
+)
+
+// A query's hash tables and buffers are most of what the process allocates, and so set how often the
+// collector runs. Their owners hand them back, and Make uses them again. They are held weakly: until
+// then they are garbage like any other, and so take no more memory than if they had been dropped.
+
+const (
+	// hugePage is the size of the pages that a large array asks for.
+	hugePage = 2 << 20
+	// leastRecycled is the fewest bytes that are worth using again.
+	leastRecycled = 4 << 10
+	// Each doubling of size has 2^classBits classes.
+	classBits = 3
+)
+
+var recycled [64 << classBits]struct {
+	sync.Mutex
+	arrays []weak.Pointer[byte]
+}
+
+// classOf returns the largest class whose arrays have at most so many bytes.
+func classOf(bytes int) int {
+	shift := bits.Len(uint(bytes)) - 1 - classBits
+	return shift<<classBits | bytes>>shift&(1<<classBits-1)
+}
+
+func classBytes(class int) int {
+	return (1<<classBits | class&(1<<classBits-1)) << (class >> classBits)
+}
+
+// Make is make for an array that may be large, and may give more capacity than is asked for. Where the
+// system allows, a large one gets huge pages, which take far fewer faults to fill and far fewer misses
+// to address.
+func Make[T any](length, capacity int) []T {
+	size := int(unsafe.Sizeof(*new(T)))
+	if capacity*size < leastRecycled {
+		return make([]T, length, capacity)
+	}
+	// An element's size need not divide the class's, and Recycle rounds down.
+	if class := classOf(capacity*size-1) + 1; classBytes(class)%size == 0 && holdsNoPointer(reflect.TypeFor[T]()) {
+		capacity = classBytes(class) / size
+		if first := reuse(class); first != nil {
+			array := unsafe.Slice((*T)(unsafe.Pointer(first)), capacity)
+			clear(array)
+			return array[:length]
+		}
+	}
+	array := make([]T, length, capacity)
+	if capacity*size >= hugePage {
+		adviseHuge(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(array))), capacity*size))
+	}
+	return array
+}
+
+func reuse(class int) (first *byte) {
+	list := &recycled[class]
+	list.Lock()
+	defer list.Unlock()
+	for n := len(list.arrays); n > 0 && first == nil; n-- {
+		first, list.arrays = list.arrays[n-1].Value(), list.arrays[:n-1]
+	}
+	return first
+}
+
+// mostRecycled bounds a class's list, whose entries stay after the collector has taken their arrays.
+const mostRecycled = 1 << 14
+
+// Recycle sets *array to nil, and lets Make use its memory again. It must start where it was allocated,
+// and nothing else may point into it.
+func Recycle[T any](array *[]T) {
+	first, bytes := unsafe.SliceData(*array), cap(*array)*int(unsafe.Sizeof(*new(T)))
+	if *array = nil; bytes < leastRecycled || !holdsNoPointer(reflect.TypeFor[T]()) {
+		return
+	}
+	pointer, list := weak.Make((*byte)(unsafe.Pointer(first))), &recycled[classOf(bytes)]
+	list.Lock()
+	defer list.Unlock()
+	if len(list.arrays) == mostRecycled {
+		list.arrays = list.arrays[:copy(list.arrays, list.arrays[mostRecycled/2:])]
+	}
+	list.arrays = append(list.arrays, pointer)
+}
+
+func holdsNoPointer(t reflect.Type) bool {
+	if t.Kind() != reflect.Struct {
+		return t.Kind() <= reflect.Complex128
+	}
+	for i := range t.NumField() {
+		if !holdsNoPointer(t.Field(i).Type) {
+			return false
+		}
+	}
+	return true
+}
+
+// Grow returns list with room for n more. It doubles, where append would copy a large slice far more often.
+func Grow[T any](list []T, n int) []T {
+	if len(list)+n <= cap(list) {
+		return list
+	}
+	return append(Make[T](0, max(2*cap(list), len(list)+n)), list...)
+}
+
+// Regrow is Grow for a list that may be recycled.
+func Regrow[T any](list []T, n int) []T {
+	grown := Grow(list, n)
+	if cap(grown) != cap(list) {
+		Recycle(&list)
+	}
+	return grown
+}
