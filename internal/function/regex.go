@@ -19,9 +19,6 @@ func init() {
 		Def("substring(text, text) text", withRegex("", 2, firstGroup)),
 		Def("substring(text, text, text) text", Rowwise(func(call *Call, args []any) (any, error) {
 			pattern, err := similar(args[1:])
-			if before, after, marked := strings.Cut(pattern, "{1,1}?"); marked { // What precedes the marked part is as short as can be.
-				pattern = strings.ReplaceAll(before, ".*", ".*?") + after
-			}
 			if err != nil {
 				return nil, err
 			}

@@ -1,11 +1,13 @@
 package function
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
-	"sort"
+	"regexp/syntax"
+	"slices"
+	"strconv"
 	"strings"
-	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -14,24 +16,7 @@ import (
 	"github.com/pggateway/pggateway/internal/pgerr"
 )
 
-// regex is one of PostgreSQL's regular expressions, rewritten for Go's engine, which takes linear
-// time, or for a backtracking one if it has look-arounds, word boundaries or back references.
-type regex struct {
-	linear *regexp.Regexp
-	// later is linear after any one character, so that a search from the middle sees what precedes it.
-	later        *regexp.Regexp
-	backtracking *regexp2.Regexp
-	groups       int
-	// text is the last that backtracking searched, as its runes and the offset of each and of the end.
-	text    string
-	runes   []rune
-	offsets []int
-}
-
 type regexKey struct{ pattern, flags string }
-
-// backtrackingLimit bounds one search, which no cancel can interrupt.
-const backtrackingLimit = 2 * time.Second
 
 func errRegex(reason string) error {
 	return pgerr.New(pgerr.InvalidRegularExpression, "invalid regular expression: %s", reason)
@@ -39,7 +24,12 @@ func errRegex(reason string) error {
 
 var embeddedOptions = regexp.MustCompile(`^\(\?([a-z]+)\)`)
 
-const maxPatternBytes = 128 << 10
+const (
+	maxPatternBytes    = 128 << 10
+	maxTranslatedBytes = 32 * maxPatternBytes
+)
+
+var errComplexRegex = errRegex("regular expression is too complex")
 
 var errLongPattern = pgerr.New(pgerr.ProgramLimitExceeded, "a pattern or template can have at most %d bytes", maxPatternBytes)
 
@@ -80,22 +70,21 @@ func compileRegex(key regexKey) (*regex, error) {
 type regexTranslator struct {
 	foldCase, stopAtNewline, anchorLines, expanded bool
 
-	out strings.Builder
-	// shortest is set if the first quantifier is not greedy, which then holds for the whole match.
-	quantified, shortest, backtracks bool
+	tokens       []string
+	size, groups int
+	backtracks   bool
 }
 
 func (t *regexTranslator) compile() (_ *regex, err error) {
-	text := t.out.String()
+	text, r := strings.Join(t.tokens, ""), regex{flags: syntax.Perl}
 	if t.foldCase {
-		text = "(?i:" + text + ")"
+		text, r.flags = "(?i:"+text+")", r.flags|syntax.FoldCase
 	}
-	var r regex
 	if t.backtracks {
 		if r.backtracking, err = regexp2.Compile(text, regexp2.None); err != nil {
 			return nil, errRegex("invalid syntax")
 		}
-		r.backtracking.MatchTimeout, r.groups = backtrackingLimit, len(r.backtracking.GetGroupNumbers())-1
+		r.backtracking.MatchTimeout, r.groups = searchLimit, len(r.backtracking.GetGroupNumbers())-1
 		return &r, nil
 	}
 	if r.linear, err = regexp.Compile(text); err == nil {
@@ -104,7 +93,8 @@ func (t *regexTranslator) compile() (_ *regex, err error) {
 	if err != nil {
 		return nil, errRegex(strings.TrimPrefix(err.Error(), "error parsing regexp: "))
 	}
-	if r.groups = r.linear.NumSubexp(); !t.shortest {
+	r.groups, r.parts = r.linear.NumSubexp(), partsToSettle(t.tokens)
+	if r.parts == nil || r.parts.prefers != shortest {
 		r.linear.Longest()
 		r.later.Longest()
 	}
@@ -128,7 +118,9 @@ var (
 	boundaryEscapes = map[rune]string{
 		'm': wordStart, 'M': wordEnd, 'y': "(?:" + wordStart + "|" + wordEnd + ")", 'Y': "(?!" + wordStart + "|" + wordEnd + ")",
 	}
-	controlEscapes = map[rune]rune{'a': 7, 'b': 8, 'B': '\\', 'e': 27, 'f': 12, 'n': 10, 'r': 13, 't': 9, 'v': 11, '0': 0}
+	controlEscapes = map[rune]rune{'a': 7, 'b': 8, 'B': '\\', 'e': 27, 'f': 12, 'n': 10, 'r': 13, 't': 9, 'v': 11}
+	octalEscape    = regexp.MustCompile(`^(?:[0-3][0-7]{0,2}|[4-7][0-7]?)`)
+	collatingName  = regexp.MustCompile(`^\[(?:\..+?\.|=.+?=)\]`)
 	bound          = regexp.MustCompile(`^\{\d+(,\d*)?\}`)
 	numericEscape  = regexp.MustCompile(`^(?:u([[:xdigit:]]{4})|U([[:xdigit:]]{8})|x([[:xdigit:]]+))`)
 	specialGroup   = regexp.MustCompile(`^\(\?(:|<?[=!])`)
@@ -151,11 +143,16 @@ func (t *regexTranslator) translate(s string) (err error) {
 			token, size, err = t.bracket(s)
 		case r == '\\':
 			token, size, err = t.escape(s, false)
+		case strings.HasPrefix(s, "(?#"):
+			token, size = "", strings.IndexByte(s, ')')+1
+			size = cmp.Or(size, len(s))
 		case strings.HasPrefix(s, "(?"):
 			if token = specialGroup.FindString(s); token == "" {
 				return errRegex("quantifier operand invalid")
 			}
 			size, t.backtracks = len(token), t.backtracks || token != "(?:"
+		case r == '(':
+			t.groups++
 		case r == '.' && !t.stopAtNewline:
 			token = "(?s:.)"
 		case r == '$' && !t.anchorLines:
@@ -163,13 +160,16 @@ func (t *regexTranslator) translate(s string) (err error) {
 		case (r == '^' || r == '$') && t.anchorLines:
 			token = "(?m:" + token + ")"
 		case r == '*' || r == '+' || r == '?' || r == '{' && bound.MatchString(s):
-			size = max(len(bound.FindString(s)), 1)
-			if token = s[:size]; !t.quantified && (r != '{' || strings.Contains(token, ",")) {
-				t.quantified, t.shortest = true, strings.HasPrefix(s[size:], "?")
+			if size = max(len(bound.FindString(s)), 1); strings.HasPrefix(s[size:], "?") {
+				size++
 			}
+			token = s[:size]
 		}
-		t.out.WriteString(token)
-		s = s[size:]
+		if s, t.size = s[size:], t.size+len(token); t.size > maxTranslatedBytes {
+			return errComplexRegex
+		} else if token != "" {
+			t.tokens = append(t.tokens, token)
+		}
 	}
 	return err
 }
@@ -191,8 +191,12 @@ func (t *regexTranslator) escape(s string, inBracket bool) (token string, size i
 		return literalRune(r), size, nil
 	case isControl:
 		return literalRune(control), size, nil
+	case r == 'c' && len(s) > 2 && s[2] < utf8.RuneSelf:
+		return literalRune(rune(s[2] & 0x1f)), 3, nil
+	case unicode.IsDigit(r):
+		return t.numberEscape(s, inBracket)
 	case class != "" && inBracket && unicode.IsUpper(r):
-		return s[:size], size, nil
+		return complement(class), size, nil
 	case class != "" && inBracket:
 		return class, size, nil
 	case class != "" && unicode.IsUpper(r):
@@ -212,11 +216,37 @@ func (t *regexTranslator) escape(s string, inBracket bool) (token string, size i
 	case boundaryEscapes[r] != "":
 		t.backtracks = true
 		return boundaryEscapes[r], size, nil
-	case unicode.IsDigit(r):
-		t.backtracks = true
+	}
+	return "", 0, errRegexEscape
+}
+
+var errRegexEscape = errRegex(`invalid escape \ sequence`)
+
+// numberEscape reads a back reference, or a character's octal code if the digits cannot be one.
+func (t *regexTranslator) numberEscape(s string, inBracket bool) (token string, size int, _ error) {
+	group, rest := cutNumber(s[1:])
+	if size = len(s) - len(rest); s[1] != '0' && (size == 2 || group <= t.groups) {
+		if t.backtracks = true; inBracket {
+			return "", 0, errRegexEscape
+		}
 		return "(?:" + s[:size] + ")", size, nil
 	}
-	return "", 0, errRegex(`invalid escape \ sequence`)
+	digits := octalEscape.FindString(s[1:])
+	code, err := strconv.ParseUint(digits, 8, 8)
+	if err != nil {
+		return "", 0, errRegexEscape
+	}
+	return literalRune(rune(code)), 1 + len(digits), nil
+}
+
+// complement spells out the characters that a class lacks, for use among others in a bracket.
+func complement(class string) string {
+	tree, _ := syntax.Parse("[^"+class+"]", syntax.Perl) // The classes are all valid.
+	var ranges strings.Builder
+	for ends := range slices.Chunk(tree.Rune, 2) {
+		ranges.WriteString(literalRune(ends[0]) + "-" + literalRune(ends[1]))
+	}
+	return ranges.String()
 }
 
 func (t *regexTranslator) bracket(s string) (_ string, at int, err error) {
@@ -238,80 +268,22 @@ func (t *regexTranslator) bracket(s string) (_ string, at int, err error) {
 			if token, size, err = t.escape(s[at:], true); err != nil {
 				return "", 0, err
 			}
+		case r == '[' && collatingName.MatchString(s[at:]):
+			size = len(collatingName.FindString(s[at:]))
+			name := []rune(s[at+2 : at+size-2])
+			if token = literalRune(name[0]); len(name) > 1 {
+				return "", 0, pgerr.Unsupported("a character's name in a regular expression")
+			}
 		case closed && strings.HasPrefix(name, "[:"):
 			if token, size = characterClasses[name[2:]], len(name)+2; token == "" {
 				return "", 0, errRegex("invalid character class")
 			}
 		}
-		out, at = out+token, at+size
+		if out, at = out+token, at+size; len(out) > maxPatternBytes {
+			return "", 0, errComplexRegex
+		}
 	}
 	return "", 0, errRegex("brackets [] not balanced")
-}
-
-var errSlowRegex = pgerr.New(pgerr.ProgramLimitExceeded, "regular expression is too complex: one match took more than %s", backtrackingLimit)
-
-func (r *regex) matches(s string) (bool, error) {
-	if r.linear != nil {
-		return r.linear.MatchString(s), nil
-	}
-	matched, err := r.backtracking.MatchString(s)
-	return checked(matched, err == nil, errSlowRegex)
-}
-
-// find returns the byte offsets of the first match at or after from, and of its groups, or nil.
-func (r *regex) find(s string, from int) ([]int, error) {
-	if r.linear == nil {
-		return r.findBacktracking(s, from)
-	} else if from == 0 {
-		return r.linear.FindStringSubmatchIndex(s), nil
-	}
-	_, size := utf8.DecodeLastRuneInString(s[:from])
-	offsets := r.later.FindStringSubmatchIndex(s[from-size:])
-	if offsets == nil {
-		return nil, nil
-	}
-	for i, offset := range offsets {
-		if offset >= 0 {
-			offsets[i] += from - size
-		}
-	}
-	return offsets[2:], nil
-}
-
-func (r *regex) findBacktracking(s string, from int) (offsets []int, _ error) {
-	if r.offsets == nil || r.text != s {
-		r.text, r.runes, r.offsets = s, r.runes[:0], r.offsets[:0]
-		for at, c := range s {
-			r.runes, r.offsets = append(r.runes, c), append(r.offsets, at)
-		}
-		r.offsets = append(r.offsets, len(s))
-	}
-	match, err := r.backtracking.FindRunesMatchStartingAt(r.runes, sort.SearchInts(r.offsets, from))
-	if match == nil || err != nil {
-		return checked(offsets, err == nil, errSlowRegex)
-	}
-	for _, group := range match.Groups() {
-		if len(group.Captures) == 0 {
-			offsets = append(offsets, -1, -1)
-		} else {
-			offsets = append(offsets, r.offsets[group.Index], r.offsets[group.Index+group.Length])
-		}
-	}
-	return offsets, nil
-}
-
-// findAll returns up to limit matches, or all for a negative limit.
-func (r *regex) findAll(s string, from, limit int) (matches [][]int, _ error) {
-	for from <= len(s) && len(matches) != limit {
-		match, err := r.find(s, from)
-		if match == nil {
-			return matches, err
-		}
-		if matches, from = append(matches, match), match[1]; match[0] == match[1] {
-			from += max(skip(s[from:], 1), 1)
-		}
-	}
-	return matches, nil
 }
 
 // similarToRegex rewrites a SIMILAR TO pattern. The part between escaped double quotes is captured.
@@ -321,9 +293,11 @@ func similarToRegex(pattern, escape string) (string, error) {
 	} else if len(pattern) > maxPatternBytes {
 		return "", errLongPattern
 	}
-	out, quotes, escaped, inBracket := "^(?:", 0, false, false
-	for _, r := range pattern {
-		token := string(r)
+	out, quotes, escaped := []byte("^(?:"), 0, false
+	// depth counts open brackets, and members is where the outer one's characters start.
+	depth, members := 0, 0
+	for at, r := range pattern {
+		token, inBracket := string(r), depth > 0
 		switch {
 		case escaped && r == '"' && !inBracket:
 			if quotes++; quotes > 2 {
@@ -336,8 +310,12 @@ func similarToRegex(pattern, escape string) (string, error) {
 			token, escaped = "", true
 		case r == '\\' || !inBracket && strings.ContainsRune(".^$", r):
 			token = `\` + token
-		case inBracket || r == '[':
-			inBracket = r != ']' || strings.HasSuffix(out, ":")
+		case r == '[' && !inBracket:
+			depth, members = 1, len(pattern)-len(strings.TrimPrefix(pattern[at+1:], "^"))
+		case r == '[':
+			depth++
+		case inBracket:
+			depth -= int(boolToInt(r == ']' && at > members))
 		case r == '%':
 			token = ".*"
 		case r == '_':
@@ -345,7 +323,7 @@ func similarToRegex(pattern, escape string) (string, error) {
 		case r == '(':
 			token = "(?:"
 		}
-		out += token
+		out = append(out, token...)
 	}
-	return out + ")$", nil
+	return string(out) + ")$", nil
 }

@@ -43,3 +43,7 @@ SELECT string_to_table('a,b,,c', ',', '');
 SELECT B'101', X'1F', 5::bit(4), (-2)::bit(70), '101'::bit(5), B'101'::bit(2), '101'::bit, B'101'::varbit(2), B'110'::int, ('x' || md5('a'))::bit(32)::int, B'10' || '1', B'10' = '10';
 !SELECT B'10' & B'1';
 !SELECT '12'::bit(2);
+SELECT s, p, regexp_match(s, p), regexp_replace(s, p, '<\&>', 'g') FROM unnest(ARRAY['abc123def456', 'foo=1;bar=2;', 'a  [x] b [y]', 'January 5', 'xaab', '']) s, unnest(ARRAY['.*?(\d+).*', '(.*?)(\d+)(.*)', '(?:(.*?)(\d+)(.*)){1,1}', '\w+=(.*?);', '\s*\[.*?\]', '(Jan|January)(.*)', 'a+?|aab', '(\d+){1,2}', '^(.*?;)*$', '(\w??)*?b', '(a|.b*?){2}', '((a)|(.))+?$', '(?i)J(.{0,2}?)U']) p;
+SELECT substring('foobar' SIMILAR '%#"o*#"%' ESCAPE '#'), substring('aaab' SIMILAR 'a*#"a+b#"' ESCAPE '#'), 'a%' SIMILAR TO '[]%a]+', ':x' SIMILAR TO '[a:]%', 'a_' SIMILAR TO '[[:alpha:]_]+';
+SELECT regexp_replace('é a-b_1', '[\W]+', '_', 'g'), regexp_replace('é a-b_1', '[^\W\d]', 'x', 'g'), regexp_replace(E'a\u00a0b', '[\S]', 'x', 'g');
+SELECT 'A' ~ '\101', E'\n' ~ '\012', E'\n' ~ '\cJ', 'aa' ~ '(a)\1', 'a' ~ 'a(?#x)', 'a' ~ '[[.a.]]', 'a' ~ '[[=a=]]';
