@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pggateway/pggateway/internal/pgerr"
 	"github.com/pggateway/pggateway/internal/types"
 )
 
@@ -123,15 +124,28 @@ func fromJSON(call *Call, t types.Type, j types.JSONValue) (_ any, err error) {
 	case j.Kind == types.JSONNull:
 		return nil, nil
 	case t.Kind == types.KindArray && j.Kind == types.JSONArray:
-		a := types.Array{Elements: make([]any, len(j.Items))}
+		a, member := types.Array{Elements: make([]any, len(j.Items))}, t.Element()
+		nested := len(j.Items) > 0 && j.Items[0].Kind == types.JSONArray
+		if nested {
+			member = t
+		}
 		for i := 0; i < len(j.Items) && err == nil; i++ {
-			a.Elements[i], err = fromJSON(call, t.Element(), j.Items[i])
+			a.Elements[i], err = fromJSON(call, member, j.Items[i])
+		}
+		if err == nil && nested {
+			return stackJSONArrays(a.Elements)
 		}
 		return a, err
 	case j.Kind == types.JSONString && t.Kind != types.KindJSON && t.Kind != types.KindJSONB:
 		return types.ParseText(t, j.Text, call.style())
 	}
 	return types.ParseText(t, j.Source, call.style())
+}
+
+func stackJSONArrays(rows []any) (any, error) {
+	stacked, err := stackArrays(nil, rows)
+	return checked(stacked, err == nil, pgerr.New(pgerr.InvalidTextRepresentation, "malformed JSON array").
+		WithDetail("Multidimensional arrays must have sub-arrays with matching dimensions."))
 }
 
 func hasKey(j types.JSONValue, key any) bool {

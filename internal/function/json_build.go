@@ -19,6 +19,13 @@ func init() {
 			Rowwise(func(call *Call, args []any) (any, error) {
 				return finishJSON(call, appendJSON(nil, call, call.Args[0], args[0]))
 			}), Stable),
+		Def("row_to_json(record, bool) json; array_to_json(anyarray, bool) json", Rowwise(func(call *Call, args []any) (any, error) {
+			separator := ","
+			if args[1].(bool) {
+				separator = ",\n "
+			}
+			return string(appendJSONMembers(nil, call, call.Args[0], args[0], separator)), nil
+		}), Stable),
 		Def("json_build_array(...any?) json; jsonb_build_array(...any?) jsonb", Rowwise(func(call *Call, args []any) (any, error) {
 			return buildJSONArray(call, args, ", ")
 		}), SeesNulls, Stable),
@@ -46,34 +53,34 @@ func finishJSON(call *Call, text []byte) (any, error) {
 	return types.ParseText(types.JSONB, string(text), nil)
 }
 
+// appendJSONMembers writes an array or a row, with a separator between its outermost members.
+func appendJSONMembers(dst []byte, call *Call, t types.Type, value any, separator string) []byte {
+	between := ""
+	if a, ok := value.(types.Array); ok {
+		if dst = append(dst, '['); !a.Nested() {
+			t = t.Element()
+		}
+		for _, element := range a.Elements {
+			dst, between = appendJSON(append(dst, between...), call, t, element), separator
+		}
+		return append(dst, ']')
+	}
+	dst = append(dst, '{')
+	for i, field := range t.Fields() {
+		dst = append(types.AppendJSONString(append(dst, between...), field.Name), ':')
+		dst, between = appendJSON(dst, call, field.Type, value.(types.Row)[i]), separator
+	}
+	return append(dst, '}')
+}
+
 func appendJSON(dst []byte, call *Call, t types.Type, value any) []byte {
 	switch v := value.(type) {
 	case nil:
 		return append(dst, "null"...)
 	case bool:
 		return strconv.AppendBool(dst, v)
-	case types.Array:
-		dst = append(dst, '[')
-		for i, element := range v.Elements {
-			if i > 0 {
-				dst = append(dst, ',')
-			}
-			if v.Nested() {
-				dst = appendJSON(dst, call, t, element)
-			} else {
-				dst = appendJSON(dst, call, t.Element(), element)
-			}
-		}
-		return append(dst, ']')
-	case types.Row:
-		dst = append(dst, '{')
-		for i, field := range t.Fields() {
-			if i > 0 {
-				dst = append(dst, ',')
-			}
-			dst = appendJSON(append(types.AppendJSONString(dst, field.Name), ':'), call, field.Type, v[i])
-		}
-		return append(dst, '}')
+	case types.Array, types.Row:
+		return appendJSONMembers(dst, call, t, value, ",")
 	}
 	style := *cmp.Or(call.style(), new(types.Style))
 	style.DateFormat = types.ISO
@@ -98,11 +105,13 @@ func appendJSON(dst []byte, call *Call, t types.Type, value any) []byte {
 	return types.AppendJSONString(dst, text)
 }
 
-// buildJSONArray takes the call's arguments, once or for many rows.
+// buildJSONArray takes the call's arguments, once or for many rows. A NULL never starts a line.
 func buildJSONArray(call *Call, values []any, separator string) (any, error) {
 	text := []byte{'['}
 	for i, value := range values {
-		if i > 0 {
+		if i > 0 && value == nil {
+			text = append(text, ", "...)
+		} else if i > 0 {
 			text = append(text, separator...)
 		}
 		text = appendJSON(text, call, call.Args[i%len(call.Args)], value)

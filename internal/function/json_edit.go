@@ -14,6 +14,8 @@ func init() {
 		Def("-(jsonb, text) jsonb; -(jsonb, text[]) jsonb; -(jsonb, int4) jsonb", onJSON(deleteFromJSON)),
 		Def("#-(jsonb, text[]) jsonb", editing(func([]any) pathEdit { return pathEdit{remove: true} })),
 		Def("jsonb_set(jsonb_in jsonb, path text[], replacement jsonb, create_if_missing bool = true) jsonb", editing(func(args []any) pathEdit { return pathEdit{create: optional(args, 3, true)} })),
+		Def("jsonb_set_lax(jsonb_in jsonb, path text[], replacement jsonb, create_if_missing bool = true,"+
+			"null_value_treatment text = use_json_null) jsonb", Rowwise(setLax), SeesNulls),
 		Def("jsonb_insert(jsonb_in jsonb, path text[], replacement jsonb, insert_after bool = false) jsonb", editing(func(args []any) pathEdit {
 			return pathEdit{create: true, insert: true, after: optional(args, 3, false)}
 		})),
@@ -105,21 +107,48 @@ type pathEdit struct {
 }
 
 func editing(describe func(args []any) pathEdit) Kernel {
-	return onJSON(func(j types.JSONValue, args []any) (_ any, err error) {
-		edit := describe(args)
-		if j.Kind < types.JSONArray {
-			return nil, errInvalid("cannot change a path in scalar")
-		} else if !edit.remove {
-			if edit.value, err = types.ParseJSON(args[2].(string)); err != nil {
-				return nil, err
-			}
-		}
-		j, err = edit.apply(j, args[1].(types.Array).Flat(), 0)
-		return j.String(), err
-	})
+	return Rowwise(func(_ *Call, args []any) (any, error) { return describe(args).run(args) })
 }
 
-func (e *pathEdit) apply(j types.JSONValue, path []any, level int) (_ types.JSONValue, err error) {
+// run takes a document, a path and, unless it removes, a value.
+func (e pathEdit) run(args []any) (any, error) {
+	j, err := types.ParseJSON(args[0].(string))
+	if err == nil && !e.remove {
+		e.value, err = types.ParseJSON(args[2].(string))
+	}
+	if err != nil {
+		return nil, err
+	} else if j.Kind < types.JSONArray {
+		return nil, errInvalid("cannot change a path in scalar")
+	}
+	j, err = e.apply(j, args[1].(types.Array).Flat(), 0)
+	return j.String(), err
+}
+
+func setLax(_ *Call, args []any) (any, error) {
+	if args[0] == nil || args[1] == nil || len(args) > 3 && args[3] == nil {
+		return nil, nil
+	}
+	edit, treatment := pathEdit{create: optional(args, 3, true)}, any("use_json_null")
+	if len(args) > 4 {
+		treatment = args[4]
+	}
+	switch {
+	case treatment != nil && args[2] != nil:
+		return edit.run(args)
+	case treatment == "use_json_null":
+		return edit.run([]any{args[0], args[1], "null"})
+	case treatment == "delete_key":
+		return pathEdit{remove: true}.run(args)
+	case treatment == "return_target":
+		return args[0], nil
+	case treatment == "raise_exception":
+		return nil, pgerr.New(pgerr.NullValueNotAllowed, "JSON value must not be null")
+	}
+	return nil, errInvalid(`null_value_treatment must be "delete_key", "return_target", "use_json_null", or "raise_exception"`)
+}
+
+func (e pathEdit) apply(j types.JSONValue, path []any, level int) (_ types.JSONValue, err error) {
 	if level == len(path) || j.Kind < types.JSONArray && path[level] != nil {
 		return j, nil
 	}

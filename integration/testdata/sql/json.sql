@@ -40,3 +40,9 @@ SELECT JSON_OBJECT('a': 1, 'b' VALUE NULL), JSON_OBJECT('b': '[1]' FORMAT JSON, 
 !SELECT jsonb_path_query(d, '$x') FROM doc;
 !SELECT jsonb_path_query(d, '$.a[') FROM doc;
 !SELECT jsonb_path_match(d, '$.a') FROM doc;
+SELECT row_to_json(t, true), row_to_json(t, false), array_to_json(ARRAY[[1, 2], [3, 4]], true) FROM (VALUES (1, ARRAY['x', 'y'])) t (a, b);
+SELECT json_agg(a ORDER BY n) FROM (VALUES (1, NULL), (2, ARRAY[1]), (3, NULL)) t (n, a);
+SELECT jsonb_set_lax('{"a": 1}', '{b}', '2'), jsonb_set_lax('{"a": 1}', '{a}', NULL), jsonb_set_lax('{"a": 1}', '{a}', NULL, true, t) FROM unnest(ARRAY['delete_key', 'return_target']) t;
+!SELECT jsonb_set_lax('{"a": 1}', '{a}', NULL, null_value_treatment => 'raise_exception');
+SELECT * FROM jsonb_to_record('{"a": [[1, 2], [3, null]]}') AS t (a int[]);
+!SELECT * FROM jsonb_to_record('{"a": [[1, 2], [3]]}') AS t (a int[]);
