@@ -11,5 +11,6 @@ var absent = regexp.MustCompile(`^(?:` +
 	`point|line|lseg|box|path|polygon|circle|area|center|diameter|radius|npoints|` +
 	`host|hostmask|masklen|netmask|network|broadcast|family|abbrev|set_masklen|inet_.*|` +
 	`nextval|currval|setval|lastval|enum_.*|lo_.*|txid_.*|` +
-	`jsonb?_populate_.*|jsonb_path_.*_tz|jsonb?_object_agg_.*|setseed|to_ascii|convert|pg_.*` +
+	`jsonb?_populate_.*|jsonb_path_.*_tz|jsonb?_object_agg_.*|setseed|to_ascii|convert|set_bit|cash_words|` +
+	`uuid_extract_.*|.*unicode_(?:version|assigned)|to_reg.*|current_query|has_parameter_privilege|pg_.*` +
 	`)$`)

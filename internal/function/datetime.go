@@ -54,6 +54,8 @@ func init() {
 		Def("+ date_add(timestamptz, interval) timestamptz", plusIntervalTZ, Stable, monotonic(shiftOrder)),
 		Def("+(interval, timestamptz) timestamptz", swapped(plusIntervalTZ), Stable),
 		Def("- date_subtract(timestamptz, interval) timestamptz", addInterval(false, true, true), Stable, monotonic(shiftOrder)),
+		Def("date_add(timestamptz, interval, text) timestamptz", addIntervalInZone(false)),
+		Def("date_subtract(timestamptz, interval, text) timestamptz", addIntervalInZone(true)),
 		Def("-(T, T) interval for timestamp timestamptz", try2(subtractTimestamps), Increasing),
 		Def("+(time, interval) time", try2(addToTime)),
 		Def("+(interval, time) time", swapped(try2(addToTime))),
@@ -71,6 +73,9 @@ func init() {
 		Def("localtime() time", clock(func(z *time.Location, now int64) int64 { return timeOfDay(types.ToLocal(z, now)) }), Stable),
 		Def("current_time() timetz", clock(timeTZOf), Stable),
 		Def("clock_timestamp() timestamptz", clock(func(*time.Location, int64) int64 { return time.Now().UnixMicro() }), Volatile),
+		Def("timeofday() text", Rowwise(func(call *Call, _ []any) (any, error) {
+			return time.Now().In(call.zone()).Format("Mon Jan 02 15:04:05.000000 2006 MST"), nil
+		}), Volatile),
 
 		Def("timezone(text, timestamptz) timestamp", atTimeZone(toClocks), monotonic(namedZoneOrder)),
 		Def("timezone(text, timestamp) timestamptz", atTimeZone(fromClocks), monotonic(namedZoneOrder)),
@@ -289,6 +294,20 @@ func addInterval(toDate, zoned, subtract bool) Kernel {
 			return shift(zone, t, d)
 		})
 	}
+}
+
+func addIntervalInZone(subtract bool) Kernel {
+	return Rowwise(func(call *Call, args []any) (any, error) {
+		d := args[1].(types.Duration)
+		zone, err := remember(call, args[2].(string), types.LookupZone)
+		if subtract && err == nil {
+			d, err = negateInterval(d)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return shift(zone, args[0].(int64), d)
+	})
 }
 
 // shift adds the months and then the days on the zone's calendar, and then the time.

@@ -69,6 +69,7 @@ var unitFields = map[types.Unit]field{
 }
 
 var namedFields = map[string]field{
+	"mm":              unitFields[types.Minute],
 	"dow":             {ofDay: func(d int64) int64 { return int64(types.Weekday(d)) }},
 	"isodow":          {ofDay: isoWeekday},
 	"doy":             {ofDay: dayOfYear},
@@ -222,7 +223,7 @@ func extractFromIntervals(_ *Call, args []*vector.Vector, out *vector.Vector) er
 	name := strings.ToLower(args[0].Strings[0])
 	f, known := fieldByName(name)
 	unit := types.UnitByName(name)
-	if name != "epoch" && (unit == 0 || unit == types.Week) {
+	if name != "epoch" && f.ofTime == nil && (unit == 0 || unit == types.Week) {
 		return errUnit(name, types.Interval, known)
 	}
 	for i, d := range args[1].Durations[:out.Len] {

@@ -1,6 +1,7 @@
 package function
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -45,8 +46,8 @@ func splitTemplate(template string, keys []string) (items []templateItem) {
 				break
 			}
 		}
-		switch prefix := strings.ToUpper(template[:min(2, len(template))]); {
-		case item.key != "FM" && (prefix == "FM" || prefix == "TM"):
+		switch prefix := template[:min(2, len(template))]; {
+		case item.key != "FM" && slices.Contains([]string{"FM", "fm", "TM", "tm"}, prefix):
 			template, fill = template[2:], true
 			continue
 		case item.key != "":

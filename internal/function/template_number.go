@@ -80,11 +80,15 @@ func formatNumber(call *Call, args []any) (any, error) {
 		if v *= math.Pow10(t.shift); !t.has["EEEE"] {
 			fraction = min(fraction, max(precision-len(strconv.FormatFloat(math.Abs(v), 'f', 0, 64)), 0))
 			return t.format(strconv.FormatFloat(v, 'f', fraction, 64), fraction), nil
+		} else if isFinite(v) {
+			return fmt.Sprintf("% .*e", fraction, v), nil
 		}
-		d = types.DecimalFromFloat(v, 17)
+		d = types.DecimalNaN()
 	}
 	if t.has["EEEE"] && d.IsFinite() {
 		return scientific(d, fraction), nil
+	} else if t.has["EEEE"] {
+		return " " + strings.Repeat("#", t.whole) + "." + strings.Repeat("#", fraction+len("e+00")), nil
 	}
 	return t.format(d.Mul(types.NewBigDecimal(types.BigPow10(t.shift), 0)).Round(fraction).String(), fraction), nil
 }
@@ -136,7 +140,9 @@ func (t *numberTemplate) format(number string, fractionDigits int) string {
 				out.WriteString(before)
 				before = ""
 			}
-			if item.key == "." {
+			if item.key == "." && whole == "NaN" {
+				return out.String()
+			} else if item.key == "." {
 				out.WriteString("."[:boolToInt(t.fraction > 0 || overflows)])
 			} else if place++; place <= first {
 				out.WriteString(blank)
@@ -243,6 +249,11 @@ func parseNumber(call *Call, args []any) (any, error) {
 	d, err := types.ParseDecimal(strings.TrimSuffix(number, "."))
 	if negative || strings.HasPrefix(rest, "-") {
 		d = d.Neg()
+	}
+	if t.shift > 0 && err == nil {
+		var factor types.Decimal
+		factor, err = numericPower(types.NewDecimal(10, 0), types.NewDecimal(int64(-t.shift), 0))
+		d = d.Mul(factor)
 	}
 	return d, err
 }

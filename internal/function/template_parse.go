@@ -17,6 +17,10 @@ type templateReader struct {
 	// fields holds what was read, by the key word that stands for each field.
 	fields     map[string]int64
 	yearDigits int
+	// precision is the digits that a fraction of a second is rounded to, or 0 for all.
+	precision int
+	// calendar is "ISO" or "Gregorian", once a key word has decided.
+	calendar   string
 	twelveHour bool
 	westward   bool
 	zone       *time.Location
@@ -39,6 +43,9 @@ func parseMoment(call *Call, text, template string) (int64, error) {
 	}
 	local, err := types.Join(days, micros)
 	if hours, zoned := r.fields["TZH"]; zoned {
+		if minutes := r.fields["TZM"]; hours > 15 || minutes < 0 || minutes > 59 {
+			return 0, pgerr.New(pgerr.InvalidTimeZoneDisplacement, `time zone displacement out of range: "%s"`, text)
+		}
 		offset := hours*types.MicrosPerHour + r.fields["TZM"]*types.MicrosPerMinute
 		return local - offset*(1-2*boolToInt(r.westward)), err
 	}
@@ -120,7 +127,28 @@ func (r *templateReader) set(item templateItem, field string, value int64) error
 	return nil
 }
 
+// useCalendar refuses a template that has both ISO week fields and Gregorian ones.
+func (r *templateReader) useCalendar(key string) error {
+	var calendar string
+	switch key {
+	case "IYYY", "IYY", "IY", "I", "IW", "ID", "IDDD":
+		calendar = "ISO"
+	case "Y,YYY", "YYYY", "YYY", "YY", "Y", "MONTH", "MON", "MM", "RM", "WW", "W", "DDD", "DD", "D":
+		calendar = "Gregorian"
+	default:
+		return nil
+	}
+	if r.calendar = cmp.Or(r.calendar, calendar); r.calendar != calendar {
+		return pgerr.New(pgerr.InvalidDatetimeFormat, "invalid combination of date conventions").
+			WithHint("Do not mix Gregorian and ISO week date conventions in a formatting template.")
+	}
+	return nil
+}
+
 func (r *templateReader) field(item, next templateItem) error {
+	if err := r.useCalendar(item.key); err != nil {
+		return err
+	}
 	numeric, ok := numericFields[item.key]
 	if !ok {
 		return r.word(item)
@@ -154,7 +182,7 @@ func (r *templateReader) field(item, next templateItem) error {
 		}
 		n *= types.Pow10[6-min(length, 6)]
 		if item.key[0] == 'F' {
-			n = types.RoundDiv(n, types.Pow10[6-numeric.width]) * types.Pow10[6-numeric.width]
+			r.precision = numeric.width
 		}
 	case "HH":
 		r.twelveHour = r.twelveHour || item.key != "HH24"
@@ -245,6 +273,9 @@ func (r *templateReader) resolve() (days, micros int64, err error) {
 	if micros, err = makeTime(hour, f["MI"]+f["SSSS"]/60%60, float64(f["SS"]+f["SSSS"]%60)); err != nil {
 		return 0, 0, err
 	}
+	if step := types.Pow10[6-r.precision]; r.precision != 0 {
+		f["US"] = types.RoundDiv(f["US"], step) * step
+	}
 	days, err = r.date()
 	return days, micros + f["US"], err
 }
@@ -266,9 +297,6 @@ func (r *templateReader) date() (int64, error) {
 	switch {
 	case err != nil:
 		return 0, err
-	case (f["IW"] != 0 || f["IDDD"] != 0) && (f["MM"] != 0 || f["DD"] != 0):
-		return 0, pgerr.New(pgerr.InvalidDatetimeFormat, "invalid combination of date conventions").
-			WithHint("Do not mix Gregorian and ISO week date conventions in a formatting template.")
 	case f["IW"] != 0:
 		weekday := cmp.Or(f["ID"], 1)
 		if f["D"] != 0 {

@@ -1,6 +1,7 @@
 package types
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"strconv"
@@ -85,14 +86,14 @@ func (m *moment) dateComplete() bool {
 	return m.hasDays || m.count == 3 || m.count == 2 && m.textMonth != 0
 }
 
-func (m *moment) scan(s string) (err error) {
-	for s != "" && err == nil {
+func (m *moment) scan(text string) (err error) {
+	for s := text; s != "" && err == nil; {
 		switch c := s[0]; {
 		case isDigit(c):
-			s, err = m.number(s)
+			s, err = m.number(s, s != text && strings.IndexByte("-/", text[len(text)-len(s)-1]) >= 0)
 		case isLetter(c):
 			s, err = m.word(s)
-		case c == '+' || c == '-' && (m.dateComplete() || m.hasTime && m.timeOnly):
+		case c == '+' || c == '-' && (m.dateComplete() || m.hasTime && (m.timeOnly || m.count > 0)):
 			var ok bool
 			if m.offset, s, ok = cutOffset(s[:1] + trimLeftSpace(s[1:])); !ok || m.hasZone {
 				return errBadFormat
@@ -100,7 +101,7 @@ func (m *moment) scan(s string) (err error) {
 			if m.hasZone = true; max(m.offset, -m.offset) >= 16*3600 {
 				return errZoneRange
 			}
-		case isSpace(c) || strings.IndexByte(",-/.\"", c) >= 0:
+		case isSpace(c) || strings.IndexByte(",-/.\"_", c) >= 0 || c == ':' && m.dateComplete() && !m.hasTime:
 			s = s[1:]
 		default:
 			return errBadFormat
@@ -109,11 +110,14 @@ func (m *moment) scan(s string) (err error) {
 	return err
 }
 
-func (m *moment) number(s string) (string, error) {
+// number reads digits. Those that are joined to a date and end it may have a colon after them, as in
+// 10/Oct/2000:13:55.
+func (m *moment) number(s string, joined bool) (string, error) {
 	digits, rest := cutDigits(s)
+	endsDate := joined && !m.dateComplete() && m.count+min(m.textMonth, 1) == 2
 	first := m.count == 0 && m.textMonth == 0 && !m.hasDays
 	switch {
-	case strings.HasPrefix(rest, ":"):
+	case strings.HasPrefix(rest, ":") && !endsDate:
 		return m.clock(s)
 	case (len(digits) == 4 || len(digits) == 6) && (m.dateComplete() || m.timeOnly && first && !strings.HasPrefix(rest, "-")):
 		return m.clock(digits[:2] + ":" + digits[2:4] + ":" + (digits[4:] + "00")[:2] + rest)
@@ -182,10 +186,12 @@ func cutClock(s string, minutesFirst bool) (micros int64, rest string, err error
 	return micros + int64(fields[0]*3600+fields[1]*60+fields[2])*MicrosPerSecond, s, nil
 }
 
+var longAbbreviations = map[string]string{"sept": "sep", "tues": "tue", "weds": "wed", "thur": "thu", "thurs": "thu"}
+
 // nameIndex finds a lower-case month or day name, whole or abbreviated, counting from 1.
 func nameIndex(names []string, word string) int {
 	for i, name := range names {
-		if len(word) >= 3 && len(word) <= len(name) && strings.EqualFold(name[:len(word)], word) {
+		if strings.EqualFold(name, word) || strings.EqualFold(name[:3], cmp.Or(longAbbreviations[word], word)) {
 			return i + 1
 		}
 	}

@@ -76,7 +76,8 @@ func LoadZone(name string) (*time.Location, error) {
 	if strings.HasPrefix(rest, "<") {
 		_, rest, _ = strings.Cut(rest, ">")
 	}
-	if west, rest, ok := cutOffset(rest); ok && rest == "" && max(west, -west) < 24*3600 {
+	hours, _ := cutDigits(strings.TrimLeft(rest, "+-")) // Here +0530 is 530 hours.
+	if west, rest, ok := cutOffset(rest); ok && rest == "" && atoi(hours) < 24 {
 		return time.FixedZone(strings.ToUpper(name), -west), nil
 	}
 	return nil, pgerr.New(pgerr.InvalidParameterValue, "time zone \"%s\" not recognized", name)

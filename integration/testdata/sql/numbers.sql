@@ -61,3 +61,5 @@ SELECT x, f, to_char(x, f) FROM (VALUES (0), (1), (-1), (0.5), (-0.1), (12.345),
 SELECT to_char(125, '999'), to_char(125::int8, '00000.00'), to_char(125.8::real, '999D9'), to_char(0.1::float8, '0.99999999999999999999'), to_char(2.5::float8, '9'), to_char('NaN'::numeric, '999'), to_char(12, '');
 SELECT to_number('12,454.8-', '99G999D9S'), to_number('$1,234.56', 'L9,999.99'), to_number('-12.5', '99.9'), to_number('<5>', '9PR'), to_number('0042', '9999'), to_number('1,234', '9,999,999'), to_number('12.345', '99.99');
 SELECT pg_size_pretty(x) FROM unnest(ARRAY[0, 10239, 10240, 20000, 10485247, 10485248, -123456789, 1e15::int8]) x;
+SELECT x, f, to_char(x, f), to_char(x::float8, f) FROM unnest(ARRAY[9.999, -0.004, 'NaN']) x, unnest(ARRAY['FM999,990.00', '990D99%', '9.9EEEE']) f;
+SELECT to_number('123', '99V9'), to_number('12345', '99V999');
