@@ -100,6 +100,7 @@ func call2[A, B, R any](f func(*Call, A, B) (R, error)) Kernel {
 func Rowwise(f func(call *Call, args []any) (any, error)) Kernel {
 	return func(call *Call, args []*vector.Vector, out *vector.Vector) error {
 		values := make([]any, len(args))
+		var made growth
 		for i := range out.Len {
 			if out.IsNull(i) {
 				continue
@@ -108,6 +109,9 @@ func Rowwise(f func(call *Call, args []any) (any, error)) Kernel {
 				values[j] = arg.Value(i)
 			}
 			result, err := f(call, values)
+			if s, ok := result.(string); ok && err == nil {
+				err = made.add(call, len(s))
+			}
 			if err != nil {
 				return err
 			}

@@ -27,7 +27,7 @@ func init() {
 		Def("~(bit) bit", map1(strings.NewReplacer("0", "1", "1", "0").Replace)),
 		Def("<<(bit, int4) bit", map2(shiftBits)),
 		Def(">>(bit, int4) bit", map2(func(s string, n int64) string { return shiftBits(s, -n) })),
-		Def("||(varbit, varbit) varbit", Kernel(concatenate)),
+		Def("||(varbit, varbit) varbit", concatenate),
 		Def("length bit_length(bit) int4", map1(characterCount)),
 		Def("bit_count(bit) int8", map1(func(s string) int64 { return int64(strings.Count(s, "1")) })),
 		Def("substring(bit, int4, int4?) bit", Kernel(substrings)),

@@ -123,6 +123,8 @@ func format(call *Call, args []any) (any, error) {
 			return nil, errInvalid(`unrecognized format() type specifier "%s"`, rest[:skip(rest, 1)]).WithHint(`For a single "%%" use "%%%%".`)
 		} else if width > maxStringBytes-out.Len() {
 			return nil, errTooLong
+		} else if err := call.afford(int64(width + out.Len())); err != nil {
+			return nil, err
 		}
 		i, err := take(position, given)
 		if err != nil {

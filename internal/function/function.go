@@ -110,13 +110,27 @@ type Call struct {
 	shifts  [2]*zoneShifts
 }
 
+// smallResult is the bytes that a batch may take without asking.
+const smallResult = 1 << 20
+
 // afford fails if the query's budget has no room for bytes more. It is for the functions that can
 // make huge values out of small ones, which no operator would count until too late.
 func (c *Call) afford(bytes int64) error {
-	if budget, ok := c.Env.(interface{ Afford(bytes int64) error }); ok && bytes > 1<<20 {
+	if budget, ok := c.Env.(interface{ Afford(bytes int64) error }); ok && bytes > smallResult {
 		return budget.Afford(bytes)
 	}
 	return nil
+}
+
+// growth counts bytes whose total is not known beforehand, and asks the budget each time it doubles.
+type growth struct{ total, afforded int64 }
+
+func (g *growth) add(call *Call, bytes int) error {
+	if g.total += int64(bytes); g.total <= max(2*g.afforded, smallResult) {
+		return nil
+	}
+	g.afforded = g.total
+	return call.afford(g.total)
 }
 
 // spare returns a vector that the kernel may keep between batches.

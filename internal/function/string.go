@@ -20,7 +20,7 @@ func init() {
 		return map1(func(s string) string { return trim(s, " ") })
 	}
 	Declare(stringTopic,
-		Def("||(text, text) text; ||(bytea, bytea) bytea", Kernel(concatenate)),
+		Def("||(text, text) text; ||(bytea, bytea) bytea", concatenate),
 		Def("||(anynonarray, text) text; ||(text, anynonarray) text", Kernel(concatenateCasts), Stable),
 		Def("concat(...any) text", Rowwise(func(call *Call, args []any) (any, error) { return join(call, call.Args, args, ""), nil }), SeesNulls, Stable),
 		Def("concat_ws(text, ...any) text", Rowwise(concatWithSeparator), SeesNulls, Stable),
@@ -47,10 +47,10 @@ func init() {
 		Def("btrim(text, text) text", map2(strings.Trim)),
 		Def("ltrim(text, text) text", map2(strings.TrimLeft)),
 		Def("rtrim(text, text) text", map2(strings.TrimRight)),
-		Def("lpad(text, int4, text?) text", sized(padded, pad(true))),
-		Def("rpad(text, int4, text?) text", sized(padded, pad(false))),
-		Def("repeat(text, int4) text", sized(func(s string, n int64) int64 { return n * int64(len(s)) }, try2(repeat))),
-		Def("replace(text, text, text) text", try3(replace)),
+		Def("lpad(text, int4, text?) text", sized(paddedBytes, pad(true))),
+		Def("rpad(text, int4, text?) text", sized(paddedBytes, pad(false))),
+		Def("repeat(text, int4) text", sized(repeatedBytes, try2(repeat))),
+		Def("replace(text, text, text) text", sized(replacedBytes, try3(replace))),
 		Def("translate(text, text, text) text", map3(translate)),
 		Def("overlay(text, text, int4, int4?) text", Rowwise(overlay)),
 		Def("reverse(text) text", map1(func(s string) string { r := []rune(s); slices.Reverse(r); return string(r) })),
@@ -89,7 +89,11 @@ func splitAt(s string, n int64) int {
 	return skip(s, n)
 }
 
-func concatenate(call *Call, args []*vector.Vector, out *vector.Vector) error {
+func concatenatedBytes(args []*vector.Vector, i int) int64 {
+	return int64(len(args[0].Strings[i]) + len(args[1].Strings[i]))
+}
+
+var concatenate = sized(concatenatedBytes, func(call *Call, args []*vector.Vector, out *vector.Vector) error {
 	a, b := args[0].Strings, args[1].Strings
 	return fillRows(out, func(i int) (string, error) {
 		if len(a[i])+len(b[i]) > maxStringBytes {
@@ -98,7 +102,7 @@ func concatenate(call *Call, args []*vector.Vector, out *vector.Vector) error {
 		call.buffer = append(append(call.buffer[:0], a[i]...), b[i]...)
 		return out.Keep(call.buffer), nil
 	})
-}
+})
 
 func concatenateCasts(call *Call, args []*vector.Vector, out *vector.Vector) error {
 	texts := [2]*vector.Vector{call.spare(0), call.spare(1)}
@@ -187,12 +191,12 @@ func position(s, part string) int64 {
 	return characterCount(s[:at]) + 1
 }
 
-// sized checks the memory that a kernel of a string and a count needs for its whole batch.
-func sized(bytes func(s string, n int64) int64, k Kernel) Kernel {
+// sized checks the memory that a kernel needs for its whole batch.
+func sized(bytes func(args []*vector.Vector, row int) int64, k Kernel) Kernel {
 	return func(call *Call, args []*vector.Vector, out *vector.Vector) error {
 		var total int64
 		for i := range out.Len {
-			if size := bytes(args[0].Strings[i], args[1].Ints[i]); !out.IsNull(i) && size > 0 && size <= maxStringBytes {
+			if size := bytes(args, i); !out.IsNull(i) && size > 0 && size <= maxStringBytes {
 				total += size
 			}
 		}
@@ -203,7 +207,7 @@ func sized(bytes func(s string, n int64) int64, k Kernel) Kernel {
 	}
 }
 
-func padded(_ string, width int64) int64 { return width }
+func paddedBytes(args []*vector.Vector, i int) int64 { return args[1].Ints[i] }
 
 func pad(left bool) Kernel {
 	return Rowwise(func(_ *Call, args []any) (any, error) {
@@ -223,11 +227,25 @@ func pad(left bool) Kernel {
 	})
 }
 
+func repeatedBytes(args []*vector.Vector, i int) int64 {
+	return args[1].Ints[i] * int64(len(args[0].Strings[i]))
+}
+
 func repeat(s string, n int64) (string, error) {
 	if n*int64(len(s)) > maxStringBytes {
 		return "", errTooLong
 	}
 	return strings.Repeat(s, int(max(n, 0))), nil
+}
+
+// replacedBytes leaves out what cannot grow by much, to save searching it twice.
+func replacedBytes(args []*vector.Vector, i int) int64 {
+	const fewBytes = 4096
+	s, from, to := args[0].Strings[i], args[1].Strings[i], args[2].Strings[i]
+	if growth := len(to) - len(from); from != "" && growth*len(s) > fewBytes {
+		return int64(len(s) + growth*strings.Count(s, from))
+	}
+	return 0
 }
 
 func replace(s, from, to string) (string, error) {
