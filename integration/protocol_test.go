@@ -3,6 +3,7 @@ package integration
 import (
 	"context"
 	"fmt"
+	"io"
 	"strings"
 	"testing"
 	"time"
@@ -70,7 +71,7 @@ var conversations = []struct {
 	{"a changed table", messages{query("CREATE TABLE changing (x int)"), parse("all", "SELECT * FROM changing"), parse("one", "SELECT x FROM changing"), syncMessage,
 		query("ALTER TABLE changing ADD y text"), bind("", "one"), execute("", 0), bind("", "all"), execute("", 0), syncMessage}},
 	{"settings are reported", messages{query("SET application_name = 'a'"), query("BEGIN; SET TimeZone = 'Asia/Tokyo'"), query("ROLLBACK"), query("SELECT set_config('DateStyle', 'dmy', false)")}},
-	{"another encoding", messages{query("SET client_encoding = 'windows-1252'"), query("SELECT '\xe9\x80' AS \xe9, ascii('\x80'), NULL"), query("SELECT chr(955)"),
+	{"another encoding", messages{query("SET client_encoding = 'windows-1252'"), query("SELECT '\xe9\x80' AS \xe9, ascii('\x80'), NULL"), query("SELECT chr(955)"), query("SELECT pg_client_encoding()"),
 		parse("", "SELECT upper($1), length($1)"), bind("", "", "\xe9"), execute("", 0), syncMessage, query("BEGIN; COPY t (v) FROM STDIN"), copyData("\xfc\n"), copyDone,
 		query("COPY (SELECT v, ascii(v) FROM t) TO STDOUT; COPY t TO STDOUT (ENCODING 'utf8'); ROLLBACK")}},
 	{"notices", messages{query("COMMIT"), query("DROP TABLE IF EXISTS none"), query("SET client_min_messages = error; DROP TABLE IF EXISTS none")}},
@@ -83,6 +84,19 @@ var conversations = []struct {
 		query("COPY t (x) FROM STDIN BINARY"), copyData("PGCOPY\n\xff\r\n\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x01\x00\x00\x00\x08\x00\x00\x00\x00\x00\x00\x00\x07\xff\xff"), copyDone,
 		query("COPY (SELECT * FROM t ORDER BY x) TO STDOUT"), query("COPY (SELECT * FROM t ORDER BY x) TO STDOUT (FORMAT csv, HEADER, FORCE_QUOTE (x), NULL 'none', DELIMITER ';')"),
 		query("COPY (SELECT * FROM t ORDER BY x) TO STDOUT (FORMAT binary)"), query("TRUNCATE t; COPY t (v) TO STDOUT CSV HEADER")}},
+	{"COPY and line ends", messages{
+		query("COPY t (v) FROM STDIN"), copyData("a\rb\\\rc\r"), copyDone, query("COPY t FROM STDIN CSV HEADER"), copyData("x,v\r1,\"d\r\ne\"\r2,f"), copyDone,
+		query("COPY t (v) FROM STDIN"), copyData("g\\\r\nh\\\ni\n"), copyDone,
+		query("COPY t (v) FROM STDIN"), copyData("a\nb\rc\n"), copyDone, query("COPY t (v) FROM STDIN CSV"), copyData("a\rb\nc\r"), copyDone,
+		query("COPY t (v) FROM STDIN"), copyData("a\\.b\n"), copyDone,
+		query("COPY t FROM STDIN BINARY"), copyData("PGCOPY\n\xff\r\n\x00\x00\x00\x00\x00\x00\x00\x00\x00\xff\xffmore"), copyDone,
+		query(`SELECT * FROM t ORDER BY v COLLATE "C"; TRUNCATE t`)}},
+	{"COPY options that do not fit", messages{
+		query("COPY t (x) FROM STDIN (FORMAT csv, FORCE_NOT_NULL (v))"),
+		query("COPY t FROM STDIN (FORMAT csv, FORCE_QUOTE *)"), query("COPY t TO STDOUT (FORMAT csv, FORCE_NULL (v))"),
+		query("COPY t TO STDOUT (HEADER match)"), query(`COPY t TO STDOUT (FORMAT csv, NULL '"')`)}},
+	{"no columns", messages{parse("", "SELECT FROM generate_series(1, 2)"), describe('S', ""), bind("", ""), describe('P', ""), execute("", 0), syncMessage, query("SELECT")}},
+	{"a parameter declared unknown", messages{parse("", "SELECT $1 + 1", 705), describe('S', ""), bind("", "", "2"), execute("", 0), syncMessage}},
 	{"COPY fails whole", messages{
 		query("COPY t FROM STDIN"), copyData("1\ta\nx\tb\n"), copyData("3\tc\n"), copyDone, query("COPY t FROM STDIN"), copyData("1\n"), copyDone,
 		query("COPY t FROM STDIN CSV"), copyData("1,\"a"), copyDone, query("COPY t FROM STDIN"), copyData("1\ta\n"), &pgproto3.CopyFail{Message: "no"},
@@ -102,6 +116,15 @@ func TestConversations(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestASessionIsNotIdleDuringCopy(t *testing.T) {
+	db := connect(t, startGateway(t).url)
+	db.exec(t, "CREATE TABLE t (x int); SET idle_session_timeout = 500")
+	data, client := io.Pipe()
+	time.AfterFunc(time.Second, func() { _ = client.Close() })
+	_, err := db.CopyFrom(context.Background(), data, "COPY t FROM STDIN")
+	must(t, err)
 }
 
 func firstDifference(got, want string) string {

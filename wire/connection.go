@@ -51,7 +51,7 @@ func (c *connection) serve() error {
 		_ = c.conn.SetWriteDeadline(time.Now().Add(time.Second))
 	})()
 	for c.broken == nil {
-		kind, err := c.await()
+		kind, err := c.await(c.session.IdleLimit())
 		switch {
 		case err != nil:
 			return err
@@ -107,9 +107,8 @@ func (c *connection) handle(ctx context.Context, kind byte) error {
 	})
 }
 
-// await reads the next message, for as long as the session may be idle.
-func (c *connection) await() (byte, error) {
-	limit, timeout := c.session.IdleLimit()
+// await reads the next message, and fails with timeout once a limit other than 0 has passed.
+func (c *connection) await(limit time.Duration, timeout *pgerr.Error) (byte, error) {
 	var deadline time.Time
 	if limit > 0 {
 		deadline = time.Now().Add(limit)
@@ -126,7 +125,7 @@ func (c *connection) await() (byte, error) {
 	switch {
 	case life.Err() != nil:
 		return 0, context.Cause(life)
-	case errors.Is(err, os.ErrDeadlineExceeded):
+	case limit > 0 && errors.Is(err, os.ErrDeadlineExceeded):
 		return 0, timeout
 	}
 	return kind, err

@@ -45,7 +45,7 @@ func (r *copyReader) Read(p []byte) (int, error) {
 }
 
 func (r *copyReader) next() error {
-	kind, err := r.await()
+	kind, err := r.await(0, nil) // A session is not idle during COPY.
 	if err != nil {
 		r.broken = err
 		return pgerr.New(pgerr.ConnectionFailure, "COPY from stdin failed: %w", err)

@@ -51,6 +51,8 @@ func NewOptions(given map[string][]string) (*Options, error) {
 		return nil, pgerr.New(pgerr.InvalidParameterValue, `COPY delimiter cannot be "%c"`, o.delimiter)
 	case strings.IndexByte(o.null, o.delimiter) >= 0:
 		return nil, pgerr.New(pgerr.InvalidParameterValue, "COPY delimiter character must not appear in the NULL specification")
+	case o.csv && strings.IndexByte(o.null, o.quote) >= 0:
+		return nil, pgerr.New(pgerr.InvalidParameterValue, "CSV quote character must not appear in the NULL specification")
 	}
 	return o, nil
 }
@@ -87,6 +89,26 @@ func (o *Options) set(name string, values []string) error {
 		return pgerr.Unsupported("the COPY option %s", upper)
 	default:
 		return pgerr.New(pgerr.SyntaxError, `option "%s" not recognized`, name)
+	}
+	return nil
+}
+
+// Check refuses the options that do not suit a COPY's direction or its columns.
+func (o *Options) Check(columns []string, from bool) error {
+	if o.matchHeader && !from {
+		return pgerr.New(pgerr.FeatureNotSupported, `cannot use "match" with HEADER in COPY TO`)
+	}
+	for _, option := range slices.Sorted(maps.Keys(o.forced)) {
+		if option == "force_quote" && from {
+			return pgerr.New(pgerr.FeatureNotSupported, "COPY FORCE_QUOTE cannot be used with COPY FROM")
+		} else if option != "force_quote" && !from {
+			return pgerr.New(pgerr.InvalidParameterValue, "COPY %s cannot be used with COPY TO", strings.ToUpper(option))
+		}
+		for _, name := range o.forced[option] {
+			if !slices.Contains(columns, name) {
+				return pgerr.New(pgerr.InvalidColumnReference, `%s column "%s" not referenced by COPY`, strings.ToUpper(option), name)
+			}
+		}
 	}
 	return nil
 }

@@ -29,6 +29,8 @@ type Reader struct {
 	forceNull, forceNotNull []bool
 	line                    int64
 	ended                   bool
+	// lineEnd is the last byte of a line. The first line may change it to a carriage return.
+	lineEnd byte
 
 	raw, data []byte
 	fields    [][]byte
@@ -37,7 +39,7 @@ type Reader struct {
 // NewReader returns a reader of rows that have the named columns.
 func NewReader(in io.Reader, options *Options, columns []string) *Reader {
 	return &Reader{
-		Options: options, in: bufio.NewReaderSize(in, 64<<10), columns: columns, data: []byte{}, fields: [][]byte{},
+		Options: options, lineEnd: '\n', in: bufio.NewReaderSize(in, 64<<10), columns: columns, data: []byte{}, fields: [][]byte{},
 		forceNull: options.forces("force_null", columns), forceNotNull: options.forces("force_not_null", columns),
 	}
 }
@@ -56,7 +58,10 @@ func (r *Reader) Read() ([][]byte, error) {
 	if err := r.readRow(); err != nil {
 		return nil, err
 	} else if r.ended {
-		_, err := io.Copy(io.Discard, r.in)
+		extra, err := io.Copy(io.Discard, r.in)
+		if err == nil && extra > 0 && r.Binary {
+			err = pgerr.New(pgerr.BadCopyFileFormat, "received copy data after EOF marker")
+		}
 		return nil, err
 	} else if len(r.fields) > len(r.columns) {
 		return nil, pgerr.New(pgerr.BadCopyFileFormat, "extra data after last expected column")
@@ -153,7 +158,7 @@ func (r *Reader) readBinary() error {
 // readLine adds a line to raw, and reports whether there was one.
 func (r *Reader) readLine() (bool, error) {
 	for start := len(r.raw); len(r.raw) <= maxRowBytes; {
-		chunk, err := r.in.ReadSlice('\n')
+		chunk, err := r.in.ReadSlice(r.lineEnd)
 		if r.raw = append(r.raw, chunk...); err == nil || err == io.EOF {
 			return len(r.raw) > start, nil
 		} else if !errors.Is(err, bufio.ErrBufferFull) {
@@ -167,9 +172,35 @@ func trimNewline(line []byte) []byte {
 	return bytes.TrimSuffix(bytes.TrimSuffix(line, []byte{'\n'}), []byte{'\r'})
 }
 
+func isLineBreak(c byte) bool { return c == '\r' || c == '\n' }
+
+// breakAt deals with a line break inside a row, which no quote or backslash protects. A carriage
+// return in the first row shows that all lines end so.
+func (r *Reader) breakAt(i int) error {
+	if r.line == 1 && r.raw[i] == '\r' {
+		rest := bytes.NewReader(bytes.Clone(r.raw[i+1:]))
+		r.lineEnd, r.raw, r.in = '\r', r.raw[:i+1], bufio.NewReaderSize(io.MultiReader(rest, r.in), r.in.Size())
+		return nil
+	}
+	name, escape := "newline", `\n`
+	if r.raw[i] == '\r' {
+		name, escape = "carriage return", `\r`
+	}
+	if r.csv {
+		return pgerr.New(pgerr.BadCopyFileFormat, "unquoted %s found in data", name).WithHint("Use quoted CSV field to represent %s.", name)
+	}
+	return pgerr.New(pgerr.BadCopyFileFormat, "literal %s found in data", name).WithHint(`Use "%s" to represent %s.`, escape, name)
+}
+
 func (r *Reader) splitText() error {
 	rawStart, start, end := 0, 0, len(trimNewline(r.raw))
 	for i := 0; i <= end; i++ {
+		if i < end && isLineBreak(r.raw[i]) {
+			if err := r.breakAt(i); err != nil {
+				return err
+			}
+			end = i
+		}
 		switch {
 		case i == end || r.raw[i] == r.delimiter:
 			field := r.data[start:]
@@ -179,13 +210,15 @@ func (r *Reader) splitText() error {
 			r.fields, rawStart, start = append(r.fields, field), i+1, len(r.data)
 		case r.raw[i] != '\\' || i+1 == len(r.raw):
 			r.data = append(r.data, r.raw[i])
+		case r.raw[i+1] == '.':
+			return pgerr.New(pgerr.BadCopyFileFormat, "end-of-copy marker corrupt")
 		default:
-			if i+1 == end { // An escaped newline continues the row.
+			if i+2 == len(r.raw) && r.raw[i+1] == r.lineEnd { // An escaped newline continues the row.
 				if _, err := r.readLine(); err != nil {
 					return err
 				}
-				end = max(len(trimNewline(r.raw)), i+2)
 			}
+			end = max(len(trimNewline(r.raw)), i+2)
 			c, size := unescape(r.raw[i+1 : end])
 			r.data, i = append(r.data, c), i+size
 		}
@@ -220,6 +253,11 @@ func (r *Reader) splitCSV() error {
 				return pgerr.New(pgerr.BadCopyFileFormat, "unterminated CSV quoted field")
 			}
 			end = len(trimNewline(r.raw))
+		} else if !inQuotes && i < end && isLineBreak(r.raw[i]) {
+			if err := r.breakAt(i); err != nil {
+				return err
+			}
+			end = i
 		}
 		switch {
 		case !inQuotes && (i >= end || r.raw[i] == r.delimiter):

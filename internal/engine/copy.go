@@ -94,6 +94,9 @@ func (s *Session) copyTo(ctx context.Context, r *request, node *pg.CopyStmt, opt
 	for i, column := range p.Columns {
 		names[i] = column.Name
 	}
+	if err := options.Check(names, false); err != nil {
+		return 0, err
+	}
 	out, err := s.login.Client.CopyOut(options.Binary, len(names))
 	if err != nil {
 		return 0, err
@@ -160,6 +163,13 @@ func (s *Session) copyFrom(ctx context.Context, node *pg.CopyStmt, options *copy
 			return 0, column.BadDefault
 		}
 	}
+	names := make([]string, len(targets))
+	for i, target := range targets {
+		names[i] = columns[target].Name
+	}
+	if err := options.Check(names, true); err != nil {
+		return 0, err
+	}
 	writer, err := s.tx.Write(ctx, relation.Name(), catalog.WriteOptions{Resources: s.resources()})
 	if err != nil {
 		return 0, err
@@ -171,10 +181,7 @@ func (s *Session) copyFrom(ctx context.Context, node *pg.CopyStmt, options *copy
 	}
 	s.current.leave() // The client sets the pace from here.
 	load := copyLoad{table: relation.Name().Relation, columns: columns, targets: targets, options: options, style: s.current.env.Style()}
-	names, batch := make([]string, len(targets)), &vector.Batch{}
-	for i, target := range targets {
-		names[i] = columns[target].Name
-	}
+	batch := &vector.Batch{}
 	for _, column := range columns {
 		batch.Columns = append(batch.Columns, vector.New(column.Type))
 	}

@@ -98,7 +98,11 @@ func init() {
 		always("pg_last_wal_receive_lsn pg_last_wal_replay_lsn() pg_lsn; pg_last_xact_replay_timestamp() timestamptz; system_user() text", nil),
 		always("pg_advisory_unlock_all() void", ""),
 		always("inet_server_addr() inet; inet_server_port() int4", nil),
-		always("getdatabaseencoding pg_client_encoding() name", "UTF8"),
+		always("getdatabaseencoding() name", "UTF8"),
+		def("pg_client_encoding() name", func(c *Catalog, _ []any) (any, error) {
+			name, _ := c.Setting("client_encoding")
+			return name, nil
+		}),
 		def("pg_encoding_to_char(int4) name", func(_ *Catalog, args []any) (any, error) {
 			return map[int64]string{0: "SQL_ASCII", utf8: "UTF8", 8: "LATIN1"}[args[0].(int64)], nil
 		}),
