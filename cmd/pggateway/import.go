@@ -75,7 +75,7 @@ func (f *importFlags) run(cmd *cobra.Command, c *config, paths []string) error {
 	for _, path := range paths {
 		if info, err := os.Stat(path); path == "-" || err == nil && !info.IsDir() && !info.Mode().IsRegular() {
 			// A file is read twice, which a pipe cannot be.
-			if path, err = spool(cmd.InOrStdin(), path); err != nil {
+			if path, err = spool(cmd.InOrStdin(), path, c.tempDir); err != nil {
 				return err
 			}
 			defer func() { _ = os.Remove(path) }() // it is in the temporary folder
@@ -100,7 +100,7 @@ func newProgressBar(w io.Writer, total int64) *progressbar.ProgressBar {
 		progressbar.OptionSetDescription("importing"), progressbar.OptionThrottle(200*time.Millisecond), progressbar.OptionSetPredictTime(true))
 }
 
-func spool(in io.Reader, path string) (string, error) {
+func spool(in io.Reader, path, dir string) (string, error) {
 	if path != "-" {
 		pipe, err := os.Open(path)
 		if err != nil {
@@ -109,7 +109,12 @@ func spool(in io.Reader, path string) (string, error) {
 		defer func() { _ = pipe.Close() }() // nothing was written
 		in = pipe
 	}
-	file, err := os.CreateTemp("", "pggateway-input-")
+	if dir != "" {
+		if err := os.MkdirAll(dir, 0o700); err != nil {
+			return "", fmt.Errorf("--temp-dir: %w", err)
+		}
+	}
+	file, err := os.CreateTemp(dir, "pggateway-input-")
 	if err != nil {
 		return "", err
 	}

@@ -9,6 +9,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 
@@ -72,6 +76,84 @@ func TestTypesAreInferredFromTheWholeFile(t *testing.T) {
 	}
 }
 
+func TestTextIsImportedAsItIs(t *testing.T) {
+	for text, want := range map[string]string{
+		"a,b\n1,\"x\r\ny\rz\"\n":                  "a bigint;b text\n1,\"x\r\ny\rz\"",
+		"a\nx\n\"\"\ny\n":                         "a text\nx\n\"\"\ny",
+		"a,b\n1,2\n\"\"\n3,4\n":                   "a bigint;b bigint\n1,2\n3,4",
+		`{"o": {"A": 1, "b": 2}} {"o": {"a": 3}}`: "o USER-DEFINED\n\"(1,2)\"\n\"(3,)\"",
+		`{"o": {"$": 1, "%": 2}} {"o": {"%": 3}}`: `o text` + "\n" + `"{""$"": 1, ""%"": 2}"` + "\n" + `"{""%"": 3}"`,
+	} {
+		if got := imported(t, tempFile(t, "data", text)); got != want {
+			t.Errorf("%q gave %q", text, got)
+		}
+	}
+}
+
+func TestWhatATableCannotKeepIsRefused(t *testing.T) {
+	warehouse := t.TempDir()
+	succeed(t, "query", "--warehouse", warehouse, "CREATE TABLE t (ts timestamp, s text)")
+	load := []string{"import", "--warehouse", warehouse, "--table", "t"}
+	fail(t, "past the microsecond", append(load, tempFile(t, "a.csv", "ts\n2024-01-01 00:00:00.1234567\n"))...)
+	fail(t, "line 2 is not valid UTF-8", append(load, "--encoding=utf-8", tempFile(t, "a.csv", "s\n\xe9\n"))...)
+	fail(t, "line 2 is not valid shift_jis", append(load, "--encoding=shift_jis", tempFile(t, "a.csv", "s\n\x81\n"))...)
+	fail(t, "cannot hold the value 24:00:00", "query", "--warehouse", warehouse, "CREATE TABLE midnight AS SELECT time '24:00'")
+}
+
+// parquetFile holds one value, given as JSON, in the column x.
+func parquetFile(t *testing.T, kind arrow.DataType, value string) string {
+	t.Helper()
+	table, err := array.TableFromJSON(memory.DefaultAllocator, arrow.NewSchema([]arrow.Field{{Name: "x", Type: kind, Nullable: true}}, nil), []string{`[{"x": ` + value + `}]`})
+	must(t, err)
+	var data bytes.Buffer
+	must(t, pqarrow.WriteTable(table, &data, 1, nil, pqarrow.DefaultWriterProps()))
+	return tempFile(t, "x.parquet", data.String())
+}
+
+func TestParquetValuesKeepTheirMeaning(t *testing.T) {
+	const refused = "refused"
+	plain, nanos := arrow.PrimitiveTypes, &arrow.TimestampType{Unit: arrow.Nanosecond}
+	for _, c := range []struct {
+		kind                             arrow.DataType
+		value, column, imported, foreign string
+	}{
+		{plain.Int32, "5", "bigint", "5", "5"},
+		{plain.Int32, "100000", "smallint", "100000", refused},
+		{plain.Int32, "5", "numeric(4,0)", "5", refused},
+		{plain.Int32, "5", "numeric(12,0)", "5", "5"},
+		{plain.Int32, "5", "date", refused, refused},
+		{plain.Uint32, "4294967295", "int", refused, refused},
+		{plain.Int64, "5", "timestamp", refused, refused},
+		{plain.Int64, "5", "float8", "5", refused},
+		{plain.Int64, "16777217", "real", refused, refused},
+		{plain.Date32, `"2024-01-02"`, "int", refused, refused},
+		{plain.Date32, `"2024-01-02"`, "timestamp", "2024-01-02 00:00:00", "2024-01-02 00:00:00"},
+		{&arrow.Decimal128Type{Precision: 9, Scale: 3}, `"12345.678"`, "numeric(5,3)", refused, refused},
+		{arrow.BinaryTypes.String, `"a"`, "varchar(3)", "a", "a"},
+		{arrow.BinaryTypes.Binary, `"YQ=="`, "text", "a", "a"},
+		{arrow.ListOf(plain.Int32), "[5]", "date[]", refused, refused},
+		{arrow.ListOf(plain.Int32), "[5]", "bigint[]", "{5}", "{5}"},
+		{arrow.FixedWidthTypes.Time64ns, `"00:00:01.000000001"`, "time", refused, "00:00:01"},
+		{arrow.FixedWidthTypes.Time64us, `"00:00:01.000001"`, "time", "00:00:01.000001", "00:00:01.000001"},
+		{arrow.ListOf(nanos), `["2024-01-02T00:00:00.000000001"]`, "timestamp[]", refused, `"{""2024-01-02 00:00:00""}"`},
+		{arrow.MapOf(arrow.BinaryTypes.String, nanos), `[{"key": "a", "value": "2024-01-02T00:00:00"}]`, "text", `"{""a"": ""2024-01-02T00:00:00""}"`, refused},
+	} {
+		warehouse, file := t.TempDir(), parquetFile(t, c.kind, c.value)
+		query := func(sql string) string {
+			out, _, status := invoke("", "query", "--warehouse", warehouse, "--files", filepath.Dir(file), "--format", "csv", sql)
+			if _, value, _ := strings.Cut(strings.TrimSpace(out), "\n"); status == 0 && value != "" {
+				return value
+			}
+			return refused
+		}
+		query(fmt.Sprintf("CREATE TABLE t (x %s); CREATE FOREIGN TABLE f (x %[1]s) SERVER files OPTIONS (path 'x.parquet')", c.column))
+		_, report, _ := invoke("", "import", "--warehouse", warehouse, "--table", "t", file)
+		if imported, foreign := query("TABLE t"), query("TABLE f"); imported != c.imported || foreign != c.foreign || strings.Contains(report, "XX000") {
+			t.Errorf("%s as %s: imported %s, and read in place %s; %s", c.kind, c.column, imported, foreign, report)
+		}
+	}
+}
+
 func TestAFolderGivesColumns(t *testing.T) {
 	path := tempFile(t, "year=2024/city=S%C3%A3o%20Paulo/part-0.csv", "n\n1\n")
 	root := filepath.Dir(filepath.Dir(filepath.Dir(path)))
@@ -95,6 +177,8 @@ func TestABadFileIsNamedAndCommitsNothing(t *testing.T) {
 		"id,day,price\n1,,2\n2,,3\n3\n":           `line 4, column "day": the row ends`,
 		"id,price\n1,2\n2,3\n3,4,5\n":             "line 4, column 3",
 		"id,price\n1,2\n2,\"3\n":                  "line 3, column 2: a quote is never closed",
+		"\ufeffid,day\n1,\xe9\n":                  "line 2 is not valid UTF-8",
+		"{\"id\": 1}\n/* a */ {\"id\": 2}":        "line 2: a row must be a JSON object",
 		"id,colour\n1,red\n":                      `no column "colour"`,
 		"id,price\n1,2\n2,3\nTotal,5\n":           "line 4 is a row of totals",
 		"id,day\n1,\xcf\xf0\xe8\xe2\xe5\xf2\n":    "line 2 is not UTF-8",

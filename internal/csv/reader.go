@@ -31,6 +31,8 @@ type Reader struct {
 	dialect Dialect
 	// Line is where the last record began, from 1.
 	Line int
+	// Blank counts the records passed over that had several fields, all of them empty.
+	Blank int
 
 	next   int
 	text   []byte
@@ -54,7 +56,9 @@ func (r *Reader) Read() ([]Field, error) {
 		if err != nil && !errors.Is(err, io.EOF) {
 			return nil, err
 		}
-		if len(r.text) > 0 && !isFence(r.text) {
+		if len(r.text) == 0 && len(r.fields) > 1 {
+			r.Blank++
+		} else if (len(r.text) > 0 || r.fields[0].Quoted) && !isFence(r.text) {
 			text, start := string(r.text), 0
 			for i, end := range r.ends {
 				r.fields[i].Text, start = text[start:end], end
@@ -140,11 +144,9 @@ func (r *Reader) readQuoted() error {
 		case b == '\\' && r.dialect.Backslash && !r.accept('\\') && r.accept(quote):
 			b = quote
 		case b == '\n', b == '\r':
-			// A line break in a value is the same whatever the file's line ends.
-			if r.next++; b == '\r' {
-				r.accept('\n')
+			if r.next++; b == '\r' && r.accept('\n') {
+				r.text, b = append(r.text, b), '\n'
 			}
-			b = '\n'
 		}
 		r.text = append(r.text, b)
 	}

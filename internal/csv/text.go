@@ -57,20 +57,46 @@ func DetectEncoding(in *bufio.Reader, named string) (e encoding.Encoding, guesse
 		return utf32.UTF32(utf32.LittleEndian, utf32.UseBOM), false, nil
 	case bytes.HasPrefix(start, []byte{0xff, 0xfe}), bytes.HasPrefix(start, []byte{0xfe, 0xff}):
 		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), false, nil
+	case bytes.HasPrefix(start, []byte("\ufeff")):
+		return checkUTF8(in, true)
 	case named != "":
 		if e, err = htmlindex.Get(strings.Replace(strings.ToLower(named), "latin-", "latin", 1)); err != nil {
 			return nil, false, pgerr.New(pgerr.InvalidParameterValue, "there is no encoding %q", named)
+		} else if e == unicode.UTF8 {
+			return checkUTF8(in, true)
 		}
-		return e, false, nil
+		return e, false, checkNamed(in, e, named)
 	case zeros[1] > len(start)/4 && zeros[0] < zeros[1]/4:
 		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), false, nil
 	case zeros[0] > len(start)/4 && zeros[1] < zeros[0]/4:
 		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), false, nil
 	}
-	return checkUTF8(in)
+	return checkUTF8(in, false)
 }
 
-func checkUTF8(in *bufio.Reader) (_ encoding.Encoding, guessed bool, _ error) {
+func errNotEncoded(line int, name string) error {
+	return pgerr.New(pgerr.CharacterNotInRepertoire, "line %d is not valid %s", line, name)
+}
+
+// checkNamed finds the bytes that an encoding does not have, which its decoder would replace in silence.
+func checkNamed(in *bufio.Reader, e encoding.Encoding, name string) error {
+	decoded := Decode(in, e)
+	for line := 1; ; {
+		switch r, _, err := decoded.ReadRune(); {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return err
+		case r == utf8.RuneError:
+			return errNotEncoded(line, name)
+		case r == '\n':
+			line++
+		}
+	}
+}
+
+// checkUTF8 falls back on Windows-1252, unless the text is declared to be UTF-8.
+func checkUTF8(in *bufio.Reader, declared bool) (_ encoding.Encoding, guessed bool, _ error) {
 	// Latin-1 is seldom valid UTF-8 by chance, and seldom has several accented letters in a row.
 	var valid, invalid, inRuns, line, firstBad int
 	for atEnd := false; !atEnd; {
@@ -101,6 +127,8 @@ func checkUTF8(in *bufio.Reader) (_ encoding.Encoding, guessed bool, _ error) {
 	switch {
 	case invalid == 0:
 		return encoding.Nop, false, nil
+	case declared:
+		return nil, false, errNotEncoded(firstBad, "UTF-8")
 	case valid > invalid/50 || inRuns > invalid/10:
 		return nil, false, pgerr.New(pgerr.CharacterNotInRepertoire, "line %d is not UTF-8, and the file does not look like Latin-1 either", firstBad).
 			WithHint("Name its encoding, such as windows-1251, shift_jis or gbk, with the option encoding.")

@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -45,6 +46,8 @@ func (s Spelling) Set(v *vector.Vector, i int, text string) error {
 			return m.set(v, i, s.Order, text)
 		} else if ok {
 			return pgerr.New(pgerr.InvalidDatetimeFormat, "%q is not a date in the order %s", text, s.Order)
+		} else if pastMicroseconds.MatchString(text) {
+			return pgerr.New(pgerr.DatetimeFieldOverflow, "%q has digits past the microsecond, which would be lost", text)
 		}
 	}
 	value, err := types.ParseText(t, text, &types.Style{DateOrder: [...]types.DateOrder{types.YMD, types.DMY, types.MDY, types.YMD}[s.Order]})
@@ -53,6 +56,8 @@ func (s Spelling) Set(v *vector.Vector, i int, text string) error {
 	}
 	return err
 }
+
+var pastMicroseconds = regexp.MustCompile(`:\d\d[.,]\d{6}0*[1-9]`)
 
 func errLossy(text string, t types.Type) error {
 	return pgerr.New(pgerr.NumericValueOutOfRange, "%s cannot hold %s exactly", t, text)

@@ -35,7 +35,8 @@ func (r *delimitedRows) line() int { return r.reader.Line }
 
 func (r *delimitedRows) next() ([]types.JSONValue, error) {
 	fields, err := r.reader.Read()
-	for err == nil && r.reader.Line < r.layout.FirstLine {
+	// A lone "" is a value in a table of one column, and otherwise a blank line.
+	for err == nil && (r.reader.Line < r.layout.FirstLine || r.width > 1 && len(fields) == 1 && fields[0].Text == "") {
 		fields, err = r.reader.Read()
 	}
 	if err != nil {
@@ -87,6 +88,9 @@ func (s *Set) surveyCSV(v *survey, sample []byte, in *bufio.Reader) (err error) 
 		if totalsLine = 0; len(cells[0].Text) <= len("grand totals :") && cells[0].Text > "A" && totalsLabel.MatchString(cells[0].Text) {
 			totalsLine = rows.line()
 		}
+	}
+	if n := rows.reader.Blank; n > 0 {
+		s.notice("%s: rows in which every cell is empty were skipped, %d in all", v.path, n)
 	}
 	if totalsLine > 0 && v.rows > 1 && v.shapes[0].Spoiler.Line == totalsLine {
 		return pgerr.New(pgerr.BadCopyFileFormat, "line %d is a row of totals, not of data", totalsLine).WithHint("Remove it.")

@@ -37,11 +37,16 @@ func (r *jsonRows) readByte() (byte, error) {
 	case '\n':
 		r.lines++
 	case '\r':
-		if next, _ := r.in.Peek(1); string(next) != "\n" {
+		if !r.isNext('\n') {
 			r.lines++
 		}
 	}
 	return b, err
+}
+
+func (r *jsonRows) isNext(b byte) bool {
+	next, _ := r.in.Peek(1) // The next read reports a failure.
+	return len(next) == 1 && next[0] == b
 }
 
 // findObject reads up to a {, past what may stand between objects: commas, brackets, comments and code fences.
@@ -51,7 +56,7 @@ func (r *jsonRows) findObject() error {
 		switch {
 		case err != nil:
 			return err
-		case inComment || b == '/' || b == '#' || b == '`':
+		case inComment || b == '/' && r.isNext('/') || b == '#' || b == '`':
 			inComment = b != '\n' && b != '\r'
 		case b == '{':
 			return nil

@@ -3,6 +3,7 @@ package files
 import (
 	"context"
 	"slices"
+	"strconv"
 
 	"github.com/pggateway/pggateway/internal/catalog"
 	"github.com/pggateway/pggateway/internal/csv"
@@ -35,9 +36,9 @@ func (s *Set) surveyParquet(ctx context.Context, v *survey) (err error) {
 func fieldAs(stored parquet.Field, t types.Type) (parquet.Field, error) {
 	field, mismatch := stored, pgerr.New(pgerr.DatatypeMismatch, "column %q is of type %s, which cannot be read as %s", stored.Name, stored.Type, t)
 	switch field.Type = t; {
-	case stored.Map && t.Kind == types.KindJSONB, !stored.IsNested() && !field.IsNested():
+	case stored.Map && t.Kind == types.KindJSONB, !stored.IsNested() && decodesAs(stored.Type, t):
 		return field, nil
-	case stored.Map || stored.Type.Kind != t.Kind:
+	case stored.Map || !stored.IsNested() || stored.Type.Kind != t.Kind:
 		return field, mismatch
 	case t.Kind == types.KindArray:
 		if stored.Children[0].Type.Kind != types.KindArray {
@@ -66,6 +67,25 @@ func fieldAs(stored parquet.Field, t types.Type) (parquet.Field, error) {
 	return field, nil
 }
 
+// decodesAs reports whether stored values keep their meaning, and fit, when they are decoded as a type.
+// The decoder itself takes any integer for a date or a time, and any bytes for text.
+func decodesAs(stored, t types.Type) bool {
+	switch {
+	case t.Equal(types.Numeric):
+		return stored.IsInteger() || stored.Kind == types.KindNumeric
+	case t.Kind == types.KindNumeric && stored.IsInteger():
+		digits := map[types.Kind]int{types.KindInt4: 10, types.KindInt8: 19}
+		return widens(types.NumericOf(digits[stored.Kind], 0), t)
+	case isTimestamp(t):
+		return isTimestamp(stored) || stored.Kind == types.KindDate
+	case t.Kind == types.KindText, t.Kind == types.KindVarchar, t.Kind == types.KindJSON, t.Kind == types.KindBytea: // Some writers do not mark their strings.
+		return stored.Kind == types.KindText || stored.Kind == types.KindBytea
+	case t.Kind == types.KindUUID:
+		return stored.Kind == types.KindUUID || stored.Kind == types.KindBytea
+	}
+	return stored.Equal(t) || widens(stored, t)
+}
+
 // input returns how to read one of a binding's columns, or a member of it.
 func (b *binding) input(i int, path []int) (scan.Input, error) {
 	if b.sources[i] < 0 {
@@ -86,6 +106,9 @@ func isTimestamp(t types.Type) bool {
 // readParquet reads all of a file. A column that cannot be decoded as the table's type is converted
 // through its text, and a timestamp whose column has an Exact twin is given in nanoseconds.
 func (s *Set) readParquet(ctx context.Context, b *binding, consume func(*vector.Batch) error) (err error) {
+	if err := b.refuseLostNanos(ctx); err != nil {
+		return b.fail(err)
+	}
 	file := &scan.File{Storage: storage.Store{}.Open(b.path), Footer: b.footer, Inputs: make([]scan.Input, len(b.columns))}
 	fields := make([]*parquet.Field, len(b.columns))
 	for i, column := range b.columns {
@@ -95,11 +118,10 @@ func (s *Set) readParquet(ctx context.Context, b *binding, consume func(*vector.
 		}
 		stored := b.fields[b.sources[i]]
 		inNanos := isTimestamp(stored.Type) && isTimestamp(column.Type) && (stored.Nanos || column.Exact != 0)
-		// The decoder takes any integer for a date or a time.
-		sameKind := stored.Type.Category() == column.Type.Category() && (stored.Type.Kind == types.KindTime) == (column.Type.Kind == types.KindTime)
+		unchecked := stored.Type.Kind == types.KindBytea && column.Type.Kind == types.KindText
 		if err != nil && stored.IsNested() && column.Type.Category() != types.CategoryString {
 			return b.fail(err)
-		} else if err != nil || inNanos || !sameKind {
+		} else if err != nil || inNanos || unchecked {
 			stored.Nanos, stored.Verbatim, fields[i] = inNanos, inNanos, &stored
 			if file.Inputs[i], _, err = scan.Bind(b.footer, &stored, nil); err != nil {
 				return b.fail(err)
@@ -111,8 +133,7 @@ func (s *Set) readParquet(ctx context.Context, b *binding, consume func(*vector.
 		for i, column := range b.columns {
 			var row int
 			if out.Columns[i], row, err = convert(in.Columns[i], fields[i].Nanos, column); err != nil {
-				failure := pgerr.From(err)
-				return b.fail(pgerr.New(failure.Code, "row %d, column %q: %w", done+int64(row)+1, column.Name, err).WithHint("%s", failure.Hint))
+				return b.fail(atRow(err, done+int64(row), column.Name))
 			}
 		}
 		if out.Len, done = in.Len, done+int64(in.Len); s.Progress != nil {
@@ -123,9 +144,29 @@ func (s *Set) readParquet(ctx context.Context, b *binding, consume func(*vector.
 	})
 }
 
+func atRow(err error, row int64, column string) error {
+	failure := pgerr.From(err)
+	return pgerr.New(failure.Code, "row %d, column %q: %w", row+1, column, err).WithHint("%s", failure.Hint)
+}
+
+// convertValue sets a row of out from the same row of in, by way of its text.
+func convertValue(out, in *vector.Vector, row int) error {
+	if in.Type.Kind == types.KindBytea && out.Type.Kind == types.KindText {
+		out.Strings[row] = in.String(row)
+		return types.CheckEncoding(out.Strings[row])
+	}
+	text := string(types.AppendText(nil, in.Type, in.Value(row), nil))
+	if err := (csv.Spelling{Decimal: '.', Order: csv.YMD}).Set(out, row, text); err != nil {
+		return err
+	}
+	if in.Type.IsInteger() && out.Layout == types.LayoutFloat && strconv.FormatFloat(out.Floats[row], 'f', 0, 64) != text {
+		return pgerr.New(pgerr.NumericValueOutOfRange, "%s cannot hold %s exactly", out.Type, text)
+	}
+	return nil
+}
+
 // convert returns a vector in a column's type, or the row that the column cannot hold.
 func convert(in *vector.Vector, inNanos bool, column catalog.Column) (out *vector.Vector, row int, err error) {
-	const nanosPerMicro = 1000
 	if row := slices.Index(in.Nulls, true); row >= 0 && row < in.Len && column.NotNull {
 		return nil, row, errNull
 	}
@@ -139,7 +180,7 @@ func convert(in *vector.Vector, inNanos bool, column catalog.Column) (out *vecto
 		case in.IsNull(row):
 			out.SetNull(row)
 		case !inNanos:
-			err = csv.Spelling{Decimal: '.', Order: csv.YMD}.Set(out, row, string(types.AppendText(nil, in.Type, in.Value(row), nil)))
+			err = convertValue(out, in, row)
 		case in.Ints[row]%nanosPerMicro != 0:
 			err = pgerr.New(pgerr.DatetimeFieldOverflow, "the timestamp has nanoseconds, which the table cannot hold").
 				WithHint("Import it into a new table with --property format-version=3.")

@@ -14,7 +14,9 @@ type shape struct {
 	csv.Evidence
 	// kinds has a bit for each kind of JSON value seen.
 	kinds uint8
-	// members are an object's, in step with keys, or an array's one element.
+	// unnameable marks objects in which a key has no plain name, or the same one as another.
+	unnameable bool
+	// members are an object's, in step with the plain names of its keys, or an array's one element.
 	keys    []string
 	members []*shape
 }
@@ -44,8 +46,14 @@ func (s *shape) observeJSON(value types.JSONValue, line int) {
 			s.member("").observeJSON(item, line)
 		}
 	case types.JSONObject:
-		for i, item := range value.Items {
-			s.member(value.Keys[i]).observeJSON(item, line)
+		if s.unnameable || len(s.keys) > maxMembers {
+			return
+		}
+		names := make([]string, 0, len(value.Keys))
+		for i, item := range value.Items[:min(len(value.Items), maxMembers+1)] {
+			name := csv.PlainName(value.Keys[i])
+			s.unnameable, names = s.unnameable || name == "" || slices.Contains(names, name), append(names, name)
+			s.member(name).observeJSON(item, line)
 		}
 	}
 }
@@ -60,7 +68,7 @@ func plainNumber(value types.JSONValue) string {
 
 func (s *shape) merge(other *shape, file string) {
 	s.Merge(&other.Evidence, file)
-	s.kinds |= other.kinds
+	s.kinds, s.unnameable = s.kinds|other.kinds, s.unnameable || other.unnameable
 	for i, key := range other.keys {
 		s.member(key).merge(other.members[i], file)
 	}
@@ -74,11 +82,10 @@ func (s *shape) field(name string, decimal byte, top bool) parquet.Field {
 	case kinds == 1<<types.JSONArray:
 		field.Children = []parquet.Field{s.elementField()}
 		field.Type = parquet.ListOf(field.Children[0].Type)
-	case kinds == 1<<types.JSONObject && len(s.keys) > 0 && len(s.keys) <= maxMembers && !slices.Contains(s.keys, ""):
+	case kinds == 1<<types.JSONObject && len(s.keys) > 0 && len(s.keys) <= maxMembers && !s.unnameable:
 		var members []types.Field
-		names, _ := csv.PlainNames(s.keys)
 		for i, member := range s.members {
-			child := member.field(names[i], '.', false)
+			child := member.field(s.keys[i], '.', false)
 			field.Children, members = append(field.Children, child), append(members, types.Field{Name: child.Name, Type: child.Type})
 		}
 		field.Type = types.RecordOf(members)

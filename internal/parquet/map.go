@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/pggateway/pggateway/internal/pgerr"
@@ -70,7 +71,7 @@ func FromJSON(field *Field, j types.JSONValue) (any, error) {
 		}
 		value, err := types.ParseText(field.Type, j.Text, nil)
 		if err == nil && field.Nanos && field.Verbatim {
-			value = value.(int64) * 1000
+			return ToVerbatim(field, value)
 		}
 		return value, err
 	}
@@ -85,6 +86,11 @@ func FromJSON(field *Field, j types.JSONValue) (any, error) {
 		return err
 	}
 	if field.Type.Kind == types.KindRecord {
+		for _, key := range j.Keys {
+			if !slices.ContainsFunc(field.Children, func(child Field) bool { return child.Name == key }) {
+				return nil, pgerr.New(pgerr.UndefinedColumn, "column %q has no field %q", field.Name, key)
+			}
+		}
 		for i := range field.Children {
 			member, _ := j.Member(field.Children[i].Name)
 			if err := add(&field.Children[i], member); err != nil {

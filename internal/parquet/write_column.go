@@ -225,6 +225,10 @@ func (l *leafWriter) check() error {
 		if i := slices.IndexFunc(v.Ints[:v.Len], types.IsInfiniteTimestamp); i >= 0 && !field.Nanos {
 			return refuse(i)
 		}
+	case types.KindTime:
+		if i := slices.Index(v.Ints[:v.Len], types.MicrosPerDay); i >= 0 { // Iceberg's day has no 24:00.
+			return refuse(i)
+		}
 	case types.KindBytea:
 		if i := slices.IndexFunc(v.Strings[:v.Len], func(s string) bool { return len(s) != field.Length }); i >= 0 && field.Length > 0 {
 			return pgerr.New(pgerr.StringDataRightTruncation, "column %q holds exactly %d bytes, not %d", field.Name, field.Length, len(v.Strings[i]))
