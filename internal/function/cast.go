@@ -1,6 +1,7 @@
 package function
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -223,4 +224,21 @@ func castNested(env Env, from, to types.Type, value any, explicit bool) (any, er
 	}
 	f, _ := Cast(from, to, context) // castable has looked at every member.
 	return f.Apply(&Call{Env: env, Args: []types.Type{from}, Result: to}, value)
+}
+
+// DeclaredCast is a cast between two scalar types that does not merely go through their text.
+type DeclaredCast struct {
+	From, To types.Type
+	Context  CastContext
+}
+
+// DeclaredCasts lists the rows of pg_cast, in order of their kinds.
+func DeclaredCasts() (list []DeclaredCast) {
+	for pair, c := range conversions {
+		list = append(list, DeclaredCast{types.Of(pair.from), types.Of(pair.to), c.context})
+	}
+	slices.SortFunc(list, func(a, b DeclaredCast) int {
+		return cmp.Or(cmp.Compare(a.From.Kind, b.From.Kind), cmp.Compare(a.To.Kind, b.To.Kind))
+	})
+	return list
 }

@@ -108,7 +108,7 @@ func init() {
 			}
 			return orNull(r.comment()), nil
 		}),
-		ofClass("col_description(oid, int4) text", "rvm", func(_ *Catalog, r *class, args []any) any {
+		ofClass("col_description(oid, int4) text", "rvmf", func(_ *Catalog, r *class, args []any) any {
 			if columns, n := r.columns(), args[1].(int64); n > 0 && n <= int64(len(columns)) {
 				return orNull(columns[n-1].Doc)
 			} else if n == 0 {
@@ -161,7 +161,10 @@ func init() {
 		def("pg_size_bytes(text) int8", sizeBytes, function.Immutable),
 		def("pg_size_pretty(T) text for int8 numeric", func(_ *Catalog, args []any) (any, error) {
 			if d, ok := args[0].(types.Decimal); ok {
-				n, _ := d.Int64()
+				n, fits := d.Int64()
+				if !fits {
+					return nil, pgerr.Unsupported("pg_size_pretty of a value past the range of bigint")
+				}
 				return prettySize(n), nil
 			}
 			return prettySize(args[0].(int64)), nil

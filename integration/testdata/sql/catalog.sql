@@ -58,3 +58,7 @@ SELECT c.relname, pg_catalog.pg_get_expr(c.relpartbound, c.oid), pg_catalog.pg_g
 SELECT a.attname, pg_catalog.pg_get_expr(ad.adbin, ad.adrelid, true), dep.objid FROM pg_catalog.pg_attribute a LEFT JOIN pg_catalog.pg_attrdef ad ON a.attrelid = ad.adrelid AND a.attnum = ad.adnum
   LEFT JOIN pg_depend dep ON dep.refobjid = a.attrelid AND dep.deptype = 'i' AND dep.refobjsubid = a.attnum AND dep.classid = dep.refclassid WHERE NOT a.attisdropped AND a.attnum > 0 AND a.attrelid = '"Odd Name"'::regclass ORDER BY a.attnum;
 SELECT string_agg(word, ',' ORDER BY word) FROM pg_catalog.pg_get_keywords() WHERE word <> ALL ('{a,abs,absolute}'::text[]);
+
+SELECT oprname, oprkind, oprleft::regtype, oprright::regtype, oprresult::regtype FROM pg_operator WHERE oprname IN ('-', '%') AND oprright = 'numeric'::regtype AND oprleft IN (0, oprright) ORDER BY 1, 2;
+SELECT count(*) = count(DISTINCT oid), bool_and(oid < 16384) FROM (SELECT oid FROM pg_operator UNION ALL SELECT oid FROM pg_cast) AS objects;
+SELECT casttarget::regtype, castcontext FROM pg_cast WHERE castsource = 'int4'::regtype AND casttarget IN (16, 20, 21, 700, 701, 1700) ORDER BY casttarget;
