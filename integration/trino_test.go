@@ -46,6 +46,10 @@ func TestWhatGoesToTrino(t *testing.T) {
 			t.Errorf("the plan lacks %s, or has avg: %s", part, plan)
 		}
 	}
+	db.exec(t, "CREATE TABLE singles AS SELECT 1.2345678::real AS r; SET pggateway.engine = trino")
+	if plan := explained("TABLE singles"); !strings.Contains(plan, "AS double) AS varchar)") {
+		t.Errorf("a real would lose digits: %s", plan)
+	}
 	if failure := db.fails(t, "58030", query); !strings.Contains(failure.Message, "Trino") {
 		t.Errorf("an unreachable Trino gave %v", failure)
 	}
