@@ -154,6 +154,14 @@ func TestParquetValuesKeepTheirMeaning(t *testing.T) {
 	}
 }
 
+func TestAMapRefusesWhatItsValuesCannotHold(t *testing.T) {
+	warehouse, value := t.TempDir(), arrow.StructOf(arrow.Field{Name: "at", Type: &arrow.TimestampType{Unit: arrow.Nanosecond}, Nullable: true})
+	succeed(t, "import", "--warehouse", warehouse, "--table", "t", "--property", "format-version=3",
+		parquetFile(t, arrow.MapOf(arrow.BinaryTypes.String, value), `[{"key": "a", "value": {"at": "2024-01-02T00:00:00"}}]`))
+	fail(t, `no field "other"`, "query", "--warehouse", warehouse, `INSERT INTO t VALUES ('{"a": {"other": 1}}')`)
+	fail(t, "out of range", "query", "--warehouse", warehouse, `INSERT INTO t VALUES ('{"a": {"at": "3000-01-01"}}')`)
+}
+
 func TestAFolderGivesColumns(t *testing.T) {
 	path := tempFile(t, "year=2024/city=S%C3%A3o%20Paulo/part-0.csv", "n\n1\n")
 	root := filepath.Dir(filepath.Dir(filepath.Dir(path)))

@@ -29,9 +29,10 @@ func (c *Cluster) Translate(root plan.Node, pinned func(catalog.Stored) bool) (q
 	var items []string
 	for _, column := range root.Columns() {
 		text := w.value(column)
-		if column.T.Kind == types.KindTimestampTZ {
+		switch column.T.Kind {
+		case types.KindTimestampTZ:
 			text += " AT TIME ZONE 'UTC'"
-		} else if column.T.Kind == types.KindFloat4 {
+		case types.KindFloat4:
 			text = "CAST(" + text + " AS double)" // Trino writes only seven digits of a real, which may need nine.
 		}
 		items, query.columns = append(items, "CAST("+text+" AS varchar)"), append(query.columns, catalog.Column{Name: column.Name, Type: column.T})
