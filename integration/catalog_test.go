@@ -3,6 +3,9 @@ package integration
 import (
 	"context"
 	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -12,6 +15,7 @@ import (
 	"github.com/pggateway/pggateway/internal/engine"
 	"github.com/pggateway/pggateway/internal/memory"
 	"github.com/pggateway/pggateway/internal/storage"
+	"github.com/pggateway/pggateway/internal/testenv"
 	"github.com/pggateway/pggateway/internal/types"
 	"github.com/pggateway/pggateway/wire"
 )
@@ -87,5 +91,16 @@ func TestStructsAreCompositeTypes(t *testing.T) {
 	loads.Store(0)
 	if db.exec(t, "SELECT * FROM pg_type WHERE oid IN (23, 25); SELECT oid FROM pg_type WHERE typname = 'hstore'"); loads.Load() != 0 {
 		t.Errorf("looking for other types loaded %d tables", loads.Load())
+	}
+}
+
+func TestAForeignTableIsDumped(t *testing.T) {
+	folder := t.TempDir()
+	must(t, os.WriteFile(filepath.Join(folder, "a.csv"), []byte("x\n1\n"), 0o666))
+	g := startGateway(t, readingFiles(folder))
+	connect(t, g.url).exec(t, "CREATE FOREIGN TABLE f () SERVER files OPTIONS (path 'a.csv')")
+	dump := output(t, exec.Command(testenv.Tool(t, "pg_dump"), "--schema-only", g.url))
+	if !strings.Contains(dump, "CREATE FOREIGN TABLE public.f") || !strings.Contains(dump, "path 'a.csv'") {
+		t.Error(dump)
 	}
 }

@@ -73,7 +73,7 @@ func (e *Engine) asForeignTable(relation catalog.Relation) (catalog.Relation, er
 	if err != nil {
 		return nil, err
 	}
-	return files.NewTable(view, set, path, e.fileSearch()), nil
+	return files.NewTable(view, record.Options, set, path, e.fileSearch()), nil
 }
 
 func (s *Session) createForeignTable(ctx context.Context, r *request, node *pg.CreateForeignTableStmt) (string, error) {

@@ -22,15 +22,19 @@ import (
 type Table struct {
 	// Definition is how the catalog stores it.
 	Definition *catalog.View
+	options    map[string]string
 	set        *Set
 	// unlisted is why the files could not be listed. It fails a scan, and not DROP or a look at the columns.
 	unlisted error
 }
 
 // NewTable lists a path's files into an empty set.
-func NewTable(definition *catalog.View, set *Set, path string, search Search) *Table {
-	return &Table{Definition: definition, set: set, unlisted: set.Add(path, search)}
+func NewTable(definition *catalog.View, options map[string]string, set *Set, path string, search Search) *Table {
+	return &Table{Definition: definition, options: options, set: set, unlisted: set.Add(path, search)}
 }
+
+// Options returns those that the table was created with.
+func (t *Table) Options() map[string]string { return t.options }
 
 // Name implements catalog.Relation.
 func (t *Table) Name() catalog.Name { return t.Definition.ViewName }
