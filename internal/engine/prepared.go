@@ -107,7 +107,7 @@ func (s *Session) describe(ctx context.Context, b *binder.Binder, node *pg.Node)
 	switch n := statementOf(node).(type) {
 	case *pg.SelectStmt:
 		s.refreshNames()
-		if known, ok := s.constantPlans[n]; ok {
+		if known := s.keptPlans[n].Value(); known != nil && known.constant {
 			return known.columns, nil
 		}
 		bound, err := b.Query(n)

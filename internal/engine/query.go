@@ -15,7 +15,8 @@ import (
 
 // planQuery optimizes a bound plan under the running statement's settings.
 func (s *Session) planQuery(ctx context.Context, bound *plan.Plan) (*plan.Plan, error) {
-	return s.current.env.optimize(ctx, bound, s.current.env.reflectionsFor(ctx, bound))
+	env := s.current.env
+	return env.optimize(ctx, bound, env.reflectionsOf(ctx, env.entriesOn(ctx, tablesOf(bound.Root))))
 }
 
 func (e *environment) optimize(ctx context.Context, bound *plan.Plan, reflections []optimizer.Reflection) (*plan.Plan, error) {

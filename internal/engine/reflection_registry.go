@@ -132,11 +132,10 @@ func (e *environment) definitionOf(ctx context.Context, entry *registered) (*def
 	return d, err
 }
 
-// reflectionsFor returns the Reflections that may serve a query. One that cannot
-// be loaded is passed over, since the query can do without it.
-func (e *environment) reflectionsFor(ctx context.Context, bound *plan.Plan) (found []optimizer.Reflection) {
+// entriesOn lists the Reflections that might serve a query of some tables.
+func (e *environment) entriesOn(ctx context.Context, tables []catalog.Table) []*registered {
 	read, lasting := map[string]bool{}, false
-	for _, table := range tablesOf(bound.Root) {
+	for _, table := range tables {
 		read[table.Name().String()] = true
 		lasting = lasting || !isSystemSchema(table.Name().Schema) && table.Name().Schema != temporarySchema
 	}
@@ -144,10 +143,12 @@ func (e *environment) reflectionsFor(ctx context.Context, bound *plan.Plan) (fou
 		return nil
 	}
 	entries, _ := e.registry(ctx)
+	return slices.DeleteFunc(entries, func(entry *registered) bool { return !read[entry.Source] })
+}
+
+// reflectionsOf passes over an entry that cannot be loaded, since a query can do without it.
+func (e *environment) reflectionsOf(ctx context.Context, entries []*registered) (found []optimizer.Reflection) {
 	for _, entry := range entries {
-		if !read[entry.Source] {
-			continue
-		}
 		d, _ := e.definitionOf(ctx, entry)
 		if d == nil || !e.session.user.Admin && !e.session.user.mayReadAll(d.schemas()) {
 			continue

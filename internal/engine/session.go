@@ -9,6 +9,7 @@ import (
 	"net"
 	"sync"
 	"time"
+	"weak"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
@@ -56,9 +57,9 @@ type Session struct {
 	// announced are the settings that the client was last told of.
 	announced *settings
 
-	prepared      map[string]*Prepared
-	portals       map[string]*Portal
-	constantPlans map[*pg.SelectStmt]constantPlan
+	prepared  map[string]*Prepared
+	portals   map[string]*Portal
+	keptPlans map[*pg.SelectStmt]weak.Pointer[keptPlan]
 	// current is the statement that is being bound or run.
 	current *execution
 	// epoch grows with each statement, and so says which portals came after a savepoint.

@@ -73,6 +73,7 @@ type encoder struct {
 
 	buffer  []int64
 	hashes  []uint64
+	heads   []uint32
 	key     []byte
 	scratch vector.Vector
 
@@ -141,26 +142,34 @@ func (e *encoder) encodeCodes(c *column, v *vector.Vector, add bool) {
 	}
 }
 
+// encodeStrings looks up only the first of a run of rows that point at the same bytes, as those do that
+// a join has repeated.
 func (e *encoder) encodeStrings(c *column, v *vector.Vector, add bool) {
-	e.hashes = sized(e.hashes, v.Len)
-	for i, s := range v.Strings[:v.Len] {
-		e.hashes[i] = maphash.String(seed, s)
+	in, strings := c.strings, v.Strings[:v.Len]
+	hashes, heads := sized(e.hashes, v.Len)[:0], sized(e.heads, v.Len+1)[:0]
+	var last string
+	for i, s := range strings {
+		if !v.IsNull(i) && (unsafe.StringData(s) != unsafe.StringData(last) || len(s) != len(last) || len(heads) == 0) {
+			hashes, heads, last = append(hashes, maphash.String(seed, s)), append(heads, uint32(i)), s
+		}
 	}
-	if in := c.strings; len(in.slots) > cachedSlots && len(in.data) > 0 {
-		for _, hash := range e.hashes {
+	if len(in.slots) > cachedSlots && len(in.data) > 0 {
+		for _, hash := range hashes {
 			e.warmth += in.slots[hash>>in.shift]
 		}
 		// Each step of the way to a string's bytes is a miss of its own.
-		for i, hash := range e.hashes {
+		for i, hash := range hashes {
 			e.words[i] = int64(in.offsets[max(in.slots[hash>>in.shift]&numberMask, 1)-1])
 		}
-		for _, offset := range e.words[:v.Len] {
+		for _, offset := range e.words[:len(hashes)] {
 			e.warmth += uint64(in.data[min(int(offset), len(in.data)-1)])
 		}
 	}
-	for i, hash := range e.hashes {
-		if !v.IsNull(i) {
-			e.words[i] = c.strings.numberHashed(v.Strings[i], hash, add)
+	e.hashes, e.heads = hashes, append(heads, uint32(v.Len))
+	for i, hash := range hashes {
+		word, run := in.numberHashed(strings[heads[i]], hash, add), e.words[heads[i]:e.heads[i+1]]
+		for row := range run {
+			run[row] = word
 		}
 	}
 }
