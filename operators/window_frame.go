@@ -100,15 +100,21 @@ func checkOffset(offsets *vector.Vector, unit plan.FrameUnit, end int) error {
 }
 
 // rangeEdges searches each row's partition for its key moved by the offset. A NULL stays NULL, and
-// so finds its peers.
+// so finds its peers. Peers share one search.
 func (c *chunk) rangeEdges(call windowCall, end int) func(row int) int32 {
 	order := []expr.SortKey{c.node.OrderBy[0]}
 	keys, targets := pick(c.rows, []int{call.key}), pick(c.rows, call.rangeEnd[end:end+1])
+	var (
+		peers span
+		edge  int32
+	)
 	return func(i int) int32 {
-		p := c.partition[i]
-		return p.from + int32(sort.Search(int(p.to-p.from), func(j int) bool {
-			return sorting.Compare(order, keys, int(p.from)+j, targets, i) >= end
-		}))
+		if p := c.partition[i]; c.peers[i] != peers {
+			peers, edge = c.peers[i], p.from+int32(sort.Search(int(p.to-p.from), func(j int) bool {
+				return sorting.Compare(order, keys, int(p.from)+j, targets, i) >= end
+			}))
+		}
+		return edge
 	}
 }
 

@@ -264,3 +264,19 @@ WHERE d2.yr = 2001 AND d2.mon = 8 AND order_number = returned_order AND item = r
 WITH revenue AS (SELECT outlet, item, sum(unit_price) AS sold FROM shop_sales, days WHERE sold_day = day_key AND month_seq BETWEEN 1177 AND 1188 GROUP BY 1, 2)
 SELECT outlet_name, description, sold, price FROM outlets, items, revenue r, (SELECT outlet, avg(sold) AS usual FROM revenue GROUP BY 1) u
 WHERE u.outlet = r.outlet AND sold <= 0.1 * usual AND outlet_key = r.outlet AND item_key = item ORDER BY 1, 2, 3 LIMIT 100;
+
+-- name: pivot
+SELECT outlet_name, yr,
+       sum(CASE WHEN qtr = 1 THEN amount * quantity ELSE 0 END), sum(CASE WHEN qtr = 2 THEN amount * quantity ELSE 0 END),
+       sum(CASE WHEN qtr = 3 THEN profit * quantity ELSE 0 END), sum(CASE WHEN qtr = 4 THEN profit * quantity ELSE 0 END)
+FROM shop_sales, days, outlets WHERE outlet = outlet_key AND sold_day = day_key
+GROUP BY 1, 2 ORDER BY 1, 2;
+
+-- name: near-prices
+SELECT count(*), sum(b.price) FROM items a JOIN items b ON b.price BETWEEN a.price AND a.price + 0.05;
+
+-- name: medians
+SELECT outlet, percentile_cont(0.5) WITHIN GROUP (ORDER BY quantity) FROM shop_sales GROUP BY 1 ORDER BY 1;
+
+-- name: row-quotients
+SELECT outlet, sum(profit / quantity), avg(discount / list_price) FROM shop_sales WHERE list_price > 0 GROUP BY 1 ORDER BY 1;

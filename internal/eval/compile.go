@@ -90,6 +90,9 @@ func (c *compiler) compileNode(e expr.Expr, always bool) step {
 	case *expr.MayMatch:
 		return &mayMatch{arg: c.compile(e.Arg, always), keys: e.Keys}
 	case *expr.Case:
+		if s := c.labelled(e, always); s != nil {
+			return s
+		}
 		if len(e.When) == 1 {
 			if s := c.blended(e.T, e.When[0], e.Then[0], e.Else, always); s != nil {
 				return s

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"math/bits"
+	"slices"
 	"strings"
 
 	"github.com/pggateway/pggateway/internal/pgerr"
@@ -41,7 +42,7 @@ func init() {
 		Def("*(numeric, numeric) numeric", Kernel(multiplyNumerics), monotonic(productOrder)),
 		Def("/(numeric, numeric) numeric", divideNumerics(try2(types.Decimal.Div))),
 		Def("% mod(numeric, numeric) numeric", try2(types.Decimal.Mod)),
-		Def("-(numeric) numeric", map1(types.Decimal.Neg)),
+		Def("-(numeric) numeric", signed(types.Decimal.Neg, false)),
 		Def("+(T) T for int2 int4 int8 float4 float8 numeric", identity, Increasing),
 
 		Def("&(T, T) T for int2 int4 int8", map2(func(a, b int64) int64 { return a & b })),
@@ -249,6 +250,23 @@ func withinScaleOf(other, v *vector.Vector, call *Call) *vector.Vector {
 		return scaled
 	}
 	return v
+}
+
+// signed negates numerics, or only the negative ones.
+func signed(exact func(types.Decimal) types.Decimal, onlyNegative bool) total {
+	wide, always := map1(exact), boolToInt(onlyNegative)-1
+	return func(call *Call, args []*vector.Vector, out *vector.Vector) error {
+		in := args[0]
+		if in.Layout != types.LayoutScaled || slices.Contains(in.Ints[:out.Len], math.MinInt64) {
+			return wide(call, args, out)
+		}
+		results := makeScaled(out, in.Scale)
+		for i, n := range in.Ints[:len(results)] {
+			flip := n>>63 | always
+			results[i] = n ^ flip - flip
+		}
+		return nil
+	}
 }
 
 func divideNumerics(wide Kernel) Kernel {

@@ -51,6 +51,9 @@ func specialForm(name string, traits ...Trait) *Function {
 
 func pickExtreme(sign int) total {
 	return func(_ *Call, args []*vector.Vector, out *vector.Vector) error {
+		if len(args) == 2 && pickIntegers(sign, args[0], args[1], out) {
+			return nil
+		}
 		for i := range out.Len {
 			best := args[0]
 			for _, arg := range args[1:] {
@@ -74,4 +77,26 @@ func pickExtreme(sign int) total {
 		out.Narrow()
 		return nil
 	}
+}
+
+// pickIntegers is pickExtreme for two integers, or two numerics of one scale.
+func pickIntegers(sign int, a, b, out *vector.Vector) bool {
+	if a.Layout == types.LayoutScaled && b.Layout == types.LayoutScaled && a.Scale == b.Scale {
+		makeScaled(out, a.Scale)
+	} else if a.Layout != types.LayoutInt {
+		return false
+	}
+	flip := int64(sign >> 1) // Inverting the bits reverses the order.
+	for i := range out.Ints[:out.Len] {
+		x, y := a.Ints[i], b.Ints[i]
+		if a.IsNull(i) {
+			if x = y; b.IsNull(i) {
+				out.SetNull(i)
+			}
+		} else if b.IsNull(i) {
+			y = x
+		}
+		out.Ints[i] = max(x^flip, y^flip) ^ flip
+	}
+	return true
 }

@@ -27,7 +27,7 @@ func init() {
 	Declare(mathTopic,
 		Def("abs @(T) T for int2 int4 int8", call1(absInt)),
 		Def("abs @(T) T for float4 float8", map1(math.Abs)),
-		Def("abs @(numeric) numeric", map1(types.Decimal.Abs)),
+		Def("abs @(numeric) numeric", signed(types.Decimal.Abs, true)),
 		Def("sign(float8) float8", map1(func(f float64) float64 { return float64(boolToInt(f > 0) - boolToInt(f < 0)) })),
 		Def("sign(numeric) numeric", map1(func(d types.Decimal) types.Decimal {
 			if d.IsNaN() {
@@ -39,8 +39,8 @@ func init() {
 		Def("floor(float8) float8", map1(math.Floor), Increasing),
 		Def("round(float8) float8", map1(math.RoundToEven), Increasing),
 		Def("trunc(float8) float8", map1(math.Trunc), Increasing),
-		Def("ceil ceiling(numeric) numeric", map1(types.Decimal.Ceil), Increasing),
-		Def("floor(numeric) numeric", map1(types.Decimal.Floor), Increasing),
+		Def("ceil ceiling(numeric) numeric", total(toScale(func(d types.Decimal, _ int) types.Decimal { return d.Ceil() }, ceilDiv)), Increasing),
+		Def("floor(numeric) numeric", total(toScale(func(d types.Decimal, _ int) types.Decimal { return d.Floor() }, types.FloorDiv)), Increasing),
 		Def("round(numeric, int4?) numeric", toScale(types.Decimal.Round, types.RoundDiv), Increasing),
 		Def("trunc(numeric, int4?) numeric", toScale(types.Decimal.Trunc, func(n, divisor int64) int64 { return n / divisor }), Increasing),
 		Def("div(numeric, numeric) numeric", try2(wholeQuotient)),

@@ -133,6 +133,9 @@ func numericLn(d types.Decimal) (types.Decimal, error) {
 		return d, err
 	}
 	scale := inexactScale(lnWeight(d), d)
+	if n, ok := fixedLn(d); ok && scale <= mostFixedScale {
+		return fromFixed(n, scale), nil
+	}
 	return fromBigFloat(bigLn(d, bitsFor(scale)), scale), nil
 }
 
@@ -153,6 +156,12 @@ func numericLog(base, d types.Decimal) (types.Decimal, error) {
 	}
 	weight := lnWeight(d) - lnWeight(base)
 	scale := inexactScale(weight, base, d)
+	// A base of 2 or more has a logarithm that does not magnify the error.
+	if n, ok := fixedLn(d); ok && scale <= mostFixedScale && base.Cmp(types.NewDecimal(2, 0)) >= 0 {
+		if divisor, ok := fixedLn(base); ok {
+			return fromFixed(*n.Lsh(&n, fixedBits).SDiv(&n, &divisor), scale), nil
+		}
+	}
 	precision := bitsFor(scale + max(weight, 0))
 	quotient := bigLn(d, precision)
 	return fromBigFloat(quotient.Quo(quotient, bigLn(base, precision)), scale), nil

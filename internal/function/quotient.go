@@ -17,8 +17,11 @@ var roundedQuotients = map[string]*Function{
 	"round": roundedQuotient(types.Decimal.Round, types.RoundDiv),
 	"trunc": roundedQuotient(types.Decimal.Trunc, func(n, divisor int64) int64 { return n / divisor }),
 	"floor": roundedQuotient(func(d types.Decimal, _ int) types.Decimal { return d.Floor() }, types.FloorDiv),
-	"ceil":  roundedQuotient(func(d types.Decimal, _ int) types.Decimal { return d.Ceil() }, func(n, divisor int64) int64 { return -types.FloorDiv(-n, divisor) }),
+	"ceil":  roundedQuotient(func(d types.Decimal, _ int) types.Decimal { return d.Ceil() }, ceilDiv),
 }
+
+// ceilDiv takes a positive divisor.
+func ceilDiv(n, divisor int64) int64 { return n/divisor + boolToInt(n%divisor > 0) }
 
 // Fuse returns a function that computes outer(inner(a, b), rest...) from a, b and the rest, or nil.
 func Fuse(outer, inner *Function) *Function {

@@ -67,9 +67,18 @@ func BigPow10(n int) *big.Int {
 // NewDecimal returns unscaled × 10^-scale.
 func NewDecimal(unscaled int64, scale int) Decimal {
 	if scale < 0 {
-		return NewBigDecimal(big.NewInt(unscaled), scale)
+		return withZeros(unscaled, -scale)
 	}
 	return Decimal{small: unscaled, scale: int32(scale)}
+}
+
+func withZeros(n int64, zeros int) Decimal {
+	if zeros < len(Pow10) {
+		if product, fits := MulInt64(n, Pow10[zeros]); fits {
+			return Decimal{small: product}
+		}
+	}
+	return NewBigDecimal(big.NewInt(n), -zeros)
 }
 
 // NewBigDecimal returns unscaled × 10^-scale, and keeps unscaled.

@@ -63,3 +63,6 @@ SELECT to_number('12,454.8-', '99G999D9S'), to_number('$1,234.56', 'L9,999.99'),
 SELECT pg_size_pretty(x) FROM unnest(ARRAY[0, 10239, 10240, 20000, 10485247, 10485248, -123456789, 1e15::int8]) x;
 SELECT x, f, to_char(x, f), to_char(x::float8, f) FROM unnest(ARRAY[9.999, -0.004, 'NaN']) x, unnest(ARRAY['FM999,990.00', '990D99%', '9.9EEEE']) f;
 SELECT to_number('123', '99V9'), to_number('12345', '99V999');
+SELECT x, ln(x), log(x), log(2, x), log(7.5, x), log(0.5, x) FROM (SELECT (i * i * 7919 % 100003 + 1) * 0.01 FROM generate_series(1, 300) i UNION ALL VALUES (1), (100), (0.001), (1024), (1.0001), (0.75), (1.5), (9223372036854775807)) v(x);
+SELECT -x, abs(x), floor(x), ceil(x), round(x, -1), trunc(x, -2), greatest(x, y), least(x, y), greatest(i, nullif(2, i % 3)), CASE WHEN x < -5 THEN 'low' WHEN y > 0 THEN NULL WHEN x < 5 THEN 'mid' END FROM (SELECT i, nullif(i * 37 % 101 - 50, 24) * 0.25, nullif(i % 7 - 3, 0) * 2.50 FROM generate_series(1, 120) i) v(i, x, y);
+SELECT -x, abs(x), ceil(x), floor(x), round(x, -3) FROM (VALUES (-92233720368547758.08), (92233720368547758.07)) v(x);
