@@ -195,7 +195,7 @@ func (t *Table) fitsArray(extra int) bool {
 }
 
 func (t *Table) makeSlots(extra int) {
-	size := bits.Len(uint(3 * (t.len + extra) / 2))
+	size := bits.Len(uint(3*(t.len+extra)/2) | 1)
 	t.slots, t.shift = zeroed[slot](1<<size), uint(64-size)
 }
 
