@@ -59,3 +59,10 @@ func TestGroupingsOfManyGroups(t *testing.T) {
 		}
 	}
 }
+
+// Many groups share a few strings, so the set of those seen gives them as codes when workers merge.
+func TestDistinctStringsAreMergedAcrossWorkers(t *testing.T) {
+	db := connect(t, startGateway(t).url)
+	db.exec(t, "CREATE TABLE t AS SELECT i % 50 AS g, (i / 60000)::text AS s FROM generate_series(1, 400000) i; SET pggateway.threads = 4")
+	db.expect(t, "SELECT count(*), min(m) FROM (SELECT max(DISTINCT s) m FROM t GROUP BY g) x", "50|6")
+}

@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -104,4 +105,27 @@ func TestDeclaredTypesAndTransforms(t *testing.T) {
 			INSERT INTO t VALUES (-2147483648); ALTER TABLE t ALTER a TYPE bigint
 			SELECT count(*) FROM t WHERE a < 1 => 1`,
 	})
+}
+
+// The later inserts carry the first manifest's summary over from a list that was read.
+func TestAnEmptyStringIsAPartitionsBound(t *testing.T) {
+	warehouse, folder := t.TempDir(), t.TempDir()
+	var copies []string
+	for version := 1; version <= 2; version++ {
+		name := fmt.Sprint("public.t", version)
+		db := connect(t, startGateway(t, inWarehouse(warehouse)).url)
+		db.exec(t, fmt.Sprintf(`CREATE TABLE %s (id int, s text, b bytea) WITH (partition_by = 's, b', "format-version" = %d)`, name, version))
+		db.exec(t, "INSERT INTO "+name+" VALUES (1, '', ''), (2, NULL, NULL)")
+		db = connect(t, startGateway(t, inWarehouse(warehouse)).url)
+		db.exec(t, "INSERT INTO "+name+" VALUES (3, '', ''), (4, 'x', 'x')")
+		db.exec(t, "INSERT INTO "+name+" VALUES (5, 'y', 'y')")
+		db.expect(t, "SELECT id FROM "+name+" WHERE s = '' AND b = '' ORDER BY id", "1;3")
+		copies = append(copies, name, "s < 'a'", filepath.Join(folder, name+".parquet"))
+	}
+	pyIceberg(t, "copy_table.py", append([]string{warehouse}, copies...)...)
+	db := connect(t, startGateway(t, inWarehouse(warehouse), readingFiles(folder)).url)
+	for ; len(copies) > 0; copies = copies[3:] {
+		db.exec(t, fmt.Sprintf("DROP FOREIGN TABLE IF EXISTS copied; CREATE FOREIGN TABLE copied () SERVER files OPTIONS (path '%s')", copies[2]))
+		db.expect(t, "SELECT id FROM copied ORDER BY id", "1;3")
+	}
 }

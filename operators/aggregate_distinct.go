@@ -77,7 +77,9 @@ func (d *distinctAccumulator) Merge(other function.Accumulator, from, into []uin
 			}
 		}
 		if len(rows) > 0 {
-			moving.Gather(&vector.Batch{Columns: loaded.Columns[1:]}, rows)
+			// A table may give strings as codes, and an accumulator takes them flat.
+			moving.Clear()
+			moving.Append(&vector.Batch{Columns: loaded.Columns[1:]}, rows)
 			if err := d.Update(groups, moving.Columns, len(rows)); err != nil {
 				return err
 			}

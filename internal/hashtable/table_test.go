@@ -1,6 +1,7 @@
 package hashtable
 
 import (
+	"context"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -159,5 +160,17 @@ func TestFilterKeepsItsValuesAndRejectsMostOthers(t *testing.T) {
 				t.Errorf("%s: admitted %d of 1000 other values", ts[0], n)
 			}
 		}
+	}
+}
+
+func TestAnEmptyIndexOfManyKeysFindsNothing(t *testing.T) {
+	none := slices.Repeat([]*vector.Vector{vector.New(types.Int8)}, 12)
+	table, _, err := Index(context.Background(), none, 0, 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	numbers := []uint32{0}
+	if table.NewFinder().Find(slices.Repeat([]*vector.Vector{vector.FromValues(types.Int8, nil)}, 12), numbers); numbers[0] != Missing {
+		t.Errorf("found key %d", numbers[0])
 	}
 }

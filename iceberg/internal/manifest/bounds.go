@@ -77,7 +77,9 @@ func summarized(field *parquet.Field, summary iceberg.FieldSummary) (b prune.Bou
 		b = prune.Bounds{}
 	}
 	b.NoNulls, b.NoNaNs = !summary.ContainsNull, summary.ContainsNaN != nil && !*summary.ContainsNaN
-	b.AllNulls = summary.ContainsNull && summary.LowerBound == nil && summary.UpperBound == nil && !b.MayBeNaN(field.Type)
+	// Some writers record an empty string as no bound.
+	unbounded := summary.LowerBound == nil && summary.UpperBound == nil && field.Type.Layout() != types.LayoutString
+	b.AllNulls = summary.ContainsNull && unbounded && !b.MayBeNaN(field.Type)
 	return b
 }
 

@@ -69,7 +69,27 @@ func Encode(to Target, changes []Change) (data []byte, m *Manifest, err error) {
 		return nil, nil, err
 	}
 	stored, err := w.ToManifestFile(to.Location, int64(out.Len()))
-	return out.Bytes(), &Manifest{ManifestFile: stored}, err
+	if err != nil {
+		return nil, nil, err
+	}
+	return out.Bytes(), &Manifest{ManifestFile: withEmptyBounds(stored)}, nil
+}
+
+// withEmptyBounds keeps a partition summary's empty string from being written as no bound, which every
+// reader takes to mean that the values are all NULL. The library gives it as a nil slice.
+func withEmptyBounds(m iceberg.ManifestFile) iceberg.ManifestFile {
+	summaries := m.Partitions()
+	for _, summary := range summaries {
+		for _, bound := range []*[]byte{summary.LowerBound, summary.UpperBound} {
+			if bound != nil && *bound == nil {
+				*bound = []byte{}
+			}
+		}
+	}
+	return iceberg.NewManifestFile(m.Version(), m.FilePath(), m.Length(), m.PartitionSpecID(), m.SnapshotID()).
+		SequenceNum(m.SequenceNum(), m.MinSequenceNum()).Content(m.ManifestContent()).Partitions(summaries).
+		AddedFiles(m.AddedDataFiles()).ExistingFiles(m.ExistingDataFiles()).DeletedFiles(m.DeletedDataFiles()).
+		AddedRows(m.AddedRows()).ExistingRows(m.ExistingRows()).DeletedRows(m.DeletedRows()).Build()
 }
 
 // ComparePartitions orders files by spec and then by partition, NULL first.

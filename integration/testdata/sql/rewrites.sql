@@ -39,4 +39,3 @@ SELECT k, id, n FROM h FULL JOIN g USING (k) WHERE k IN (5, 77, 8) OR k IS NULL;
 SELECT k, id, n FROM h FULL JOIN g USING (k) FULL JOIN (VALUES (5::bigint), (99)) z(k) USING (k) WHERE k > 7 AND (k = 8 OR id IS NULL);
 SELECT h.id, g.k, z.k FROM h FULL JOIN g ON h.id = g.k + 250 JOIN g z ON z.k = g.k;
 SELECT h.id, g.k, z.k FROM h FULL JOIN g ON h.id = g.k + 250 JOIN g z ON z.k = coalesce(g.k, 1);
-SELECT count(*) FROM generate_series(1, 3) a LEFT JOIN (SELECT b FROM generate_series(1, 3) b WHERE b > 5) e ON (a, a + 1, a + 2, a + 3, a + 4, a + 5, a + 6, a + 7, a + 8, a + 9, a * 2, a * 3) = (b, b - 1, b - 2, b - 3, b - 4, b - 5, b - 6, b - 7, b - 8, b - 9, b / 2, b / 3);
