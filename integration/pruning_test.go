@@ -33,7 +33,7 @@ var (
 		{"l", "bigint", strings.Fields("-9223372036854775808 -4294967297 -1 0 7 255 256 65536 9223372036854775807"), byWidth},
 		{"f", "real", strings.Fields("-Infinity -1.5 -0 0 1 5 Infinity NaN"), nil},
 		{"d", "double precision", strings.Fields("-Infinity -1e300 -0 0 1 3 5 1e-300 Infinity NaN"), nil},
-		{"n", "numeric(9,2)", strings.Fields("-9999999.99 -1.29 -0.01 0 0.01 1.28 2.5 9999999.99"), byWidth},
+		{"n", "numeric(9,2)", strings.Fields("-9999999.90 -1.29 -0.01 0 0.01 1.28 2.5 9999999.99"), byWidth},
 		{"w", "numeric(30,4)", strings.Fields("-99999999999999999999999999.9999 -1 0 0.0001 922337203685477.5808 1e25"), byWidth},
 		{"s", "text", []string{"", " ", "a", "a/b %20", "ab", "null", "é", "éa", "\U0010ffff\U0010ffff", "sixteen letters.", "sixteen letters.a", "sixteen letters.b", "z"}, byWidth},
 		{"b", "bytea", strings.Fields(`\x \x00 \x0000 \x7f \x80 \xff \xffffff \xffffffffffffffffffffffffffffffffff`), byWidth},
