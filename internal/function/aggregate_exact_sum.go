@@ -2,7 +2,6 @@ package function
 
 import (
 	"math/bits"
-	"slices"
 
 	"github.com/pggateway/pggateway/internal/memory"
 	"github.com/pggateway/pggateway/internal/types"
@@ -75,7 +74,7 @@ func (s *exactSum) addWide(g uint32, d types.Decimal, count int64) {
 
 func (s *exactSum) Update(groups []uint32, args []*vector.Vector, n int) error {
 	in := args[0]
-	if in.Nulls != nil && !slices.Contains(in.Nulls[:n], false) {
+	if in.AllNull() {
 		return nil
 	}
 	if in.Layout != types.LayoutDecimal {

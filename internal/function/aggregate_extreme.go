@@ -2,7 +2,6 @@ package function
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/pggateway/pggateway/internal/memory"
@@ -204,7 +203,7 @@ func (e *numericExtreme) widened() *extreme[types.Decimal] {
 
 func (e *numericExtreme) Update(groups []uint32, args []*vector.Vector, n int) error {
 	switch in := args[0]; {
-	case in.Nulls != nil && !slices.Contains(in.Nulls[:n], false):
+	case in.AllNull():
 		return nil
 	case in.Layout == types.LayoutScaled && e.adopts(in.Scale):
 		ints := &e.scaled.scratch

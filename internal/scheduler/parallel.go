@@ -20,10 +20,10 @@ func Parallel(ctx context.Context, n int, work func(ctx context.Context, worker 
 	defer cancel()
 	var (
 		// Each helper takes the next number, and takes part if that is below n.
-		numbers, finished atomic.Int64
-		ends              = make(chan struct{}, n)
-		once              sync.Once
-		first             error
+		numbers atomic.Int64
+		ends    = make(chan struct{}, n)
+		once    sync.Once
+		first   error
 	)
 	run := func(worker int) {
 		if err := Protect(func() error { return work(ctx, worker) }); err != nil {
@@ -36,13 +36,12 @@ func Parallel(ctx context.Context, n int, work func(ctx context.Context, worker 
 			if worker := int(numbers.Add(1)); worker < n {
 				run(worker)
 				ends <- struct{}{}
-				finished.Add(1)
 			}
 		})
 	}
 	run(0)
 	started := numbers.Swap(int64(n))
-	spin(func() bool { return finished.Load() == started })
+	spin(func() bool { return len(ends) == int(started) })
 	for range started {
 		<-ends
 	}

@@ -49,7 +49,7 @@ func Concat(t types.Type, parts []*Vector) *Vector {
 	if t.Layout() == types.LayoutString && v.concatCodes(parts, rows) {
 		return v
 	}
-	first := slices.IndexFunc(parts, func(part *Vector) bool { return !part.allNull() })
+	first := slices.IndexFunc(parts, func(part *Vector) bool { return !part.AllNull() })
 	if first >= 0 {
 		v.reset(t, parts[first].Layout, parts[first].Scale, 0)
 	}

@@ -102,11 +102,11 @@ func (v *Vector) Append(src *Vector, rows []uint32) {
 		v.reset(v.Type, src.Layout, src.Scale, 0)
 	} else if v.Layout == types.LayoutScaled && (src.Layout != types.LayoutScaled || src.Scale != v.Scale) {
 		// NULLs have no scale of their own.
-		if src.allNull() {
+		if src.AllNull() {
 			v.Grow(n)
 			fill(v.WritableNulls()[at:], true)
 			return
-		} else if src.Layout == types.LayoutScaled && v.allNull() {
+		} else if src.Layout == types.LayoutScaled && v.AllNull() {
 			v.Scale = src.Scale
 		} else {
 			v.widen()

@@ -154,7 +154,8 @@ func (v *Vector) SetNull(i int) { v.WritableNulls()[i] = true }
 // IsNull reports whether row i is NULL.
 func (v *Vector) IsNull(i int) bool { return v.Nulls != nil && v.Nulls[i] }
 
-func (v *Vector) allNull() bool { return v.Nulls != nil && !slices.Contains(v.Nulls[:v.Len], false) }
+// AllNull reports whether the vector has NULL marks and every row is marked.
+func (v *Vector) AllNull() bool { return v.Nulls != nil && !slices.Contains(v.Nulls[:v.Len], false) }
 
 // String returns row i of a string vector, flat or dictionary-coded.
 func (v *Vector) String(i int) string {
