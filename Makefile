@@ -7,7 +7,7 @@ TOOLS ?= $(or $(PGGATEWAY_TOOLS),$(or $(XDG_CACHE_HOME),$(HOME)/.cache)/pggatewa
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 RELEASE = pggateway-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
 
-.PHONY: build demo tools test test-short test-packages test-sql-files test-invariants test-race test-trino test-emulators fuzz lint bench dist
+.PHONY: build demo tools test test-short test-packages test-sql-files test-invariants test-race test-trino test-emulators fuzz lint chdb bench dist
 
 build:
 	go build -o bin/pggateway ./cmd/pggateway
@@ -60,9 +60,16 @@ fuzz:
 		done; \
 	done
 
+# Installs ClickHouse's embedded build, the benchmark's second peer, from its makers' npm package.
+CHDB = $(dir $(TOOLS))chdb
+chdb: $(CHDB)/libchdb.so
+$(CHDB)/libchdb.so:
+	npm install --ignore-scripts --prefix $(CHDB) chdb@3.4.0
+	ln -s $(CHDB)/node_modules/@chdb/lib-*/libchdb.so $@
+
 # BENCHFLAGS takes flags and then suites, such as "-quick tpch".
-bench: build
-	cd bench && go run . $(BENCHFLAGS)
+bench: build chdb
+	cd bench && go run . -chdb $(CHDB)/libchdb.so $(BENCHFLAGS)
 
 # The parser and SQLite are C, so an archive for another platform needs its compiler:
 #   GOARCH=arm64 CGO_ENABLED=1 CC=aarch64-linux-gnu-gcc make dist

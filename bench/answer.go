@@ -1,23 +1,25 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 )
 
 // agree compares the gateway's text with DuckDB's values, row by row.
-func agree(ours, theirs [][]any) error {
+func agree(ours, theirs [][]any) error { return agreeWith("DuckDB", sameValue, ours, theirs) }
+
+func agreeWith(peer string, same func(ours, theirs any) bool, ours, theirs [][]any) error {
 	if len(ours) != len(theirs) {
-		return fmt.Errorf("the gateway gives %d rows and DuckDB %d", len(ours), len(theirs))
+		return fmt.Errorf("the gateway gives %d rows and %s %d", len(ours), peer, len(theirs))
 	}
 	for i := range ours {
-		for j := range max(len(ours[i]), len(theirs[i])) {
-			if len(ours[i]) != len(theirs[i]) || !sameValue(ours[i][j], theirs[i][j]) {
-				return fmt.Errorf("row %d is %v from the gateway and %v from DuckDB", i+1, ours[i], theirs[i])
-			}
+		if !slices.EqualFunc(ours[i], theirs[i], same) {
+			return fmt.Errorf("row %d is %v from the gateway and %v from %s", i+1, ours[i], theirs[i], peer)
 		}
 	}
 	return nil
@@ -38,10 +40,36 @@ func sameValue(ours, theirs any) bool {
 	case bool:
 		return text == strconv.FormatBool(value)[:1]
 	case time.Time:
-		spelled := value.Format("2006-01-02 15:04:05.999999")
-		return text == spelled || text+" 00:00:00" == spelled
+		spelled := value.UTC().Format("2006-01-02 15:04:05.999999")
+		return text == spelled || text+" 00:00:00" == spelled || text == spelled+"+00"
 	}
 	return withoutZeros(text) == withoutZeros(fmt.Sprint(theirs))
+}
+
+// sameAsClickHouse is sameValue for a value from ClickHouse's JSON. ClickHouse cuts a quotient of decimals off at its
+// dividend's scale, and its logarithm is approximate, so a number with a fraction may be off in its last or its sixth digit.
+func sameAsClickHouse(ours, theirs any) bool {
+	text, isValue := ours.(string)
+	if !isValue {
+		return theirs == nil
+	}
+	switch value := theirs.(type) {
+	case json.Number:
+		our, ourErr := strconv.ParseFloat(text, 64)
+		their, theirErr := value.Float64()
+		tolerance := 0.0
+		if _, fraction, found := strings.Cut(value.String(), "."); found {
+			tolerance = max(math.Pow10(-len(fraction)), 1e-6*math.Abs(their))
+		}
+		return ourErr == nil && theirErr == nil && math.Abs(our-their) <= tolerance
+	case string:
+		for _, layout := range []string{time.DateTime, time.DateOnly} {
+			if moment, err := time.Parse(layout, value); err == nil {
+				return text == value || sameValue(ours, moment)
+			}
+		}
+	}
+	return sameValue(ours, theirs)
 }
 
 func withoutZeros(number string) string {

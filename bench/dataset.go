@@ -8,11 +8,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 )
 
-//go:embed data queries add_files.py
+//go:embed data queries *.py
 var sources embed.FS
 
 // source returns an embedded file with its placeholders filled, given as names and values.
@@ -55,9 +56,23 @@ var (
 		return l.loadView(ctx, "hits")
 	}}
 	flights = &dataset{"air", []string{"flights"}, func(ctx context.Context, l *loader) error { return l.loadFlights(ctx) }}
+	// These two share a warehouse.
+	events = &dataset{"app", []string{"events", "users"}, buildEventLog}
+	nested = &dataset{"app", []string{"events", "documents"}, buildEventLog}
 
 	errNoFlights = errors.New("give -flights the path of flights-3m.parquet")
 )
+
+func buildEventLog(ctx context.Context, l *loader) error {
+	if err := l.duck.exec(ctx, source("data/events.sql")); err != nil {
+		return err
+	}
+	return errors.Join(
+		l.appendParts(ctx, "events", "events_of_days({part}, 1)", 30),
+		l.appendParts(ctx, "users", "users", 1),
+		l.appendParts(ctx, "documents", "documents_of_part({part})", 20),
+	)
+}
 
 // scaled returns a dataset of the views that a file under data defines for each -scale.
 func scaled(schema string, tables ...string) *dataset {
@@ -74,6 +89,10 @@ func scaled(schema string, tables ...string) *dataset {
 
 func (d *dataset) isScaled() bool { return d == tpch || d == retail }
 
+func (d *dataset) tableFolder(warehouse, table string) string {
+	return filepath.Join(warehouse, d.schema, table)
+}
+
 // loader fills one warehouse.
 type loader struct {
 	bench
@@ -87,7 +106,8 @@ func (b *bench) warehouse(ctx context.Context, d *dataset) (string, error) {
 	if d.isScaled() {
 		name += strconv.Itoa(b.scale)
 	}
-	if b.otherWriter && d != orders {
+	// These schemas have only one writer.
+	if b.otherWriter && !slices.Contains([]string{"sales", "app", "loading"}, d.schema) {
 		name += "-other"
 	}
 	if b.analyze {
@@ -107,11 +127,7 @@ func (b *bench) warehouse(ctx context.Context, d *dataset) (string, error) {
 		return "", err
 	}
 	defer l.duck.close()
-	err = l.duck.exec(
-		ctx,
-		`CREATE MACRO pick(i, salt, low, high) AS low + (hash(hash(i) // 2 + hash(salt) // 2) % (high - low + 1)::UBIGINT)::BIGINT;
-		SET temp_directory = `+literal(filepath.Join(l.warehouse, "spill")),
-	)
+	err = l.duck.exec(ctx, source("data/macros.sql")+"SET temp_directory = "+literal(filepath.Join(l.warehouse, "spill")))
 	if err == nil {
 		err = d.build(ctx, l)
 	}
@@ -156,9 +172,32 @@ func (l *loader) loadFlights(ctx context.Context, flags ...string) error {
 
 func (l *loader) load(ctx context.Context, table, file string, flags ...string) error {
 	if l.otherWriter && flags == nil {
-		return command(ctx, l.python, "-c", source("add_files.py"), l.warehouse, l.schema, table, file)
+		return l.writeTable(ctx, "add", table, file)
 	}
 	return command(ctx, l.binary, append([]string{"import", "--warehouse", l.warehouse, "--table", l.schema + "." + table, file}, flags...)...)
+}
+
+// appendParts has PyIceberg write a table, with a file for each part. from is a DuckDB relation in which {part} counts from 0.
+func (l *loader) appendParts(ctx context.Context, table, from string, parts int) error {
+	folder, err := os.MkdirTemp(l.warehouse, "parts")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(folder)
+	files := make([]string, parts)
+	for part := range files {
+		files[part] = filepath.Join(folder, strconv.Itoa(part)+".parquet")
+		relation := strings.ReplaceAll(from, "{part}", strconv.Itoa(part))
+		if err := l.duck.exec(ctx, fmt.Sprintf("COPY (FROM %s) TO %s", relation, literal(files[part]))); err != nil {
+			return err
+		}
+	}
+	return l.writeTable(ctx, "append", table, files...)
+}
+
+// writeTable runs write_table.py, which describes the modes.
+func (l *loader) writeTable(ctx context.Context, mode, table string, files ...string) error {
+	return command(ctx, l.python, append([]string{"-c", source("write_table.py"), mode, l.warehouse, l.schema, table}, files...)...)
 }
 
 func literal(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }

@@ -20,7 +20,7 @@ func openDuckDB(ctx context.Context, threads int) (*duckDB, error) {
 	}
 	db.SetMaxIdleConns(clientCount)
 	d := &duckDB{db}
-	return d, d.exec(ctx, "SET GLOBAL parquet_metadata_cache = true; SET GLOBAL enable_external_file_cache = true")
+	return d, d.exec(ctx, "SET GLOBAL parquet_metadata_cache = true; SET GLOBAL enable_external_file_cache = true; SET GLOBAL TimeZone = 'UTC'")
 }
 
 func (d *duckDB) close() { _ = d.db.Close() } // it stores nothing
@@ -42,6 +42,17 @@ func (d *duckDB) attach(ctx context.Context, c client, data *dataset, choice str
 			paths[i] = literal(strings.TrimPrefix(row[0].(string), "file://"))
 		}
 		err = d.exec(ctx, fmt.Sprintf("CREATE VIEW %s AS FROM read_parquet([%s], hive_partitioning = false)", table, strings.Join(paths, ", ")))
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// loadIntoMemory replaces the views that attach made with tables of DuckDB's own.
+func (d *duckDB) loadIntoMemory(ctx context.Context, data *dataset) error {
+	for _, table := range data.tables {
+		err := d.exec(ctx, fmt.Sprintf("CREATE TABLE loaded AS FROM %s; DROP VIEW %[1]s; ALTER TABLE loaded RENAME TO %[1]s", table))
 		if err != nil {
 			return err
 		}

@@ -1,4 +1,4 @@
-// Command bench times the gateway, over the wire, against DuckDB on the same Parquet files and cores.
+// Command bench times the gateway, over the wire, against DuckDB and ClickHouse on the same files and cores.
 // It checks that their answers agree, and prints Markdown.
 package main
 
@@ -20,6 +20,7 @@ import (
 // bench is the settings of one run.
 type bench struct {
 	binary, data, flights, python, postgres, trino string
+	chdb, cache string
 	scale, runs, threads                           int
 	only                                           *regexp.Regexp
 	otherWriter, analyze, quick, explain           bool
@@ -33,6 +34,8 @@ func main() {
 	flag.StringVar(&b.data, "data", filepath.Join(cache, "pggateway", "bench"), "where generated warehouses are kept")
 	flag.StringVar(&b.flights, "flights", "../../shared/data/flights-3m.parquet", "flights-3m.parquet of vega-datasets")
 	flag.StringVar(&b.python, "python", filepath.Join(cache, "pggateway", "tools", "bin", "python"), "a Python with PyIceberg")
+	flag.StringVar(&b.chdb, "chdb", filepath.Join(cache, "pggateway", "chdb", "libchdb.so"), `ClickHouse's library, or "" to leave ClickHouse out`)
+	flag.StringVar(&b.cache, "cache", "both", "time the gateway with its data cache on, off or both")
 	flag.StringVar(&b.postgres, "postgres", "", "the URL of a scratch PostgreSQL database, whose estimates are then shown too")
 	flag.StringVar(&b.trino, "trino", "", "the URL of a Trino on this machine whose iceberg catalog may register tables; it is then timed too")
 	flag.IntVar(&b.scale, "scale", 1, "the scale factor of tpch and retail")
@@ -40,9 +43,9 @@ func main() {
 	flag.IntVar(&b.threads, "threads", runtime.NumCPU(), "threads for each engine")
 	flag.BoolVar(&b.otherWriter, "other-writer", false, "read TPC-H, flights and hits from files that the gateway did not write")
 	flag.BoolVar(&b.analyze, "analyze", false, "use tables that have been analyzed")
-	flag.BoolVar(&b.quick, "quick", false, "time only warm runs with the data cache on")
+	flag.BoolVar(&b.quick, "quick", false, "time only warm runs")
 	flag.BoolVar(&b.explain, "explain", false, "print EXPLAIN ANALYZE of each query")
-	flag.StringVar(&b.cpuProfile, "cpu-profile", "", "have the gateway write a CPU profile of the last suite to this file")
+	flag.StringVar(&b.cpuProfile, "cpu-profile", "", "have the gateway write a CPU profile of the last table of queries to this file")
 	flag.StringVar(&b.chart, "chart", "", "write an SVG chart of the suites' ratios to this file")
 	flag.StringVar(&b.results, "results", "", "write the suites' tables of queries to this Markdown file")
 	only := flag.String("query", "", "run only the queries whose names match this regular expression")
@@ -53,10 +56,11 @@ func main() {
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	var errs [3]error
+	var errs [4]error
 	b.only, errs[0] = regexp.Compile(*only)
 	b.data, errs[1] = filepath.Abs(b.data)
 	b.flights, errs[2] = filepath.Abs(b.flights)
+	errs[3] = b.checkFlags()
 	err := errors.Join(errs[:]...)
 	if err == nil {
 		err = b.run(ctx, flag.Args())
@@ -66,6 +70,20 @@ func main() {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
+}
+
+func (b *bench) checkFlags() (err error) {
+	if !slices.Contains([]string{"on", "off", "both"}, b.cache) {
+		return errors.New("-cache must be on, off or both")
+	}
+	if b.chdb == "" {
+		return nil
+	}
+	if _, err := os.Stat(b.chdb); err != nil {
+		return fmt.Errorf(`%w: run "make chdb", or leave ClickHouse out with -chdb ""`, err)
+	}
+	b.chdb, err = filepath.Abs(b.chdb)
+	return err
 }
 
 // experiments are the suites that are not a list of queries to compare.
@@ -90,8 +108,12 @@ func (b *bench) run(ctx context.Context, names []string) error {
 	for _, name := range names {
 		var err error
 		if i := slices.IndexFunc(suites, func(s suite) bool { return s.name == name }); i >= 0 {
+			measure := suites[i].measure
+			if measure == nil {
+				measure = (*bench).compare
+			}
 			var result summary
-			if result, err = b.compare(ctx, suites[i]); err == nil {
+			if result, err = measure(b, ctx, suites[i]); err == nil {
 				summaries = append(summaries, result)
 			}
 		} else if experiment := experiments[name]; experiment != nil {
@@ -105,6 +127,9 @@ func (b *bench) run(ctx context.Context, names []string) error {
 			return fmt.Errorf("%s: %w", name, err)
 		}
 	}
+	if len(summaries) > 1 {
+		fmt.Print(overview(summaries))
+	}
 	if b.results != "" {
 		if err := os.WriteFile(b.results, []byte(resultsPage(summaries)), 0o666); err != nil {
 			return err
@@ -114,15 +139,4 @@ func (b *bench) run(ctx context.Context, names []string) error {
 		return os.WriteFile(b.chart, []byte(chart(summaries)), 0o666)
 	}
 	return nil
-}
-
-const resultsHeading = "# Each query\n\nThe benchmark writes this file when it is given `-results`.\n" +
-	"[Performance](../docs/performance.md) has the machine and the method.\n"
-
-func resultsPage(summaries []summary) string {
-	page := resultsHeading
-	for _, s := range summaries {
-		page += s.table
-	}
-	return page
 }

@@ -2,12 +2,8 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"math"
-	"os"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 )
 
@@ -17,6 +13,8 @@ type suite struct {
 	data        *dataset
 	// files ends the query that chooses which files DuckDB is given.
 	files string
+	// measure takes the place of compare, for a suite that is not a file of queries.
+	measure func(*bench, context.Context, suite) (summary, error)
 }
 
 var suites = []suite{
@@ -27,19 +25,11 @@ var suites = []suite{
 	{name: "scan", title: "Full scans of sales.orders", data: orders},
 	{name: "flights", title: "Dashboard on flights", data: flights},
 	{name: "hits", title: "Dashboard on web hits", data: hits},
+	{name: "events", title: "Everyday queries on an event log", data: events},
+	{name: "nested", title: "Lists, structs and embeddings", data: nested},
 	{name: "tpch", title: "TPC-H", data: tpch},
 	{name: "retail", title: "Reports on a retailer's snowflake schema", data: retail},
-}
-
-type query struct{ name, sql string }
-
-func (b *bench) queries(file string) (queries []query) {
-	for _, part := range strings.Split(source("queries/"+file+".sql", "{scale}", strconv.Itoa(b.scale)), "-- name: ")[1:] {
-		if name, sql, _ := strings.Cut(part, "\n"); b.only.MatchString(name) {
-			queries = append(queries, query{name, strings.TrimSpace(sql)})
-		}
-	}
-	return queries
+	{name: "load", title: "Loading 2 million events", data: eventFiles, measure: (*bench).load},
 }
 
 // engine runs a query to its last row.
@@ -53,26 +43,31 @@ type pair struct {
 	duck      *duckDB
 }
 
-func (b *bench) open(ctx context.Context, data *dataset, files string) (_ *pair, err error) {
-	p := &pair{}
-	defer func() {
-		if err != nil {
-			p.close()
-		}
-	}()
-	if p.warehouse, err = b.warehouse(ctx, data); err != nil {
+func (b *bench) open(ctx context.Context, data *dataset, files string) (*pair, error) {
+	warehouse, err := b.warehouse(ctx, data)
+	if err != nil {
 		return nil, err
 	}
-	if p.server, err = b.startGateway(p.warehouse, data.schema, "--cpu-profile", b.cpuProfile); err != nil {
+	p := &pair{warehouse: warehouse}
+	if err := b.start(ctx, p, data, files); err != nil {
+		p.close()
 		return nil, err
+	}
+	return p, nil
+}
+
+// start starts a pair's engines on its warehouse. The flags are the gateway's.
+func (b *bench) start(ctx context.Context, p *pair, data *dataset, files string, flags ...string) (err error) {
+	if p.server, err = b.startGateway(p.warehouse, data.schema, append(flags, "--cpu-profile", b.cpuProfile)...); err != nil {
+		return err
 	}
 	if p.client, err = connect(ctx, p.server.url); err != nil {
-		return nil, err
+		return err
 	}
 	if p.duck, err = openDuckDB(ctx, b.threads); err != nil {
-		return nil, err
+		return err
 	}
-	return p, p.duck.attach(ctx, p.client, data, files)
+	return p.duck.attach(ctx, p.client, data, files)
 }
 
 func (p *pair) close() {
@@ -96,25 +91,32 @@ func milliseconds(ctx context.Context, e engine, sql string) (float64, [][]any, 
 // inTurns runs a query once on each engine, and then times it on each in turn. It returns the medians
 // and the first answers.
 func (b *bench) inTurns(ctx context.Context, sql string, engines ...engine) (medians []float64, answers [][][]any, err error) {
-	times := make([][]float64, len(engines))
 	answers = make([][][]any, len(engines))
-	for run := range b.runs + 1 {
+	for i, e := range engines {
+		if answers[i], err = e(ctx, sql); err != nil {
+			return nil, nil, err
+		}
+	}
+	medians, err = b.medians(ctx, sql, engines...)
+	return medians, answers, err
+}
+
+// medians times a query on each engine in turn, -runs times.
+func (b *bench) medians(ctx context.Context, sql string, engines ...engine) (medians []float64, _ error) {
+	times := make([][]float64, len(engines))
+	for range b.runs {
 		for i, e := range engines {
-			elapsed, rows, err := milliseconds(ctx, e, sql)
+			elapsed, _, err := milliseconds(ctx, e, sql)
 			if err != nil {
-				return nil, nil, err
+				return nil, err
 			}
-			if run == 0 {
-				answers[i] = rows
-			} else {
-				times[i] = append(times[i], elapsed)
-			}
+			times[i] = append(times[i], elapsed)
 		}
 	}
 	for _, list := range times {
 		medians = append(medians, quantile(list, 0.5))
 	}
-	return medians, answers, nil
+	return medians, nil
 }
 
 func quantile(values []float64, q float64) float64 {
@@ -127,115 +129,4 @@ func geometricMean(values []float64) float64 {
 		sum += math.Log(value)
 	}
 	return math.Exp(sum / float64(len(values)))
-}
-
-// summary is a suite's geometric means of our time over DuckDB's.
-type summary struct {
-	title string
-	// table is a heading and a line for each query, in Markdown.
-	table            string
-	cached, uncached float64
-}
-
-func (b *bench) compare(ctx context.Context, s suite) (summary, error) {
-	result := summary{title: s.title}
-	if s.data.isScaled() {
-		result.title += fmt.Sprintf(" at scale %d", b.scale)
-	}
-	p, err := b.open(ctx, s.data, s.files)
-	if err != nil {
-		return result, err
-	}
-	defer p.close()
-	engines := []engine{p.duck.query, p.client.query}
-	header := "| Query | DuckDB, ms | Gateway, ms | Ratio |"
-	var uncached *gateway
-	if !b.quick {
-		server, c, leave, err := b.visit(ctx, p.warehouse, s.data.schema, "&pggateway.data_cache=off")
-		if err != nil {
-			return result, err
-		}
-		defer leave()
-		uncached = server
-		engines = append(engines, c.query)
-		header = header + " Cache off, ms | Ratio | First run, ms | DuckDB's, ms |"
-	}
-	var third *trino
-	if b.trino != "" {
-		if third, err = openTrino(ctx, b.trino, p.warehouse, s.data); err != nil {
-			return result, err
-		}
-		defer third.close()
-		header += " Trino, ms |"
-	}
-	result.table = fmt.Sprintf("\n### %s\n\n%s\n|---|%s\n", result.title, header, strings.Repeat("--:|", strings.Count(header, "|")-2))
-	fmt.Print(result.table)
-	resetPeakMemory()
-	ratios := make([][]float64, len(engines))
-	for _, q := range b.queries(s.name) {
-		medians, answers, err := b.inTurns(ctx, q.sql, engines...)
-		if err != nil {
-			return result, fmt.Errorf("%s: %w", q.name, err)
-		}
-		line := fmt.Sprintf("| %s | %.1f |", q.name, medians[0])
-		for i := 1; i < len(engines); i++ {
-			if err := agree(answers[i], answers[0]); err != nil {
-				return result, fmt.Errorf("%s: %w", q.name, err)
-			}
-			ratios[i] = append(ratios[i], medians[i]/medians[0])
-			line += fmt.Sprintf(" %.2f | %.3g |", medians[i], medians[i]/medians[0])
-		}
-		if !b.quick {
-			ours, theirs, err := b.firstRun(ctx, s, q.sql)
-			if err != nil {
-				return result, fmt.Errorf("%s: %w", q.name, err)
-			}
-			line += fmt.Sprintf(" %.1f | %.1f |", ours, theirs)
-		}
-		if third != nil {
-			line += " " + b.timeTrino(ctx, third, q.sql, len(answers[0])) + " |"
-		}
-		result.table += line + "\n"
-		fmt.Println(line)
-		if b.explain {
-			rows, _ := p.client.query(ctx, "EXPLAIN ANALYZE "+q.sql) // the query has just run
-			for _, row := range rows {
-				fmt.Println("   ", row[0])
-			}
-		}
-	}
-	result.cached = geometricMean(ratios[1])
-	fmt.Printf("\nGeometric mean %.3g", result.cached)
-	if !b.quick {
-		result.uncached = geometricMean(ratios[2])
-		fmt.Printf(", and %.3g with the data cache off", result.uncached)
-	}
-	fmt.Printf(". Peak memory: DuckDB %d MB, gateway %d MB", peakMemory(os.Getpid()), p.server.peakMemory())
-	if !b.quick {
-		fmt.Printf(", and %d MB with the data cache off", uncached.peakMemory())
-	}
-	fmt.Println(".")
-	return result, nil
-}
-
-// firstRun times a query in a new gateway and a new DuckDB. The system's cache of files stays warm.
-func (b *bench) firstRun(ctx context.Context, s suite, sql string) (ours, theirs float64, err error) {
-	unprofiled := *b
-	unprofiled.cpuProfile = ""
-	p, err := unprofiled.open(ctx, s.data, s.files)
-	if err != nil {
-		return 0, 0, err
-	}
-	defer p.close()
-	// Listing the files for DuckDB has warmed that gateway.
-	_, c, leave, err := b.visit(ctx, p.warehouse, s.data.schema, "")
-	if err != nil {
-		return 0, 0, err
-	}
-	defer leave()
-	if ours, _, err = milliseconds(ctx, c.query, sql); err != nil {
-		return 0, 0, err
-	}
-	theirs, _, err = milliseconds(ctx, p.duck.query, sql)
-	return ours, theirs, err
 }

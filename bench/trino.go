@@ -23,7 +23,7 @@ func openTrino(ctx context.Context, url, warehouse string, data *dataset) (*trin
 	_, err = t.query(ctx, "CREATE SCHEMA IF NOT EXISTS "+schema)
 	for _, table := range data.tables {
 		if _, absent := t.query(ctx, "DESCRIBE "+table); err == nil && absent != nil {
-			err = t.register(ctx, schema, table, filepath.Join(warehouse, data.schema+"*", table+"*", "metadata"))
+			err = t.register(ctx, schema, table, data.tableFolder(warehouse, table))
 		}
 	}
 	if err != nil {
@@ -33,18 +33,14 @@ func openTrino(ctx context.Context, url, warehouse string, data *dataset) (*trin
 	return t, nil
 }
 
-func (t *trino) register(ctx context.Context, schema, table, pattern string) error {
-	folders, err := filepath.Glob(pattern)
-	if len(folders) == 0 {
-		return fmt.Errorf("no folder matches %s (%v)", pattern, err)
-	}
-	_, err = t.query(
+func (t *trino) register(ctx context.Context, schema, table, folder string) error {
+	_, err := t.query(
 		ctx,
 		fmt.Sprintf(
 			"CALL iceberg.system.register_table(%s, %s, %s)",
 			literal(schema),
 			literal(table),
-			literal("file://"+filepath.Dir(folders[0])),
+			literal("file://"+folder),
 		),
 	)
 	return err

@@ -1,5 +1,4 @@
 -- A wide table of web hits, with skewed users, pages and search phrases.
-CREATE OR REPLACE MACRO skewed(i, salt, n) AS floor(pow(n, pick(i, salt, 0, 999999999) / 1e9))::BIGINT;
 CREATE OR REPLACE MACRO word(n) AS ['news', 'sport', 'shop', 'cart', 'search', 'video', 'travel', 'mail', 'maps', 'weather', 'music',
     'games', 'cars', 'books', 'jobs', 'health', 'google', 'food', 'photo', 'forum', 'market', 'cinema', 'school'][1 + (hash(n) % 23)::INTEGER];
 
