@@ -139,7 +139,7 @@ func (t *snapshotTable) readSample(ctx context.Context, file *table.StatisticsFi
 			}
 		}
 		for row := range rows.Len {
-			if name := rows.Columns[0].String(row); row == 0 || name != sample.Strata[len(sample.Strata)-1].Partition {
+			if name := rows.Columns[0].Text(row); row == 0 || name != sample.Strata[len(sample.Strata)-1].Partition {
 				sample.Strata = append(sample.Strata, catalog.Stratum{Partition: name, Rows: rows.Columns[1].Ints[row], From: row})
 			}
 			sample.Strata[len(sample.Strata)-1].To = row + 1

@@ -246,7 +246,7 @@ func (w *tableWriter) Append(ctx context.Context, b *vector.Batch) error {
 			v.Alias(b.Columns[source])
 			v.Type = field.Type
 		}
-		if field.Required && v.Nulls != nil && slices.Contains(v.Nulls[:b.Len], true) {
+		if field.Required && v.NullCount() > 0 {
 			return pgerr.New(
 				pgerr.NotNullViolation,
 				"null value in column %q of relation %q violates not-null constraint",
@@ -266,7 +266,7 @@ func (w *tableWriter) Delete(files, positions *vector.Vector, fresh []uint32) []
 		rows := w.gone[path]
 		if rows == nil {
 			rows = new(bitset.BitSet)
-			w.gone[path] = rows
+			w.gone[strings.Clone(path)] = rows
 		}
 		for ; to < files.Len && files.String(to) == path; to++ {
 			if position := uint(positions.Ints[to]); !rows.Test(position) {

@@ -87,7 +87,7 @@ func amongValues(keys *vector.Vector) joinFilter {
 // extremes returns the least and the greatest value, which are nil if all are NULL.
 func extremes(v *vector.Vector) (least, greatest any) {
 	if v.Layout == types.LayoutInt {
-		if low, high := vector.Bounds(v.Ints[:v.Len], v.Nulls); low <= high {
+		if low, high := vector.Bounds(v.Ints[:v.Len], v.Valid); low <= high {
 			return low, high
 		}
 		return nil, nil

@@ -67,12 +67,7 @@ func gatherBuild(out, column *vector.Vector, rows []uint32) {
 	}
 	out.ResetCodes(column.Type, column, len(rows))
 	copy(out.Codes, rows)
-	if column.Nulls != nil {
-		nulls := out.WritableNulls()
-		for i, row := range rows {
-			nulls[i] = column.Nulls[row]
-		}
-	}
+	out.GatherValid(column, rows)
 }
 
 // matcher finds, for one worker, the build rows of an index that match probe rows.

@@ -107,7 +107,7 @@ func (p *prober) markUnknown(b *vector.Batch, keys []*vector.Vector, live []uint
 	p.rows = p.rows[:0]
 	p.others = p.others[:0]
 	clear(p.unknown)
-	hasNulls := func(key *vector.Vector) bool { return key.Nulls != nil }
+	hasNulls := func(key *vector.Vector) bool { return key.Valid != nil }
 	if p.unknownInNullable != nil && p.table.nullable.empty() && !slices.ContainsFunc(keys, hasNulls) {
 		return nil
 	}
@@ -157,8 +157,12 @@ func (p *prober) marked(result *vector.Batch, matched []bool) *vector.Batch {
 	if at := positionOf(p.node.Columns(), p.node.Mark); at >= 0 {
 		mark := result.Columns[at]
 		mark.Reset(types.Bool, result.Len)
-		copy(mark.Bools, matched)
-		mark.Nulls = p.unknown
+		mark.Bools.Pack(matched)
+		if p.unknown != nil {
+			valid := mark.WritableValid()
+			valid.Pack(p.unknown)
+			valid.Invert(valid)
+		}
 	}
 	return result
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/pggateway/pggateway/internal/base/memory"
+	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/compute/hashtable"
 	"github.com/pggateway/pggateway/internal/planning/plan"
@@ -56,7 +57,12 @@ func (t *joinTable) release() {
 	}
 	memory.Recycle(&t.index.starts)
 	memory.Recycle(&t.index.members)
-	t.rows.Recycle()
+	for _, column := range t.rows.Columns {
+		// Flat strings were given out as a dictionary, which later operators may still hold.
+		if column.Layout != types.LayoutString || column.Dict != nil {
+			column.Recycle()
+		}
+	}
 }
 
 func anyNull(columns []*vector.Vector, row int) bool {
@@ -89,8 +95,8 @@ func (e *execution) newJoinIndex(
 		numbers[row] = hashtable.Missing
 	}
 	for k, key := range keys {
-		for row, null := range columns[k].Nulls {
-			if null && !key.NullsMatch {
+		for row := range columns[k].Valid.Zeros(n) {
+			if !key.NullsMatch {
 				leaveOut(row)
 			}
 		}

@@ -36,11 +36,9 @@ func (c *chunk) accumulate(call windowCall, groups []uint32, count int) (functio
 		filter := c.rows.Columns[call.filter]
 		rows := []uint32{}
 		kept := []uint32{}
-		for i, truth := range filter.Bools {
-			if truth && !filter.IsNull(i) {
-				rows = append(rows, uint32(i))
-				kept = append(kept, groups[i])
-			}
+		for i := range filter.Truths(new(vector.Bitmap)).Ones(filter.Len) {
+			rows = append(rows, uint32(i))
+			kept = append(kept, groups[i])
 		}
 		passing := vector.NewBatch(typesOf(args))
 		passing.Gather(args, rows)

@@ -57,7 +57,7 @@ func Analyze(ctx context.Context, table catalog.Stored, resources catalog.Resour
 	columns := table.Columns()
 	for i, c := range columns {
 		// Other engines merge these sketches with theirs, which are of the values as they are stored.
-		if !c.Hidden && !c.Unreadable && c.Type.Layout() != types.LayoutBoxed && c.Type.Kind != types.KindJSONB {
+		if !c.Hidden && !c.Unreadable && !c.Type.IsNested() && c.Type.Kind != types.KindJSONB {
 			a.read(columns, cmp.Or(c.Exact, i))
 		}
 	}
@@ -224,10 +224,7 @@ func (s *sketcher) addVector(v *vector.Vector) {
 func appendValue(dst []byte, v *vector.Vector, i int) []byte {
 	switch v.Type.Kind {
 	case types.KindBool:
-		if v.Bools[i] {
-			return append(dst, 1)
-		}
-		return append(dst, 0)
+		return append(dst, byte(v.Bools.Bit(i)))
 	case types.KindInt4, types.KindDate:
 		return binary.LittleEndian.AppendUint32(dst, uint32(v.Ints[i]))
 	case types.KindFloat4:

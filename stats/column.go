@@ -97,7 +97,7 @@ func describe(t types.Type, b prune.Bounds, size catalog.ColumnSize, rows float6
 	switch t.Layout() {
 	case types.LayoutBool:
 		c.Width = 1
-	case types.LayoutBoxed:
+	case types.LayoutList, types.LayoutStruct:
 		c.Width = 4*unknownWidth + bits/2
 	case types.LayoutString, types.LayoutFloat:
 		if t.Layout() == types.LayoutString {

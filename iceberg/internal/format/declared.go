@@ -72,7 +72,7 @@ func EachPrimitive(field iceberg.NestedField, t types.Type, visit func(id int, t
 // IsValid reports whether a column can have been declared with the type.
 func (d DeclaredType) IsValid() bool {
 	const microDigits = 6
-	if d.Layout() == types.LayoutBoxed || d.Kind == types.KindUnknown || d.Mod < types.NoMod {
+	if d.IsNested() || d.Kind == types.KindUnknown || d.Mod < types.NoMod {
 		return false
 	}
 	return !nearest(d.Type).Equal(d.Type) && (d.Category() != types.CategoryDateTime || d.Mod <= microDigits)

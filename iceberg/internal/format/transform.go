@@ -81,8 +81,8 @@ func (t Transform) Apply(v, out *vector.Vector) *vector.Vector {
 		}
 		return out
 	}
-	if v.Nulls != nil {
-		copy(out.WritableNulls(), v.Nulls)
+	if v.Valid != nil {
+		copy(out.WritableValid(), v.Valid)
 	}
 	for i, n := range v.Ints[:v.Len] {
 		out.Ints[i] = t.integer(n)

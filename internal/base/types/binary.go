@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/big"
+	"slices"
 	"strings"
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
@@ -34,19 +35,11 @@ func AppendBinary(dst []byte, t Type, v any) []byte {
 	case float64:
 		return AppendBinaryFloat(dst, t, v)
 	case string:
-		switch t.Kind {
-		case KindBit, KindVarbit:
-			return appendBinaryBits(dst, v)
-		case KindInet:
-			return appendBinaryInet(dst, v)
-		case KindJSONB, KindJSONPath:
-			dst = append(dst, jsonbVersion)
-		}
-		return append(dst, v...)
+		return AppendBinaryString(dst, t, v)
 	case Decimal:
 		return v.AppendWire(dst)
 	case Duration:
-		return appendInt32(appendInt32(bigEndian.AppendUint64(dst, uint64(v.Micros)), int(v.Days)), int(v.Months))
+		return v.AppendWire(dst)
 	case Array:
 		return appendBinaryArray(dst, t, v)
 	}
@@ -60,6 +53,24 @@ func AppendBinary(dst []byte, t Type, v any) []byte {
 }
 
 func appendInt32(dst []byte, n int) []byte { return bigEndian.AppendUint32(dst, uint32(n)) }
+
+// AppendBinaryString is AppendBinary for a type whose layout is LayoutString.
+func AppendBinaryString(dst []byte, t Type, v string) []byte {
+	switch t.Kind {
+	case KindBit, KindVarbit:
+		return appendBinaryBits(dst, v)
+	case KindInet:
+		return appendBinaryInet(dst, v)
+	case KindJSONB, KindJSONPath:
+		dst = append(dst, jsonbVersion)
+	}
+	return append(dst, v...)
+}
+
+// AppendWire is AppendBinary for an interval.
+func (d Duration) AppendWire(dst []byte) []byte {
+	return appendInt32(appendInt32(bigEndian.AppendUint64(dst, uint64(d.Micros)), int(d.Days)), int(d.Months))
+}
 
 // AppendBinaryInt is AppendBinary for a type whose layout is LayoutInt.
 func AppendBinaryInt(dst []byte, t Type, v int64) []byte {
@@ -156,19 +167,21 @@ func appendSized(dst []byte, t Type, v any) []byte {
 func appendBinaryArray(dst []byte, t Type, a Array) []byte {
 	dimensions := a.Dimensions()
 	flat := a.Flat()
-	hasNull := 0
 	if t.isVector() {
 		dimensions = []Dimension{{Length: len(flat)}}
 	}
-	for _, element := range flat {
-		hasNull |= int(boolByte(element == nil))
-	}
-	dst = bigEndian.AppendUint32(appendInt32(appendInt32(dst, len(dimensions)), hasNull), t.Element().OID())
-	for _, d := range dimensions {
-		dst = appendInt32(appendInt32(dst, d.Length), d.Lower)
-	}
+	dst = AppendArrayHeader(dst, t.Element(), dimensions, slices.Contains(flat, nil))
 	for _, element := range flat {
 		dst = appendSized(dst, t.Element(), element)
+	}
+	return dst
+}
+
+// AppendArrayHeader appends what comes before the elements in an array's binary form.
+func AppendArrayHeader(dst []byte, element Type, dimensions []Dimension, hasNull bool) []byte {
+	dst = bigEndian.AppendUint32(appendInt32(appendInt32(dst, len(dimensions)), int(boolByte(hasNull))), element.OID())
+	for _, d := range dimensions {
+		dst = appendInt32(appendInt32(dst, d.Length), d.Lower)
 	}
 	return dst
 }

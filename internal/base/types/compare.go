@@ -119,31 +119,55 @@ func AppendKey(dst []byte, t Type, v any) []byte {
 	case Decimal:
 		return v.AppendKey(dst)
 	case Duration:
-		days, micros := v.span()
-		return AppendIntKey(AppendIntKey(dst, days), micros)
+		return v.AppendKey(dst)
 	case bool:
 		return append(dst, boolByte(v))
 	case Array:
 		for _, element := range v.Flat() {
 			dst = appendMemberKey(dst, t.Element(), element)
 		}
-		dst = append(dst, 0)
-		for _, n := range v.shape() {
-			dst = AppendIntKey(dst, int64(n))
-		}
-		return dst
+		return appendShapeKey(dst, v.shape()...)
 	}
 	for i, field := range v.(Row) {
 		dst = appendMemberKey(dst, t.fieldType(i, field), field)
 	}
-	return append(dst, 0)
+	return append(dst, KeyEnd)
+}
+
+// In the key of an array or a composite, each member starts with KeyMember or is KeyNull. KeyEnd follows the last.
+const (
+	KeyEnd = iota
+	KeyMember
+	KeyNull
+)
+
+func appendShapeKey(dst []byte, shape ...int) []byte {
+	dst = append(dst, KeyEnd)
+	for _, n := range shape {
+		dst = binary.BigEndian.AppendUint32(dst, uint32(n)^1<<31)
+	}
+	return dst
+}
+
+// EndListKey ends the key of an array of one dimension that starts at 1.
+func EndListKey(dst []byte, length int) []byte {
+	if length == 0 {
+		return appendShapeKey(dst, 0)
+	}
+	return appendShapeKey(dst, 1, length, 1)
+}
+
+// AppendKey is the function AppendKey for an interval.
+func (d Duration) AppendKey(dst []byte) []byte {
+	days, micros := d.span()
+	return AppendIntKey(AppendIntKey(dst, days), micros)
 }
 
 func appendMemberKey(dst []byte, t Type, v any) []byte {
 	if v == nil {
-		return append(dst, 2)
+		return append(dst, KeyNull)
 	}
-	return AppendKey(append(dst, 1), t, v)
+	return AppendKey(append(dst, KeyMember), t, v)
 }
 
 // AppendIntKey is AppendKey for an int64.

@@ -36,44 +36,20 @@ func quotientScale(weight, dividendLead, divisorLead, least int) int {
 	return min(max(MinSignificantDigits-4*weight, least), MaxDisplayScale)
 }
 
-// DivideAll is Div for each row of two columns of scaled integers that nulls, which may be nil, does
-// not mark.
-func DivideAll(out []Decimal, a []int64, aScale int, b []int64, bScale int, nulls []bool) error {
-	// Long quotients are allocated a few at a time. One that is kept holds on to the others.
-	const together = 32
-	var (
-		spare          []twoWords
-		last           int64
-		weightB, leadB int
-	)
-	for i := range out {
-		if nulls != nil && nulls[i] {
-			continue
-		}
-		if b[i] == 0 {
-			return ErrDivisionByZero
-		}
-		if b[i] != last {
-			last = b[i]
-			weightB, leadB = smallWeight(magnitude(last), bScale)
-		}
-		weightA, leadA := smallWeight(magnitude(a[i]), aScale)
-		scale := quotientScale(weightA-weightB, leadA, leadB, max(aScale, bScale))
-		high, low, fits := smallQuotient(magnitude(a[i]), magnitude(last), scale-aScale+bScale)
-		negative := a[i]^last < 0
-		switch {
-		case !fits:
-			out[i] = NewDecimal(a[i], aScale).DivAt(NewDecimal(last, bScale), scale)
-		case high == 0 && low <= math.MaxInt64:
-			out[i] = fromWords(0, low, negative, scale)
-		default:
-			if len(spare) == 0 {
-				spare = make([]twoWords, min(together, len(out)-i))
-			}
-			out[i], spare = spare[0].set(high, low, negative, scale), spare[1:]
-		}
+// DivideScaled is Div for a × 10^-aScale and b × 10^-bScale, where b is not 0. ok is false if the quotient's digits
+// might not fit, and Div must be used.
+func DivideScaled(a int64, aScale int, b int64, bScale int) (digits Int128, scale int, ok bool) {
+	// 2^126 is just below 10^38.
+	const highLimit = 1 << 62
+	weightA, leadA := smallWeight(magnitude(a), aScale)
+	weightB, leadB := smallWeight(magnitude(b), bScale)
+	scale = quotientScale(weightA-weightB, leadA, leadB, max(aScale, bScale))
+	high, low, fits := smallQuotient(magnitude(a), magnitude(b), scale-aScale+bScale)
+	digits = Int128{Low: low, High: int64(high)}
+	if a^b < 0 {
+		digits = digits.negated()
 	}
-	return nil
+	return digits, scale, fits && high < highLimit
 }
 
 // smallWeight is Weight for n × 10^-scale.

@@ -21,14 +21,16 @@ func TestSmallDivisionAgreesWithBigIntegers(t *testing.T) {
 		if got, want := d.DivAt(e, scale), NewBigDecimal(roundedQuotient(dividend, divisor), scale); got.Cmp(want) != 0 || got.Scale() != scale {
 			t.Fatalf("%v / %v at scale %d is %v, want %v", d, e, scale, got, want)
 		}
-		all := make([]Decimal, 1)
 		want, _ := d.Div(e)
-		if err := DivideAll(all, []int64{d.small}, d.Scale(), []int64{e.small}, e.Scale(), nil); err != nil || all[0].String() != want.String() {
-			t.Fatalf("%v / %v in a column is %v and %v, want %v", d, e, all[0], err, want)
+		digits, digitsScale, fits := DivideScaled(d.small, d.Scale(), e.small, e.Scale())
+		if digitsScale != want.Scale() || fits && digits.Decimal(digitsScale).String() != want.String() {
+			t.Fatalf("%v / %v in a column is %v at scale %d, want %v", d, e, digits, digitsScale, want)
 		}
-		if high, low, ok := want.Long(); ok != (want.Big().BitLen() <= mostLongBits) ||
-			ok && NewLongDecimal(high, low, want.Scale()).String() != want.String() {
-			t.Fatalf("%v has the words %d and %d", want, high, low)
+		if long, ok := want.Int128(); ok && long.Decimal(want.Scale()).String() != want.String() || fits && !ok {
+			t.Fatalf("%v has the digits %v", want, long)
+		}
+		if got := CompareScaled(digits, digitsScale, Int128Of(d.small), d.Scale()); fits && got != want.Cmp(d) {
+			t.Fatalf("%v and %v compare as %d", want, d, got)
 		}
 		// The same value with 20 more zeros takes the path for large numbers.
 		weight, lead := e.Weight()

@@ -124,37 +124,6 @@ func (n *twoWords) set(high, low uint64, negative bool, scale int) Decimal {
 	return NewBigDecimal(&n.Int, scale)
 }
 
-// NewLongDecimal returns (2^64 × high + low) × 10^-scale.
-func NewLongDecimal(high, low int64, scale int) Decimal {
-	upper := uint64(high + low>>63)
-	lower := uint64(low)
-	if int64(upper) >= 0 {
-		return fromWords(upper, lower, false, scale)
-	}
-	lower, borrow := bits.Sub64(0, lower, 0)
-	return fromWords(-upper-borrow, lower, true, scale)
-}
-
-// mostLongBits is the most bits that Long accepts. It keeps high small enough that a sum of 2^43 of them fits an int64.
-const mostLongBits = 84
-
-// Long undoes NewLongDecimal, if d is finite and has about 25 digits or fewer.
-func (d Decimal) Long() (high, low int64, ok bool) {
-	if d.large == nil || d.large.BitLen() > mostLongBits {
-		return 0, d.small, d.isSmall()
-	}
-	var words [2]uint64
-	for i, word := range d.large.Bits() {
-		words[i*bits.UintSize/64] |= uint64(word) << (i * bits.UintSize % 64)
-	}
-	if d.large.Sign() < 0 {
-		lower, borrow := bits.Sub64(0, words[0], 0)
-		words = [2]uint64{lower, -words[1] - borrow}
-	}
-	low = int64(words[0])
-	return int64(words[1]) - low>>63, low, true
-}
-
 func magnitude(n int64) uint64 {
 	if n < 0 {
 		return -uint64(n)

@@ -104,12 +104,13 @@ func (t Type) facts() *facts {
 	return &kindFacts[t.Kind]
 }
 
-func (t Type) isPlainArray() bool { return t.Kind == KindArray && !t.nested.vector }
+// IsPlainArray reports whether the type is an array other than int2vector and oidvector.
+func (t Type) IsPlainArray() bool { return t.Kind == KindArray && !t.nested.vector }
 
 // OID returns the type's OID in PostgreSQL.
 func (t Type) OID() uint32 {
-	if t.isPlainArray() {
-		if element := t.Element(); !element.isPlainArray() {
+	if t.IsPlainArray() {
+		if element := t.Element(); !element.IsPlainArray() {
 			return element.ArrayOID()
 		}
 		return t.Element().OID()
@@ -122,7 +123,7 @@ func (t Type) ArrayOID() uint32 { return t.facts().arrayOID }
 
 // Name returns pg_type.typname, such as int4 or _text.
 func (t Type) Name() string {
-	if t.isPlainArray() {
+	if t.IsPlainArray() {
 		return "_" + t.Element().Name()
 	}
 	return t.facts().name
@@ -139,7 +140,7 @@ func (t Type) Preferred() bool { return t.facts().preferred }
 
 // String spells the type as format_type does.
 func (t Type) String() string {
-	if t.isPlainArray() {
+	if t.IsPlainArray() {
 		return t.Element().String() + "[]"
 	}
 	name := t.facts().display
@@ -260,7 +261,7 @@ func ByName(name string, mods []int) (Type, error) {
 		return Type{}, pgerr.New(pgerr.UndefinedObject, "type \"%s\" does not exist", name)
 	case len(mods) == 0:
 		return t, nil
-	case t.isPlainArray():
+	case t.IsPlainArray():
 		element, err := ByName(name[1:], mods)
 		return ArrayOf(element), err
 	}

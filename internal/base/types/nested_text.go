@@ -46,14 +46,26 @@ func appendElements(dst []byte, element Type, a Array, style *Style) []byte {
 		case Array:
 			dst = appendElements(dst, element, v, style)
 		default:
-			start := len(dst)
-			dst = AppendText(dst, element, v, style)
-			if text := dst[start:]; needsQuotes(text, "{}") || bytes.EqualFold(text, []byte("null")) {
-				dst = quoteTail(dst, start, func(byte) byte { return '\\' })
-			}
+			dst = QuoteElement(AppendText(dst, element, v, style), len(dst))
 		}
 	}
 	return append(dst, '}')
+}
+
+// QuoteElement quotes dst[start:], the text of an array's element, if it needs that.
+func QuoteElement(dst []byte, start int) []byte {
+	if text := dst[start:]; needsQuotes(text, "{}") || len(text) == len("null") && bytes.EqualFold(text, []byte("null")) {
+		return quoteTail(dst, start, func(byte) byte { return '\\' })
+	}
+	return dst
+}
+
+// QuoteField quotes dst[start:], the text of a composite's field, if it needs that.
+func QuoteField(dst []byte, start int) []byte {
+	if needsQuotes(dst[start:], "()") {
+		return quoteTail(dst, start, func(c byte) byte { return c })
+	}
+	return dst
 }
 
 func needsQuotes(text []byte, brackets string) bool {
@@ -84,11 +96,7 @@ func appendRow(dst []byte, t Type, row Row, style *Style) []byte {
 		if v == nil {
 			continue
 		}
-		start := len(dst)
-		dst = AppendText(dst, t.fieldType(i, v), v, style)
-		if needsQuotes(dst[start:], "()") {
-			dst = quoteTail(dst, start, func(c byte) byte { return c })
-		}
+		dst = QuoteField(AppendText(dst, t.fieldType(i, v), v, style), len(dst))
 	}
 	return append(dst, ')')
 }

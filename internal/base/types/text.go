@@ -24,11 +24,16 @@ func AppendText(dst []byte, t Type, v any, style *Style) []byte {
 	case Decimal:
 		return v.Append(dst)
 	case Duration:
-		return appendInterval(dst, v, style.orDefault().IntervalFormat)
+		return v.AppendText(dst, style)
 	case Array:
 		return appendArray(dst, t, v, style)
 	}
 	return appendRow(dst, t, v.(Row), style)
+}
+
+// AppendText is the function AppendText for an interval.
+func (d Duration) AppendText(dst []byte, style *Style) []byte {
+	return appendInterval(dst, d, style.orDefault().IntervalFormat)
 }
 
 // AppendInt is AppendText for a type whose layout is LayoutInt.

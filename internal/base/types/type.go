@@ -193,6 +193,9 @@ func (t Type) isCatalogOnly() bool { return t.Kind >= KindTID && t.Kind <= KindI
 // IsTimestamp reports whether t is a timestamp, with or without a time zone.
 func (t Type) IsTimestamp() bool { return t.Kind == KindTimestamp || t.Kind == KindTimestampTZ }
 
+// IsNested reports whether the type is an array or a composite.
+func (t Type) IsNested() bool { return t.Kind == KindArray || t.Kind == KindRecord }
+
 // IsPseudo reports whether the type stands for other types in a signature.
 func (t Type) IsPseudo() bool { return t.Kind >= KindAny }
 
@@ -234,20 +237,27 @@ func (t Type) Equal(u Type) bool {
 // Layout is how values are held in memory.
 type Layout uint8
 
-// The layouts. LayoutScaled is never a type's own: it is the form that a vector of numerics takes
-// while all its values share one scale and fit an int64.
+// The layouts. Package vector gives the Arrow type of each.
 const (
 	LayoutBool Layout = iota
 	LayoutInt
-	LayoutScaled
 	LayoutFloat
 	LayoutString
+	// LayoutDecimal holds any numerics, each with a scale of its own.
 	LayoutDecimal
+	// LayoutScaled and LayoutLong are never a type's own. A vector of numerics takes them while all its values share
+	// one scale, and fit 64 or 128 bits.
+	LayoutScaled
+	LayoutLong
 	LayoutDuration
-	LayoutBoxed
+	LayoutList
+	LayoutStruct
+	// LayoutEncoded holds what the last three cannot: an interval of more than 292 years in hours, an array that has
+	// several dimensions or does not start at 1, and a record whose fields are not known.
+	LayoutEncoded
 )
 
-// Layout returns the layout that can hold every value of the type.
+// Layout returns the layout in which a vector of the type starts.
 func (t Type) Layout() Layout {
 	switch t.Kind {
 	case KindBool:
@@ -262,8 +272,10 @@ func (t Type) Layout() Layout {
 		return LayoutDecimal
 	case KindInterval:
 		return LayoutDuration
-	case KindArray, KindRecord:
-		return LayoutBoxed
+	case KindArray:
+		return LayoutList
+	case KindRecord:
+		return LayoutStruct
 	default:
 		return LayoutString
 	}

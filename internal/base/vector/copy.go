@@ -3,7 +3,6 @@ package vector
 import (
 	"slices"
 
-	"github.com/pggateway/pggateway/internal/base/memory"
 	"github.com/pggateway/pggateway/internal/base/types"
 )
 
@@ -15,74 +14,107 @@ func (v *Vector) Alias(src *Vector) {
 	v.Scale = src.Scale
 	v.Const = src.Const
 	v.Dict = src.Dict
-	v.Data = src.Data
+	v.Arrays = src.Arrays
+	v.Buffers = slices.Clip(src.Buffers)
 }
 
-// Slice makes v show rows [from, to) of src, without copying them.
+// Slice makes v show rows [from, to) of src. It copies only a bitmap that does not start at a word.
 func (v *Vector) Slice(src *Vector, from, to int) {
 	v.Alias(src)
 	v.Len = to - from
-	if v.Nulls != nil {
-		v.Nulls = v.Nulls[from:to]
+	if v.Valid != nil {
+		v.Valid = v.Valid.slice(&v.own.Valid, from, to)
 	}
 	switch v.Layout {
 	case types.LayoutBool:
-		v.Bools = v.Bools[from:to]
+		v.Bools = v.Bools.slice(&v.own.Bools, from, to)
 	case types.LayoutInt, types.LayoutScaled:
 		v.Ints = v.Ints[from:to]
 	case types.LayoutFloat:
 		v.Floats = v.Floats[from:to]
-	case types.LayoutString:
+	case types.LayoutLong, types.LayoutDuration:
+		v.Wides = v.Wides[from:to]
+	case types.LayoutString, types.LayoutDecimal, types.LayoutEncoded:
 		if v.Dict != nil {
 			v.Codes = v.Codes[from:to]
 		} else {
-			v.Strings = v.Strings[from:to]
+			v.Views = v.Views[from:to]
 		}
-	case types.LayoutDecimal:
-		v.Decimals = v.Decimals[from:to]
-	case types.LayoutDuration:
-		v.Durations = v.Durations[from:to]
-	case types.LayoutBoxed:
-		v.Boxed = v.Boxed[from:to]
+	case types.LayoutList:
+		v.Offsets = v.Offsets[from:to]
+		v.Sizes = v.Sizes[from:to]
+	case types.LayoutStruct:
+		fields := v.Children
+		for i, child := range v.OwnChildren(len(fields)) {
+			child.Slice(fields[i], from, to)
+		}
 	}
 }
 
-// Gather makes v the given rows of src, another vector. A dictionary is kept.
+func (b Bitmap) slice(own *Bitmap, from, to int) Bitmap {
+	if from&63 == 0 {
+		return b[from>>6 : Words(to)]
+	}
+	return b.Extract(resize(own, Words(to-from)), from, to)
+}
+
+// Gather makes v the given rows of src, another vector. A dictionary is kept. A list's elements are not copied, so
+// such a vector is valid only as long as src is.
 func (v *Vector) Gather(src *Vector, rows []uint32) {
 	if src.Dict != nil {
 		v.ResetCodes(src.Type, src.Dict, len(rows))
 		gather(v.Codes, src.Codes, rows)
 	} else {
-		v.reset(src.Type, src.Layout, src.Scale, len(rows))
-		v.gatherAt(0, src, rows)
+		v.gatherFlat(src, rows)
 	}
 	v.Const = src.Const
-	if src.Nulls != nil {
-		v.Nulls = resize(&v.own.Nulls, len(rows))
-		gather(v.Nulls, src.Nulls, rows)
+	v.GatherValid(src, rows)
+}
+
+// GatherValid makes row i NULL if, and only if, row rows[i] of src is.
+func (v *Vector) GatherValid(src *Vector, rows []uint32) {
+	v.Valid = nil
+	if src.Valid != nil && len(rows) > 0 {
+		v.Valid = resize(&v.own.Valid, Words(len(rows)))
+		v.Valid.gather(0, src.Valid, rows, len(rows))
 	}
 }
 
-func (v *Vector) gatherAt(at int, src *Vector, rows []uint32) {
+// gatherFlat is Gather of a flat vector's values, without its NULLs.
+func (v *Vector) gatherFlat(src *Vector, rows []uint32) {
+	v.reset(src.Type, src.Layout, src.Scale, len(rows))
+	switch src.Layout {
+	case types.LayoutString, types.LayoutDecimal, types.LayoutEncoded:
+		gather(v.Views, src.Views, rows)
+		v.ShareBuffers(src)
+	case types.LayoutList:
+		gather(v.Offsets, src.Offsets, rows)
+		gather(v.Sizes, src.Sizes, rows)
+		v.OwnChildren(1)[0].Alias(src.Children[0])
+	case types.LayoutStruct:
+		for i, child := range v.OwnChildren(len(src.Children)) {
+			child.Gather(src.Children[i], rows)
+		}
+	default:
+		v.gatherFixed(0, src, rows, len(rows))
+	}
+}
+
+// gatherFixed copies values of a fixed width to the rows from at: the given rows of src, or its first n for nil.
+func (v *Vector) gatherFixed(at int, src *Vector, rows []uint32, n int) {
 	switch src.Layout {
 	case types.LayoutBool:
-		gather(v.Bools[at:], src.Bools, rows)
+		v.Bools.gather(at, src.Bools, rows, n)
 	case types.LayoutInt, types.LayoutScaled:
 		gather(v.Ints[at:], src.Ints, rows)
 	case types.LayoutFloat:
 		gather(v.Floats[at:], src.Floats, rows)
-	case types.LayoutString:
-		gather(v.Strings[at:], src.Strings, rows)
-	case types.LayoutDecimal:
-		gather(v.Decimals[at:], src.Decimals, rows)
-	case types.LayoutDuration:
-		gather(v.Durations[at:], src.Durations, rows)
-	case types.LayoutBoxed:
-		gather(v.Boxed[at:], src.Boxed, rows)
+	case types.LayoutLong, types.LayoutDuration:
+		gather(v.Wides[at:], src.Wides, rows)
 	}
 }
 
-// gather copies src[rows[i]] to dst[i], or all of src when rows is nil.
+// gather copies src[rows[i]] to dst[i], or as much of src as fits when rows is nil.
 func gather[T any](dst, src []T, rows []uint32) {
 	if rows == nil {
 		copy(dst, src)
@@ -94,153 +126,61 @@ func gather[T any](dst, src []T, rows []uint32) {
 	}
 }
 
-// Append adds the given rows of src, or all of them when rows is nil. v must not be dictionary-coded, and must hold its
-// rows in its own buffers: it must not have been made an Alias or a Slice since its last Reset.
-func (v *Vector) Append(src *Vector, rows []uint32) {
-	at, n := v.Len, len(rows)
-	if rows == nil {
-		n = src.Len
+// Scatter writes row i of src to row rows[i] of v, which Reset prepared. If ResetScaled did, src must have its scale.
+// The rows have not been made NULL.
+func (v *Vector) Scatter(src *Vector, rows []uint32) {
+	if src.Valid != nil {
+		valid := v.WritableValid()
+		for i := range src.Valid.Zeros(len(rows)) {
+			valid.Clear(int(rows[i]))
+		}
 	}
-	if n == 0 {
+	if src.AllNull() {
 		return
 	}
-	if at == 0 {
-		v.reset(v.Type, src.Layout, src.Scale, 0)
-	} else if v.Layout == types.LayoutScaled && (src.Layout != types.LayoutScaled || src.Scale != v.Scale) {
-		// NULLs have no scale of their own.
-		if src.AllNull() {
-			v.Grow(n)
-			fill(v.WritableNulls()[at:], true)
-			return
-		}
-		if src.Layout == types.LayoutScaled && v.AllNull() {
-			v.Scale = src.Scale
-		} else {
-			v.widen()
-		}
-	}
-	v.Grow(n)
-	switch {
-	case src.Dict != nil && rows == nil:
-		gather(v.Strings[at:], src.Dict.Strings, src.Codes[:n])
-	case src.Dict != nil:
-		for i, row := range rows {
-			v.Strings[at+i] = src.Dict.Strings[src.Codes[row]]
-		}
-	case src.Layout != v.Layout:
-		for i := range n {
-			v.Decimals[at+i] = src.Decimal(rowAt(rows, i))
-		}
-	default:
-		v.gatherAt(at, src, rows)
-	}
-	if src.Nulls != nil {
-		gather(v.WritableNulls()[at:], src.Nulls, rows)
-	}
-}
-
-func rowAt(rows []uint32, i int) int {
-	if rows == nil {
-		return i
-	}
-	return int(rows[i])
-}
-
-// Retain is Append for rows that will be held for long: it copies their strings' bytes, so that a
-// few rows do not keep whole pages alive. It returns the bytes added.
-func (v *Vector) Retain(src *Vector, rows []uint32) int64 {
-	at := v.Len
-	v.Append(src, rows)
-	if v.Len == at {
-		return 0
-	}
-	if v.Layout != types.LayoutString {
-		return v.sizeFrom(at)
-	}
-	size := 16 * (v.Len - at)
-	for i := at; i < v.Len && src.Dict == nil; i++ {
-		if v.IsNull(i) {
-			v.Strings[i] = ""
-		}
-		v.Strings[i] = v.KeepString(v.Strings[i])
-		size += len(v.Strings[i])
-	}
-	return int64(size)
-}
-
-// AppendValue adds one row, under the conditions of Append, except that a coded vector may take a NULL.
-func (v *Vector) AppendValue(value any) {
-	if v.Layout == types.LayoutScaled && value != nil {
+	if !v.isLaidOutAs(src, nil) {
 		v.widen()
 	}
-	v.Grow(1)
-	v.Set(v.Len-1, value)
-}
-
-// Grow adds n rows with arbitrary values, none NULL, under the conditions of Append.
-func (v *Vector) Grow(n int) {
-	at := v.Len
-	v.Len = at + n
-	v.Const = false
-	switch v.Layout {
-	case types.LayoutBool:
-		v.Bools = extend(&v.own.Bools, at, n)
-	case types.LayoutInt, types.LayoutScaled:
-		v.Ints = extend(&v.own.Ints, at, n)
-	case types.LayoutFloat:
-		v.Floats = extend(&v.own.Floats, at, n)
-	case types.LayoutString:
-		if v.Dict == nil {
-			v.Strings = extend(&v.own.Strings, at, n)
-		} else {
-			v.Codes = extend(&v.own.Codes, at, n)
-			clear(v.Codes[at:])
+	if v.Layout != src.Layout {
+		for i, row := range rows {
+			v.convertRow(int(row), src, i)
 		}
-	case types.LayoutDecimal:
-		v.Decimals = extend(&v.own.Decimals, at, n)
-	case types.LayoutDuration:
-		v.Durations = extend(&v.own.Durations, at, n)
-	case types.LayoutBoxed:
-		v.Boxed = extend(&v.own.Boxed, at, n)
+		return
 	}
-	if v.Nulls != nil {
-		v.Nulls = extend(&v.own.Nulls, at, n)
-		clear(v.Nulls[at:])
-	}
-}
-
-func extend[T any](own *[]T, at, n int) []T {
-	if cap(*own) < at+n {
-		*own = memory.Grow((*own)[:at], n)
-	}
-	return (*own)[:at+n]
-}
-
-// Scatter writes row i of src to row rows[i] of v, which Reset prepared.
-func (v *Vector) Scatter(src *Vector, rows []uint32) {
 	switch v.Layout {
 	case types.LayoutBool:
-		scatter(v.Bools, src.Bools, rows)
+		v.Bools.scatter(src.Bools, rows)
 	case types.LayoutInt, types.LayoutScaled:
 		scatter(v.Ints, src.Ints, rows)
 	case types.LayoutFloat:
 		scatter(v.Floats, src.Floats, rows)
-	case types.LayoutString:
-		for i, row := range rows {
-			v.Strings[row] = src.String(i)
+	case types.LayoutLong, types.LayoutDuration:
+		scatter(v.Wides, src.Wides, rows)
+	case types.LayoutStruct:
+		for i, child := range v.Children {
+			child.Scatter(src.Children[i], rows)
 		}
-	case types.LayoutDecimal:
-		for i, row := range rows {
-			v.Decimals[row] = src.Decimal(i)
-		}
-	case types.LayoutDuration:
-		scatter(v.Durations, src.Durations, rows)
-	case types.LayoutBoxed:
-		scatter(v.Boxed, src.Boxed, rows)
+	default:
+		v.scatterVariable(src, rows)
 	}
-	if src.Nulls != nil {
-		scatter(v.WritableNulls(), src.Nulls, rows)
+}
+
+// scatterVariable appends strings or lists, which brings their bytes or elements along, and moves them to their rows.
+func (v *Vector) scatterVariable(src *Vector, rows []uint32) {
+	n, valid := v.Len, v.Valid
+	v.Valid = nil
+	v.extend(src.Len)
+	if v.Layout == types.LayoutList {
+		v.appendLists(n, src, nil, false)
+		scatter(v.Offsets, v.Offsets[n:], rows)
+		scatter(v.Sizes, v.Sizes[n:], rows)
+		v.Offsets, v.Sizes = v.Offsets[:n], v.Sizes[:n]
+	} else {
+		v.appendViews(n, src, nil, false)
+		scatter(v.Views, v.Views[n:], rows)
+		v.Views = v.Views[:n]
 	}
+	v.Len, v.Valid = n, valid
 }
 
 func scatter[T any](dst, src []T, rows []uint32) {
@@ -248,83 +188,4 @@ func scatter[T any](dst, src []T, rows []uint32) {
 	for i, row := range rows {
 		dst[row] = src[i]
 	}
-}
-
-// Gather makes b the given rows of src, another batch with as many columns.
-func (b *Batch) Gather(src *Batch, rows []uint32) {
-	b.Len = len(rows)
-	for i, column := range b.Columns {
-		column.Gather(src.Columns[i], rows)
-	}
-}
-
-// Slice makes b show rows [from, to) of src, without copying them.
-func (b *Batch) Slice(src *Batch, from, to int) {
-	b.Len = to - from
-	for i, column := range b.Columns {
-		column.Slice(src.Columns[i], from, to)
-	}
-}
-
-// Append adds the given rows of src, or all of them when rows is nil.
-func (b *Batch) Append(src *Batch, rows []uint32) {
-	b.Len += countRows(src, rows)
-	for i, column := range b.Columns {
-		column.Append(src.Columns[i], rows)
-	}
-}
-
-// Retain is Append by Vector.Retain, and returns the bytes added.
-func (b *Batch) Retain(src *Batch, rows []uint32) int64 {
-	b.Len += countRows(src, rows)
-	var size int64
-	for i, column := range b.Columns {
-		size += column.Retain(src.Columns[i], rows)
-	}
-	return size
-}
-
-func countRows(b *Batch, rows []uint32) int {
-	if rows == nil {
-		return b.Len
-	}
-	return len(rows)
-}
-
-// Reserve gives an empty batch room for n rows.
-func (b *Batch) Reserve(n int) {
-	for _, column := range b.Columns {
-		if column.Layout == types.LayoutDecimal {
-			column.ResetScaled(column.Type, 0, 0)
-		}
-		column.Grow(n)
-	}
-	b.Clear()
-}
-
-// Clear empties the batch and keeps its buffers.
-func (b *Batch) Clear() {
-	b.Len = 0
-	for _, column := range b.Columns {
-		column.Reset(column.Type, 0)
-	}
-}
-
-var identity = Sequence(nil, 0, 1<<16)
-
-// AllRows returns 0, 1, ... n-1, which the caller must not modify.
-func AllRows(n int) []uint32 {
-	if n <= len(identity) {
-		return identity[:n:n]
-	}
-	return Sequence(nil, 0, n)
-}
-
-// Sequence appends from, from+1, ... to-1.
-func Sequence(dst []uint32, from, to int) []uint32 {
-	dst = slices.Grow(dst, to-from)
-	for i := from; i < to; i++ {
-		dst = append(dst, uint32(i))
-	}
-	return dst
 }

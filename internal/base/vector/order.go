@@ -2,8 +2,9 @@ package vector
 
 import (
 	"cmp"
+	"encoding/binary"
 	"math"
-	"strings"
+	"math/bits"
 
 	"github.com/pggateway/pggateway/internal/base/types"
 )
@@ -15,28 +16,116 @@ func CompareRows(a *Vector, i int, b *Vector, j int) int {
 		return cmp.Compare(a.Ints[i], b.Ints[j])
 	case types.LayoutFloat:
 		return cmp.Compare(OrderedFloat(a.Floats[i]), OrderedFloat(b.Floats[j]))
-	case types.LayoutScaled, types.LayoutDecimal:
-		if a.Layout == types.LayoutScaled && b.Layout == types.LayoutScaled && a.Scale == b.Scale {
-			return cmp.Compare(a.Ints[i], b.Ints[j])
-		}
-		return a.Decimal(i).Cmp(b.Decimal(j))
+	case types.LayoutBool:
+		return cmp.Compare(a.Bools.Bit(i), b.Bools.Bit(j))
+	case types.LayoutScaled, types.LayoutLong, types.LayoutDecimal:
+		return compareNumerics(a, i, b, j)
 	case types.LayoutString:
 		if a.Type.BytewiseOrder() {
-			return strings.Compare(a.String(i), b.String(j))
+			return CompareStrings(a, i, b, j)
+		}
+		return types.CompareStrings(a.Type, a.String(i), b.String(j))
+	case types.LayoutDuration:
+		return a.Duration(i).Cmp(b.Duration(j))
+	case types.LayoutList:
+		if b.Layout == types.LayoutList {
+			return compareLists(a, i, b, j)
+		}
+	case types.LayoutStruct:
+		if b.Layout == types.LayoutStruct {
+			return compareStructs(a, i, b, j)
 		}
 	}
 	return types.Compare(a.Type, a.Value(i), b.Value(j))
 }
 
+func compareNumerics(a *Vector, i int, b *Vector, j int) int {
+	if a.Layout == types.LayoutScaled && b.Layout == types.LayoutScaled && a.Scale == b.Scale {
+		return cmp.Compare(a.Ints[i], b.Ints[j])
+	}
+	x, scaleX, fitsX := a.Long(i)
+	y, scaleY, fitsY := b.Long(j)
+	if fitsX && fitsY {
+		return types.CompareScaled(x, scaleX, y, scaleY)
+	}
+	return a.Decimal(i).Cmp(b.Decimal(j))
+}
+
+// compareMembers orders two elements or fields, of which a NULL sorts last.
+func compareMembers(a *Vector, i int, b *Vector, j int) int {
+	if aNull, bNull := a.IsNull(i), b.IsNull(j); aNull || bNull {
+		return int(types.BoolToInt(aNull) - types.BoolToInt(bNull))
+	}
+	return CompareRows(a, i, b, j)
+}
+
+func compareLists(a *Vector, i int, b *Vector, j int) int {
+	x, y := int(a.Offsets[i]), int(b.Offsets[j])
+	for k := range int(min(a.Sizes[i], b.Sizes[j])) {
+		if order := compareMembers(a.Children[0], x+k, b.Children[0], y+k); order != 0 {
+			return order
+		}
+	}
+	return cmp.Compare(a.Sizes[i], b.Sizes[j])
+}
+
+func compareStructs(a *Vector, i int, b *Vector, j int) int {
+	for k := range min(len(a.Children), len(b.Children)) {
+		if order := compareMembers(a.Children[k], i, b.Children[k], j); order != 0 {
+			return order
+		}
+	}
+	return cmp.Compare(len(a.Children), len(b.Children))
+}
+
+// AppendKey is types.AppendKey of row i, which is not NULL, without boxing it.
+func (v *Vector) AppendKey(dst []byte, i int) []byte {
+	switch v.Layout {
+	case types.LayoutBool:
+		return append(dst, byte(v.Bools.Bit(i)))
+	case types.LayoutInt:
+		return types.AppendIntKey(dst, v.Ints[i])
+	case types.LayoutFloat:
+		return binary.BigEndian.AppendUint64(dst, types.FloatKey(v.Floats[i]))
+	case types.LayoutString:
+		return types.AppendStringKey(dst, v.Type, v.String(i))
+	case types.LayoutScaled, types.LayoutLong, types.LayoutDecimal:
+		return v.Decimal(i).AppendKey(dst)
+	case types.LayoutDuration:
+		return v.Duration(i).AppendKey(dst)
+	case types.LayoutList:
+		from, to := v.Elements(i)
+		for element := from; element < to; element++ {
+			dst = v.Children[0].appendMemberKey(dst, element)
+		}
+		return types.EndListKey(dst, to-from)
+	case types.LayoutStruct:
+		for _, child := range v.Children {
+			dst = child.appendMemberKey(dst, i)
+		}
+		return append(dst, types.KeyEnd)
+	}
+	return types.AppendKey(dst, v.Type, v.Value(i))
+}
+
+func (v *Vector) appendMemberKey(dst []byte, i int) []byte {
+	if v.IsNull(i) {
+		return append(dst, types.KeyNull)
+	}
+	return v.AppendKey(append(dst, types.KeyMember), i)
+}
+
 // Bounds returns the least and the greatest of the integers that are not NULL. If there are none, the
-// least is the greater. nulls may be nil.
-func Bounds(ints []int64, nulls []bool) (low, high int64) {
+// least is the greater. valid may be nil.
+func Bounds(ints []int64, valid Bitmap) (low, high int64) {
 	low, high = math.MaxInt64, math.MinInt64
-	if nulls != nil {
-		for i, null := range nulls[:len(ints)] {
-			if !null {
-				low = min(low, ints[i])
-				high = max(high, ints[i])
+	if valid != nil {
+		for w, word := range valid[:Words(len(ints))] {
+			block := ints[64*w:]
+			for word &= lowBits(len(block)); word != 0; word &= word - 1 {
+				value := block[bits.TrailingZeros64(word)]
+				low = min(low, value)
+				high = max(high, value)
 			}
 		}
 		return low, high
@@ -58,11 +147,11 @@ func OrderedFloat(f float64) int64 {
 	if math.IsNaN(f) {
 		return math.MaxInt64
 	}
-	bits := int64(math.Float64bits(f))
-	if bits < 0 {
-		return math.MinInt64 - bits
+	word := int64(math.Float64bits(f))
+	if word < 0 {
+		return math.MinInt64 - word
 	}
-	return bits
+	return word
 }
 
 // OrderedInts returns integers that compare as the rows do, using scratch if need be. It returns
@@ -78,63 +167,11 @@ func (v *Vector) OrderedInts(scratch *Vector) []int64 {
 		}
 	case types.LayoutBool:
 		scratch.Reset(types.Int8, v.Len)
-		for i, truth := range v.Bools[:v.Len] {
-			scratch.Ints[i] = 0
-			if truth {
-				scratch.Ints[i] = 1
-			}
+		for i := range scratch.Ints {
+			scratch.Ints[i] = int64(v.Bools.Bit(i))
 		}
 	default:
 		return nil
 	}
 	return scratch.Ints
-}
-
-// AtOneScale returns a vector that compares as v does: scaled integers in scratch, if v holds Decimals
-// that all fit at the largest of their scales, and else v.
-func (v *Vector) AtOneScale(scratch *Vector) *Vector {
-	if v.Layout != types.LayoutDecimal {
-		return v
-	}
-	scale := 0
-	for i, d := range v.Decimals[:v.Len] {
-		if !v.IsNull(i) {
-			scale = max(scale, d.Scale())
-		}
-	}
-	scratch.ResetScaled(v.Type, scale, v.Len)
-	scratch.Nulls = v.Nulls
-	for i, d := range v.Decimals[:v.Len] {
-		if !v.IsNull(i) {
-			var fits bool
-			scratch.Ints[i], fits = d.UnscaledAt(scale)
-			if !fits {
-				return v
-			}
-		}
-	}
-	return scratch
-}
-
-// maxInt64Digits is the largest power of ten that an int64 holds.
-const maxInt64Digits = 18
-
-// AtScale returns a scaled vector's integers at a scale no smaller than its own, if they fit.
-func (v *Vector) AtScale(scale int, scratch *Vector) (ints []int64, fits bool) {
-	if scale == v.Scale {
-		return v.Ints[:v.Len], true
-	}
-	if scale-v.Scale > maxInt64Digits {
-		return nil, false
-	}
-	factor := int64(math.Pow10(scale - v.Scale))
-	limit := math.MaxInt64 / factor
-	scratch.ResetScaled(v.Type, scale, v.Len)
-	for i, unscaled := range v.Ints[:v.Len] {
-		if (unscaled > limit || unscaled < -limit) && !v.IsNull(i) {
-			return nil, false
-		}
-		scratch.Ints[i] = unscaled * factor
-	}
-	return scratch.Ints, true
 }

@@ -1,81 +1,63 @@
 package vector
 
 import (
-	"slices"
 	"unsafe"
 
 	"github.com/pggateway/pggateway/internal/base/memory"
 	"github.com/pggateway/pggateway/internal/base/types"
 )
 
-// DefaultBatchSize is the number of rows that a producer aims for. Consumers accept any number.
-const DefaultBatchSize = 2048
-
-// Batch is some rows, column by column. It may have rows but no columns.
-type Batch struct {
-	Len     int
-	Columns []*Vector
-}
-
-// NewBatch returns an empty batch with a vector of each type.
-func NewBatch(columns []types.Type) *Batch {
-	b := &Batch{Columns: make([]*Vector, len(columns))}
-	for i, t := range columns {
-		b.Columns[i] = New(t)
-	}
-	return b
-}
-
-// Data is a vector's values. Only the slice that matches the vector's layout is meaningful.
-type Data struct {
-	// Nulls marks the NULL rows, and may be nil when there are none. The value at a NULL row is
-	// arbitrary.
-	Nulls     []bool
-	Bools     []bool
-	Ints      []int64 // LayoutInt and LayoutScaled
-	Floats    []float64
-	Strings   []string
-	Decimals  []types.Decimal
-	Durations []types.Duration
-	Boxed     []any
-	// Codes stands in for Strings when Dict is set: row i is Dict.Strings[Codes[i]]. Even a NULL
-	// row's code is in range.
+// Arrays are the parts of a vector that have an entry for each row. Only those of the vector's layout are meaningful.
+type Arrays struct {
+	// Valid has a bit set for each row that is not NULL, and may be nil when no row is. The value at a NULL row is
+	// arbitrary, but safe to read.
+	Valid  Bitmap
+	Bools  Bitmap
+	Ints   []int64
+	Floats []float64
+	Wides  []types.Int128
+	Views  []View
+	// Codes stands in for Views when Dict is set: row i is row Codes[i] of Dict.
 	Codes []uint32
+	// Row i of a list is Sizes[i] rows of its one child, from Offsets[i]. Rows may share elements, and skip some.
+	Offsets, Sizes []int32
+	// Children are a list's elements or a struct's fields. They may be dictionary-coded.
+	Children []*Vector
 }
 
 // Vector is one column of a batch. Its slices may point anywhere, a cache included: the methods
-// that write use buffers that the vector owns.
+// that write use arrays that the vector owns.
 type Vector struct {
 	Type   types.Type
 	Layout types.Layout
-	Len    int
-	// Scale is the number of digits after the point in every value, under LayoutScaled.
-	Scale int
 	// Const promises that all rows equal row 0. Every row is still stored, so a consumer may ignore it.
 	Const bool
+	Len   int
+	// Scale is the number of digits after the point in every value, under LayoutScaled and LayoutLong.
+	Scale int
 	// Dict is a flat string vector that never changes, so its address identifies it.
 	Dict *Vector
-	Data
+	Arrays
+	// Buffers hold the bytes of the Views that are too long to hold their own.
+	Buffers [][]byte
 
-	own   Data
-	arena []byte
+	own Arrays
+	textWriter
 }
 
 // New returns an empty vector.
-func New(t types.Type) *Vector { return &Vector{Type: t, Layout: t.Layout()} }
-
-// FromValues returns a vector of the given values.
-func FromValues(t types.Type, values ...any) *Vector {
-	v := New(t)
-	v.Reset(t, len(values))
-	for i, value := range values {
-		v.Set(i, value)
-	}
-	v.Narrow()
+func New(t types.Type) *Vector {
+	v := new(Vector)
+	v.Reset(t, 0)
 	return v
 }
 
-func resize[T any](own *[]T, n int) []T {
+// FromInts returns a vector of bigints that shares the given memory.
+func FromInts(ints []int64, valid Bitmap) *Vector {
+	return &Vector{Type: types.Int8, Layout: types.LayoutInt, Len: len(ints), Arrays: Arrays{Ints: ints, Valid: valid}}
+}
+
+func resize[S ~[]T, T any](own *S, n int) S {
 	if cap(*own) < n {
 		*own = memory.Make[T](n, max(n, min(2*cap(*own), DefaultBatchSize)))
 	}
@@ -83,22 +65,40 @@ func resize[T any](own *[]T, n int) []T {
 }
 
 // Reset makes v n writable rows in the type's own layout, none NULL, with arbitrary values.
-func (v *Vector) Reset(t types.Type, n int) { v.reset(t, t.Layout(), 0, n) }
+func (v *Vector) Reset(t types.Type, n int) {
+	layout := t.Layout()
+	if layout == types.LayoutStruct && t.Fields() == nil {
+		layout = types.LayoutEncoded
+	}
+	v.ResetAs(t, layout, 0, n)
+}
 
 // ResetScaled is Reset for a numeric vector whose values go in Ints.
 func (v *Vector) ResetScaled(t types.Type, scale, n int) { v.reset(t, types.LayoutScaled, scale, n) }
 
-// ResetCodes is Reset for a string vector whose values go in Codes.
-func (v *Vector) ResetCodes(t types.Type, dict *Vector, n int) {
-	v.Type = t
-	v.Layout = types.LayoutString
-	v.Len = n
-	v.Const = false
-	v.Dict = dict
-	v.Nulls = nil
-	v.Strings, v.Codes = nil, resize(&v.own.Codes, n)
+// ResetAs is Reset to any layout that the type may have. A list's child is then empty.
+func (v *Vector) ResetAs(t types.Type, layout types.Layout, scale, n int) {
+	v.reset(t, layout, scale, n)
+	v.blank(0)
+	switch layout {
+	case types.LayoutList:
+		v.OwnChildren(1)[0].Reset(t.Element(), 0)
+	case types.LayoutStruct:
+		for i, child := range v.OwnChildren(len(t.Fields())) {
+			child.Reset(t.Fields()[i].Type, n)
+		}
+	}
 }
 
+// ResetCodes is Reset for a string vector whose values go in Codes.
+func (v *Vector) ResetCodes(t types.Type, dict *Vector, n int) {
+	v.reset(t, types.LayoutString, 0, 0)
+	v.Len = n
+	v.Dict = dict
+	v.Codes = resize(&v.own.Codes, n)
+}
+
+// reset sizes the arrays of a layout. The caller must write every row, and set up the children.
 func (v *Vector) reset(t types.Type, layout types.Layout, scale, n int) {
 	v.Type = t
 	v.Layout = layout
@@ -106,132 +106,112 @@ func (v *Vector) reset(t types.Type, layout types.Layout, scale, n int) {
 	v.Len = n
 	v.Const = false
 	v.Dict = nil
-	v.Nulls = nil
+	v.Valid = nil
 	switch layout {
 	case types.LayoutBool:
-		v.Bools = resize(&v.own.Bools, n)
+		v.Bools = resize(&v.own.Bools, Words(n))
 	case types.LayoutInt, types.LayoutScaled:
 		v.Ints = resize(&v.own.Ints, n)
 	case types.LayoutFloat:
 		v.Floats = resize(&v.own.Floats, n)
-	case types.LayoutString:
-		v.Strings = resize(&v.own.Strings, n)
-	case types.LayoutDecimal:
-		v.Decimals = resize(&v.own.Decimals, n)
-	case types.LayoutDuration:
-		v.Durations = resize(&v.own.Durations, n)
-	case types.LayoutBoxed:
-		v.Boxed = resize(&v.own.Boxed, n)
+	case types.LayoutLong, types.LayoutDuration:
+		v.Wides = resize(&v.own.Wides, n)
+	case types.LayoutString, types.LayoutDecimal, types.LayoutEncoded:
+		v.Views = resize(&v.own.Views, n)
+		v.Buffers = nil
+		v.adopted = adoption{}
+	case types.LayoutList:
+		v.Offsets = resize(&v.own.Offsets, n)
+		v.Sizes = resize(&v.own.Sizes, n)
 	}
 }
 
-// Values returns the slice of v whose elements are Ts.
-func Values[T any](v *Vector) []T {
-	var values []T
-	switch p := any(&values).(type) {
-	case *[]bool:
-		*p = v.Bools
-	case *[]int64:
-		*p = v.Ints
-	case *[]float64:
-		*p = v.Floats
-	case *[]string:
-		*p = v.Strings
-	case *[]types.Decimal:
-		*p = v.Decimals
-	case *[]types.Duration:
-		*p = v.Durations
-	case *[]any:
-		*p = v.Boxed
+// blank makes the rows from first on safe to read, where stale ones could point anywhere.
+func (v *Vector) blank(first int) {
+	switch {
+	case v.Dict != nil:
+		clear(v.Codes[first:])
+	case v.HasViews():
+		clear(v.Views[first:])
+	case v.Layout == types.LayoutList:
+		clear(v.Offsets[first:])
+		clear(v.Sizes[first:])
 	}
-	return values
 }
 
-// WritableNulls returns the NULL marks in a buffer that v owns, creating them if there are none.
-func (v *Vector) WritableNulls() []bool {
-	old := v.Nulls
-	v.Nulls = resize(&v.own.Nulls, v.Len)
+// HasViews reports whether the vector's layout keeps values in Views, or in those of its dictionary.
+func (v *Vector) HasViews() bool {
+	return v.Layout == types.LayoutString || v.Layout == types.LayoutDecimal || v.Layout == types.LayoutEncoded
+}
+
+// OwnChildren gives v n children that it may write, and returns them.
+func (v *Vector) OwnChildren(n int) []*Vector {
+	for len(v.own.Children) < n {
+		v.own.Children = append(v.own.Children, new(Vector))
+	}
+	v.Children = v.own.Children[:n:n]
+	return v.Children
+}
+
+// WritableValid returns the validity in a bitmap that v owns, creating it if there is none.
+func (v *Vector) WritableValid() Bitmap {
+	old := v.Valid
+	v.Valid = resize(&v.own.Valid, Words(v.Len))
 	if old == nil {
-		clear(v.Nulls)
-	} else if unsafe.SliceData(old) != unsafe.SliceData(v.Nulls) {
-		copy(v.Nulls, old)
+		fill(v.Valid, ^uint64(0))
+	} else if unsafe.SliceData(old) != unsafe.SliceData(v.Valid) {
+		copy(v.Valid, old)
 	}
-	return v.Nulls
+	return v.Valid
+}
+
+// AddNulls makes NULL the rows whose bits in valid are clear. valid may be nil, and v may keep it.
+func (v *Vector) AddNulls(valid Bitmap) {
+	if valid == nil {
+		return
+	}
+	if v.Valid == nil {
+		v.Valid = valid
+		return
+	}
+	own := v.WritableValid()
+	for i, word := range valid[:len(own)] {
+		own[i] &= word
+	}
 }
 
 // SetNull makes row i NULL.
-func (v *Vector) SetNull(i int) { v.WritableNulls()[i] = true }
+func (v *Vector) SetNull(i int) { v.WritableValid().Clear(i) }
 
 // IsNull reports whether row i is NULL.
-func (v *Vector) IsNull(i int) bool { return v.Nulls != nil && v.Nulls[i] }
+func (v *Vector) IsNull(i int) bool { return v.Valid != nil && !v.Valid.Get(i) }
 
-// AllNull reports whether the vector has NULL marks and every row is marked.
-func (v *Vector) AllNull() bool { return v.Nulls != nil && !slices.Contains(v.Nulls[:v.Len], false) }
-
-// String returns row i of a string vector, flat or dictionary-coded.
-func (v *Vector) String(i int) string {
-	if v.Dict != nil {
-		return v.Dict.Strings[v.Codes[i]]
+// NullCount returns the number of NULL rows.
+func (v *Vector) NullCount() int {
+	if v.Valid == nil {
+		return 0
 	}
-	return v.Strings[i]
+	return v.Len - v.Valid.Count(v.Len)
 }
 
-// Decimal returns row i of a numeric vector in either layout.
-func (v *Vector) Decimal(i int) types.Decimal {
-	if v.Layout == types.LayoutScaled {
-		return types.NewDecimal(v.Ints[i], v.Scale)
+// AllNull reports whether the vector has a validity bitmap, and no row is valid.
+func (v *Vector) AllNull() bool {
+	for range v.Valid.Ones(v.Len) {
+		return false
 	}
-	return v.Decimals[i]
+	return v.Valid != nil
 }
 
-// Value returns row i, or nil for NULL.
-func (v *Vector) Value(i int) any {
-	if v.IsNull(i) {
-		return nil
+// Truths returns a bit for each row of a boolean vector that is true, and so not NULL. It may use scratch.
+func (v *Vector) Truths(scratch *Bitmap) Bitmap {
+	if v.Valid == nil {
+		return v.Bools
 	}
-	switch v.Layout {
-	case types.LayoutBool:
-		return v.Bools[i]
-	case types.LayoutInt:
-		return v.Ints[i]
-	case types.LayoutFloat:
-		return v.Floats[i]
-	case types.LayoutString:
-		return v.String(i)
-	case types.LayoutScaled, types.LayoutDecimal:
-		return v.Decimal(i)
-	case types.LayoutDuration:
-		return v.Durations[i]
-	default:
-		return v.Boxed[i]
+	truths := resize(scratch, Words(v.Len))
+	for i := range truths {
+		truths[i] = v.Bools[i] & v.Valid[i]
 	}
-}
-
-// Set writes row i of a vector that Reset prepared.
-func (v *Vector) Set(i int, value any) {
-	if value == nil {
-		v.SetNull(i)
-		return
-	}
-	if v.IsNull(i) {
-		v.WritableNulls()[i] = false
-	}
-	switch v.Layout {
-	case types.LayoutBool:
-		v.Bools[i] = value.(bool)
-	case types.LayoutInt:
-		v.Ints[i] = value.(int64)
-	case types.LayoutFloat:
-		v.Floats[i] = value.(float64)
-	case types.LayoutString:
-		v.Strings[i] = value.(string)
-	case types.LayoutDecimal:
-		v.Decimals[i] = value.(types.Decimal)
-	case types.LayoutDuration:
-		v.Durations[i] = value.(types.Duration)
-	default:
-		v.Boxed[i] = value
-	}
+	return truths
 }
 
 // Fill makes v n copies of a value.
@@ -242,32 +222,51 @@ func (v *Vector) Fill(t types.Type, value any, n int) {
 	}
 	v.Set(0, value)
 	v.Narrow()
-	one := *v
-	v.Repeat(&one, 0, n)
+	v.repeatFirst(n)
 }
 
-// Repeat makes v n copies of row i of src.
+// Repeat makes v n copies of row i of src. n is at least 1.
 func (v *Vector) Repeat(src *Vector, i, n int) {
-	null := src.IsNull(i)
-	v.reset(src.Type, src.Layout, src.Scale, n)
-	switch src.Layout {
+	v.Gather(src, []uint32{uint32(i)})
+	if dict := v.Dict; dict != nil {
+		valid := v.Valid
+		v.gatherFlat(dict, v.Codes)
+		v.Type = src.Type
+		v.Valid = valid
+	}
+	v.repeatFirst(n)
+}
+
+// repeatFirst turns a vector of one row, in its own arrays, into n copies of that.
+func (v *Vector) repeatFirst(n int) {
+	null := v.IsNull(0)
+	v.Valid = nil
+	v.extend(n - 1)
+	switch {
+	case v.Dict != nil:
+		fill(v.Codes, v.Codes[0])
+	case v.HasViews():
+		fill(v.Views, v.Views[0])
+	}
+	switch v.Layout {
 	case types.LayoutBool:
-		fill(v.Bools, src.Bools[i])
+		v.Bools.Fill(0, n, v.Bools.Get(0))
 	case types.LayoutInt, types.LayoutScaled:
-		fill(v.Ints, src.Ints[i])
+		fill(v.Ints, v.Ints[0])
 	case types.LayoutFloat:
-		fill(v.Floats, src.Floats[i])
-	case types.LayoutString:
-		fill(v.Strings, src.String(i))
-	case types.LayoutDecimal:
-		fill(v.Decimals, src.Decimals[i])
-	case types.LayoutDuration:
-		fill(v.Durations, src.Durations[i])
-	case types.LayoutBoxed:
-		fill(v.Boxed, src.Boxed[i])
+		fill(v.Floats, v.Floats[0])
+	case types.LayoutLong, types.LayoutDuration:
+		fill(v.Wides, v.Wides[0])
+	case types.LayoutList:
+		fill(v.Offsets, v.Offsets[0])
+		fill(v.Sizes, v.Sizes[0])
+	case types.LayoutStruct:
+		for _, child := range v.Children {
+			child.repeatFirst(n)
+		}
 	}
 	if null {
-		fill(v.WritableNulls(), true)
+		clear(v.WritableValid())
 	}
 	v.Const = true
 }
@@ -276,27 +275,4 @@ func fill[T any](dst []T, value T) {
 	for i := range dst {
 		dst[i] = value
 	}
-}
-
-const (
-	smallestArena = 256
-	largestArena  = 64 << 10
-)
-
-// Keep copies b to memory that is never reused, and returns it as a string.
-func (v *Vector) Keep(b []byte) string {
-	return v.KeepString(unsafe.String(unsafe.SliceData(b), len(b)))
-}
-
-// KeepString copies s, so that the copy does not keep the buffer of s alive.
-func (v *Vector) KeepString(s string) string {
-	if len(s) == 0 {
-		return ""
-	}
-	if cap(v.arena)-len(v.arena) < len(s) {
-		v.arena = make([]byte, 0, max(len(s), smallestArena, min(2*cap(v.arena), largestArena)))
-	}
-	start := len(v.arena)
-	v.arena = append(v.arena, s...)
-	return unsafe.String(&v.arena[start], len(s))
 }

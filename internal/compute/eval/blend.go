@@ -1,6 +1,8 @@
 package eval
 
 import (
+	"math"
+
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/compute/expr"
@@ -13,7 +15,8 @@ type blend struct {
 	// when is nil in a COALESCE.
 	when, first, second step
 	secondIsNull        bool
-	takesSecond         []bool
+	truths              vector.Bitmap
+	takesFirst          []bool
 	out                 vector.Vector
 }
 
@@ -36,61 +39,55 @@ func (s *blend) eval(b *vector.Batch, rows []uint32) (*vector.Vector, error) {
 	if err != nil {
 		return nil, err
 	}
-	takesSecond := first.Nulls
+	takesFirst := first.Valid
 	if s.when != nil {
 		test, err := s.when.eval(b, rows)
 		if err != nil {
 			return nil, err
 		}
-		s.takesSecond = notTrue(test, s.takesSecond)
-		takesSecond = s.takesSecond
+		takesFirst = test.Truths(&s.truths)
 	}
-	if takesSecond == nil || s.secondIsNull {
+	if takesFirst == nil || s.secondIsNull {
 		s.out.Alias(first)
 		s.out.Type = s.t
 		s.out.Const = false
-		addNulls(&s.out, takesSecond)
+		s.out.AddNulls(takesFirst)
 		return &s.out, nil
 	}
 	second, err := s.second.eval(b, rows)
 	if err == nil {
-		s.pick(takesSecond[:first.Len], first, second)
+		s.pick(takesFirst, first, second)
 	}
 	return &s.out, err
 }
 
-// notTrue marks the rows at which a test is false or NULL. It reuses marks.
-func notTrue(test *vector.Vector, marks []bool) []bool {
-	marks = sized(marks, test.Len)
-	for i, truth := range test.Bools[:len(marks)] {
-		marks[i] = !truth
+// validWord returns the validity of 64 rows.
+func validWord(v *vector.Vector, w int) uint64 {
+	if v.Valid == nil {
+		return math.MaxUint64
 	}
-	if test.Nulls != nil {
-		orMarks(marks, test.Nulls)
-	}
-	return marks
+	return v.Valid[w]
 }
 
-func (s *blend) pick(takesSecond []bool, first, second *vector.Vector) {
-	n := len(takesSecond)
-	switch {
-	case first.Layout == types.LayoutInt:
-		s.out.Reset(s.t, n)
-	case first.Layout == types.LayoutScaled && second.Layout == types.LayoutScaled && first.Scale == second.Scale:
+func (s *blend) pick(takesFirst vector.Bitmap, first, second *vector.Vector) {
+	n := first.Len
+	if first.Layout == types.LayoutScaled && second.Layout == types.LayoutScaled && first.Scale == second.Scale {
 		s.out.ResetScaled(s.t, first.Scale, n)
-	default:
+	} else {
 		s.out.Reset(s.t, n)
 	}
-	if first.Nulls != nil && s.when != nil || second.Nulls != nil {
-		nulls := s.out.WritableNulls()
-		for i, other := range takesSecond {
-			nulls[i] = bit(other)&bit(second.IsNull(i))|bit(first.IsNull(i))&^bit(other) != 0
+	if first.Valid != nil && s.when != nil || second.Valid != nil {
+		valid := s.out.WritableValid()
+		for w := range valid {
+			valid[w] = validWord(first, w)&takesFirst[w] | validWord(second, w)&^takesFirst[w]
 		}
 	}
+	s.takesFirst = sized(s.takesFirst, n)
+	takesFirst.Unpack(s.takesFirst)
 	if s.out.Layout == types.LayoutDecimal {
-		sides := [2]*vector.Vector{first, second}
-		for i, other := range takesSecond {
-			s.out.Decimals[i] = sides[bit(other)].Decimal(i)
+		sides := [2]*vector.Vector{second, first}
+		for i, taken := range s.takesFirst {
+			s.out.CopyDecimal(i, sides[bit(taken)], i)
 		}
 		s.out.Narrow()
 		return
@@ -98,7 +95,7 @@ func (s *blend) pick(takesSecond []bool, first, second *vector.Vector) {
 	out := s.out.Ints[:n]
 	a := first.Ints[:n]
 	b := second.Ints[:n]
-	for i, other := range takesSecond {
-		out[i] = a[i] ^ (a[i]^b[i])&-int64(bit(other))
+	for i, taken := range s.takesFirst {
+		out[i] = b[i] ^ (a[i]^b[i])&-int64(bit(taken))
 	}
 }

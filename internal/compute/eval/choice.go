@@ -11,6 +11,7 @@ type choice struct {
 	firstNotNull       bool
 	branches           []branch
 	open, rows, places []uint32
+	truths             vector.Bitmap
 	marks              []bool
 	out                vector.Vector
 }
@@ -49,6 +50,7 @@ func (s *choice) eval(b *vector.Batch, rows []uint32) (*vector.Vector, error) {
 			s.out.Scatter(br.values, br.positions)
 		}
 	}
+	s.out.Narrow()
 	return &s.out, nil
 }
 
@@ -69,41 +71,45 @@ func (s *choice) take(br *branch, b *vector.Batch, rows []uint32, last bool) (er
 	if err != nil {
 		return err
 	}
-	passes := s.passesOn(v)
-	br.positions, s.open = divide(passes, br.positions, s.open)
-	br.rows, s.rows = divide(passes, br.rows, s.rows)
+	takes := s.takenBy(v)
+	br.positions, s.open = divide(takes, br.positions, s.open)
+	br.rows, s.rows = divide(takes, br.rows, s.rows)
 	switch {
 	case s.firstNotNull:
 		s.places = append(s.places[:0], vector.AllRows(v.Len)...)
-		br.rows, _ = divide(passes, br.rows, s.places)
+		br.rows, _ = divide(takes, br.rows, s.places)
 		br.gathered.Gather(v, br.rows)
-		br.gathered.Nulls, br.values = nil, &br.gathered
+		br.gathered.Valid, br.values = nil, &br.gathered
 	case len(br.rows) > 0:
 		br.values, err = br.then.eval(b, br.rows)
 	}
 	return err
 }
 
-// passesOn marks the rows that a branch leaves to later branches. v is its WHEN condition, or in a COALESCE its value.
-func (s *choice) passesOn(v *vector.Vector) []bool {
-	if !s.firstNotNull {
-		s.marks = notTrue(v, s.marks)
-		return s.marks
+// takenBy marks the rows that a branch takes. v is its WHEN condition, or in a COALESCE its value.
+func (s *choice) takenBy(v *vector.Vector) []bool {
+	taken := v.Valid
+	switch {
+	case !s.firstNotNull:
+		taken = v.Truths(&s.truths)
+	case taken == nil:
+		s.truths = sized(s.truths, vector.Words(v.Len))
+		s.truths.Fill(0, v.Len, true)
+		taken = s.truths
 	}
 	s.marks = sized(s.marks, v.Len)
-	clear(s.marks)
-	copy(s.marks, v.Nulls)
+	taken.Unpack(s.marks)
 	return s.marks
 }
 
-// divide splits open in two: the items marked in passes stay, and the others go to taken. It returns taken and open. No
+// divide splits open in two: the items marked in takes go to taken, and the others stay. It returns taken and open. No
 // branch depends on the data.
-func divide(passes []bool, taken, open []uint32) (_, _ []uint32) {
+func divide(takes []bool, taken, open []uint32) (_, _ []uint32) {
 	taken = sized(taken, len(open))
 	left := 0
-	for i, item := range open[:len(passes)] {
+	for i, item := range open[:len(takes)] {
 		taken[i-left], open[left] = item, item
-		left += bit(passes[i])
+		left += 1 - bit(takes[i])
 	}
 	return taken[:len(open)-left], open[:left]
 }

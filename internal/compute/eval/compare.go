@@ -1,8 +1,6 @@
 package eval
 
 import (
-	"cmp"
-
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/compute/expr"
@@ -14,6 +12,7 @@ type comparison struct {
 	nullsMatch        bool
 	left, right       step
 	scratch, narrowed [2]vector.Vector
+	results           []bool
 	out               vector.Vector
 }
 
@@ -27,16 +26,16 @@ func (s *comparison) eval(b *vector.Batch, rows []uint32) (*vector.Vector, error
 		return nil, err
 	}
 	s.out.Reset(types.Bool, left.Len)
-	addNulls(&s.out, left.Nulls)
-	addNulls(&s.out, right.Nulls)
-	s.compare(left, right, s.out.Bools)
-	if s.nullsMatch && s.out.Nulls != nil {
-		for i, null := range s.out.Nulls[:left.Len] {
-			if null {
-				s.out.Bools[i] = left.IsNull(i) == right.IsNull(i)
-			}
+	s.out.AddNulls(left.Valid)
+	s.out.AddNulls(right.Valid)
+	s.results = sized(s.results, left.Len)
+	s.compare(left, right, s.results)
+	s.out.Bools.Pack(s.results)
+	if s.nullsMatch && s.out.Valid != nil {
+		for w, equal := range s.out.Bools {
+			s.out.Bools[w] = equal&s.out.Valid[w] | ^(validWord(left, w) | validWord(right, w))
 		}
-		s.out.Nulls = nil
+		s.out.Valid = nil
 	}
 	return &s.out, nil
 }
@@ -46,20 +45,20 @@ func (s *comparison) compare(left, right *vector.Vector, out []bool) {
 	right = right.AtOneScale(&s.narrowed[1])
 	switch {
 	case left.Layout == types.LayoutInt:
-		compareOrdered(s.op, left.Ints, right.Ints, out)
+		compareInts(s.op, left.Ints, right.Ints, out)
 		return
 	case left.Layout == types.LayoutFloat:
-		compareOrdered(s.op, left.OrderedInts(&s.scratch[0]), right.OrderedInts(&s.scratch[1]), out)
+		compareInts(s.op, left.OrderedInts(&s.scratch[0]), right.OrderedInts(&s.scratch[1]), out)
 		return
 	case left.Type.BytewiseOrder():
-		compareOrdered(s.op, left.Flat(&s.scratch[0]).Strings, right.Flat(&s.scratch[1]).Strings, out)
+		compareStrings(s.op, left.Flat(&s.scratch[0]), right.Flat(&s.scratch[1]), out)
 		return
 	case left.Layout == types.LayoutScaled && right.Layout == types.LayoutScaled:
 		scale := max(left.Scale, right.Scale)
 		a, aFits := left.AtScale(scale, &s.scratch[0])
 		b, bFits := right.AtScale(scale, &s.scratch[1])
 		if aFits && bFits {
-			compareOrdered(s.op, a, b, out)
+			compareInts(s.op, a, b, out)
 			return
 		}
 	}
@@ -68,7 +67,27 @@ func (s *comparison) compare(left, right *vector.Vector, out []bool) {
 	}
 }
 
-func compareOrdered[T cmp.Ordered](op function.Comparison, a, b []T, out []bool) {
+// compareStrings decides most rows by the lengths and prefixes in their views.
+func compareStrings(op function.Comparison, a, b *vector.Vector, out []bool) {
+	x, y := a.Views[:len(out)], b.Views[:len(out)]
+	if op == function.Equal || op == function.NotEqual {
+		for i := range out {
+			equal := x[i].Head == y[i].Head && vector.SameString(a, i, b, i)
+			out[i] = equal == (op == function.Equal)
+		}
+		return
+	}
+	ifLess := expr.Holds(op, -1)
+	for i := range out {
+		if first, second := x[i].Prefix(), y[i].Prefix(); first != second {
+			out[i] = first < second == ifLess
+		} else {
+			out[i] = expr.Holds(op, vector.CompareStrings(a, i, b, i))
+		}
+	}
+}
+
+func compareInts(op function.Comparison, a, b []int64, out []bool) {
 	if op == function.Greater || op == function.GreaterOrEqual {
 		op = expr.Mirror(op)
 		a, b = b, a

@@ -1,8 +1,6 @@
 package eval
 
 import (
-	"slices"
-
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
 )
@@ -52,16 +50,14 @@ func (s *dictionaryStep) eval(b *vector.Batch, rows []uint32) (*vector.Vector, e
 		return s.direct(v)
 	}
 	codes := v.Codes[:v.Len]
-	if v.Nulls != nil {
+	if v.Valid != nil {
 		s.codes = append(s.codes[:0], codes...)
 		codes = s.codes
-		for i, null := range v.Nulls[:v.Len] {
-			if null {
-				codes[i] = uint32(s.dict.Len)
-			}
+		for i := range v.Valid.Zeros(v.Len) {
+			codes[i] = uint32(s.dict.Len)
 		}
 	}
-	return s.lookUp(codes, v.Nulls != nil), nil
+	return s.lookUp(codes, v.Valid != nil), nil
 }
 
 func (s *dictionaryStep) direct(v *vector.Vector) (*vector.Vector, error) {
@@ -79,7 +75,7 @@ func (s *dictionaryStep) evalEntries(t types.Type) {
 	if !s.failed {
 		s.results = vector.New(results.Type)
 		s.results.Append(results, nil)
-		s.entryGivesNull = results.Nulls != nil && slices.Contains(results.Nulls[:s.dict.Len], true)
+		s.entryGivesNull = results.Valid != nil && results.Valid.Count(s.dict.Len) < s.dict.Len
 	}
 }
 
@@ -87,7 +83,7 @@ func (s *dictionaryStep) lookUp(codes []uint32, hasNull bool) *vector.Vector {
 	var results vector.Vector
 	results.Alias(s.results)
 	if !hasNull && !s.entryGivesNull {
-		results.Nulls = nil
+		results.Valid = nil
 	}
 	if results.Layout != types.LayoutString {
 		s.out.Gather(&results, codes)
@@ -96,11 +92,6 @@ func (s *dictionaryStep) lookUp(codes []uint32, hasNull bool) *vector.Vector {
 	s.out.ResetCodes(results.Type, s.results, 0)
 	s.out.Len = len(codes)
 	s.out.Codes = codes
-	if results.Nulls != nil {
-		nulls := s.out.WritableNulls()
-		for i, code := range codes {
-			nulls[i] = results.Nulls[code]
-		}
-	}
+	s.out.GatherValid(&results, codes)
 	return &s.out
 }

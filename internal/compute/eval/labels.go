@@ -51,6 +51,6 @@ func (s *labels) eval(b *vector.Batch, rows []uint32) (*vector.Vector, error) {
 	for i, number := range numbers.Ints[:len(codes)] {
 		codes[i] = uint32(min(uint64(number), last))
 	}
-	s.out.Nulls = numbers.Nulls
+	s.out.Valid = numbers.Valid
 	return &s.out, nil
 }

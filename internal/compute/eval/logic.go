@@ -11,7 +11,9 @@ type connective struct {
 	decisive   bool
 	terms      []term
 	open, rows []uint32
-	out        vector.Vector
+	// unknown marks the rows for which a term was NULL. It is empty until there is one.
+	unknown vector.Bitmap
+	out     vector.Vector
 }
 
 type term struct {
@@ -23,12 +25,13 @@ type term struct {
 func (s *connective) eval(b *vector.Batch, rows []uint32) (*vector.Vector, error) {
 	n := count(b, rows)
 	s.out.Reset(types.Bool, n)
-	// Until the end, settled[i] says that row i has met the decisive value.
+	// Until the end, a bit of settled says that its row has met the decisive value.
 	settled := s.out.Bools
 	clear(settled)
+	s.unknown = s.unknown[:0]
 	open := n
 	for _, term := range s.terms {
-		positions := vector.AllRows(n)
+		var positions []uint32
 		termRows := rows
 		if open < n && (term.guarded || open < n/2) {
 			positions, termRows = s.unsettled(orAll(b, rows))
@@ -37,63 +40,62 @@ func (s *connective) eval(b *vector.Batch, rows []uint32) (*vector.Vector, error
 		if err != nil {
 			return nil, err
 		}
-		open -= s.settle(v, positions)
+		s.settle(v, positions)
+		open = n - settled.Count(n)
 		if open == 0 {
 			break
 		}
 	}
-	if s.out.Nulls != nil {
-		for i := range settled {
-			s.out.Nulls[i] = s.out.Nulls[i] && !settled[i]
+	if len(s.unknown) > 0 {
+		valid := s.out.WritableValid()
+		for w := range valid {
+			valid[w] = settled[w] | ^s.unknown[w]
 		}
 	}
 	if !s.decisive {
-		for i := range settled {
-			settled[i] = !settled[i]
-		}
+		settled.Invert(settled)
 	}
 	return &s.out, nil
 }
 
 func (s *connective) unsettled(rows []uint32) (positions, subset []uint32) {
-	s.open, s.rows = sized(s.open, len(rows)), sized(s.rows, len(rows))
-	n := 0
-	for i, settled := range s.out.Bools {
-		s.open[n], s.rows[n] = uint32(i), rows[i]
-		n += 1 - bit(settled)
+	s.open, s.rows = sized(s.open, len(rows))[:0], sized(s.rows, len(rows))[:0]
+	for i := range s.out.Bools.Zeros(len(rows)) {
+		s.open = append(s.open, uint32(i))
+		s.rows = append(s.rows, rows[i])
 	}
-	return s.open[:n], s.rows[:n]
+	return s.open, s.rows
 }
 
-// settle takes in one term's values, and returns how many more rows they settle.
-func (s *connective) settle(v *vector.Vector, positions []uint32) int {
+// settle takes in one term's values for the rows at some positions, or for all when that is nil.
+func (s *connective) settle(v *vector.Vector, positions []uint32) {
 	settled := s.out.Bools
-	decisive := s.decisive
-	n := 0
-	if v.Nulls == nil {
-		for i, at := range positions {
-			now := bit(v.Bools[i] == decisive)
-			was := bit(settled[at])
-			settled[at] = now|was != 0
-			n += now &^ was
-		}
-		return n
+	if v.Valid != nil && len(s.unknown) == 0 {
+		s.unknown = sized(s.unknown, len(settled))
+		clear(s.unknown)
 	}
-	nulls := s.out.WritableNulls()
-	for i, at := range positions {
-		if v.Nulls[i] {
-			nulls[at] = true
-		} else if v.Bools[i] == decisive && !settled[at] {
-			settled[at] = true
-			n++
+	flip := uint64(bit(s.decisive) - 1)
+	for w, truths := range v.Bools[:vector.Words(v.Len)] {
+		decided := (truths ^ flip) & validWord(v, w)
+		if positions == nil {
+			settled[w] |= decided
+			continue
+		}
+		for i := range (vector.Bitmap{decided}).Ones(v.Len - 64*w) {
+			settled.Set(int(positions[64*w+i]))
 		}
 	}
-	return n
+	for i := range v.Valid.Zeros(len(positions)) {
+		s.unknown.Set(int(positions[i]))
+	}
+	for w := 0; positions == nil && v.Valid != nil && w < len(settled); w++ {
+		s.unknown[w] |= ^v.Valid[w]
+	}
 }
 
-func sized[T any](buffer []T, n int) []T {
+func sized[S ~[]T, T any](buffer S, n int) S {
 	if cap(buffer) < n {
-		return make([]T, n)
+		return make(S, n)
 	}
 	return buffer[:n]
 }
@@ -109,10 +111,8 @@ func (s *negation) eval(b *vector.Batch, rows []uint32) (*vector.Vector, error) 
 		return nil, err
 	}
 	s.out.Reset(types.Bool, v.Len)
-	s.out.Nulls = v.Nulls
-	for i, truth := range v.Bools[:v.Len] {
-		s.out.Bools[i] = !truth
-	}
+	s.out.Valid = v.Valid
+	s.out.Bools.Invert(v.Bools)
 	return &s.out, nil
 }
 
@@ -127,10 +127,10 @@ func (s *nullTest) eval(b *vector.Batch, rows []uint32) (*vector.Vector, error) 
 		return nil, err
 	}
 	s.out.Reset(types.Bool, v.Len)
-	if v.Nulls == nil {
+	if v.Valid == nil {
 		clear(s.out.Bools)
 	} else {
-		s.out.Bools = v.Nulls
+		s.out.Bools.Invert(v.Valid)
 	}
 	return &s.out, nil
 }
@@ -151,7 +151,7 @@ func (s *mayMatch) eval(b *vector.Batch, rows []uint32) (*vector.Vector, error) 
 	s.out.Reset(types.Bool, v.Len)
 	clear(s.out.Bools)
 	for _, row := range s.matches {
-		s.out.Bools[row] = true
+		s.out.Bools.Set(int(row))
 	}
 	return &s.out, nil
 }

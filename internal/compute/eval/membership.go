@@ -3,6 +3,7 @@ package eval
 import (
 	"math/bits"
 	"slices"
+	"sort"
 
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
@@ -11,8 +12,9 @@ import (
 
 // membership is IN over constants.
 type membership struct {
-	arg    step
-	values []any
+	arg step
+	// values holds the constants in order, unless one of the quicker forms below does.
+	values *vector.Vector
 	// If the constants are integers within a short range, table[x-low] says whether x is one of them. Other integers
 	// are searched for in ints.
 	low   int64
@@ -22,6 +24,7 @@ type membership struct {
 	hashFilter []bool
 	shift      int
 	strings    map[string]bool
+	results    []bool
 	out        vector.Vector
 }
 
@@ -36,7 +39,7 @@ func (s *membership) filterSlot(value int64) uint64 {
 }
 
 func newMembership(arg step, in *expr.In) *membership {
-	s := &membership{arg: arg, values: in.Values}
+	s := &membership{arg: arg}
 	switch t := in.Arg.Type(); {
 	case t.Layout() == types.LayoutInt:
 		for _, value := range in.Values {
@@ -60,6 +63,8 @@ func newMembership(arg step, in *expr.In) *membership {
 		for _, value := range in.Values {
 			s.strings[value.(string)] = true
 		}
+	default:
+		s.values = vector.FromValues(t, in.Values...)
 	}
 	return s
 }
@@ -70,8 +75,9 @@ func (s *membership) eval(b *vector.Batch, rows []uint32) (*vector.Vector, error
 		return nil, err
 	}
 	s.out.Reset(types.Bool, v.Len)
-	s.out.Nulls = v.Nulls
-	out := s.out.Bools
+	s.out.Valid = v.Valid
+	s.results = sized(s.results, v.Len)
+	out := s.results
 	switch {
 	case s.table != nil:
 		outside := uint64(len(s.table) - 1)
@@ -90,12 +96,12 @@ func (s *membership) eval(b *vector.Batch, rows []uint32) (*vector.Vector, error
 			out[i] = s.strings[v.String(i)]
 		}
 	default:
-		compare := func(a, b any) int { return types.Compare(v.Type, a, b) }
 		for i := range out {
 			if !v.IsNull(i) {
-				_, out[i] = slices.BinarySearchFunc(s.values, v.Value(i), compare)
+				_, out[i] = sort.Find(s.values.Len, func(at int) int { return vector.CompareRows(v, i, s.values, at) })
 			}
 		}
 	}
+	s.out.Bools.Pack(out)
 	return &s.out, nil
 }

@@ -83,7 +83,7 @@ func (s *memoStep) eval(b *vector.Batch, rows []uint32) (*vector.Vector, error) 
 
 // locate sets each row's slot in known, and reports whether all have one.
 func (s *memoStep) locate(v *vector.Vector) bool {
-	if v.Layout == types.LayoutDecimal {
+	if v.Layout != types.LayoutInt && v.Layout != types.LayoutScaled {
 		return false
 	}
 	if s.known == nil {

@@ -1,6 +1,8 @@
 package eval
 
 import (
+	"math/bits"
+
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/compute/expr"
 	"github.com/pggateway/pggateway/internal/compute/function"
@@ -87,20 +89,15 @@ func orAll(b *vector.Batch, rows []uint32) []uint32 {
 	return rows
 }
 
-// compact keeps rows[i] where v is true at i, without a branch that depends on the data.
+// compact keeps rows[i] where v is true at i.
 func compact(v *vector.Vector, rows, out []uint32) []uint32 {
-	n, truths := 0, v.Bools[:len(rows)]
-	if v.Nulls == nil {
-		for i, row := range rows {
-			out[n] = row
-			n += bit(truths[i])
+	n := 0
+	for w, truths := range v.Bools[:vector.Words(len(rows))] {
+		block := rows[64*w:]
+		for truths &= validWord(v, w) & (1<<uint(len(block)) - 1); truths != 0; truths &= truths - 1 {
+			out[n] = block[bits.TrailingZeros64(truths)]
+			n++
 		}
-		return out[:n]
-	}
-	nulls := v.Nulls[:len(rows)]
-	for i, row := range rows {
-		out[n] = row
-		n += bit(truths[i]) &^ bit(nulls[i])
 	}
 	return out[:n]
 }

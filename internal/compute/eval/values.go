@@ -1,9 +1,6 @@
 package eval
 
 import (
-	"encoding/binary"
-	"unsafe"
-
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/compute/expr"
 	"github.com/pggateway/pggateway/internal/compute/function"
@@ -54,35 +51,12 @@ func (s *call) eval(b *vector.Batch, rows []uint32) (*vector.Vector, error) {
 		}
 		s.values[i] = v.Flat(&s.scratch[i])
 		if !s.function.SeesNulls {
-			addNulls(&s.out, v.Nulls)
+			s.out.AddNulls(v.Valid)
 		}
 	}
 	err := s.function.Kernel(s.call, s.values, &s.out)
 	s.out.Type = s.call.Result
 	return &s.out, err
-}
-
-func addNulls(out *vector.Vector, nulls []bool) {
-	if nulls == nil {
-		return
-	}
-	if out.Nulls == nil {
-		out.Nulls = nulls
-		return
-	}
-	orMarks(out.WritableNulls(), nulls)
-}
-
-// orMarks ORs others into marks, eight booleans at a time.
-func orMarks(marks, others []bool) {
-	a := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(marks))), len(marks))
-	b := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(others[:len(marks)]))), len(marks))
-	for ; len(a) >= 8; a, b = a[8:], b[8:] {
-		binary.NativeEndian.PutUint64(a, binary.NativeEndian.Uint64(a)|binary.NativeEndian.Uint64(b))
-	}
-	for i := range a {
-		a[i] |= b[i]
-	}
 }
 
 // sharedStep runs its expression once for each batch of a Projection, however often it is asked.

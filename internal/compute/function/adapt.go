@@ -1,7 +1,6 @@
 package function
 
 import (
-	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
 )
 
@@ -11,49 +10,72 @@ import (
 
 // column returns argument i as a slice of Ts.
 func column[T any](call *Call, args []*vector.Vector, i int) []T {
-	v := args[i]
-	if v.Layout == types.LayoutScaled {
-		v = v.Wide(call.spare(i))
-	}
-	return vector.Values[T](v)
+	return vector.Unpack[T](args[i], call.unpacked(i))
 }
 
-func fillRows[R any](out *vector.Vector, f func(i int) (R, error)) (err error) {
-	results := vector.Values[R](out)
-	for i := range out.Len {
+// room returns the slice in which a kernel puts its results, for store.
+func room[R any](call *Call, out *vector.Vector) []R {
+	return vector.Room[R](out, call.unpacked(resultSlot))
+}
+
+// store writes a kernel's results to out. Strings that are parts of the first argument share its bytes.
+func store[R any](args []*vector.Vector, out *vector.Vector, results []R) {
+	var source *vector.Vector
+	if len(args) > 0 {
+		source = args[0]
+	}
+	vector.Store(out, results, source)
+}
+
+func fillRows[R any](call *Call, args []*vector.Vector, out *vector.Vector, f func(i int) (R, error)) (err error) {
+	results := room[R](call, out)
+	for i := range results {
 		if !out.IsNull(i) {
 			if results[i], err = f(i); err != nil {
 				return err
 			}
 		}
 	}
-	out.Narrow()
+	store(args, out, results)
+	return nil
+}
+
+// writeRows is fillRows for strings, which f appends to a buffer.
+func writeRows(call *Call, out *vector.Vector, f func(dst []byte, i int) ([]byte, error)) (err error) {
+	for i := range out.Len {
+		if !out.IsNull(i) {
+			if call.buffer, err = f(call.buffer[:0], i); err != nil {
+				return err
+			}
+			out.SetBytes(i, call.buffer)
+		}
+	}
 	return nil
 }
 
 func map1[A, R any](f func(A) R) total {
 	return func(call *Call, args []*vector.Vector, out *vector.Vector) error {
-		results := vector.Values[R](out)
+		results := room[R](call, out)
 		for i, a := range column[A](call, args, 0)[:out.Len] {
 			if !out.IsNull(i) {
 				results[i] = f(a)
 			}
 		}
-		out.Narrow()
+		store(args, out, results)
 		return nil
 	}
 }
 
 func map2[A, B, R any](f func(A, B) R) total {
 	return func(call *Call, args []*vector.Vector, out *vector.Vector) error {
-		results := vector.Values[R](out)
+		results := room[R](call, out)
 		b := column[B](call, args, 1)
 		for i, a := range column[A](call, args, 0)[:out.Len] {
 			if !out.IsNull(i) {
 				results[i] = f(a, b[i])
 			}
 		}
-		out.Narrow()
+		store(args, out, results)
 		return nil
 	}
 }
@@ -65,7 +87,7 @@ func map3[A, B, C, R any](f func(A, B, C) R) total {
 func try1[A, R any](f func(A) (R, error)) Kernel {
 	return func(call *Call, args []*vector.Vector, out *vector.Vector) error {
 		a := column[A](call, args, 0)
-		return fillRows(out, func(i int) (R, error) { return f(a[i]) })
+		return fillRows(call, args, out, func(i int) (R, error) { return f(a[i]) })
 	}
 }
 
@@ -73,7 +95,7 @@ func try2[A, B, R any](f func(A, B) (R, error)) Kernel {
 	return func(call *Call, args []*vector.Vector, out *vector.Vector) error {
 		a := column[A](call, args, 0)
 		b := column[B](call, args, 1)
-		return fillRows(out, func(i int) (R, error) { return f(a[i], b[i]) })
+		return fillRows(call, args, out, func(i int) (R, error) { return f(a[i], b[i]) })
 	}
 }
 
@@ -82,14 +104,14 @@ func try3[A, B, C, R any](f func(A, B, C) (R, error)) Kernel {
 		a := column[A](call, args, 0)
 		b := column[B](call, args, 1)
 		c := column[C](call, args, 2)
-		return fillRows(out, func(i int) (R, error) { return f(a[i], b[i], c[i]) })
+		return fillRows(call, args, out, func(i int) (R, error) { return f(a[i], b[i], c[i]) })
 	}
 }
 
 func call1[A, R any](f func(*Call, A) (R, error)) Kernel {
 	return func(call *Call, args []*vector.Vector, out *vector.Vector) error {
 		a := column[A](call, args, 0)
-		return fillRows(out, func(i int) (R, error) { return f(call, a[i]) })
+		return fillRows(call, args, out, func(i int) (R, error) { return f(call, a[i]) })
 	}
 }
 
@@ -97,7 +119,7 @@ func call2[A, B, R any](f func(*Call, A, B) (R, error)) Kernel {
 	return func(call *Call, args []*vector.Vector, out *vector.Vector) error {
 		a := column[A](call, args, 0)
 		b := column[B](call, args, 1)
-		return fillRows(out, func(i int) (R, error) { return f(call, a[i], b[i]) })
+		return fillRows(call, args, out, func(i int) (R, error) { return f(call, a[i], b[i]) })
 	}
 }
 
@@ -111,7 +133,9 @@ func Rowwise(f func(call *Call, args []any) (any, error)) Kernel {
 				continue
 			}
 			for j, arg := range args {
-				values[j] = arg.Value(i)
+				if !arg.Const || values[j] == nil {
+					values[j] = arg.Value(i)
+				}
 			}
 			result, err := f(call, values)
 			if s, ok := result.(string); ok && err == nil {
@@ -177,17 +201,17 @@ var identity total = func(_ *Call, args []*vector.Vector, out *vector.Vector) er
 
 // makeScaled turns a kernel's numeric output into scaled integers, keeping its NULL marks.
 func makeScaled(out *vector.Vector, scale int) []int64 {
-	nulls := out.Nulls
+	valid := out.Valid
 	out.ResetScaled(out.Type, scale, out.Len)
-	out.Nulls = nulls
+	out.Valid = valid
 	return out.Ints
 }
 
 // makeWide undoes makeScaled.
 func makeWide(out *vector.Vector) {
-	nulls := out.Nulls
+	valid := out.Valid
 	out.Reset(out.Type, out.Len)
-	out.Nulls = nulls
+	out.Valid = valid
 }
 
 // memo is the last value built from a key, such as a compiled pattern.

@@ -13,13 +13,13 @@ const aggregateTopic = "Aggregates"
 func init() {
 	Declare(aggregateTopic,
 		Def("count(any?) int8", aggregator(func(*Call) Accumulator { return &counter{} }), Infallible, Counted),
-		Def("bool_and every(bool) bool", reduce(func(a, b bool) (bool, error) { return a && b, nil }), Idempotent),
-		Def("bool_or(bool) bool", reduce(func(a, b bool) (bool, error) { return a || b, nil }), Idempotent),
-		Def("bit_and(T) T for int2 int4 int8", reduce(func(a, b int64) (int64, error) { return a & b, nil })),
-		Def("bit_or(T) T for int2 int4 int8", reduce(func(a, b int64) (int64, error) { return a | b, nil })),
-		Def("bit_xor(T) T for int2 int4 int8", reduce(func(a, b int64) (int64, error) { return a ^ b, nil })),
-		Def("sum(interval) interval", reduce(addIntervals)),
-		Def("avg(interval) interval", reduceThen(addIntervals, func(sum types.Duration, count int64) (types.Duration, error) {
+		Def("bool_and every(bool) bool", reduce(boolAt, func(a, b bool) (bool, error) { return a && b, nil }), Idempotent),
+		Def("bool_or(bool) bool", reduce(boolAt, func(a, b bool) (bool, error) { return a || b, nil }), Idempotent),
+		Def("bit_and(T) T for int2 int4 int8", reduce(intAt, func(a, b int64) (int64, error) { return a & b, nil })),
+		Def("bit_or(T) T for int2 int4 int8", reduce(intAt, func(a, b int64) (int64, error) { return a | b, nil })),
+		Def("bit_xor(T) T for int2 int4 int8", reduce(intAt, func(a, b int64) (int64, error) { return a ^ b, nil })),
+		Def("sum(interval) interval", reduce(intervalAt, addIntervals)),
+		Def("avg(interval) interval", reduceThen(intervalAt, addIntervals, func(sum types.Duration, count int64) (types.Duration, error) {
 			return scaleInterval(sum, float64(count), true)
 		})),
 	)
@@ -65,7 +65,7 @@ func (c *counter) Release() { memory.Recycle(&c.counts) }
 
 func (c *counter) Update(groups []uint32, args []*vector.Vector, n int) error {
 	counts := c.counts
-	switch noNulls := len(args) == 0 || args[0].Nulls == nil; {
+	switch noNulls := len(args) == 0 || args[0].Valid == nil; {
 	case noNulls && groups == nil:
 		counts[0] += int64(n)
 	case noNulls:
@@ -73,14 +73,10 @@ func (c *counter) Update(groups []uint32, args []*vector.Vector, n int) error {
 			counts[g]++
 		}
 	case groups == nil:
-		var present int64
-		for _, null := range args[0].Nulls[:n] {
-			present += types.BoolToInt(!null)
-		}
-		counts[0] += present
+		counts[0] += int64(args[0].Valid.Count(n))
 	default:
-		for i, null := range args[0].Nulls[:n] {
-			counts[groups[i]] += types.BoolToInt(!null)
+		for i := range args[0].Valid.Ones(n) {
+			counts[groups[i]]++
 		}
 	}
 	return nil
@@ -176,12 +172,21 @@ type reduced[T any] struct {
 	count int64
 }
 
+// reader returns one row of a vector.
+type reader[T any] func(v *vector.Vector, row int) T
+
+func boolAt(v *vector.Vector, row int) bool { return v.Bools.Get(row) }
+
+func intAt(v *vector.Vector, row int) int64 { return v.Ints[row] }
+
+func intervalAt(v *vector.Vector, row int) types.Duration { return v.Duration(row) }
+
 // reduce defines an aggregate whose state is a value of its argument's type.
-func reduce[T any](op func(a, b T) (T, error)) Trait {
-	return reduceThen(op, func(value T, _ int64) (T, error) { return value, nil })
+func reduce[T any](at reader[T], op func(a, b T) (T, error)) Trait {
+	return reduceThen(at, op, func(value T, _ int64) (T, error) { return value, nil })
 }
 
-func reduceThen[T any](op func(a, b T) (T, error), finish func(value T, count int64) (T, error)) Trait {
+func reduceThen[T any](at reader[T], op func(a, b T) (T, error), finish func(value T, count int64) (T, error)) Trait {
 	merge := func(s, later *reduced[T]) (_ int, err error) {
 		if s.count == 0 {
 			s.value = later.value
@@ -193,7 +198,7 @@ func reduceThen[T any](op func(a, b T) (T, error), finish func(value T, count in
 	}
 	return fold[reduced[T]]{
 		add: func(s *reduced[T], args []*vector.Vector, row int) (_ int, err error) {
-			value := vector.Values[T](args[0])[row]
+			value := at(args[0], row)
 			s.count++
 			if s.count > 1 {
 				value, err = op(s.value, value)

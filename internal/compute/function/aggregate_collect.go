@@ -99,13 +99,13 @@ var joinStrings = fold[joined]{
 		}
 		before := cap(s.text)
 		if !args[1].IsNull(row) {
-			s.text = append(s.text, args[1].Strings[row]...)
+			s.text = append(s.text, args[1].String(row)...)
 		}
 		if !s.seen {
 			s.start = len(s.text)
 			s.seen = true
 		}
-		s.text = append(s.text, args[0].Strings[row]...)
+		s.text = append(s.text, args[0].String(row)...)
 		return checked(cap(s.text)-before, len(s.text) <= maxStringBytes, errTooLong)
 	},
 	merge: func(s, later *joined) (int, error) {

@@ -72,12 +72,15 @@ func (s *exactSum) addWide(g uint32, d types.Decimal, count int64) {
 	s.wide[g] = tally[types.Decimal]{s.wide[g].sum.Add(d), s.wide[g].count + count}
 }
 
+// highLimit keeps the high half of a value small enough that a sum of 2^43 of them fits an int64.
+const highLimit = 1 << 20
+
 func (s *exactSum) Update(groups []uint32, args []*vector.Vector, n int) error {
 	in := args[0]
 	if in.AllNull() {
 		return nil
 	}
-	if in.Layout != types.LayoutDecimal {
+	if in.Layout == types.LayoutInt || in.Layout == types.LayoutScaled {
 		if l := s.laneOf(in.Scale * int(types.BoolToInt(in.Layout == types.LayoutScaled))); l != nil {
 			l.update(groups, in, n)
 			return nil
@@ -87,15 +90,16 @@ func (s *exactSum) Update(groups []uint32, args []*vector.Vector, n int) error {
 		if in.IsNull(i) {
 			continue
 		}
-		d := in.Decimal(i)
 		g := groupOf(groups, i)
-		if high, low, ok := d.Long(); !ok {
-			s.addWide(g, d, 1)
-		} else if l := s.laneOf(d.Scale()); l == nil {
-			s.addWide(g, d, 1)
+		digits, scale, ok := in.Long(i)
+		if !ok || digits.High >= highLimit || digits.High <= -highLimit {
+			s.addWide(g, in.Decimal(i), 1)
+		} else if l := s.laneOf(scale); l == nil {
+			s.addWide(g, in.Decimal(i), 1)
 		} else {
+			low := int64(digits.Low)
 			l.add(g, low, 1)
-			l.carry(g, high)
+			l.carry(g, digits.High-low>>63)
 		}
 	}
 	return nil
@@ -166,7 +170,7 @@ func (s *exactSum) Results(groups []uint32, out *vector.Vector) error {
 		} else if s.average {
 			total.sum, err = total.sum.Div(types.NewDecimal(total.count, 0))
 		}
-		out.Decimals[i] = total.sum
+		out.SetDecimal(i, total.sum)
 		if err != nil {
 			return err
 		}
@@ -184,7 +188,7 @@ func (l *lane) carried(g uint32) int64 {
 
 func (l *lane) total(g uint32) types.Decimal {
 	if high := l.carried(g); high != 0 {
-		return types.NewLongDecimal(high, l.narrow[g].sum, l.scale)
+		return types.Int128{Low: uint64(l.narrow[g].sum), High: high + l.narrow[g].sum>>63}.Decimal(l.scale)
 	}
 	return types.NewDecimal(l.narrow[g].sum, l.scale)
 }
@@ -211,8 +215,8 @@ func (l *lane) add(g uint32, n, count int64) {
 func (l *lane) update(groups []uint32, in *vector.Vector, n int) {
 	switch {
 	case groups == nil:
-		l.addAll(in.Ints[:n], in.Nulls)
-	case in.Nulls == nil:
+		l.addAll(in.Ints[:n], in.Valid)
+	case in.Valid == nil:
 		narrow, groups := l.narrow, groups[:n]
 		for i, v := range in.Ints[:n] {
 			t := &narrow[groups[i]]
@@ -224,14 +228,11 @@ func (l *lane) update(groups []uint32, in *vector.Vector, n int) {
 			}
 		}
 	default:
-		narrow := l.narrow
-		groups := groups[:n]
-		nulls := in.Nulls[:n]
-		for i, v := range in.Ints[:n] {
-			t, present := &narrow[groups[i]], 1-types.BoolToInt(nulls[i])
-			sum, fits := addInt64(t.sum, v&-present)
+		for i := range in.Valid.Ones(n) {
+			t, v := &l.narrow[groups[i]], in.Ints[i]
+			sum, fits := addInt64(t.sum, v)
 			t.sum = sum
-			t.count = t.count + present
+			t.count = t.count + 1
 			if !fits {
 				l.carry(groups[i], v>>63|1)
 			}
@@ -240,23 +241,19 @@ func (l *lane) update(groups []uint32, in *vector.Vector, n int) {
 }
 
 // addAll sums a batch in 128 bits, and adds that to group 0.
-func (l *lane) addAll(values []int64, nulls []bool) {
+func (l *lane) addAll(values []int64, valid vector.Bitmap) {
 	var low, carry uint64
 	high := int64(0)
 	count := int64(len(values))
-	if nulls == nil {
-		for _, v := range values {
-			low, carry = bits.Add64(low, uint64(v), 0)
-			high += int64(carry) + v>>63
-		}
-	} else {
-		for i, null := range nulls[:len(values)] {
-			skip := types.BoolToInt(null)
-			v := values[i] & (skip - 1)
-			low, carry = bits.Add64(low, uint64(v), 0)
-			high = high + int64(carry) + v>>63
-			count = count - skip
-		}
+	for _, v := range values {
+		low, carry = bits.Add64(low, uint64(v), 0)
+		high += int64(carry) + v>>63
+	}
+	// NULLs are usually few, so their values are added with the rest and then taken away.
+	for i := range valid.Zeros(len(values)) {
+		low, carry = bits.Sub64(low, uint64(values[i]), 0)
+		high -= int64(carry) + values[i]>>63
+		count--
 	}
 	l.add(0, int64(low), count)
 	l.carry(0, high+int64(low>>63))

@@ -1,9 +1,6 @@
 package function
 
 import (
-	"cmp"
-	"strings"
-
 	"github.com/pggateway/pggateway/internal/base/memory"
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
@@ -18,235 +15,215 @@ func init() {
 	)
 }
 
-// extreme keeps each group's least or greatest value or, with a sign of 0, its first.
-type extreme[T any] struct {
-	result  types.Type
-	sign    int
-	compare func(a, b T) int
-	// detach copies a value out of its page, and says how many bytes that takes.
-	detach  func(T) (T, int)
-	best    []T
-	seen    []bool
-	held    int64
-	scratch vector.Vector
-}
-
+// newExtreme starts an aggregate that keeps each group's least or greatest value or, with a sign of 0, its first.
 func newExtreme(sign int) aggregator {
 	return func(call *Call) Accumulator {
-		switch t := call.Result; t.Layout() {
-		case types.LayoutInt:
-			return &intExtreme{extreme[int64]{result: t, sign: sign, compare: cmp.Compare[int64]}}
-		case types.LayoutFloat:
-			return &extreme[float64]{result: t, sign: sign, compare: types.CompareFloats}
-		case types.LayoutDecimal:
-			return &numericExtreme{
-				result: t,
-				scale:  -1,
-				scaled: intExtreme{extreme[int64]{result: types.Int8, sign: sign, compare: cmp.Compare[int64]}},
-			}
-		case types.LayoutDuration:
-			return &extreme[types.Duration]{result: t, sign: sign, compare: types.Duration.Cmp}
-		case types.LayoutBool:
-			return &extreme[bool]{result: t}
-		case types.LayoutString:
-			e := &extreme[string]{result: t, sign: sign, compare: strings.Compare}
-			if !t.BytewiseOrder() {
-				e.compare = func(a, b string) int { return types.CompareStrings(t, a, b) }
-			}
-			e.detach = func(s string) (string, int) { return strings.Clone(s), len(s) }
-			return e
-		default:
-			return &extreme[any]{result: t, sign: sign, compare: func(a, b any) int { return types.Compare(t, a, b) },
-				detach: func(v any) (any, int) { return v, vector.ValueSize(v) }}
-		}
+		return &extreme{result: call.Result, sign: sign}
 	}
 }
 
-func (e *extreme[T]) Resize(groups int) {
+// extreme keeps integers in best while it is given only integers, or only numerics of one scale. Otherwise it keeps
+// the values in candidates, and best holds the row of each group's.
+type extreme struct {
+	result types.Type
+	sign   int
+	best   []int64
+	seen   []bool
+	// scale is that of the integers, once started is set.
+	scale   int
+	started bool
+
+	// candidates also holds values that have since been beaten, until they are many.
+	candidates *vector.Vector
+	bytes      int64
+	// A batch's winners are first found among its own rows, and copied together. Until then, best holds the
+	// complement of such a row.
+	winners, winningGroups []uint32
+}
+
+func (e *extreme) Resize(groups int) {
 	e.best, e.seen = grown(e.best, groups), grown(e.seen, groups)
 }
 
-func (e *extreme[T]) Size() int64 { return sizeOf(e.best) + sizeOf(e.seen) + e.held }
+func (e *extreme) Size() int64 { return sizeOf(e.best) + sizeOf(e.seen) + e.bytes }
 
-func (e *extreme[T]) Release() {
+func (e *extreme) Release() {
 	memory.Recycle(&e.best)
 	memory.Recycle(&e.seen)
 }
 
-func (e *extreme[T]) offer(g uint32, v T) {
-	first := !e.seen[g]
-	if !first && (e.sign == 0 || !e.beats(v, e.best[g])) {
-		return
+// takesAsInts reports whether values of a layout and scale can be kept as integers. The first call fixes the scale.
+func (e *extreme) takesAsInts(layout types.Layout, scale int) bool {
+	if e.candidates != nil || layout != types.LayoutScaled {
+		return layout == types.LayoutInt
 	}
-	if e.detach != nil {
-		var size int
-		v, size = e.detach(v)
-		if first {
-			e.held += int64(size)
-		}
+	if !e.started {
+		e.scale, e.started = scale, true
 	}
-	e.best[g] = v
-	e.seen[g] = true
+	return e.scale == scale
 }
 
-// beats reports whether v should replace best. As in PostgreSQL, the later of two equal numbers or intervals wins. That
-// matters because they may print differently, as 1.0 and 1.00 do.
-func (e *extreme[T]) beats(v, best T) bool {
-	order := e.compare(v, best) * e.sign
-	return order > 0 || order == 0 && e.detach == nil
-}
-
-func (e *extreme[T]) Update(groups []uint32, args []*vector.Vector, n int) error {
-	in := args[0]
-	if groups == nil && in.Nulls == nil && n > 0 && e.sign != 0 {
-		if in.Layout == types.LayoutScaled || in.Layout == types.LayoutInt {
-			e.offer(0, in.Value(extremeRow(in.Ints[:n], e.sign)).(T))
-			return nil
-		}
-	}
-	for i, v := range vector.Values[T](in.Wide(&e.scratch))[:n] {
-		if !in.IsNull(i) {
-			e.offer(groupOf(groups, i), v)
-		}
-	}
-	return nil
-}
-
-func extremeRow(values []int64, sign int) (row int) {
-	flip := int64(sign >> 1) // Inverting the bits reverses the order.
-	best := values[0] ^ flip
-	for i, v := range values {
-		if v^flip > best {
-			best, row = v^flip, i
-		}
-	}
-	return row
-}
-
-func (e *extreme[T]) Merge(other Accumulator, from, into []uint32) error {
-	if ints, ok := other.(*intExtreme); ok {
-		other = &ints.extreme
-	}
-	o := other.(*extreme[T])
-	for i, g := range from {
-		if o.seen[g] {
-			e.offer(into[i], o.best[g])
-		}
-	}
-	return nil
-}
-
-func (e *extreme[T]) Results(groups []uint32, out *vector.Vector) error {
-	out.Reset(e.result, len(groups))
-	results := vector.Values[T](out)
-	for i, g := range groups {
-		results[i] = e.best[g]
-		if !e.seen[g] {
-			out.SetNull(i)
-		}
-	}
-	out.Narrow()
-	return nil
-}
-
-// intExtreme is extreme with its comparison inlined.
-type intExtreme struct{ extreme[int64] }
-
-func (e *intExtreme) Update(groups []uint32, args []*vector.Vector, n int) error {
-	in := args[0]
-	if e.sign == 0 || groups == nil && in.Nulls == nil {
-		return e.extreme.Update(groups, args, n)
-	}
-	best := e.best
-	seen := e.seen
-	flip := int64(e.sign >> 1)
-	for i, v := range in.Ints[:n] {
-		if g := groupOf(groups, i); (v^flip > best[g]^flip || !seen[g]) && !in.IsNull(i) {
-			best[g], seen[g] = v, true
-		}
-	}
-	return nil
-}
-
-// numericExtreme keeps integers while all values have one scale, and then moves to wide.
-type numericExtreme struct {
-	result types.Type
-	// scale is -1 before the first value.
-	scale  int
-	scaled intExtreme
-	wide   *extreme[types.Decimal]
-}
-
-func (e *numericExtreme) current() Accumulator {
-	if e.wide != nil {
-		return e.wide
-	}
-	return &e.scaled
-}
-
-func (e *numericExtreme) Resize(groups int) { e.current().Resize(groups) }
-
-func (e *numericExtreme) Size() int64 { return e.current().Size() }
-
-func (e *numericExtreme) Release() { e.current().Release() }
-
-// adopts reports whether values of a scale can be kept as integers in scaled. The first call fixes the scale.
-func (e *numericExtreme) adopts(scale int) bool {
-	if e.scale < 0 {
-		e.scale = scale
-	}
-	return e.wide == nil && e.scale == scale
-}
-
-func (e *numericExtreme) widened() *extreme[types.Decimal] {
-	if e.wide == nil {
-		e.wide = &extreme[types.Decimal]{result: e.result, sign: e.scaled.sign, compare: types.Decimal.Cmp, seen: e.scaled.seen}
-		e.wide.Resize(len(e.scaled.best))
-		for g, unscaled := range e.scaled.best {
-			e.wide.best[g] = types.NewDecimal(unscaled, max(e.scale, 0))
-		}
-		e.scaled = intExtreme{}
-	}
-	return e.wide
-}
-
-func (e *numericExtreme) Update(groups []uint32, args []*vector.Vector, n int) error {
+func (e *extreme) Update(groups []uint32, args []*vector.Vector, n int) error {
 	switch in := args[0]; {
-	case in.AllNull():
-		return nil
-	case in.Layout == types.LayoutScaled && e.adopts(in.Scale):
-		ints := &e.scaled.scratch
-		ints.Alias(in)
-		ints.Layout = types.LayoutInt
-		return e.scaled.Update(groups, []*vector.Vector{ints}, n)
-	}
-	return e.widened().Update(groups, args, n)
-}
-
-func (e *numericExtreme) Merge(other Accumulator, from, into []uint32) error {
-	o := other.(*numericExtreme)
-	switch {
-	case o.wide != nil:
-		return e.widened().Merge(o.wide, from, into)
-	case o.scale < 0:
-	case e.adopts(o.scale):
-		return e.scaled.Merge(&o.scaled, from, into)
+	case n == 0 || in.AllNull():
+	case !e.takesAsInts(in.Layout, in.Scale):
+		e.offerRows(groups, in)
+	case groups == nil && e.sign != 0:
+		low, high := vector.Bounds(in.Ints[:n], in.Valid)
+		e.offerInt(0, low)
+		e.offerInt(0, high)
 	default:
-		for i, g := range from {
-			if o.scaled.seen[g] {
-				e.widened().offer(into[i], types.NewDecimal(o.scaled.best[g], o.scale))
+		for i, v := range in.Ints[:n] {
+			if g := groupOf(groups, i); e.isBeatenBy(g, v) && !in.IsNull(i) {
+				e.best[g], e.seen[g] = v, true
 			}
 		}
 	}
 	return nil
 }
 
-func (e *numericExtreme) Results(groups []uint32, out *vector.Vector) error {
-	err := e.current().Results(groups, out)
-	if e.wide == nil {
-		out.Type = e.result
-		out.Layout = types.LayoutScaled
-		out.Scale = max(e.scale, 0)
+func (e *extreme) isBeatenBy(g uint32, v int64) bool {
+	flip := int64(e.sign >> 1) // Inverting the bits reverses the order.
+	return v^flip > e.best[g]^flip && e.sign != 0 || !e.seen[g]
+}
+
+func (e *extreme) offerInt(g uint32, v int64) {
+	if e.isBeatenBy(g, v) {
+		e.best[g], e.seen[g] = v, true
 	}
-	return err
+}
+
+// intValues returns a vector over best, while that holds integers.
+func (e *extreme) intValues() *vector.Vector {
+	values := vector.FromInts(e.best, nil)
+	values.Type = e.result
+	if e.result.Kind == types.KindNumeric {
+		values.Layout, values.Scale = types.LayoutScaled, e.scale
+	}
+	return values
+}
+
+// offerRows offers each row of in to its group.
+func (e *extreme) offerRows(groups []uint32, in *vector.Vector) {
+	if e.candidates == nil {
+		values := e.intValues()
+		e.best = memory.Make[int64](values.Len, values.Len)
+		for g := range e.best {
+			e.best[g] = int64(g)
+		}
+		e.keepOnlyBest(values)
+	}
+	e.winningGroups = e.winningGroups[:0]
+	for row := range in.Len {
+		g := groupOf(groups, row)
+		holder, at := e.candidates, e.best[g]
+		if at < 0 {
+			holder, at = in, ^at
+		}
+		if in.IsNull(row) || e.seen[g] && !e.beats(in, row, holder, int(at)) {
+			continue
+		}
+		if e.best[g] >= 0 {
+			e.winningGroups = append(e.winningGroups, g)
+		}
+		e.best[g], e.seen[g] = ^int64(row), true
+	}
+	e.winners = e.winners[:0]
+	for i, g := range e.winningGroups {
+		e.winners = append(e.winners, uint32(^e.best[g]))
+		e.best[g] = int64(e.candidates.Len + i)
+	}
+	if len(e.winners) > 0 {
+		e.bytes += e.candidates.Retain(in, e.winners)
+	}
+	if e.candidates.Len > 2*len(e.best)+16 {
+		e.keepOnlyBest(e.candidates)
+	}
+}
+
+// keepOnlyBest makes new candidates of the rows of values that best names.
+func (e *extreme) keepOnlyBest(values *vector.Vector) {
+	rows := []uint32{}
+	for g, seen := range e.seen {
+		row := e.best[g]
+		e.best[g] = 0
+		if seen {
+			e.best[g] = int64(len(rows))
+			rows = append(rows, uint32(row))
+		}
+	}
+	e.candidates = vector.New(e.result)
+	e.bytes = e.candidates.Retain(values, rows)
+}
+
+func (e *extreme) Merge(other Accumulator, from, into []uint32) error {
+	o := other.(*extreme)
+	if o.candidates == nil && !o.started && e.result.Layout() != types.LayoutInt {
+		return nil
+	}
+	if o.candidates == nil && e.takesAsInts(o.intValues().Layout, o.scale) {
+		for i, g := range from {
+			if o.seen[g] {
+				e.offerInt(into[i], o.best[g])
+			}
+		}
+		return nil
+	}
+	if o == e {
+		e.mergeOwn(from, into)
+		return nil
+	}
+	var values vector.Vector
+	for first := 0; first < len(from); first += vector.DefaultBatchSize {
+		part := from[first:min(first+vector.DefaultBatchSize, len(from))]
+		o.gather(part, &values)
+		e.offerRows(into[first:], &values)
+	}
+	return nil
+}
+
+// mergeOwn takes the pairs in order, as a later one may read a group that an earlier one changed.
+func (e *extreme) mergeOwn(from, into []uint32) {
+	for i, source := range from {
+		g := into[i]
+		if e.seen[source] && (!e.seen[g] || e.beats(e.candidates, int(e.best[source]), e.candidates, int(e.best[g]))) {
+			e.best[g], e.seen[g] = e.best[source], true
+		}
+	}
+}
+
+// beats reports whether row i of a should replace row j of b. As in PostgreSQL, the later of two equal numbers or
+// intervals wins. That matters because they may print differently, as 1.0 and 1.00 do.
+func (e *extreme) beats(a *vector.Vector, i int, b *vector.Vector, j int) bool {
+	if e.sign == 0 {
+		return false
+	}
+	order := e.sign * vector.CompareRows(a, i, b, j)
+	return order > 0 || order == 0 && a.Layout != types.LayoutString && !e.result.IsNested()
+}
+
+func (e *extreme) gather(groups []uint32, out *vector.Vector) {
+	switch {
+	case e.candidates != nil && e.candidates.Len > 0:
+		rows := make([]uint32, len(groups))
+		for i, g := range groups {
+			rows[i] = uint32(e.best[g])
+		}
+		out.Gather(e.candidates, rows)
+	case e.started || e.result.Layout() == types.LayoutInt:
+		out.Gather(e.intValues(), groups)
+	default:
+		out.Reset(e.result, len(groups))
+	}
+	for i, g := range groups {
+		if !e.seen[g] {
+			out.SetNull(i)
+		}
+	}
+}
+
+func (e *extreme) Results(groups []uint32, out *vector.Vector) error {
+	e.gather(groups, out)
+	out.Narrow()
+	return nil
 }

@@ -170,7 +170,8 @@ func (s *squares) add(v *vector.Vector, row int) {
 	if s.n == 1 {
 		s.scale = scale
 	}
-	if v.Layout == types.LayoutDecimal || scale != s.scale || v.Ints[row] >= narrowLimit || v.Ints[row] <= -narrowLimit {
+	if v.Layout != types.LayoutInt && v.Layout != types.LayoutScaled || scale != s.scale || v.Ints[row] >= narrowLimit ||
+		v.Ints[row] <= -narrowLimit {
 		var d types.Decimal
 		if v.Layout == types.LayoutInt {
 			d = types.NewDecimal(v.Ints[row], 0)

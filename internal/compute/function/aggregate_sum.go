@@ -63,7 +63,7 @@ func (s *floatSum) add(g uint32, v float64, count int64) error {
 
 func (s *floatSum) Update(groups []uint32, args []*vector.Vector, n int) error {
 	in, done := args[0], 0
-	if in.Nulls == nil && s.result.Kind == types.KindFloat8 {
+	if in.Valid == nil && s.result.Kind == types.KindFloat8 {
 		done = s.addFinite(groups, in.Floats[:n])
 	}
 	for i := done; i < n; i++ {

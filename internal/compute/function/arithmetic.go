@@ -225,9 +225,10 @@ func bothScaled(args []*vector.Vector) bool {
 	return args[0].Layout == types.LayoutScaled && args[1].Layout == types.LayoutScaled
 }
 
-func wideArithmetic(args []*vector.Vector, out *vector.Vector, op func(a, b types.Decimal) types.Decimal) error {
+func wideArithmetic(call *Call, args []*vector.Vector, out *vector.Vector, op func(a, b types.Decimal) types.Decimal) error {
 	makeWide(out)
-	return fillRows(out, func(i int) (types.Decimal, error) { return op(args[0].Decimal(i), args[1].Decimal(i)).InRange() })
+	a, b := column[types.Decimal](call, args, 0), column[types.Decimal](call, args, 1)
+	return fillRows(call, args, out, func(i int) (types.Decimal, error) { return op(a[i], b[i]).InRange() })
 }
 
 func addNumerics(sign int64, exact func(a, b types.Decimal) types.Decimal) Kernel {
@@ -243,7 +244,7 @@ func addNumerics(sign int64, exact func(a, b types.Decimal) types.Decimal) Kerne
 			combine(makeScaled(out, scale), a.Ints, types.Pow10[scale-a.Scale], b.Ints, sign*types.Pow10[scale-b.Scale]) {
 			return nil
 		}
-		return wideArithmetic(args, out, exact)
+		return wideArithmetic(call, args, out, exact)
 	}
 }
 
@@ -256,7 +257,7 @@ func withinScaleOf(other, v *vector.Vector, call *Call) *vector.Vector {
 	if call.State == nil {
 		call.State = new(vector.Vector)
 	}
-	if scaled := v.AtOneScale(call.State.(*vector.Vector)); scaled.Scale <= other.Scale {
+	if scaled := v.AtOneScale(call.State.(*vector.Vector)); scaled.Layout == types.LayoutScaled && scaled.Scale <= other.Scale {
 		return scaled
 	}
 	return v
@@ -285,18 +286,32 @@ func divideNumerics(wide Kernel) Kernel {
 		if !bothScaled(args) {
 			return wide(call, args, out)
 		}
-		err := types.DivideAll(out.Decimals[:out.Len], args[0].Ints, args[0].Scale, args[1].Ints, args[1].Scale, out.Nulls)
+		a, b := args[0], args[1]
+		for i := range out.Len {
+			if out.IsNull(i) {
+				continue
+			}
+			if b.Ints[i] == 0 {
+				return types.ErrDivisionByZero
+			}
+			digits, scale, fits := types.DivideScaled(a.Ints[i], a.Scale, b.Ints[i], b.Scale)
+			if fits {
+				out.SetLong(i, digits, scale)
+			} else {
+				out.SetDecimal(i, a.Decimal(i).DivAt(b.Decimal(i), scale))
+			}
+		}
 		out.Narrow()
-		return err
+		return nil
 	}
 }
 
-func multiplyNumerics(_ *Call, args []*vector.Vector, out *vector.Vector) error {
+func multiplyNumerics(call *Call, args []*vector.Vector, out *vector.Vector) error {
 	if scale := args[0].Scale + args[1].Scale; bothScaled(args) && scale <= types.MaxDecimalScale &&
 		(multiply(makeScaled(out, scale), args[0].Ints, args[1].Ints) < 64 || recheck(args, out, types.MulInt64)) {
 		return nil
 	}
-	return wideArithmetic(args, out, types.Decimal.Mul)
+	return wideArithmetic(call, args, out, types.Decimal.Mul)
 }
 
 var (

@@ -102,7 +102,7 @@ func Cast(from, to types.Type, context CastContext) (*Function, bool) {
 	}
 	key := castKey{kindPair: kindPair{from.Kind, to.Kind}, modified: to.Mod != types.NoMod, styled: styled(from) || styled(to)}
 	key.truncates = context == Explicit &&
-		(key.modified && (to.Category() == types.CategoryString || to.IsBits()) || to.Layout() == types.LayoutBoxed)
+		(key.modified && (to.Category() == types.CategoryString || to.IsBits()) || to.IsNested())
 	f, ok := casts.Load(key)
 	if !ok {
 		f, _ = casts.LoadOrStore(key, key.build(from.Category() == types.CategoryString || isUnknown(from)))
@@ -122,7 +122,7 @@ func (key castKey) build(fromString bool) *Function {
 	c, declared := conversions[key.kindPair]
 	switch {
 	case declared:
-	case key.from == key.to && types.Of(key.to).Layout() == types.LayoutBoxed:
+	case key.from == key.to && types.Of(key.to).IsNested():
 		c.traits = []Trait{Rowwise(func(call *Call, args []any) (any, error) {
 			return castNested(call.Env, call.Args[0], call.Result, args[0], key.truncates)
 		})}
@@ -153,14 +153,7 @@ func (key castKey) build(fromString bool) *Function {
 
 var toText total = func(call *Call, args []*vector.Vector, out *vector.Vector) error {
 	in, style := args[0], call.style()
-	return fillRows(out, func(i int) (string, error) {
-		if in.Layout == types.LayoutInt {
-			call.buffer = types.AppendInt(call.buffer[:0], call.Args[0], in.Ints[i], style)
-		} else {
-			call.buffer = types.AppendText(call.buffer[:0], call.Args[0], in.Value(i), style)
-		}
-		return out.Keep(call.buffer), nil
-	})
+	return writeRows(call, out, func(dst []byte, i int) ([]byte, error) { return in.AppendText(dst, call.Args[0], i, style), nil })
 }
 
 var fromText = Rowwise(func(call *Call, args []any) (any, error) {
@@ -176,18 +169,18 @@ func thenFit(k Kernel, truncates bool) Kernel {
 	return func(call *Call, args []*vector.Vector, out *vector.Vector) error {
 		t, raw := out.Type, call.spare(3)
 		raw.Reset(t, out.Len)
-		raw.Nulls = out.Nulls
+		raw.Valid = out.Valid
 		if err := k(call, args, raw); err != nil {
 			return err
 		}
-		out.Nulls = raw.Nulls
+		out.Valid = raw.Valid
 		switch raw.Layout {
-		case types.LayoutScaled, types.LayoutDecimal:
-			return fitNumeric(raw, out)
+		case types.LayoutScaled, types.LayoutLong, types.LayoutDecimal:
+			return fitNumeric(call, raw, out)
 		case types.LayoutString:
-			return fillRows(out, func(i int) (string, error) { return types.FitString(t, raw.Strings[i], truncates) })
+			return fillRows(call, []*vector.Vector{raw}, out, func(i int) (string, error) { return types.FitString(t, raw.String(i), truncates) })
 		case types.LayoutInt:
-			return fillRows(out, func(i int) (int64, error) { return types.FitTime(t, raw.Ints[i]), nil })
+			return fillRows(call, args, out, func(i int) (int64, error) { return types.FitTime(t, raw.Ints[i]), nil })
 		}
 		for i := range out.Len {
 			value, err := types.ApplyMod(t, raw.Value(i), truncates)

@@ -122,14 +122,15 @@ func numericToInt(call *Call, d types.Decimal) (int64, error) {
 	return 0, errOutOfRange(call.Result)
 }
 
-func numericToFloat(_ *Call, args []*vector.Vector, out *vector.Vector) error {
+func numericToFloat(call *Call, args []*vector.Vector, out *vector.Vector) error {
 	in := args[0]
 	if in.Layout != types.LayoutScaled {
-		return fillRows(out, func(i int) (float64, error) {
-			if _, small := in.Decimals[i].Unscaled(); small && in.Decimals[i].Scale() < 300 {
-				return in.Decimals[i].Float64(), nil
+		decimals := column[types.Decimal](call, args, 0)
+		return fillRows(call, args, out, func(i int) (float64, error) {
+			if _, small := decimals[i].Unscaled(); small && decimals[i].Scale() < 300 {
+				return decimals[i].Float64(), nil
 			}
-			return types.ParseFloat(types.Float8, in.Decimals[i].String())
+			return types.ParseFloat(types.Float8, decimals[i].String())
 		})
 	}
 	// Dividing two exact doubles rounds correctly. 1e22 is the largest power of ten that a double holds exactly.
@@ -146,7 +147,7 @@ func numericToFloat(_ *Call, args []*vector.Vector, out *vector.Vector) error {
 }
 
 // fitNumeric rounds to out's declared precision and scale.
-func fitNumeric(in, out *vector.Vector) error {
+func fitNumeric(call *Call, in, out *vector.Vector) error {
 	precision, scale, _ := out.Type.PrecisionScale()
 	if in.Layout == types.LayoutScaled && rescale(in, scale, out) {
 		limit := int64(math.MaxInt64)
@@ -162,7 +163,7 @@ func fitNumeric(in, out *vector.Vector) error {
 		}
 	}
 	makeWide(out)
-	return fillRows(out, func(i int) (types.Decimal, error) { return in.Decimal(i).Fit(precision, scale) })
+	return fillRows(call, nil, out, func(i int) (types.Decimal, error) { return in.Decimal(i).Fit(precision, scale) })
 }
 
 // rescale rounds scaled integers to another scale, and reports whether they all fit.

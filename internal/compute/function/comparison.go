@@ -69,7 +69,7 @@ func pickExtreme(sign int) total {
 			case out.Layout == types.LayoutFloat:
 				out.Floats[i] = best.Floats[i]
 			case out.Layout == types.LayoutDecimal:
-				out.Decimals[i] = best.Decimal(i)
+				out.CopyDecimal(i, best, i)
 			default:
 				out.Set(i, best.Value(i))
 			}

@@ -105,7 +105,7 @@ func (c *Call) now() int64 {
 func clock(read func(zone *time.Location, now int64) int64) total {
 	return func(call *Call, _ []*vector.Vector, out *vector.Vector) error {
 		value := types.FitTime(call.Result, read(call.zone(), call.now()))
-		return fillRows(out, func(int) (int64, error) { return value, nil })
+		return fillRows(call, nil, out, func(int) (int64, error) { return value, nil })
 	}
 }
 
@@ -143,7 +143,7 @@ func inZone(toLocal bool) total {
 
 func atTimeZone(toLocal bool) Kernel {
 	return uniformly(0, func(call *Call, args []*vector.Vector, out *vector.Vector) error {
-		zone, err := remember(call, args[0].Strings[0], types.LookupOffsets)
+		zone, err := remember(call, args[0].Text(0), types.LookupOffsets)
 		if err == nil {
 			shiftAll(call, toLocal, zone, args[1].Ints, out)
 		}
@@ -164,7 +164,7 @@ func atOffset(sign int64) Kernel {
 func localTimes(call *Call, zone *time.Location, in *vector.Vector) *vector.Vector {
 	local := call.spare(2)
 	local.Reset(types.Timestamp, in.Len)
-	local.Nulls = in.Nulls
+	local.Valid = in.Valid
 	shiftAll(call, toClocks, zone, in.Ints, local)
 	return local
 }
@@ -287,8 +287,8 @@ func addInterval(toDate, zoned, subtract bool) Kernel {
 		if zoned {
 			zone = call.zone()
 		}
-		return fillRows(out, func(i int) (t int64, err error) {
-			t, d := args[0].Ints[i], args[1].Durations[i]
+		return fillRows(call, args, out, func(i int) (t int64, err error) {
+			t, d := args[0].Ints[i], args[1].Duration(i)
 			if toDate {
 				t, err = dateToTimestamp(t)
 			}

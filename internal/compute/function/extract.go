@@ -125,7 +125,7 @@ func (f field) appliesTo(kind types.Kind, asFloat bool) bool {
 }
 
 func extractFromMoments(call *Call, args []*vector.Vector, out *vector.Vector) error {
-	name := strings.ToLower(args[0].Strings[0])
+	name := strings.ToLower(args[0].Text(0))
 	kind := call.Args[1].Kind
 	f, known := fieldByName(name)
 	if !known || !f.appliesTo(kind, out.Layout == types.LayoutFloat) {
@@ -230,18 +230,19 @@ func setNumber(out *vector.Vector, i int, d types.Decimal) {
 	if out.Layout == types.LayoutFloat {
 		out.Floats[i] = d.Float64()
 	} else {
-		out.Decimals[i] = d
+		out.SetDecimal(i, d)
 	}
 }
 
 func extractFromIntervals(_ *Call, args []*vector.Vector, out *vector.Vector) error {
-	name := strings.ToLower(args[0].Strings[0])
+	name := strings.ToLower(args[0].Text(0))
 	f, known := fieldByName(name)
 	unit := types.UnitByName(name)
 	if name != "epoch" && f.ofTime == nil && (unit == 0 || unit == types.Week) {
 		return errUnit(name, types.Interval, known)
 	}
-	for i, d := range args[1].Durations[:out.Len] {
+	for i := range out.Len {
+		d := args[1].Duration(i)
 		switch sign := d.Infinite(); {
 		case sign == 0:
 			setNumber(out, i, intervalField(unit, f, d))

@@ -120,6 +120,7 @@ type Call struct {
 	State any
 
 	scratch [4]*vector.Vector
+	values  [resultSlot + 1]*vector.Unpacked
 	buffer  []byte
 	shifts  [2]*zoneShifts
 }
@@ -156,6 +157,16 @@ func (c *Call) spare(slot int) *vector.Vector {
 	return c.scratch[slot]
 }
 
+// resultSlot is the scratch space of a kernel's results. Those before it serve its arguments.
+const resultSlot = 3
+
+func (c *Call) unpacked(slot int) *vector.Unpacked {
+	if c.values[slot] == nil {
+		c.values[slot] = new(vector.Unpacked)
+	}
+	return c.values[slot]
+}
+
 func (c *Call) style() *types.Style {
 	if c.Env == nil {
 		return nil
@@ -166,10 +177,10 @@ func (c *Call) style() *types.Style {
 func (c *Call) zone() *time.Location { return c.style().Location() }
 
 // Kernel computes out from args. The arguments are flat and as long as out, and a numeric one may be
-// in either of its layouts. out has been Reset to the result type; the kernel may change its
-// layout, or Alias an argument. Unless the function SeesNulls, out.Nulls already marks the rows
-// with a NULL argument, whose values are arbitrary and must raise no error; a kernel that resets
-// out must put those marks back.
+// in any of its layouts. out has been Reset to the result type; the kernel may change its
+// layout, or Alias an argument. Unless the function SeesNulls, the rows with a NULL argument are
+// already NULL in out. Their values are arbitrary and must raise no error. A kernel that resets
+// out must put its validity back.
 type Kernel func(call *Call, args []*vector.Vector, out *vector.Vector) error
 
 // Accumulator holds an aggregate's state for many groups, which are numbered from 0.

@@ -124,7 +124,7 @@ func buildJSONArray(call *Call, values []any, separator string) (any, error) {
 }
 
 func aggregateJSONArray(call *Call, values []any) (any, error) {
-	if call.Args[0].Layout() == types.LayoutBoxed {
+	if call.Args[0].IsNested() {
 		return buildJSONArray(call, values, ", \n ")
 	}
 	return buildJSONArray(call, values, ", ")
@@ -144,7 +144,7 @@ func buildJSONObject(call *Call, values []any, opening, closing string) (any, er
 			return nil, errInvalid("argument %d: key must not be null", i+1)
 		case values[i] == nil:
 			return nil, pgerr.New(pgerr.NullValueNotAllowed, "null value not allowed for object key")
-		case keyType.Layout() == types.LayoutBoxed || keyType.Kind == types.KindJSON || keyType.Kind == types.KindJSONB:
+		case keyType.IsNested() || keyType.Kind == types.KindJSON || keyType.Kind == types.KindJSONB:
 			return nil, errInvalid("key value must be scalar, not array, composite, or json")
 		case i > 0:
 			text = append(text, ", "...)

@@ -16,7 +16,7 @@ func init() {
 		Def(
 			"->(T, text) T for json jsonb; ->>(T, text) text for json jsonb",
 			extraction(func(text string, args []*vector.Vector, i int) (string, bool) {
-				return types.JSONMember(text, args[1].Strings[i])
+				return types.JSONMember(text, args[1].String(i))
 			}),
 		),
 		Def(
@@ -33,10 +33,11 @@ func init() {
 			"#>(T, text[]) T for json jsonb; #>>(T, text[]) text for json jsonb",
 			extraction(func(text string, args []*vector.Vector, i int) (string, bool) {
 				found := true
-				for _, step := range args[1].Boxed[i].(types.Array).Flat() {
-					found = found && step != nil
+				steps, from, to := args[1].FlatElements(i)
+				for step := from; step < to && found; step++ {
+					found = !steps.IsNull(step)
 					if found {
-						text, found = stepInto(text, step.(string))
+						text, found = stepInto(text, steps.String(step))
 					}
 				}
 				return strings.TrimSpace(text), found
@@ -46,7 +47,7 @@ func init() {
 			extraction(func(text string, args []*vector.Vector, i int) (string, bool) {
 				found := true
 				for j := 1; j < len(args) && found; j++ {
-					text, found = stepInto(text, args[j].Strings[i])
+					text, found = stepInto(text, args[j].String(i))
 				}
 				return text, found
 			})),
@@ -87,8 +88,8 @@ var decodesStrings = property(func(f *Function) {
 	default:
 		f.Infallible = false
 		f.Kernel = func(call *Call, args []*vector.Vector, out *vector.Vector) error {
-			for i, text := range args[0].Strings[:out.Len] {
-				if err := types.CheckJSONEscapes(text); err != nil && !out.IsNull(i) {
+			for i := range out.Len {
+				if err := types.CheckJSONEscapes(args[0].String(i)); err != nil && !out.IsNull(i) {
 					return err
 				}
 			}
@@ -100,17 +101,18 @@ var decodesStrings = property(func(f *Function) {
 func extractor(find func(text string, args []*vector.Vector, row int) (string, bool)) total {
 	return func(_ *Call, args []*vector.Vector, out *vector.Vector) error {
 		asText := out.Type.Kind == types.KindText
-		for i, text := range args[0].Strings[:out.Len] {
+		out.ShareBuffers(args[0])
+		for i := range out.Len {
 			if out.IsNull(i) {
 				continue
 			}
-			switch value, found := find(text, args, i); {
+			switch value, found := find(args[0].String(i), args, i); {
 			case !found || asText && value == "null":
 				out.SetNull(i)
 			case asText:
-				out.Strings[i] = types.JSONText(value)
+				out.SetPart(i, types.JSONText(value), args[0])
 			default:
-				out.Strings[i] = value
+				out.SetPart(i, value, args[0])
 			}
 		}
 		return nil

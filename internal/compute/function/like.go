@@ -63,7 +63,7 @@ func compileLike(pattern string) (*likePattern, error) {
 
 func like(foldCase, negated bool) Kernel {
 	return uniformly(1, func(call *Call, args []*vector.Vector, out *vector.Vector) error {
-		pattern := args[1].Strings[0]
+		pattern := args[1].Text(0)
 		if foldCase {
 			pattern = strings.ToLower(pattern)
 		}
@@ -71,11 +71,12 @@ func like(foldCase, negated bool) Kernel {
 		if err != nil {
 			return err
 		}
-		match, results := p.matchLiterals, out.Bools
+		match, results := p.matchLiterals, room[bool](call, out)
 		if p.wildcards {
 			match = p.matchWildcards
 		}
-		for i, s := range args[0].Strings[:len(results)] {
+		for i := range results {
+			s := args[0].String(i)
 			if foldCase {
 				s = strings.ToLower(s)
 			}
@@ -85,6 +86,7 @@ func like(foldCase, negated bool) Kernel {
 			}
 			results[i] = matched != negated
 		}
+		out.Bools.Pack(results)
 		return nil
 	})
 }

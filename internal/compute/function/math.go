@@ -113,8 +113,8 @@ func init() {
 
 // generate defines a function of no arguments, which is called for each row.
 func generate[R any](f func() R) total {
-	return func(_ *Call, _ []*vector.Vector, out *vector.Vector) error {
-		return fillRows(out, func(int) (R, error) { return f(), nil })
+	return func(call *Call, _ []*vector.Vector, out *vector.Vector) error {
+		return fillRows(call, nil, out, func(int) (R, error) { return f(), nil })
 	}
 }
 
@@ -126,7 +126,7 @@ func absInt(call *Call, n int64) (int64, error) {
 }
 
 func toScale(exact func(types.Decimal, int) types.Decimal, divide func(n, divisor int64) int64) Kernel {
-	return func(_ *Call, args []*vector.Vector, out *vector.Vector) error {
+	return func(call *Call, args []*vector.Vector, out *vector.Vector) error {
 		in := args[0]
 		if in.Layout == types.LayoutScaled && out.Len > 0 && (len(args) == 1 || args[1].Const) {
 			if scale := scaleArgument(args[1:], 0); scale >= 0 && scale < in.Scale && in.Scale-scale < len(types.Pow10) {
@@ -138,7 +138,7 @@ func toScale(exact func(types.Decimal, int) types.Decimal, divide func(n, diviso
 				return nil
 			}
 		}
-		return fillRows(out, func(i int) (types.Decimal, error) { return exact(in.Decimal(i), scaleArgument(args[1:], i)).InRange() })
+		return fillRows(call, args, out, func(i int) (types.Decimal, error) { return exact(in.Decimal(i), scaleArgument(args[1:], i)).InRange() })
 	}
 }
 

@@ -62,5 +62,5 @@ func fromFixed(n uint256.Int, scale int) types.Decimal {
 	var power, half uint256.Int
 	power.SetFromBig(types.BigPow10(scale))
 	n.Mul(&n, &power).Add(&n, half.Lsh(half.SetOne(), fixedBits-1)).SRsh(&n, fixedBits)
-	return types.NewLongDecimal(int64(n[1])-int64(n[0])>>63, int64(n[0]), scale)
+	return types.Int128{Low: n[0], High: int64(n[1])}.Decimal(scale)
 }

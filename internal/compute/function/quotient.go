@@ -37,13 +37,9 @@ func Fuse(outer, inner *Function) *Function {
 func roundedQuotient(exact func(types.Decimal, int) types.Decimal, divide func(n, divisor int64) int64) *Function {
 	return specialForm("rounded_quotient", SeesNulls, Kernel(func(_ *Call, args []*vector.Vector, out *vector.Vector) error {
 		for _, arg := range args {
-			for i := 0; i < out.Len && arg.Nulls != nil; i++ {
-				if arg.Nulls[i] {
-					out.SetNull(i)
-				}
-			}
+			out.AddNulls(arg.Valid)
 		}
-		if bothScaled(args) && (len(args) == 2 || args[2].Const && args[2].Nulls == nil) && divideToScale(args, out, divide) {
+		if bothScaled(args) && (len(args) == 2 || args[2].Const && args[2].Valid == nil) && divideToScale(args, out, divide) {
 			return nil
 		}
 		makeWide(out)
@@ -53,7 +49,8 @@ func roundedQuotient(exact func(types.Decimal, int) types.Decimal, divide func(n
 			}
 			quotient, err := args[0].Decimal(i).Div(args[1].Decimal(i))
 			if err == nil && !out.IsNull(i) {
-				out.Decimals[i], err = exact(quotient, scaleArgument(args[2:], i)).InRange()
+				quotient, err = exact(quotient, scaleArgument(args[2:], i)).InRange()
+				out.SetDecimal(i, quotient)
 			}
 			if err != nil {
 				return err

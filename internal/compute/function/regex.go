@@ -94,12 +94,13 @@ func init() {
 
 func matchRegex(flags string, negated bool) Kernel {
 	return func(call *Call, args []*vector.Vector, out *vector.Vector) error {
-		return fillRows(out, func(i int) (bool, error) {
-			r, err := remember(call, regex.Source{Pattern: args[1].Strings[i], Flags: flags}, regex.Compile)
+		patterns := column[string](call, args, 1)
+		return fillRows(call, args, out, func(i int) (bool, error) {
+			r, err := remember(call, regex.Source{Pattern: patterns[i], Flags: flags}, regex.Compile)
 			if err != nil {
 				return false, err
 			}
-			matched, err := r.Matches(args[0].Strings[i])
+			matched, err := r.Matches(args[0].String(i))
 			return matched != negated, err
 		})
 	}

@@ -273,7 +273,7 @@ func (c candidate) resolve(args []types.Type) (*Resolved, error) {
 		}
 		r.Args[i] = target
 	}
-	if c.function.Comparison != 0 && r.Args[0].Layout() == types.LayoutBoxed {
+	if c.function.Comparison != 0 && r.Args[0].IsNested() {
 		if err := unifyOperands(r.Args); err != nil {
 			return nil, err
 		}

@@ -15,7 +15,6 @@ import (
 const stringTopic = "Strings"
 
 func init() {
-	byteCount := map1(func(s string) int64 { return int64(len(s)) })
 	trimmer := func(trim func(s, set string) string) total {
 		return map1(func(s string) string { return trim(s, " ") })
 	}
@@ -28,7 +27,7 @@ func init() {
 		Def("concat_ws(text, ...any) text", Rowwise(concatWithSeparator), SeesNulls, Styled),
 		Def("length char_length character_length(text) int4", map1(characterCount)),
 		Def("length char_length character_length(bpchar) int4", map1(func(s string) int64 { return characterCount(trimBlanks(s)) })),
-		Def("octet_length(T) int4 for text bpchar bytea; length(bytea) int4", byteCount),
+		Def("octet_length(T) int4 for text bpchar bytea; length(bytea) int4", total(byteCounts)),
 		Def("bit_length(T) int4 for text bytea", map1(func(s string) int64 { return 8 * int64(len(s)) })),
 		Def("lower(text) text", map1(strings.ToLower)),
 		Def("upper(text) text", map1(strings.ToUpper)),
@@ -74,6 +73,13 @@ const maxStringBytes = 1<<30 - 5
 
 var errTooLong = pgerr.New(pgerr.ProgramLimitExceeded, "requested length too large")
 
+func byteCounts(_ *Call, args []*vector.Vector, out *vector.Vector) error {
+	for i, w := range args[0].Views[:out.Len] {
+		out.Ints[i] = int64(w.Len())
+	}
+	return nil
+}
+
 func characterCount(s string) int64 { return int64(utf8.RuneCountInString(s)) }
 
 // splitAt returns the byte offset after n characters. A negative n counts from the end.
@@ -85,17 +91,16 @@ func splitAt(s string, n int64) int {
 }
 
 func concatenatedBytes(args []*vector.Vector, i int) int64 {
-	return int64(len(args[0].Strings[i]) + len(args[1].Strings[i]))
+	return int64(args[0].Views[i].Len() + args[1].Views[i].Len())
 }
 
 var concatenate = sized(concatenatedBytes, func(call *Call, args []*vector.Vector, out *vector.Vector) error {
-	a, b := args[0].Strings, args[1].Strings
-	return fillRows(out, func(i int) (string, error) {
-		if len(a[i])+len(b[i]) > maxStringBytes {
-			return "", errTooLong
+	return writeRows(call, out, func(dst []byte, i int) ([]byte, error) {
+		a, b := args[0].String(i), args[1].String(i)
+		if len(a)+len(b) > maxStringBytes {
+			return nil, errTooLong
 		}
-		call.buffer = append(append(call.buffer[:0], a[i]...), b[i]...)
-		return out.Keep(call.buffer), nil
+		return append(append(dst, a...), b...), nil
 	})
 })
 
@@ -103,7 +108,7 @@ func concatenateCasts(call *Call, args []*vector.Vector, out *vector.Vector) err
 	texts := [2]*vector.Vector{call.spare(0), call.spare(1)}
 	for i, text := range texts {
 		text.Reset(types.Text, out.Len)
-		text.Nulls = out.Nulls
+		text.Valid = out.Valid
 		cast, _ := Cast(call.Args[i], types.Text, Explicit) // Every type has one.
 		if err := cast.Kernel(&Call{Env: call.Env, Args: call.Args[i : i+1], Result: types.Text}, args[i:i+1], text); err != nil {
 			return err
@@ -137,10 +142,12 @@ var errNegativeLength = pgerr.New(pgerr.SubstringError, "negative substring leng
 func substrings(_ *Call, args []*vector.Vector, out *vector.Vector) error {
 	starts := args[1].Ints
 	bytewise := out.Type.Kind == types.KindBytea
-	for i, s := range args[0].Strings[:out.Len] {
+	out.ShareBuffers(args[0])
+	for i := range out.Len {
 		if out.IsNull(i) {
 			continue
 		}
+		s := args[0].String(i)
 		start := starts[i] - 1
 		length := int64(math.MaxInt64)
 		if len(args) == 3 {
@@ -152,11 +159,12 @@ func substrings(_ *Call, args []*vector.Vector, out *vector.Vector) error {
 		}
 		if bytewise {
 			s = s[min(max(start, 0), int64(len(s))):]
-			out.Strings[i] = s[:min(max(length, 0), int64(len(s)))]
+			s = s[:min(max(length, 0), int64(len(s)))]
 		} else {
 			s = s[types.SkipCharacters(s, start):]
-			out.Strings[i] = s[:types.SkipCharacters(s, length)]
+			s = s[:types.SkipCharacters(s, length)]
 		}
+		out.SetPart(i, s, args[0])
 	}
 	return nil
 }
@@ -219,7 +227,7 @@ func pad(left bool) Kernel {
 }
 
 func repeatedBytes(args []*vector.Vector, i int) int64 {
-	return args[1].Ints[i] * int64(len(args[0].Strings[i]))
+	return args[1].Ints[i] * int64(len(args[0].String(i)))
 }
 
 func repeat(s string, n int64) (string, error) {
@@ -233,9 +241,9 @@ func repeat(s string, n int64) (string, error) {
 // searching the string twice.
 func replacedBytes(args []*vector.Vector, i int) int64 {
 	const fewBytes = 4096
-	s := args[0].Strings[i]
-	from := args[1].Strings[i]
-	to := args[2].Strings[i]
+	s := args[0].String(i)
+	from := args[1].String(i)
+	to := args[2].String(i)
 	if growth := len(to) - len(from); from != "" && growth*len(s) > fewBytes {
 		return int64(len(s) + growth*strings.Count(s, from))
 	}

@@ -28,23 +28,23 @@ func formatMoments(call *Call, args []*vector.Vector, out *vector.Vector) (err e
 		zone = call.zone()
 	}
 	values := args[0]
-	isInterval := values.Layout == types.LayoutDuration
-	for i, text := range args[1].Strings[:out.Len] {
+	isInterval := call.Args[0].Kind == types.KindInterval
+	for i, text := range column[string](call, args, 1) {
 		switch {
 		case out.IsNull(i):
 			continue
-		case text == "", isInterval && values.Durations[i].Infinite() != 0, !isInterval && types.IsInfiniteTimestamp(values.Ints[i]):
+		case text == "", isInterval && values.Duration(i).Infinite() != 0, !isInterval && types.IsInfiniteTimestamp(values.Ints[i]):
 			out.SetNull(i)
 			continue
 		case isInterval:
-			call.buffer, err = dateTimeTemplate(call, text).AppendInterval(call.buffer[:0], values.Durations[i])
+			call.buffer, err = dateTimeTemplate(call, text).AppendInterval(call.buffer[:0], values.Duration(i))
 		default:
 			call.buffer, err = dateTimeTemplate(call, text).AppendTimestamp(call.buffer[:0], values.Ints[i], zone)
 		}
 		if err != nil {
 			return err
 		}
-		out.Strings[i] = out.Keep(call.buffer)
+		out.SetBytes(i, call.buffer)
 	}
 	return nil
 }

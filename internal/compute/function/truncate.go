@@ -30,10 +30,10 @@ func truncationUnit(name string, t types.Type) (types.Unit, error) {
 }
 
 func truncateTimestamps(call *Call, args []*vector.Vector, out *vector.Vector) error {
-	unit, err := truncationUnit(args[0].Strings[0], call.Result)
+	unit, err := truncationUnit(args[0].Text(0), call.Result)
 	zone := time.UTC
 	if len(args) == 3 && err == nil {
-		zone, err = remember(call, args[2].Strings[0], types.LookupZone)
+		zone, err = remember(call, args[2].Text(0), types.LookupZone)
 	} else if call.Result.Kind == types.KindTimestampTZ {
 		zone = call.zone()
 	}

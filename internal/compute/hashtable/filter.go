@@ -1,7 +1,6 @@
 package hashtable
 
 import (
-	"hash/maphash"
 	"math/bits"
 	"slices"
 
@@ -30,7 +29,7 @@ const (
 func NewFilter(v *vector.Vector) *Filter {
 	f := &Filter{}
 	if v.Layout == types.LayoutInt {
-		low, high := vector.Bounds(v.Ints[:v.Len], v.Nulls)
+		low, high := vector.Bounds(v.Ints[:v.Len], v.Valid)
 		f.exact = low <= high && uint64(high-low) < uint64(max(smallBitmap, bitmapBitsPerKey*v.Len))
 		if f.exact {
 			f.low, f.span = low, uint64(high-low)+1
@@ -60,7 +59,7 @@ func hashAt(v *vector.Vector, i int) uint64 {
 	if v.Layout == types.LayoutInt {
 		return mix(uint64(v.Ints[i]))
 	}
-	return maphash.String(seed, v.String(i))
+	return hashString(v, i)
 }
 
 func bloomBits(hash uint64) uint64 { return 1<<(hash%64) | 1<<(hash>>6%64) | 1<<(hash>>12%64) }
@@ -104,8 +103,8 @@ func (f *Filter) Select(v *vector.Vector, rows, out []uint32) []uint32 {
 			}
 		}
 	}
-	if v.Nulls != nil {
-		return slices.DeleteFunc(out[:n], func(row uint32) bool { return v.Nulls[row] })
+	if v.Valid != nil {
+		return slices.DeleteFunc(out[:n], func(row uint32) bool { return v.IsNull(int(row)) })
 	}
 	return out[:n]
 }

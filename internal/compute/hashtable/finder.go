@@ -28,8 +28,9 @@ func (f *Finder) prepareStored(from, to int) {
 	for k := range f.encoders {
 		c := &f.table.columns[k]
 		f.encoders[k].words = c.words[from:to]
-		if c.nulls != nil {
-			f.encoders[k].nulls = c.nulls[from:to]
+		if c.valid != nil {
+			e := &f.encoders[k]
+			e.valid = c.valid.Extract(sized(e.valid, vector.Words(to-from)), from, to)
 		}
 	}
 	f.table.pack(f.encoders, to-from, &f.packing)
@@ -106,7 +107,7 @@ func (f *Finder) sameKey(row, number int) bool {
 		)
 		if number < t.len {
 			word = c.words[number]
-			null = c.nulls != nil && c.nulls[number]
+			null = c.valid != nil && !c.valid.Get(number)
 		} else {
 			first := int(t.fresh[number-t.len])
 			word, null = e.words[first], e.isNull(first)

@@ -3,13 +3,29 @@ package hashtable
 import (
 	"hash/maphash"
 	"math/bits"
+	"math/rand/v2"
 
 	"github.com/pggateway/pggateway/internal/base/memory"
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
 )
 
-var seed = maphash.MakeSeed()
+var (
+	seed = maphash.MakeSeed()
+	// shortSeeds do for short strings what seed does for long ones.
+	shortSeeds = [2]uint64{rand.Uint64(), rand.Uint64()}
+)
+
+// hashString hashes row i of a string vector. A short string is hashed as the two words of its view.
+func hashString(v *vector.Vector, i int) uint64 {
+	if v.Dict != nil {
+		v, i = v.Dict, int(v.Codes[i])
+	}
+	if w := v.Views[i]; w.IsInline() {
+		return mix(mix(w.Head^shortSeeds[0])+(w.Tail^shortSeeds[1])) * multiplier
+	}
+	return maphash.String(seed, v.String(i))
+}
 
 const (
 	multiplier = 0x9e3779b97f4a7c15
@@ -41,7 +57,7 @@ func Hash(keys []*vector.Vector, n int, salt uint64, out []uint64) []uint64 {
 		if v.Layout != types.LayoutScaled {
 			words = v.OrderedInts(&scratch)
 		}
-		if words != nil && v.Nulls == nil {
+		if words != nil && v.Valid == nil {
 			for i, word := range words[:n] {
 				out[i] = combine(out[i], uint64(word))
 			}
@@ -58,9 +74,9 @@ func Hash(keys []*vector.Vector, n int, salt uint64, out []uint64) []uint64 {
 			case v.Type.Kind == types.KindNumeric:
 				h = hashNumeric(v.Decimal(i))
 			case bytewise:
-				h = maphash.String(seed, v.String(i))
+				h = hashString(v, i)
 			default:
-				key = appendKey(key[:0], v, i)
+				key = v.AppendKey(key[:0], i)
 				h = maphash.Bytes(seed, key)
 			}
 			out[i] = combine(out[i], h)
@@ -85,14 +101,7 @@ func hashNumeric(d types.Decimal) uint64 {
 	return uint64(digits)
 }
 
-func appendKey(dst []byte, v *vector.Vector, i int) []byte {
-	if v.Type.Kind == types.KindNumeric {
-		return v.Decimal(i).AppendKey(dst)
-	}
-	return types.AppendKey(dst, v.Type, v.Value(i))
-}
-
-func sized[T any](buffer []T, n int) []T {
+func sized[S ~[]T, T any](buffer S, n int) S {
 	if cap(buffer) < n {
 		return zeroed[T](n)
 	}

@@ -24,7 +24,7 @@ func Index(ctx context.Context, keys []*vector.Vector, n, threads int) (t *Table
 		if err := t.columns[k].adopt(ctx, key); err != nil {
 			return nil, nil, err
 		}
-		whole[k].words, whole[k].nulls = t.columns[k].words, t.columns[k].nulls
+		whole[k].words, whole[k].valid = t.columns[k].words, t.columns[k].valid
 	}
 	t.cover(whole)
 	if domain := t.setStrides(); worthRanking(domain, n) {
@@ -62,7 +62,7 @@ func Index(ctx context.Context, keys []*vector.Vector, n, threads int) (t *Table
 
 // adopt stores a word for every row of v. Integers are used in place, without a copy.
 func (c *column) adopt(ctx context.Context, v *vector.Vector) error {
-	c.nulls = v.Nulls
+	c.valid = v.Valid
 	c.adopted = true
 	if v.Layout == types.LayoutInt {
 		c.words = v.Ints[:v.Len]

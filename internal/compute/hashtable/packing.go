@@ -35,7 +35,7 @@ func (t *Table) packLanes(encoders []encoder, n int, out *packing) {
 		out.second = sized(out.second, n)
 		clear(out.second)
 	}
-	if len(encoders) == 1 && encoders[0].nulls == nil && !t.columns[0].raw {
+	if len(encoders) == 1 && encoders[0].valid == nil && !t.columns[0].raw {
 		low := t.columns[0].low
 		span := t.columns[0].span
 		first := out.first
@@ -70,18 +70,11 @@ func (c *column) addDigits(e *encoder, lane []uint64) {
 	low := c.low
 	span := c.span
 	stride := c.stride
-	if e.nulls == nil {
-		for i, word := range words {
-			lane[i] += min(uint64(word-low), span) * stride
-		}
-		return
+	for i, word := range words {
+		lane[i] += min(uint64(word-low), span) * stride
 	}
-	for i, null := range e.nulls[:len(lane)] {
-		digit := min(uint64(words[i]-low), span)
-		if null {
-			digit = span + 1
-		}
-		lane[i] += digit * stride
+	for i := range e.valid.Zeros(len(lane)) {
+		lane[i] += (span + 1 - min(uint64(words[i]-low), span)) * stride
 	}
 }
 
@@ -91,11 +84,9 @@ func (c *column) packRaw(e *encoder, out *packing) {
 	for i, word := range e.words[:len(first)] {
 		first[i] = uint64(word)
 	}
-	for i := 0; e.nulls != nil && i < len(first); i++ {
-		if e.nulls[i] {
-			first[i] = 0
-			out.second[i]++
-		}
+	for i := range e.valid.Zeros(len(first)) {
+		first[i] = 0
+		out.second[i]++
 	}
 }
 
@@ -110,7 +101,7 @@ func (t *Table) cover(encoders []encoder) (changed bool) {
 		if c.raw {
 			continue
 		}
-		low, high := vector.Bounds(e.words, e.nulls)
+		low, high := vector.Bounds(e.words, e.valid)
 		if low > high || uint64(low-c.low) < c.span && uint64(high-c.low) < c.span {
 			continue
 		}

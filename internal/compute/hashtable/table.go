@@ -98,7 +98,7 @@ func (t *Table) Size() int64 {
 	size := int64(4*len(t.direct) + 8*len(t.ranks) + 16*len(t.slots))
 	for k := range t.columns {
 		c := &t.columns[k]
-		size += int64(8*cap(c.words)+cap(c.nulls)) + c.valueBytes
+		size += int64(8*(cap(c.words)+cap(c.valid))) + c.valueBytes
 		if c.strings != nil {
 			size += c.strings.size()
 		}

@@ -47,7 +47,7 @@ func randomKeys(r *rand.Rand, ts []types.Type, n int, spread int64) []*vector.Ve
 			coded := vector.New(t)
 			coded.ResetCodes(t, v, n)
 			copy(coded.Codes, vector.AllRows(n))
-			coded.Nulls, v = v.Nulls, coded
+			coded.Valid, v = v.Valid, coded
 		}
 		keys = append(keys, v)
 	}

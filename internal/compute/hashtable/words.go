@@ -1,8 +1,7 @@
 package hashtable
 
 import (
-	"hash/maphash"
-	"unsafe"
+	"math"
 
 	"github.com/pggateway/pggateway/internal/base/memory"
 	"github.com/pggateway/pggateway/internal/base/types"
@@ -12,10 +11,10 @@ import (
 // column is one key column of a Table.
 type column struct {
 	t types.Type
-	// words and nulls have an entry for each key. nulls stays nil until a key has a NULL here.
+	// words and valid have an entry for each key. valid stays nil until a key has a NULL here.
 	words []int64
-	nulls []bool
-	// adopted says that words and nulls may belong to a caller's vector, and not to the table.
+	valid vector.Bitmap
+	// adopted says that words and valid may belong to a caller's vector, and not to the table.
 	adopted bool
 	// values holds the first value seen for each key, for types whose value cannot be rebuilt from the word.
 	values     *vector.Vector
@@ -35,8 +34,10 @@ type column struct {
 func newColumn(t types.Type) column {
 	c := column{t: t, scale: -1}
 	layout := t.Layout()
-	if layout != types.LayoutInt && layout != types.LayoutFloat && layout != types.LayoutBool {
-		c.strings = newInterner()
+	if t.BytewiseOrder() {
+		c.strings = newInterner(t)
+	} else if layout != types.LayoutInt && layout != types.LayoutFloat && layout != types.LayoutBool {
+		c.strings = newInterner(types.Bytea)
 	}
 	if layout != types.LayoutInt && !t.BytewiseOrder() {
 		c.values = vector.New(t)
@@ -46,37 +47,37 @@ func newColumn(t types.Type) column {
 
 func (c *column) clear() {
 	c.words = c.words[:0]
-	c.nulls = nil
+	c.valid = nil
 	c.valueBytes = 0
 	if c.values != nil {
 		c.values = vector.New(c.t)
 	}
 	if c.strings != nil {
-		c.strings = c.strings.emptied()
+		c.strings.empty()
 	}
 }
 
 func (c *column) release() {
 	if !c.adopted {
 		memory.Recycle(&c.words)
-		memory.Recycle(&c.nulls)
 	}
 	if c.strings != nil {
-		memory.Recycle(&c.strings.slots)
-		memory.Recycle(&c.strings.offsets)
+		c.strings.release()
 	}
 }
 
 // encoder turns one goroutine's vectors of one column into words.
 type encoder struct {
-	// words and nulls are the current batch's. A word is arbitrary at a NULL.
+	// words and valid are the current batch's. A word is arbitrary at a NULL.
 	words []int64
-	nulls []bool
+	valid vector.Bitmap
 
-	buffer  []int64
-	hashes  []uint64
-	heads   []uint32
-	key     []byte
+	buffer []int64
+	hashes []uint64
+	heads  []uint32
+	// keys and keyEnds hold the keys of values that are not strings. scratch then points into them.
+	keys    []byte
+	keyEnds []uint32
 	scratch vector.Vector
 
 	// known caches the word of each entry of dict, plus two. 0 means that the entry has not been looked up.
@@ -87,10 +88,10 @@ type encoder struct {
 	warmth uint64
 }
 
-// encode sets words and nulls. Unless add is set, the column is only read, and a value that it
+// encode sets words and valid. Unless add is set, the column is only read, and a value that it
 // has never seen gets a word that no key has.
 func (e *encoder) encode(c *column, v *vector.Vector, add bool) {
-	e.nulls = v.Nulls
+	e.valid = v.Valid
 	if c.strings == nil {
 		e.words = v.OrderedInts(&e.scratch)
 		return
@@ -101,11 +102,7 @@ func (e *encoder) encode(c *column, v *vector.Vector, add bool) {
 	case c.t.Kind == types.KindNumeric:
 		e.encodeNumerics(c, v, add)
 	case !c.t.BytewiseOrder():
-		for i := range e.words {
-			if !v.IsNull(i) {
-				e.words[i] = e.byKey(c, v, i, add)
-			}
-		}
+		e.encodeStrings(c, e.keysOf(v, 0, v.Len), add)
 	case v.Dict != nil && e.remembers(v):
 		e.encodeCodes(c, v, add)
 	default:
@@ -113,9 +110,18 @@ func (e *encoder) encode(c *column, v *vector.Vector, add bool) {
 	}
 }
 
-func (e *encoder) byKey(c *column, v *vector.Vector, i int, add bool) int64 {
-	e.key = appendKey(e.key[:0], v, i)
-	return c.strings.number(unsafe.String(unsafe.SliceData(e.key), len(e.key)), add)
+// keysOf returns strings that are equal where rows [from, to) of v are. They are valid until the next call.
+func (e *encoder) keysOf(v *vector.Vector, from, to int) *vector.Vector {
+	e.keys, e.keyEnds = e.keys[:0], append(e.keyEnds[:0], 0)
+	for i := from; i < to; i++ {
+		if !v.IsNull(i) {
+			e.keys = v.AppendKey(e.keys, i)
+		}
+		e.keyEnds = append(e.keyEnds, uint32(len(e.keys)))
+	}
+	e.scratch.Reset(types.Bytea, to-from)
+	e.scratch.SetRanges(0, e.keys, e.keyEnds, 0, vector.AllRows(to-from))
+	return &e.scratch
 }
 
 // entriesPerRow decides when to start caching a dictionary's words. The cache must first be cleared, which is worth it
@@ -141,48 +147,65 @@ func (e *encoder) encodeCodes(c *column, v *vector.Vector, add bool) {
 	for i, code := range v.Codes[:len(words)] {
 		word := known[code]
 		if word == 0 {
-			word = uint32(c.strings.number(e.dict.Strings[code], add) + 2)
+			word = uint32(c.strings.number(e.dict, int(code), hashString(e.dict, int(code)), add) + 2)
 			known[code] = word
 		}
 		words[i] = int64(word) - 2
 	}
 }
 
-// encodeStrings looks up the word of each string. Consecutive rows that point at the same bytes, which a join often
-// produces, share one lookup.
+// encodeStrings looks up the word of each string. Consecutive rows with the same view, which a join often produces,
+// share one lookup.
 func (e *encoder) encodeStrings(c *column, v *vector.Vector, add bool) {
-	in, strings := c.strings, v.Strings[:v.Len]
+	in := c.strings
 	hashes := sized(e.hashes, v.Len)[:0]
 	heads := sized(e.heads, v.Len+1)[:0]
-	var last string
-	for i, s := range strings {
-		if !v.IsNull(i) && (unsafe.StringData(s) != unsafe.StringData(last) || len(s) != len(last) || len(heads) == 0) {
-			hashes = append(hashes, maphash.String(seed, s))
+	var last vector.View
+	for i, w := range v.Views[:v.Len] {
+		if (w != last || len(heads) == 0) && !e.isNull(i) {
+			hashes = append(hashes, hashString(v, i))
 			heads = append(heads, uint32(i))
-			last = s
+			last = w
 		}
 	}
-	if len(in.slots) > cachedSlots && len(in.data) > 0 {
-		for _, hash := range hashes {
-			e.warmth += in.slots[hash>>in.shift]
-		}
-		// The slot, the offset and the bytes can each miss the CPU's cache, so each is loaded in a pass of its own.
-		for i, hash := range hashes {
-			e.words[i] = int64(in.offsets[max(in.slots[hash>>in.shift]&numberMask, 1)-1])
-		}
-		for _, offset := range e.words[:len(hashes)] {
-			e.warmth += uint64(in.data[min(int(offset), len(in.data)-1)])
-		}
+	if len(in.slots) > cachedSlots && in.strings.Len > 0 {
+		e.warm(in, hashes)
 	}
 	e.hashes = hashes
 	e.heads = append(heads, uint32(v.Len))
 	for i, hash := range hashes {
-		word := in.numberHashed(strings[heads[i]], hash, add)
+		word := in.number(v, int(heads[i]), hash, add)
 		run := e.words[heads[i]:e.heads[i+1]]
 		for row := range run {
 			run[row] = word
 		}
 	}
+}
+
+// warm loads what the lookups will read. The slot, the view and the bytes can each miss the CPU's cache, so each is
+// loaded in a pass of its own.
+func (e *encoder) warm(in *interner, hashes []uint64) {
+	var sum uint64
+	for _, hash := range hashes {
+		sum += in.slots[hash>>in.shift]
+	}
+	numbers := e.words[:len(hashes)]
+	for i, hash := range hashes {
+		// Only a slot whose hash is the row's leads to a comparison.
+		slot := in.slots[hash>>in.shift]
+		number := max(slot&numberMask, 1) - 1
+		if (slot^hash)>>32 != 0 {
+			number = 0
+		}
+		numbers[i] = int64(number)
+		sum += in.strings.Views[number].Head
+	}
+	for i := 0; in.textBytes > 0 && i < len(numbers); i++ {
+		if s := in.strings.String(int(numbers[i])); s != "" {
+			sum += uint64(s[0]) + uint64(s[len(s)-1])
+		}
+	}
+	e.warmth += sum
 }
 
 // A numeric's word is its digits at the column's scale if they are exact and below plainLimit.
@@ -191,7 +214,7 @@ const plainLimit = 1 << 62
 
 func (e *encoder) encodeNumerics(c *column, v *vector.Vector, add bool) {
 	if v.Layout == types.LayoutScaled && v.Scale == c.scale {
-		if low, high := vector.Bounds(v.Ints[:v.Len], v.Nulls); low > -plainLimit && high < plainLimit {
+		if low, high := vector.Bounds(v.Ints[:v.Len], v.Valid); low > -plainLimit && high < plainLimit {
 			e.words = v.Ints[:v.Len]
 			return
 		}
@@ -212,12 +235,13 @@ func (e *encoder) encodeNumerics(c *column, v *vector.Vector, add bool) {
 		if digits, ok := d.Unscaled(); ok && exact && digits < plainLimit && digits > -plainLimit {
 			e.words[i] = digits
 		} else {
-			e.words[i] = plainLimit + 1 + e.byKey(c, v, i, add)
+			key := e.keysOf(v, i, i+1)
+			e.words[i] = plainLimit + 1 + c.strings.number(key, 0, hashString(key, 0), add)
 		}
 	}
 }
 
-func (e *encoder) isNull(i int) bool { return e.nulls != nil && e.nulls[i] }
+func (e *encoder) isNull(i int) bool { return e.valid != nil && !e.valid.Get(i) }
 
 // store appends the given rows of the current batch, v, as new keys.
 func (c *column) store(e *encoder, v *vector.Vector, rows []uint32) {
@@ -226,10 +250,12 @@ func (c *column) store(e *encoder, v *vector.Vector, rows []uint32) {
 	for i, row := range rows {
 		c.words[at+i] = e.words[row]
 	}
-	if c.nulls != nil || e.nulls != nil {
-		c.nulls = grow(c.nulls, len(c.words)-len(c.nulls))
+	if c.valid != nil || e.valid != nil {
+		for len(c.valid) < vector.Words(len(c.words)) {
+			c.valid = append(c.valid, math.MaxUint64)
+		}
 		for i, row := range rows {
-			c.nulls[at+i] = e.isNull(int(row))
+			c.valid.Put(at+i, !e.isNull(int(row)))
 		}
 	}
 	if c.values != nil {
@@ -243,25 +269,29 @@ func (c *column) load(keys []uint32, out *vector.Vector) {
 		out.Gather(c.values, keys)
 		return
 	}
-	stored := vector.Vector{Type: c.t, Layout: types.LayoutInt, Len: len(c.words), Data: vector.Data{Ints: c.words, Nulls: c.nulls}}
-	out.Gather(&stored, keys)
+	stored := vector.FromInts(c.words, c.valid)
 	if c.strings == nil {
+		out.Gather(stored, keys)
+		out.Type = c.t
 		return
 	}
-	words, nulls := out.Ints, out.Nulls
-	if count := c.strings.len(); count > 0 && 2*count <= len(c.words) {
-		out.ResetCodes(c.t, c.strings.dictionary(c.t), len(keys))
-		out.Nulls = nulls
-		for i, word := range words {
-			out.Codes[i] = uint32(min(uint64(word), uint64(count-1)))
-		}
+	count := c.strings.strings.Len
+	if count == 0 {
+		out.Fill(c.t, nil, len(keys))
 		return
 	}
-	out.Reset(c.t, len(keys))
-	out.Nulls = nulls
-	for i, word := range words {
-		if !out.IsNull(i) {
-			out.Strings[i] = c.strings.at(word)
-		}
+	coded := 2*count <= len(c.words)
+	dict := c.strings.strings
+	if coded {
+		dict = c.strings.dictionary()
 	}
+	out.ResetCodes(c.t, dict, len(keys))
+	for i, key := range keys {
+		// The word at a NULL is arbitrary, and its code must be in range.
+		out.Codes[i] = uint32(min(uint64(c.words[key]), uint64(count-1)))
+	}
+	if !coded {
+		out.Gather(dict, out.Codes)
+	}
+	out.GatherValid(stored, keys)
 }

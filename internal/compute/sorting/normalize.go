@@ -40,7 +40,7 @@ func normalize(
 		if packed < k || len(keys) == 1 || v.Layout != types.LayoutInt && v.Layout != types.LayoutScaled {
 			continue
 		}
-		low, high := vector.Bounds(v.Ints[:n], v.Nulls)
+		low, high := vector.Bounds(v.Ints[:n], v.Valid)
 		if low > high {
 			low, high = 0, 0
 		}
@@ -48,7 +48,7 @@ func normalize(
 		used += width
 		if used < 64 {
 			if words == nil {
-				words = &vector.Vector{Type: types.Int8, Layout: types.LayoutInt, Len: n, Data: vector.Data{Ints: memory.Make[int64](n, n)}}
+				words = vector.FromInts(memory.Make[int64](n, n), nil)
 			}
 			appendBits(words.Ints, v, key, low, high, width)
 			packed, columns[k] = k+1, nil
@@ -83,20 +83,22 @@ func appendBits(words []int64, v *vector.Vector, key expr.SortKey, low, high int
 
 // ranks returns integers that compare as the rows of a coded vector do.
 func ranks(ctx context.Context, v *vector.Vector, threads int) (*vector.Vector, error) {
-	entries := &vector.Vector{Type: v.Type, Layout: types.LayoutString, Len: v.Dict.Len, Data: vector.Data{Strings: v.Dict.Strings}}
+	entries := new(vector.Vector)
+	entries.Alias(v.Dict)
+	entries.Type, entries.Valid = v.Type, nil
 	order, err := Order(ctx, []expr.SortKey{{}}, []*vector.Vector{entries}, entries.Len, threads)
 	if err != nil {
 		return nil, err
 	}
-	ofEntry := &vector.Vector{Type: types.Int8, Layout: types.LayoutInt, Data: vector.Data{Ints: make([]int64, len(order))}}
+	ofEntry := vector.FromInts(make([]int64, len(order)), nil)
 	for i := 1; i < len(order); i++ {
 		ofEntry.Ints[order[i]] = ofEntry.Ints[order[i-1]]
-		if entries.Strings[order[i]] != entries.Strings[order[i-1]] {
+		if !vector.SameString(entries, int(order[i]), entries, int(order[i-1])) {
 			ofEntry.Ints[order[i]]++
 		}
 	}
 	result := new(vector.Vector)
 	result.Gather(ofEntry, v.Codes[:v.Len])
-	result.Nulls = v.Nulls
+	result.Valid = v.Valid
 	return result, nil
 }

@@ -111,7 +111,7 @@ func (s *sorter) split(at span, todo []span) []span {
 		return todo
 	}
 	if !at.loaded {
-		if at.depth == 0 && s.columns[at.key].Nulls != nil {
+		if at.depth == 0 && s.columns[at.key].Valid != nil {
 			var nulls span
 			nulls, at = s.separateNulls(at)
 			todo = append(todo, nulls)
@@ -170,11 +170,11 @@ func insertionSort(entries []entry) {
 }
 
 func (s *sorter) separateNulls(at span) (nulls, values span) {
-	isNull := s.columns[at.key].Nulls
+	valid := s.columns[at.key].Valid
 	nullsFirst := s.keys[at.key].NullsFirst
 	first, last := at.from, at.from
 	for _, e := range s.entries[at.from:at.to] {
-		if isNull[e.row] == nullsFirst {
+		if valid.Get(int(e.row)) != nullsFirst {
 			s.entries[first] = e
 			first++
 		} else {

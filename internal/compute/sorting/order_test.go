@@ -43,7 +43,7 @@ func randomColumn(r *rand.Rand, n int) *vector.Vector {
 	for i := range coded.Codes {
 		coded.Codes[i] = r.Uint32N(uint32(entries.Len))
 	}
-	coded.Nulls = v.Nulls
+	coded.Valid = v.Valid
 	return coded
 }
 

@@ -3,10 +3,12 @@ package spill
 import (
 	"errors"
 	"os"
+	"slices"
 	"sync"
 	"syscall"
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
+	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
 )
 
@@ -15,6 +17,8 @@ type File struct {
 	file *os.File
 	mu   sync.Mutex
 	size int64
+	// childTypes are the types of the elements and fields that have been written.
+	childTypes []types.Type
 }
 
 // Block is where one batch lies in a File.
@@ -51,7 +55,9 @@ var buffers = sync.Pool{New: func() any { return new([]byte) }}
 func (f *File) Write(b *vector.Batch) (Block, error) {
 	buffer := buffers.Get().(*[]byte)
 	defer buffers.Put(buffer)
-	*buffer = encode((*buffer)[:0], b)
+	e := encoder{file: f, data: (*buffer)[:0]}
+	e.batch(b)
+	*buffer = e.data
 	f.mu.Lock()
 	block := Block{offset: f.size, Bytes: len(*buffer)}
 	f.size += int64(block.Bytes)
@@ -73,8 +79,24 @@ func (f *File) Read(block Block, into *vector.Batch) error {
 	if _, err := f.file.ReadAt(data, block.offset); err != nil {
 		return failure("read", err)
 	}
-	(&decoder{data}).batch(into)
+	(&decoder{file: f, data: data}).batch(into)
 	return nil
+}
+
+func (f *File) numberOf(t types.Type) int {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if known := slices.IndexFunc(f.childTypes, t.Equal); known >= 0 {
+		return known
+	}
+	f.childTypes = append(f.childTypes, t)
+	return len(f.childTypes) - 1
+}
+
+func (f *File) typeOf(number int) types.Type {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.childTypes[number]
 }
 
 // Close frees the file's space.

@@ -19,8 +19,8 @@ func (s Spelling) Set(v *vector.Vector, i int, text string) error {
 		if strings.IndexByte(text, 0) >= 0 {
 			return pgerr.New(pgerr.CharacterNotInRepertoire, "text cannot hold a NUL character")
 		}
-		var err error
-		v.Strings[i], err = types.FitString(t, text, false)
+		fitted, err := types.FitString(t, text, false)
+		v.SetString(i, fitted)
 		return err
 	}
 	trimmed := strings.TrimSpace(text)

@@ -159,8 +159,8 @@ func atRow(err error, row int64, column string) error {
 // convertValue sets a row of out from the same row of in, by way of its text.
 func convertValue(out, in *vector.Vector, row int, spelling csv.Spelling) error {
 	if in.Type.Kind == types.KindBytea && out.Type.Kind == types.KindText {
-		out.Strings[row] = in.String(row)
-		return types.CheckEncoding(out.Strings[row])
+		out.SetString(row, in.String(row))
+		return types.CheckEncoding(in.String(row))
 	}
 	text := string(types.AppendText(nil, in.Type, in.Value(row), nil))
 	if err := spelling.Set(out, row, text); err != nil {
@@ -174,8 +174,10 @@ func convertValue(out, in *vector.Vector, row int, spelling csv.Spelling) error 
 
 // convert returns a vector in a column's type, or the row that the column cannot hold.
 func convert(in *vector.Vector, inNanos bool, column catalog.Column, spelling csv.Spelling) (out *vector.Vector, row int, err error) {
-	if row := slices.Index(in.Nulls, true); row >= 0 && row < in.Len && column.NotNull {
-		return nil, row, errNull
+	for row := range in.Valid.Zeros(in.Len) {
+		if column.NotNull {
+			return nil, row, errNull
+		}
 	}
 	if in.Type.Equal(column.Type) && !inNanos || inNanos && column.Exact != 0 {
 		return in, 0, nil

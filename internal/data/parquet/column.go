@@ -207,6 +207,18 @@ func smallInteger(raw []byte) (value int64, ok bool) {
 	return value, true
 }
 
+// longInteger reads big-endian two's complement, if it is sure to have at most 38 digits.
+func longInteger(raw []byte) (value types.Int128, ok bool) {
+	const highLimit = 1 << 62
+	split := max(len(raw)-8, 0)
+	if split == 0 {
+		small, _ := smallInteger(raw)
+		return types.Int128Of(small), true
+	}
+	high, ok := smallInteger(raw[:split])
+	return types.Int128{Low: binary.BigEndian.Uint64(raw[split:]), High: high}, ok && high < highLimit && high >= -highLimit
+}
+
 // DecodeDecimal reads an unscaled value in big-endian two's complement.
 func DecodeDecimal(raw []byte, scale int) types.Decimal {
 	if small, ok := smallInteger(raw); ok {

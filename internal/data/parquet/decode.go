@@ -1,7 +1,6 @@
 package parquet
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -109,11 +108,9 @@ func (d *Decoder) Dictionary(ctx context.Context, c *Column, source *Source, gro
 	// NULL rows need a code, even in a chunk that has no value.
 	strings.Reset(c.Type, max(p.Rows, 1))
 	if c.Type.Kind == types.KindJSON || c.Type.Kind == types.KindJSONB {
-		strings.Strings[0] = "null" // Functions may be run on every entry, and the empty string is not JSON.
+		strings.SetString(0, "null") // Functions may be run on every entry, and the empty string is not JSON.
 	}
-	for i := range p.Rows {
-		strings.Strings[i] = p.String(i)
-	}
+	strings.SetRanges(0, p.Text, p.Offsets, p.Gap, vector.AllRows(p.Rows))
 	return &Dictionary{Strings: strings, size: int64(16*p.Rows + len(p.Text) + 1024)}, nil
 }
 
@@ -148,34 +145,33 @@ func (d *Decoder) decodePage(
 		return errPageList
 	}
 	present, full := s.values, c.node.definition
-	var nulls []bool
+	var valid vector.Bitmap
 	if full > 0 && !isOneRun(s.definitions, s.values, full) {
-		nulls = resize(&p.buffers.nulls, s.values)
-		if present, err = d.decodeNulls(kernel.View[uint8](nulls), s.definitions, full); err != nil {
+		valid = resize(&p.buffers.valid, vector.Words(s.values))
+		if err := d.decodeValidity(valid, s.values, s.definitions, full); err != nil {
 			return err
 		}
+		present = valid.Count(s.values)
 	}
 	if err := d.decodeData(c, p, s, present, dictionary); err != nil {
 		return err
 	}
 	if present < s.values {
-		p.spread(nulls)
+		p.spread(valid, s.values)
 	}
 	return nil
 }
 
-// decodeNulls decodes definition levels. It marks as NULL the rows whose level is below full, and counts the others.
-func (d *Decoder) decodeNulls(marks []uint8, data []byte, full int32) (present int, err error) {
+// decodeValidity decodes n definition levels. A row is valid if its level is full.
+func (d *Decoder) decodeValidity(valid vector.Bitmap, n int, data []byte, full int32) error {
 	if full == 1 {
-		err = decodeZeros(marks, data)
-	} else {
-		var levels []int32
-		levels, err = decodeLevels(&d.definitions, data, len(marks), full)
-		for i, level := range levels {
-			marks[i] = uint8(uint32(level-full) >> 31)
-		}
+		return decodeBits(valid, n, data)
 	}
-	return len(marks) - bytes.Count(marks, []byte{1}), err
+	levels, err := decodeLevels(&d.definitions, data, n, full)
+	if err == nil {
+		kernel.KeepRange(kernel.Fill(valid, n), levels, full, full)
+	}
+	return err
 }
 
 var errLevel = errors.New("a page has a level that its schema does not")
@@ -246,43 +242,41 @@ func (p *Page) lookUp(t types.Type, values *Page, codes []int32) {
 }
 
 // spread moves each value to its row. A file stores no value for a NULL row, so until then the values are contiguous.
-func (p *Page) spread(nulls []bool) {
+func (p *Page) spread(valid vector.Bitmap, rows int) {
 	present := p.Rows
-	p.Rows = len(nulls)
-	p.Nulls = nulls
+	p.Rows = rows
+	p.Valid = valid
 	switch {
 	case p.Width == 4:
-		p.setNarrow(spread(&p.buffers.narrow, kernel.View[int32](p.Codes), nulls, kernel.Spread))
+		p.setNarrow(spread(resize(&p.buffers.narrow, rows), kernel.View[int32](p.Codes), valid))
 	case p.Width == 8:
-		p.setWide(spread(&p.buffers.wide, kernel.View[int64](p.Codes), nulls, kernel.Spread))
-	case p.Values != nil && p.Values.Layout == types.LayoutDuration:
-		p.Values.Grow(len(nulls) - present)
-		copy(p.Values.Durations, spread(new([]types.Duration), p.Values.Durations[:present], nulls, kernel.SpreadAny))
+		p.setWide(spread(resize(&p.buffers.wide, rows), kernel.View[int64](p.Codes), valid))
+	case p.Values != nil && present == 0:
+		p.Values.Reset(p.Values.Type, rows)
 	case p.Values != nil:
-		p.Values.Grow(len(nulls) - present)
-		copy(p.Values.Decimals, spread(new([]types.Decimal), p.Values.Decimals[:present], nulls, kernel.SpreadAny))
+		dense := p.Values
+		places := spread(resize(&p.buffers.narrow, rows), kernel.View[int32](vector.AllRows(present)), valid)
+		p.Values = new(vector.Vector)
+		p.Values.Gather(dense, kernel.View[uint32](places))
 	default:
 		// A NULL row starts where the next value does, and so is empty.
 		dense := p.Offsets
-		p.Offsets = resize(&p.buffers.offsets, len(nulls)+1)
-		p.Offsets[len(nulls)] = dense[present]
-		for i := len(nulls) - 1; i >= 0; i-- {
-			if !nulls[i] {
-				present--
-			}
+		p.Offsets = resize(&p.buffers.offsets, rows+1)
+		p.Offsets[rows] = dense[present]
+		for i := rows - 1; i >= 0; i-- {
+			present -= int(valid.Bit(i))
 			p.Offsets[i] = dense[present]
 		}
 	}
 }
 
-// spread copies dense to the rows of buffer that are not NULL. dense may be the start of buffer itself. A NULL row gets
-// a neighbour's value, so that the page's minimum and maximum do not change.
-func spread[T any](buffer *[]T, dense []T, nulls []bool, move func(out, dense []T, nulls []bool)) []T {
-	out := resize(buffer, len(nulls))
+// spread copies dense to the valid rows of out, and may be the start of out itself. A NULL row gets a neighbour's
+// value, so that the page's minimum and maximum do not change.
+func spread[T int32 | int64](out, dense []T, valid vector.Bitmap) []T {
 	if len(dense) == 0 {
 		clear(out)
 	} else {
-		move(out, dense, nulls)
+		kernel.Spread(out, dense, valid)
 	}
 	return out
 }

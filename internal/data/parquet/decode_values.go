@@ -3,7 +3,6 @@ package parquet
 import (
 	"encoding/binary"
 	"math"
-	"math/big"
 	"unsafe"
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
@@ -214,8 +213,9 @@ func (c *Column) convert(p *Page) {
 		p.Values = vector.New(c.Type)
 		p.Values.Reset(c.Type, p.Rows)
 		for i, value := range kernel.View[uint64](p.Codes) {
-			p.Values.Decimals[i] = types.NewBigDecimal(new(big.Int).SetUint64(value), node.scale)
+			p.Values.SetLong(i, types.Int128{Low: value}, node.scale)
 		}
+		p.Values.Narrow()
 		p.Width = 0
 		p.Codes = nil
 	case unsigned && p.Width == 4, c.factor != 1 && node.physical != physicalInt96:
@@ -246,8 +246,13 @@ func (c *Column) convertDecimals(p *Page) {
 		p.Values = vector.New(c.Type)
 		p.Values.Reset(c.Type, p.Rows)
 		for i := range p.Rows {
-			p.Values.Decimals[i] = DecodeDecimal(raw(i), c.node.scale)
+			if digits, fits := longInteger(raw(i)); fits {
+				p.Values.SetLong(i, digits, c.node.scale)
+			} else {
+				p.Values.SetDecimal(i, DecodeDecimal(raw(i), c.node.scale))
+			}
 		}
+		p.Values.Narrow()
 	}
 	p.Offsets = nil
 	p.Text = nil

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 
+	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/data/parquet/kernel"
 )
 
@@ -44,42 +45,46 @@ func decodeHybrid(dst []int32, data []byte, width int) (largest uint32, err erro
 	return largest, nil
 }
 
-// decodeZeros decodes definition levels of one bit into NULL marks: a level of 0 gives 1, and a level of 1 gives 0. It
-// writes whole words, so marks must have 16 bytes of spare capacity, which it may overwrite.
-func decodeZeros(marks []uint8, data []byte) error {
-	const ones = 0x0101010101010101
-	out := marks[:len(marks)+16]
-	for at := 0; at < len(marks); {
-		header, n := binary.Uvarint(data)
-		if n <= 0 || header < 2 || n == len(data) {
+// decodeBits decodes n definition levels of one bit. Packed runs are already in the form of a bitmap.
+func decodeBits(valid vector.Bitmap, n int, data []byte) error {
+	clear(valid)
+	for at := 0; at < n; {
+		header, size := binary.Uvarint(data)
+		if size <= 0 || header < 2 || size == len(data) {
 			return errShortPage
 		}
-		data = data[n:]
-		count := int(min(header>>1, uint64(len(marks)-at)))
+		data = data[size:]
+		count := int(min(header>>1, uint64(n-at)))
 		if header&1 == 0 {
 			if data[0] > 1 {
 				return errLevel
 			}
-			for i, word := at, uint64(1-data[0])*ones; i < at+count; i += 16 {
-				binary.LittleEndian.PutUint64(out[i:], word)
-				binary.LittleEndian.PutUint64(out[i+8:], word)
+			if data[0] == 1 {
+				valid.Fill(at, at+count, true)
 			}
 			at, data = at+count, data[1:]
 			continue
 		}
-		count = min(count, (len(marks)-at+7)/8)
+		count = min(count, (n-at+7)/8)
 		if count > len(data) {
 			return errShortPage
 		}
-		for _, packed := range data[:count] {
-			// This expands 8 bits to 8 bytes. The multiplication copies the byte 8 times, and the mask keeps bit i in
-			// byte i. Adding 0x7f carries that bit to the top of its byte, and the shift brings it to the bottom.
-			binary.LittleEndian.PutUint64(out[at:], (uint64(^packed)*ones&0x8040201008040201+0x7f*ones)>>7&ones)
-			at += 8
-		}
-		data = data[count:]
+		orBytes(kernel.View[byte](valid)[at/8:], data[:count], uint(at%8))
+		at, data = at+8*count, data[count:]
 	}
 	return nil
+}
+
+// orBytes adds packed bits to dst, after its first shift bits. Those that would lie past its end are dropped.
+func orBytes(dst, packed []byte, shift uint) {
+	carried := dst[0]
+	for i, eight := range packed {
+		dst[i] = carried | eight<<shift
+		carried = eight >> (8 - shift)
+	}
+	if len(packed) < len(dst) {
+		dst[len(packed)] = carried
+	}
 }
 
 func fill[T any](dst []T, value T) {

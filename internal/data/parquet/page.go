@@ -20,8 +20,9 @@ import (
 //
 // A NULL row holds some value that is valid for the page.
 type Page struct {
-	Rows  int
-	Nulls []bool
+	Rows int
+	// Valid is nil if no row is NULL.
+	Valid vector.Bitmap
 
 	Width int
 	Codes []byte
@@ -43,7 +44,7 @@ type pageBuffers struct {
 	narrow  []int32
 	wide    []int64
 	offsets []uint32
-	nulls   []bool
+	valid   []uint64
 }
 
 var pagePool = sync.Pool{New: func() any { return &Page{buffers: new(pageBuffers)} }}
@@ -86,32 +87,17 @@ func (p *Page) String(i int) string {
 	return unsafe.String(&p.Text[start], length)
 }
 
-// Strings writes the given rows of a page of text, which count from row first.
-func (p *Page) Strings(dst []string, first int, rows []uint32) {
-	dst = dst[:len(rows)]
-	offsets := p.Offsets[first:]
-	text := unsafe.String(unsafe.SliceData(p.Text), len(p.Text))
-	gap := p.Gap
-	for i, row := range rows {
-		if start, end := offsets[row], offsets[row+1]-gap; start < end {
-			dst[i] = text[start:end]
-		} else {
-			dst[i] = ""
-		}
-	}
-}
-
 // Value returns row i, or nil for NULL.
 func (p *Page) Value(t types.Type, i int) any {
 	switch {
-	case p.Nulls != nil && p.Nulls[i]:
+	case p.Valid != nil && !p.Valid.Get(i):
 		return nil
 	case p.Values != nil:
 		return p.Values.Value(i)
 	case p.Offsets != nil:
 		return p.String(i)
 	case p.Dict != nil:
-		return p.Dict.Strings[p.Int(i)]
+		return p.Dict.String(int(p.Int(i)))
 	}
 	switch t.Layout() {
 	case types.LayoutBool:
@@ -128,7 +114,7 @@ func (p *Page) Value(t types.Type, i int) any {
 // Compact returns a copy that shares no buffer with p and is as narrow as its values allow, and
 // the copy's size.
 func (p *Page) Compact() (*Page, int64) {
-	c := &Page{Rows: p.Rows, Nulls: slices.Clone(p.Nulls), Dict: p.Dict, Values: p.Values,
+	c := &Page{Rows: p.Rows, Valid: slices.Clone(p.Valid), Dict: p.Dict, Values: p.Values,
 		Offsets: slices.Clone(p.Offsets), Text: p.Text, Gap: p.Gap}
 	switch p.Width {
 	case 4:
@@ -136,7 +122,7 @@ func (p *Page) Compact() (*Page, int64) {
 	case 8:
 		narrow(c, kernel.View[int64](p.Codes), p.Base)
 	}
-	size := int64(unsafe.Sizeof(*c)) + int64(len(c.Nulls)+len(c.Codes)+4*len(c.Offsets)+cap(c.Text))
+	size := int64(unsafe.Sizeof(*c)) + int64(8*len(c.Valid)+len(c.Codes)+4*len(c.Offsets)+cap(c.Text))
 	if c.Values != nil {
 		size += c.Values.Size()
 	}

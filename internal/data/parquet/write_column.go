@@ -1,7 +1,6 @@
 package parquet
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -30,6 +29,7 @@ type leafWriter struct {
 	values, dense            vector.Vector
 	rows                     []uint32
 	narrow                   []int32
+	bools                    []bool
 	bytes                    []arrow.ByteArray
 }
 
@@ -85,19 +85,17 @@ func (l *leafWriter) takePage(v *vector.Vector, from, to int) error {
 	l.values.Slice(v, from, to)
 	l.definitions = resize(&l.definitions, to-from)
 	fill(l.definitions, 1)
-	if !slices.Contains(l.values.Nulls, true) {
+	if l.values.NullCount() == 0 {
 		return nil
 	}
 	if l.Field.Required {
 		return nullViolation(l.Field)
 	}
 	l.rows = resize(&l.rows, to-from)[:0]
-	for i, null := range l.values.Nulls {
-		if null {
-			l.definitions[i] = 0
-		} else {
-			l.rows = append(l.rows, uint32(i))
-		}
+	clear(l.definitions)
+	for i := range l.values.Valid.Ones(to - from) {
+		l.definitions[i] = 1
+		l.rows = append(l.rows, uint32(i))
 	}
 	l.dense.Gather(&l.values, l.rows)
 	l.values.Alias(&l.dense)
@@ -174,7 +172,8 @@ func (l *leafWriter) writePage(column file.ColumnChunkWriter) (err error) {
 	}
 	switch column := column.(type) {
 	case *file.BooleanColumnChunkWriter:
-		_, err = column.WriteBatch(v.Bools, definitions, repetitions)
+		v.Bools.Unpack(resize(&l.bools, v.Len))
+		_, err = column.WriteBatch(l.bools[:v.Len], definitions, repetitions)
 	case *file.Int32ColumnChunkWriter:
 		for i, value := range v.Ints[:len(resize(&l.narrow, v.Len))] {
 			l.narrow[i] = int32(value)
@@ -191,7 +190,8 @@ func (l *leafWriter) writePage(column file.ColumnChunkWriter) (err error) {
 	case *file.Float64ColumnChunkWriter:
 		_, err = column.WriteBatch(v.Floats, definitions, repetitions)
 	case *file.ByteArrayColumnChunkWriter:
-		for i, s := range v.Strings[:len(resize(&l.bytes, v.Len))] {
+		for i := range resize(&l.bytes, v.Len) {
+			s := v.String(i)
 			l.bytes[i] = unsafe.Slice(unsafe.StringData(s), len(s))
 			if s == "" {
 				l.bytes[i] = arrow.ByteArray{}
@@ -210,7 +210,7 @@ func (l *leafWriter) writePage(column file.ColumnChunkWriter) (err error) {
 		all := make([]byte, 0, v.Len*length)
 		for i := range fixed {
 			if v.Layout == types.LayoutString {
-				all = append(all, v.Strings[i]...)
+				all = append(all, v.String(i)...)
 			} else {
 				all = AppendDecimal(all, v.Decimal(i), length)
 			}
@@ -246,13 +246,13 @@ func (l *leafWriter) check() error {
 			return refuse(i)
 		}
 	case types.KindBytea:
-		if i := slices.IndexFunc(v.Strings[:v.Len], func(s string) bool { return len(s) != field.Length }); i >= 0 && field.Length > 0 {
+		if i := slices.IndexFunc(v.Views[:v.Len], func(w vector.View) bool { return w.Len() != field.Length }); i >= 0 && field.Length > 0 {
 			return pgerr.New(
 				pgerr.StringDataRightTruncation,
 				"column %q holds exactly %d bytes, not %d",
 				field.Name,
 				field.Length,
-				len(v.Strings[i]),
+				v.Views[i].Len(),
 			)
 		}
 	case types.KindNumeric:
@@ -275,7 +275,7 @@ func (l *leafWriter) check() error {
 			if err != nil || !d.IsFinite() || d.Cmp(v.Decimal(i)) != 0 {
 				return refuse(i)
 			}
-			fitted.Decimals[i] = d
+			fitted.SetDecimal(i, d)
 		}
 		fitted.Narrow()
 		v.Alias(fitted)
@@ -294,7 +294,7 @@ func (l *leafWriter) updateBounds() {
 	case types.LayoutInt, types.LayoutScaled:
 		low, high = extremes(v.Ints[:v.Len])
 	case types.LayoutString:
-		low, high = extremes(v.Strings[:v.Len])
+		low, high = stringExtremes(v)
 	default:
 		low = -1
 		for i := range v.Len {
@@ -315,7 +315,7 @@ func (l *leafWriter) updateBounds() {
 	}
 	keep := func(i int) any {
 		if v.Layout == types.LayoutString {
-			return strings.Clone(v.Strings[i])
+			return strings.Clone(v.String(i))
 		}
 		return v.Value(i)
 	}
@@ -327,7 +327,18 @@ func (l *leafWriter) updateBounds() {
 	}
 }
 
-func extremes[T cmp.Ordered](values []T) (low, high int) {
+func stringExtremes(v *vector.Vector) (low, high int) {
+	for i, w := range v.Views[:v.Len] {
+		if w.Prefix() <= v.Views[low].Prefix() && v.String(i) < v.String(low) {
+			low = i
+		} else if w.Prefix() >= v.Views[high].Prefix() && v.String(i) > v.String(high) {
+			high = i
+		}
+	}
+	return low, high
+}
+
+func extremes(values []int64) (low, high int) {
 	least, most := values[0], values[0]
 	for i, value := range values {
 		if value < least {

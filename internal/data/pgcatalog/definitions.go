@@ -77,7 +77,7 @@ func parseColumns(list string) (columns []catalog.Column) {
 }
 
 var zeros = map[types.Layout]any{
-	types.LayoutBool: false, types.LayoutInt: int64(0), types.LayoutFloat: 0.0, types.LayoutString: "", types.LayoutBoxed: types.Array{},
+	types.LayoutBool: false, types.LayoutInt: int64(0), types.LayoutFloat: 0.0, types.LayoutString: "", types.LayoutList: types.Array{},
 }
 
 func sortedDefinitions(schema string) []*definition {

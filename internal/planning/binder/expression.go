@@ -255,7 +255,7 @@ func (b *Binder) collate(n *pg.CollateClause, at *site) expr.Expr {
 	if name := builtinName(n.Collname); !slices.Contains(byteOrderCollations, name) {
 		panic(unsupported(n.Location, `the collation "%s"`, name).hint("Text sorts by its bytes, as under the collation \"C\"."))
 	}
-	if layout := e.Type().Layout(); layout != types.LayoutString && layout != types.LayoutBoxed {
+	if t := e.Type(); t.Layout() != types.LayoutString && !t.IsNested() {
 		panic(errorAt(n.Location, pgerr.DatatypeMismatch, "collations are not supported by type %s", e.Type()))
 	}
 	if at.scope.level.written != nil && !isUnknown(e) {

@@ -26,16 +26,9 @@ type form uint8
 const (
 	verbatim form = iota
 	integerText
-	intText
-	scaledText
-	floatText
-	boolText
-	stringText
-	boxedText
+	anyText
 	intBinary
-	floatBinary
-	scaledBinary
-	boxedBinary
+	anyBinary
 )
 
 // NewEncoder returns an encoder for the columns. inBinary has an entry for each, or is nil for text.
@@ -57,31 +50,17 @@ func (e *Encoder) Load(batch *vector.Batch) {
 }
 
 func formOf(t types.Type, layout types.Layout, inBinary bool) form {
-	text, raw := boxedText, boxedBinary
-	switch layout {
-	case types.LayoutBool:
-		text = boolText
-	case types.LayoutInt:
-		text, raw = intText, intBinary
-		if t.IsInteger() {
-			text = integerText
-		}
-	case types.LayoutScaled:
-		text, raw = scaledText, scaledBinary
-	case types.LayoutFloat:
-		text, raw = floatText, floatBinary
-	case types.LayoutString:
-		text, raw = verbatim, verbatim
-		if t.Kind == types.KindJSONB || t.Kind == types.KindJSONPath || t.Kind == types.KindInet || t.IsBits() {
-			raw = boxedBinary
-		} else if t.Kind == types.KindBytea || t.Kind == types.KindUUID {
-			text = stringText
-		}
+	switch {
+	case t.Category() == types.CategoryString:
+		return verbatim
+	case inBinary && layout == types.LayoutInt:
+		return intBinary
+	case inBinary:
+		return anyBinary
+	case t.IsInteger():
+		return integerText
 	}
-	if inBinary {
-		return raw
-	}
-	return text
+	return anyText
 }
 
 // AppendRow appends the count of fields and each field after its length, as in a DataRow message
@@ -118,27 +97,10 @@ func (f *field) append(dst []byte, row int, style *types.Style) []byte {
 		return append(dst, f.String(row)...)
 	case integerText:
 		return types.AppendScaled(dst, f.Ints[row], 0)
-	case intText:
-		return types.AppendInt(dst, f.t, f.Ints[row], style)
-	case scaledText:
-		return types.AppendScaled(dst, f.Ints[row], f.Scale)
-	case floatText:
-		return types.AppendFloat(dst, f.t, f.Floats[row], style)
-	case boolText:
-		if f.Bools[row] {
-			return append(dst, 't')
-		}
-		return append(dst, 'f')
-	case stringText:
-		return types.AppendString(dst, f.t, f.String(row), style)
-	case boxedText:
-		return types.AppendText(dst, f.t, f.Value(row), style)
 	case intBinary:
 		return types.AppendBinaryInt(dst, f.t, f.Ints[row])
-	case floatBinary:
-		return types.AppendBinaryFloat(dst, f.t, f.Floats[row])
-	case scaledBinary:
-		return f.Decimal(row).AppendWire(dst)
+	case anyBinary:
+		return f.AppendBinary(dst, f.t, row)
 	}
-	return types.AppendBinary(dst, f.t, f.Value(row))
+	return f.AppendText(dst, f.t, row, style)
 }

@@ -139,7 +139,7 @@ func (w *writer) Append(_ context.Context, batch *vector.Batch) error {
 		}
 		v := batch.Columns[from]
 		arranged.Columns[i] = v
-		if column.NotNull && v.Nulls != nil && slices.Contains(v.Nulls[:batch.Len], true) {
+		if column.NotNull && v.NullCount() > 0 {
 			return pgerr.New(
 				pgerr.NotNullViolation,
 				`null value in column "%s" of relation "%s" violates not-null constraint`,

@@ -3,7 +3,6 @@ package rewrite
 import (
 	"slices"
 
-	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/compute/expr"
 )
 
@@ -81,7 +80,7 @@ func ListedValues(e expr.Expr) (subject expr.Expr, values []any) {
 	case *expr.Compare:
 		// A float4 or a name may be compared with a constant that its own type cannot hold.
 		constant, ok := e.Right.(*expr.Const)
-		if t := e.Left.Type(); ok && e.IsEquality() && constant.Value != nil && t.Layout() != types.LayoutBoxed &&
+		if t := e.Left.Type(); ok && e.IsEquality() && constant.Value != nil && !t.IsNested() &&
 			(t.Kind == constant.T.Kind || t.IsInteger()) {
 			return e.Left, []any{constant.Value}
 		}

@@ -75,7 +75,7 @@ func positions(dst *byte, mask *byte, bytes int, table *byte)
 func unpack(dst *byte, packed *byte, groups int, width int, unpacking *byte) uint32
 
 //go:noescape
-func spread32(out *byte, dense *byte, nulls *byte, rows int, values int, table *byte) (rowsLeft int, valuesLeft int)
+func spread32(out *byte, dense *byte, valid *byte, rows int, values int, table *byte) (rowsLeft int, valuesLeft int)
 
 //go:noescape
-func spread64(out *byte, dense *byte, nulls *byte, rows int, values int, table *byte) (rowsLeft int, valuesLeft int)
+func spread64(out *byte, dense *byte, valid *byte, rows int, values int, table *byte) (rowsLeft int, valuesLeft int)

@@ -962,23 +962,23 @@ loop:
 	VZEROUPPER
 	RET
 
-// func spread32(out *byte, dense *byte, nulls *byte, rows int, values int, table *byte) (rowsLeft int, valuesLeft int)
+// func spread32(out *byte, dense *byte, valid *byte, rows int, values int, table *byte) (rowsLeft int, valuesLeft int)
 // Requires: AVX, AVX2, POPCNT
 TEXT ·spread32(SB), NOSPLIT, $0-64
 	MOVQ out+0(FP), AX
 	MOVQ dense+8(FP), CX
-	MOVQ nulls+16(FP), DX
+	MOVQ valid+16(FP), DX
 	MOVQ rows+24(FP), BX
 	MOVQ values+32(FP), SI
 	MOVQ table+40(FP), DI
-	MOVQ $0x0102040810204080, R9
 
 loop:
 	SUBQ      $0x08, BX
 	SUBQ      $0x08, SI
-	MOVQ      (DX)(BX*1), R8
-	IMULQ     R9, R8
-	SHRQ      $0x38, R8
+	MOVQ      BX, R8
+	SHRQ      $0x03, R8
+	MOVBQZX   (DX)(R8*1), R8
+	XORQ      $0x000000ff, R8
 	VPMOVZXBD (DI)(R8*8), Y0
 	VPERMD    (CX)(SI*4), Y0, Y0
 	VMOVDQU   Y0, (AX)(BX*4)
@@ -991,23 +991,28 @@ loop:
 	VZEROUPPER
 	RET
 
-// func spread64(out *byte, dense *byte, nulls *byte, rows int, values int, table *byte) (rowsLeft int, valuesLeft int)
-// Requires: AVX, AVX2, POPCNT
+// func spread64(out *byte, dense *byte, valid *byte, rows int, values int, table *byte) (rowsLeft int, valuesLeft int)
+// Requires: AVX, AVX2, CMOV, POPCNT
 TEXT ·spread64(SB), NOSPLIT, $0-64
 	MOVQ out+0(FP), AX
 	MOVQ dense+8(FP), CX
-	MOVQ nulls+16(FP), DX
+	MOVQ valid+16(FP), DX
 	MOVQ rows+24(FP), BX
 	MOVQ values+32(FP), SI
 	MOVQ table+40(FP), DI
-	MOVQ $0x0102040810204080, R9
 
 loop:
 	SUBQ      $0x04, BX
 	SUBQ      $0x04, SI
-	MOVL      (DX)(BX*1), R8
-	IMULQ     R9, R8
-	SHRQ      $0x38, R8
+	MOVQ      BX, R8
+	SHRQ      $0x03, R8
+	MOVBQZX   (DX)(R8*1), R8
+	MOVQ      R8, R9
+	SHRQ      $0x04, R9
+	ANDQ      $0x0f, R8
+	TESTQ     $0x00000004, BX
+	CMOVQNE   R9, R8
+	XORQ      $0x0000000f, R8
 	VPMOVZXBD (DI)(R8*8), Y0
 	VPERMD    (CX)(SI*8), Y0, Y0
 	VMOVDQU   Y0, (AX)(BX*8)

@@ -204,12 +204,12 @@ func unpackFast(dst []int32, packed []byte, width int) (done int, largest uint32
 	return groups * 8, unpack(start(dst), start(packed), groups, width, &unpackings[width].shuffle[0])
 }
 
-func spreadFast[T int32 | int64](out, dense []T, nulls []bool) (rowsLeft, valuesLeft int) {
+func spreadFast[T int32 | int64](out, dense []T, valid []uint64) (rowsLeft, valuesLeft int) {
 	switch {
 	case !hasAVX2 || len(dense) < 8:
-		return len(nulls), len(dense)
+		return len(out), len(dense)
 	case unsafe.Sizeof(dense[0]) == 4:
-		return spread32(start(out), start(dense), start(nulls), len(nulls), len(dense), &spreadLanes[0][0])
+		return spread32(start(out), start(dense), start(valid), len(out), len(dense), &spreadLanes[0][0])
 	}
-	return spread64(start(out), start(dense), start(nulls), len(nulls), len(dense), &spreadPairs[0][0])
+	return spread64(start(out), start(dense), start(valid), len(out), len(dense), &spreadPairs[0][0])
 }

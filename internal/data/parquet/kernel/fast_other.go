@@ -16,6 +16,6 @@ func compressFast[T Code, W Wide]([]W, []T, []uint64, W) (words, n int) { return
 
 func unpackFast([]int32, []byte, int) (done int, largest uint32) { return 0, 0 }
 
-func spreadFast[T int32 | int64](_, dense []T, nulls []bool) (rowsLeft, valuesLeft int) {
-	return len(nulls), len(dense)
+func spreadFast[T int32 | int64](out, dense []T, _ []uint64) (rowsLeft, valuesLeft int) {
+	return len(out), len(dense)
 }

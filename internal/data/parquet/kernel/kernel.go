@@ -111,11 +111,14 @@ func Unpack(dst []int32, packed []byte, width int) (largest uint32) {
 	return max(largest, unpackPlain(dst[done:], packed[done*width/8:], width))
 }
 
-// Spread gives each row of out that is not NULL the next of dense, which is not empty and may lie at the
-// start of out. A NULL row takes a neighbour's value.
-func Spread[T int32 | int64](out, dense []T, nulls []bool) {
-	rows, values := spreadFast(out[:len(nulls)], dense, nulls)
-	SpreadAny(out, dense[:max(values, 1)], nulls[:rows])
+// Spread gives each row of out whose bit in valid is set the next of dense, which is not empty and may lie at the
+// start of out. Any other row takes a neighbour's value.
+func Spread[T int32 | int64](out, dense []T, valid []uint64) {
+	// The vector form works backwards from a whole byte of the bitmap.
+	rows := len(out) &^ 7
+	values := spreadPlain(out, dense, valid, rows)
+	rows, values = spreadFast(out[:rows], dense[:values], valid)
+	spreadPlain(out[:rows], dense[:max(values, 1)], valid, 0)
 }
 
 // View returns the same memory as elements of another type.

@@ -62,21 +62,22 @@ func agree[T Code, W Wide](t *testing.T, r *rand.Rand) {
 
 func spreadsAgree[T int32 | int64](t *testing.T, r *rand.Rand) {
 	t.Helper()
-	nulls := make([]bool, 1+r.IntN(200))
+	rows := 1 + r.IntN(200)
+	valid := make([]uint64, (rows+63)/64)
 	share := r.Float64()
-	dense := []T{T(r.Uint64())}
-	for i, kept := 0, r.IntN(len(nulls)); i < len(nulls); i++ {
-		nulls[i] = i != kept && r.Float64() < share
-		if !nulls[i] && i != kept {
+	var dense []T
+	for i, kept := 0, r.IntN(rows); i < rows; i++ {
+		if i == kept || r.Float64() < share {
+			valid[i/64] |= 1 << (i % 64)
 			dense = append(dense, T(r.Uint64()))
 		}
 	}
-	got := make([]T, len(nulls))
-	want := make([]T, len(nulls))
-	Spread(got, got[:copy(got, dense)], nulls)
-	SpreadAny(want, dense, nulls)
+	got := make([]T, rows)
+	want := make([]T, rows)
+	Spread(got, got[:copy(got, dense)], valid)
+	spreadPlain(want, dense, valid, 0)
 	if !slices.Equal(got, want) {
-		t.Fatalf("Spread of %T differs for %v", dense, nulls)
+		t.Fatalf("Spread of %T differs for %b", dense, valid)
 	}
 }
 
@@ -133,7 +134,6 @@ func BenchmarkKernels(b *testing.B) {
 	narrow := make([]int32, n+Slack)
 	half := make([]uint64, n/64)
 	mask := make([]uint64, n/64)
-	nulls := make([]bool, n)
 	for i := range codes {
 		codes[i], half[i/64] = uint16(r.Uint32()), r.Uint64()
 	}
@@ -146,7 +146,7 @@ func BenchmarkKernels(b *testing.B) {
 		{"Widen", func() { Widen(wide, codes, 1) }, func() { widenPlain(wide, codes, 1) }},
 		{"Compress", func() { Compress(wide, codes, half, Count(half), 1) }, func() { compressPlain(wide, codes, half, 1) }},
 		{"Positions", func() { Positions(View[uint32](narrow), half) }, func() { positionsPlain(View[uint32](narrow), half) }},
-		{"Spread", func() { Spread(narrow, narrow[:n], nulls) }, func() { SpreadAny(narrow, narrow[:n], nulls) }},
+		{"Spread", func() { Spread(narrow[:n], narrow[:Count(half)], half) }, func() { spreadPlain(narrow[:n], narrow[:Count(half)], half, 0) }},
 		{"Unpack", func() { Unpack(narrow[:n], View[byte](codes), 11) }, func() { unpackPlain(narrow[:n], View[byte](codes), 11) }},
 	} {
 		for form, run := range map[string]func(){"fast": kernel.fast, "plain": kernel.plain} {

@@ -94,11 +94,12 @@ func unpackPlain(dst []int32, packed []byte, width int) (largest uint32) {
 	return largest
 }
 
-// SpreadAny is Spread for values of any type.
-func SpreadAny[T any](out, dense []T, nulls []bool) {
-	next := len(dense) - 1
-	for i, marks := len(nulls)-1, View[uint8](nulls); i >= 0; i-- {
-		out[i] = dense[max(next, 0)]
-		next -= int(1 - marks[i])
+// spreadPlain fills the rows of out from first on, and returns how many values are left for those before.
+func spreadPlain[T int32 | int64](out, dense []T, valid []uint64, first int) (left int) {
+	left = len(dense)
+	for i := len(out) - 1; i >= first; i-- {
+		out[i] = dense[max(left-1, 0)]
+		left -= int(valid[i>>6] >> (i & 63) & 1)
 	}
+	return left
 }

@@ -72,11 +72,11 @@ func (r *Reader) tighten(ctx context.Context, count int) error {
 		}
 		r.all.Len = b.count
 		v, err := r.boundary.key.Eval(&r.all, nil)
-		if err != nil || v.Layout == types.LayoutDecimal || scale >= 0 && v.Scale != scale {
+		if err != nil || v.Layout == types.LayoutDecimal || v.Layout == types.LayoutLong || scale >= 0 && v.Scale != scale {
 			return nil //nolint:nilerr // the operator above meets the same rows, and decides
 		}
 		scale = v.Scale
-		nulls += best.add(v.OrderedInts(&r.boundary.ordered), v.Nulls)
+		nulls += best.add(v.OrderedInts(&r.boundary.ordered), v.Valid)
 	}
 	r.keys = best.values
 	if key.NullsFirst {
@@ -115,9 +115,9 @@ type smallest struct {
 }
 
 // add takes the values that are not NULL, and returns how many are.
-func (s *smallest) add(values []int64, nulls []bool) (skipped int) {
+func (s *smallest) add(values []int64, valid vector.Bitmap) (skipped int) {
 	for i, value := range values {
-		if nulls != nil && nulls[i] {
+		if valid != nil && !valid.Get(i) {
 			skipped++
 		} else {
 			value ^= s.flip

@@ -7,7 +7,9 @@ import (
 	"github.com/pggateway/pggateway/internal/base/profile"
 	"github.com/pggateway/pggateway/internal/base/storage"
 	"github.com/pggateway/pggateway/internal/base/types"
+	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/data/parquet"
+	"github.com/pggateway/pggateway/internal/data/parquet/kernel"
 )
 
 const pageKind = "page"
@@ -68,7 +70,7 @@ func (r *Reader) cut(ctx context.Context, slot, from, to int) (pieces []piece, e
 	for index := c.list.Find(r.start + from); from < to; index++ {
 		at := &c.list.Pages[index]
 		p := piece{from: from, to: min(to, at.To-r.start), offset: r.start + from - at.From}
-		p.count = r.bits(p).count()
+		p.count = kernel.Count(r.bits(p))
 		if p.count > 0 {
 			if p.page, err = r.page(ctx, slot, index); err != nil {
 				return nil, err
@@ -83,17 +85,17 @@ func (r *Reader) cut(ctx context.Context, slot, from, to int) (pieces []piece, e
 
 // bits returns a piece's part of the selection, which may be the selection's own memory. It is
 // valid until the next call.
-func (r *Reader) bits(p piece) mask {
+func (r *Reader) bits(p piece) vector.Bitmap {
 	if p.from%64 == 0 && (p.to%64 == 0 || p.to == r.rows) {
 		return r.selected[p.from/64 : (p.to+63)/64]
 	}
-	return r.selected.extract(r.part[:], p.from, p.to)
+	return r.selected.Extract(r.part[:], p.from, p.to)
 }
 
 // store writes back bits that a filter has changed.
-func (r *Reader) store(p piece, bits mask) {
+func (r *Reader) store(p piece, bits vector.Bitmap) {
 	if &bits[0] == &r.part[0] {
-		r.selected.deposit(bits, p.from, p.to)
+		r.selected.Deposit(bits, p.from, p.to)
 	}
 }
 

@@ -81,7 +81,7 @@ func (r *Reader) filter(ctx context.Context) error {
 	if err := r.applyBoundary(ctx, false); err != nil {
 		return err
 	}
-	count := r.selected.count()
+	count := kernel.Count(r.selected)
 	for _, f := range r.filters {
 		if count == 0 {
 			return nil
@@ -97,7 +97,7 @@ func (r *Reader) filter(ctx context.Context) error {
 			return err
 		}
 		before := count
-		count = r.selected.count()
+		count = kernel.Count(r.selected)
 		f.seen = f.seen*0.75 + float64(before)
 		f.passed = f.passed*0.75 + float64(count)
 		if f.optional && !f.onCodes && f.seen > shortWindow && f.passed > uselessPassRate*f.seen {
@@ -156,15 +156,11 @@ func (r *Reader) applyToCodes(f *filter, p piece) bool {
 	}
 	bits := r.bits(p)
 	nullsPass := bySpan && s.nullsPass || !bySpan && f.table.nullsPass
-	var nulls mask
-	if page.Nulls != nil {
-		flags := rowsOf(p, kernel.View[uint8](page.Nulls))
-		if nullsPass {
-			nulls = r.spare[:copy(r.spare[:], bits)]
-			kernel.KeepRange(nulls, flags, 1, 1)
-		}
-		kernel.KeepRange(bits, flags, 0, 0)
+	var nulls vector.Bitmap
+	if nullsPass {
+		nulls = r.selectedNulls(p, bits)
 	}
+	r.dropNulls(p, bits)
 	switch {
 	case bySpan && s.everything(), !bySpan && f.table.size == f.table.entries():
 	case bySpan && s.nothing(), !bySpan && f.table.size == 0:
@@ -185,13 +181,41 @@ func (r *Reader) applyToCodes(f *filter, p piece) bool {
 	return true
 }
 
+// validity returns the part of its page's validity that a piece covers, or nil. It may use scratch.
+func (p piece) validity(scratch vector.Bitmap) vector.Bitmap {
+	if p.page.Valid == nil || p.offset%64 == 0 {
+		return p.page.Valid[min(p.offset/64, len(p.page.Valid)):]
+	}
+	return p.page.Valid.Extract(scratch, p.offset, p.offset+p.to-p.from)
+}
+
+// selectedNulls returns those of a piece's selected rows that are NULL, or nil if its page has none. It is valid until
+// the next call.
+func (r *Reader) selectedNulls(p piece, selected vector.Bitmap) vector.Bitmap {
+	valid := p.validity(r.valid[:])
+	if valid == nil {
+		return nil
+	}
+	nulls := r.spare[:len(selected)]
+	for i, word := range selected {
+		nulls[i] = word &^ valid[i]
+	}
+	return nulls
+}
+
+func (r *Reader) dropNulls(p piece, selected vector.Bitmap) {
+	if valid := p.validity(r.valid[:]); valid != nil {
+		for i := range selected {
+			selected[i] &= valid[i]
+		}
+	}
+}
+
 func (r *Reader) applyBitmap(f *filter, p piece) {
 	bits := r.bits(p)
 	page := p.page
 	offset := p.page.Base - f.first
-	if page.Nulls != nil {
-		kernel.KeepRange(bits, rowsOf(p, kernel.View[uint8](page.Nulls)), 0, 0)
-	}
+	r.dropNulls(p, bits)
 	switch page.Width {
 	case 1:
 		kernel.KeepInBitmap(bits, rowsOf(p, page.Codes), offset, f.bitmap)
@@ -206,7 +230,7 @@ func (r *Reader) applyBitmap(f *filter, p piece) {
 }
 
 // keep tests a piece's codes, which lie from least to most.
-func keep[T kernel.Code](bits mask, p piece, f *filter, bySpan bool, least, most int64) {
+func keep[T kernel.Code](bits vector.Bitmap, p piece, f *filter, bySpan bool, least, most int64) {
 	codes := rowsOf(p, kernel.View[T](p.page.Codes))
 	var low, high int64
 	switch {
@@ -294,7 +318,7 @@ func fillWithByteValues(v *vector.Vector, t types.Type, base int64) {
 	}
 	for i := range byteValues {
 		if t.Kind == types.KindBool {
-			v.Bools[i] = base+int64(i) != 0
+			v.Bools.Put(i, base+int64(i) != 0)
 		} else {
 			v.Ints[i] = base + int64(i)
 		}
@@ -315,7 +339,7 @@ func (r *Reader) evaluate(ctx context.Context, f *filter, from, to int) error {
 	for b := r.batchAt(from); b.count > 0 && b.from < to; b = r.batchAt(b.to) {
 		p := piece{from: b.from, to: min(b.to, to), count: b.count}
 		if p.to < b.to {
-			b.to, b.count = p.to, r.bits(p).count()
+			b.to, b.count = p.to, kernel.Count(r.bits(p))
 			if b.count == 0 {
 				break
 			}

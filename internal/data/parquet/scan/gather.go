@@ -51,7 +51,7 @@ func (r *Reader) gatherInherited(ctx context.Context, slot int, b batch) error {
 			out.Ints[i] = rule.first + rule.step*(first+int64(row))
 		}
 	}
-	out.Nulls = nil
+	out.Valid = nil
 	out.Const = false
 	return nil
 }
@@ -67,9 +67,13 @@ func (r *Reader) gatherStored(ctx context.Context, slot int, b batch) error {
 	alike := !slices.ContainsFunc(pieces, func(p piece) bool { return p.page.Width == 0 || p.page.Dict != first.Dict })
 	switch {
 	case !alike && t.Layout() == types.LayoutString:
-		r.gatherStrings(out, t, pieces, b.count)
-	case !alike || t.Layout() == types.LayoutBool:
-		r.gatherOthers(out, t, pieces, b.count)
+		r.gatherStrings(out, t, pieces)
+	case !alike:
+		r.gatherOthers(out, t, pieces)
+	case t.Layout() == types.LayoutBool:
+		out.Reset(t, b.count)
+		r.bools = slices.Grow(r.bools[:0], b.count+kernel.Slack)[:b.count+kernel.Slack]
+		kernel.KeepRange(kernel.Fill(out.Bools, b.count), gatherCodes(r, r.bools, pieces), 1, 1)
 	case first.Dict != nil:
 		out.ResetCodes(t, first.Dict, b.count+kernel.Slack)
 		out.Len, out.Codes = b.count, gatherCodes(r, out.Codes, pieces)
@@ -86,9 +90,7 @@ func (r *Reader) gatherStored(ctx context.Context, slot int, b batch) error {
 		out.Len, out.Ints = b.count, r.gatherInts(out.Ints, pieces)
 	}
 	r.gatherNulls(out, pieces)
-	if t.Kind == types.KindNumeric && t.Mod == types.NoMod {
-		out.Narrow()
-	}
+	out.Narrow()
 	return nil
 }
 
@@ -142,40 +144,33 @@ func gatherPiece[T kernel.Code, W kernel.Wide](r *Reader, dst []W, p piece) {
 	}
 }
 
-func (r *Reader) gatherStrings(out *vector.Vector, t types.Type, pieces []piece, count int) {
-	out.Reset(t, count)
-	dst := out.Strings
+func (r *Reader) gatherStrings(out *vector.Vector, t types.Type, pieces []piece) {
+	out.Reset(t, 0)
 	for _, p := range pieces {
-		if page := p.page; page.Dict != nil {
-			for i, row := range r.positionsOf(p) {
-				dst[i] = page.Dict.Strings[page.Int(p.offset+int(row))]
-			}
+		page := p.page
+		if page.Dict != nil {
+			r.slice.ResetCodes(t, page.Dict, p.count+kernel.Slack)
+			r.slice.Len, r.slice.Codes = p.count, gatherCodes(r, r.slice.Codes, []piece{p})
+			out.Append(&r.slice, nil)
 		} else {
-			page.Strings(dst, p.offset, r.positionsOf(p))
+			out.Grow(p.count)
+			out.SetRanges(out.Len-p.count, page.Text, page.Offsets[p.offset:], page.Gap, r.positionsOf(p))
 		}
-		dst = dst[p.count:]
 	}
 }
 
-// gatherOthers gathers booleans, intervals, and decimals that have no fixed scale or may be too long for an int64.
-func (r *Reader) gatherOthers(out *vector.Vector, t types.Type, pieces []piece, count int) {
-	out.Reset(t, count)
+// gatherOthers gathers intervals, and decimals that have no fixed scale or may be too long for an int64.
+func (r *Reader) gatherOthers(out *vector.Vector, t types.Type, pieces []piece) {
+	out.Reset(t, 0)
 	_, scale, _ := t.PrecisionScale()
-	n := 0
 	for _, p := range pieces {
-		for _, position := range r.positionsOf(p) {
-			row := p.offset + int(position)
-			switch {
-			case t.Kind == types.KindBool:
-				out.Bools[n] = p.page.Int(row) != 0
-			case t.Kind == types.KindInterval:
-				out.Durations[n] = p.page.Values.Durations[row]
-			case p.page.Values != nil:
-				out.Decimals[n] = p.page.Values.Decimals[row]
-			default:
-				out.Decimals[n] = types.NewDecimal(p.page.Int(row), scale)
-			}
-			n++
+		if values := p.page.Values; values != nil {
+			r.slice.Slice(values, p.offset, p.offset+p.to-p.from)
+			out.Append(&r.slice, r.positionsOf(p))
+		} else {
+			r.slice.ResetScaled(t, scale, p.count+kernel.Slack)
+			r.slice.Len, r.slice.Ints = p.count, gatherCodes(r, r.slice.Ints, []piece{p})
+			out.Append(&r.slice, nil)
 		}
 	}
 }
@@ -183,32 +178,30 @@ func (r *Reader) gatherOthers(out *vector.Vector, t types.Type, pieces []piece, 
 func (r *Reader) gatherNulls(out *vector.Vector, pieces []piece) {
 	n := 0
 	for _, p := range pieces {
-		switch nulls := p.page.Nulls; {
-		case nulls == nil:
-		case p.whole() && len(pieces) == 1:
-			out.Nulls = slices.Clip(rowsOf(p, nulls))
+		switch {
+		case p.page.Valid == nil:
+		case p.whole() && len(pieces) == 1 && p.offset%64 == 0:
+			out.Valid = p.page.Valid[p.offset/64:][:vector.Words(p.count)]
 		case p.whole():
-			copy(out.WritableNulls()[n:], rowsOf(p, nulls))
+			out.WritableValid().Deposit(p.validity(r.valid[:]), n, n+p.count)
 		default:
-			r.gatherMarks(out, n, p)
+			r.gatherSelectedNulls(out, n, p)
 		}
 		n += p.count
 	}
 }
 
-// gatherMarks sets the NULL marks of a piece's selected rows, which start at row n of out. Usually few of them are
-// NULL, so it visits only those, and finds each one's place by counting the selected rows before it.
-func (r *Reader) gatherMarks(out *vector.Vector, n int, p piece) {
+// gatherSelectedNulls marks the NULLs among a piece's selected rows, which start at row n of out. Usually they are few,
+// so it visits only those, and finds each one's place by counting the selected rows before it.
+func (r *Reader) gatherSelectedNulls(out *vector.Vector, n int, p piece) {
 	selected := r.bits(p)
-	nulls := r.spare[:copy(r.spare[:], selected)]
-	kernel.KeepRange(nulls, rowsOf(p, kernel.View[uint8](p.page.Nulls)), 1, 1)
-	var marks []bool
-	for i, word := range nulls {
-		if word != 0 && marks == nil {
-			marks = out.WritableNulls()
+	var valid vector.Bitmap
+	for i, word := range r.selectedNulls(p, selected) {
+		if word != 0 && valid == nil {
+			valid = out.WritableValid()
 		}
 		for ; word != 0; word &= word - 1 {
-			marks[n+bits.OnesCount64(selected[i]&(word&-word-1))] = true
+			valid.Clear(n + bits.OnesCount64(selected[i]&(word&-word-1)))
 		}
 		n += bits.OnesCount64(selected[i])
 	}
@@ -226,7 +219,7 @@ func (r *Reader) gatherNested(ctx context.Context, slot int, b batch) (err error
 	}
 	if c.values == nil {
 		c.values = make([]any, r.rows)
-		for _, row := range r.positionsOf(piece{to: r.rows, count: r.selected.count()}) {
+		for _, row := range r.positionsOf(piece{to: r.rows, count: kernel.Count(r.selected)}) {
 			value, err := c.nested.Read(ctx, r.start+int(row))
 			if err != nil {
 				return err
@@ -239,6 +232,7 @@ func (r *Reader) gatherNested(ctx context.Context, slot int, b batch) (err error
 	for i, row := range r.positionsOf(piece{from: b.from, to: b.to, count: b.count}) {
 		out.Set(i, c.values[b.from+int(row)])
 	}
+	out.Narrow()
 	return nil
 }
 

@@ -5,7 +5,6 @@ import (
 
 	"github.com/pggateway/pggateway/internal/base/profile"
 	"github.com/pggateway/pggateway/internal/base/storage"
-	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/compute/expr"
 	"github.com/pggateway/pggateway/internal/compute/prune"
@@ -53,7 +52,7 @@ func NewPlan(request catalog.ScanRequest, caches storage.Caches) *Plan {
 	}
 	for _, column := range request.Columns {
 		p.columns = append(p.columns, column.Column)
-		if column.T.Layout() == types.LayoutBoxed {
+		if column.T.IsNested() {
 			p.window = shortWindow
 		}
 	}

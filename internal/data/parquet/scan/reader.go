@@ -10,6 +10,7 @@ import (
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/compute/expr"
 	"github.com/pggateway/pggateway/internal/data/parquet"
+	"github.com/pggateway/pggateway/internal/data/parquet/kernel"
 )
 
 // Reader turns windows into batches, for one goroutine.
@@ -23,7 +24,7 @@ type Reader struct {
 	cursors []cursor
 
 	// Bit i of selected stands for row start+i of the row group. Those before next have been returned.
-	selected          mask
+	selected          vector.Bitmap
 	start, rows, next int
 	// owed is the number of rows that the window spans, pruned ones included. Once the window has been read, they are
 	// reported to the row group as finished.
@@ -39,12 +40,14 @@ type Reader struct {
 type workspace struct {
 	decoder parquet.Decoder
 	// window backs Reader.selected; the others hold parts of it for a moment.
-	window, part, spare [longWindow / 64]uint64
-	positions, passed   []uint32
-	flags               []uint8
-	pieces              []piece
-	keys                []int64
-	vectors             []*vector.Vector
+	window, part, spare, valid [longWindow / 64]uint64
+	positions, passed          []uint32
+	flags                      []uint8
+	pieces                     []piece
+	keys                       []int64
+	bools                      []int32
+	slice                      vector.Vector
+	vectors                    []*vector.Vector
 }
 
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}
@@ -107,15 +110,15 @@ func (r *Reader) Start(ctx context.Context, window Morsel) (err error) {
 	r.selected = r.window[:(r.rows+63)/64]
 	clear(r.selected)
 	for ; len(spans) > 0 && spans[0].from < window.to; spans = spans[1:] {
-		r.selected.set(max(spans[0].from-r.start, 0), min(spans[0].to-r.start, r.rows), true)
+		r.selected.Fill(max(spans[0].from-r.start, 0), min(spans[0].to-r.start, r.rows), true)
 	}
-	r.plan.Metrics.Add(profile.RowsRead, int64(r.selected.count()))
+	r.plan.Metrics.Add(profile.RowsRead, int64(kernel.Count(r.selected)))
 	if !g.counted.Swap(true) {
 		r.plan.Metrics.Add(profile.RowGroupsRead, 1)
 	}
-	if deleted := mask(g.file.Deleted); deleted != nil {
+	if deleted := vector.Bitmap(g.file.Deleted); deleted != nil {
 		first := int(g.file.Footer.RowGroups[g.index].FirstRow) + r.start
-		for i, word := range deleted.extract(r.part[:], first, first+r.rows) {
+		for i, word := range deleted.Extract(r.part[:], first, first+r.rows) {
 			r.selected[i] &^= word
 		}
 	}
@@ -163,7 +166,7 @@ func (r *Reader) fetch(ctx context.Context, rows rowSpan) error {
 // Next returns the window's next batch, or nil when there is none.
 func (r *Reader) Next(ctx context.Context) (*vector.Batch, error) {
 	if r.plan.TopK != nil && r.next < r.rows && r.plan.Cutoff() != r.boundary.cutoff {
-		r.selected.set(0, r.next, false)
+		r.selected.Fill(0, r.next, false)
 		if err := r.applyBoundary(ctx, true); err != nil {
 			return nil, err
 		}
@@ -191,7 +194,7 @@ type batch struct{ from, to, count int }
 
 // batchAt returns the first batch at or after a row of the window. It is empty if there is none.
 func (r *Reader) batchAt(row int) batch {
-	from := r.selected.first(row)
-	to, count := r.selected.take(from, r.plan.BatchSize)
+	from := firstWord(r.selected, row)
+	to, count := take(r.selected, from, r.plan.BatchSize)
 	return batch{from: from, to: min(to, r.rows), count: count}
 }

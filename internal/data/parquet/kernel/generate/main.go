@@ -374,28 +374,31 @@ func unpack() {
 // spread fills out from its end, a vector at a time: the last values that are left are permuted by what
 // the table has for the rows' NULL marks. It stops when too few values are left to fill a vector.
 func spread(width int) {
-	function(fmt.Sprintf("spread%d", width), "func(out, dense, nulls *byte, rows, values int, table *byte) (rowsLeft, valuesLeft int)")
+	function(fmt.Sprintf("spread%d", width), "func(out, dense, valid *byte, rows, values int, table *byte) (rowsLeft, valuesLeft int)")
 	out := argument("out")
 	dense := argument("dense")
-	nulls := argument("nulls")
+	valid := argument("valid")
 	rows := argument("rows")
 	values := argument("values")
 	table := argument("table")
 	lanes := U8(256 / width)
 	size := uint8(width / 8)
 	marks := GP64()
-	gather := GP64()
-	MOVQ(U64(0x0102040810204080), gather)
 	Label("loop")
 	SUBQ(lanes, rows)
 	SUBQ(lanes, values)
-	if width == 32 {
-		MOVQ(Mem{Base: nulls, Index: rows, Scale: 1}, marks)
-	} else {
-		MOVL(Mem{Base: nulls, Index: rows, Scale: 1}, marks.As32())
+	MOVQ(rows, marks)
+	SHRQ(U8(3), marks)
+	MOVBQZX(Mem{Base: valid, Index: marks, Scale: 1}, marks)
+	if width == 64 {
+		upper := GP64()
+		MOVQ(marks, upper)
+		SHRQ(U8(4), upper)
+		ANDQ(U8(15), marks)
+		TESTQ(U32(4), rows)
+		CMOVQNE(upper, marks)
 	}
-	IMULQ(gather, marks)
-	SHRQ(U8(56), marks)
+	XORQ(U32(1<<lanes-1), marks)
 	v := extend(Mem{Base: table, Index: marks, Scale: 8}, 8, 32)
 	VPERMD(Mem{Base: dense, Index: values, Scale: size}, v, v)
 	VMOVDQU(v, Mem{Base: out, Index: rows, Scale: size})

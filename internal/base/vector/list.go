@@ -1,0 +1,77 @@
+package vector
+
+import (
+	"github.com/pggateway/pggateway/internal/base/types"
+)
+
+// ListLen returns the number of elements in row i of a list, which is 0 for NULL.
+func (v *Vector) ListLen(i int) int {
+	if v.IsNull(i) {
+		return 0
+	}
+	return int(v.Sizes[i])
+}
+
+// Elements returns the rows of a list's child that are in row i, which is not NULL.
+func (v *Vector) Elements(i int) (from, to int) {
+	return int(v.Offsets[i]), int(v.Offsets[i] + v.Sizes[i])
+}
+
+func (v *Vector) countElements(rows []uint32) (count int) {
+	for i := range countRows(v.Len, rows) {
+		count += int(v.Sizes[rowAt(rows, i)])
+	}
+	return count
+}
+
+// ElementRange reports whether the elements of the given rows of a list, or of all for nil, follow one another in its
+// child. They are then its rows [from, to).
+func (v *Vector) ElementRange(rows []uint32) (from, to int, adjacent bool) {
+	for i := range countRows(v.Len, rows) {
+		row := rowAt(rows, i)
+		size := v.ListLen(row)
+		switch offset := int(v.Offsets[row]); {
+		case size == 0:
+		case from == to:
+			from, to = offset, offset+size
+		case offset == to:
+			to += size
+		default:
+			return 0, 0, false
+		}
+	}
+	return from, to, true
+}
+
+// ElementRows appends the rows of a list's child that are in the given rows of the list, or in all for nil.
+func (v *Vector) ElementRows(dst, rows []uint32) []uint32 {
+	for i := range countRows(v.Len, rows) {
+		row := rowAt(rows, i)
+		first := uint32(v.Offsets[row])
+		for j := range uint32(v.ListLen(row)) {
+			dst = append(dst, first+j)
+		}
+	}
+	return dst
+}
+
+// AllElements returns the elements of a list's rows, one row after another, in scratch.
+func (v *Vector) AllElements(scratch *Vector) *Vector {
+	if from, to, adjacent := v.ElementRange(nil); adjacent {
+		scratch.Slice(v.Children[0], from, to)
+	} else {
+		scratch.Gather(v.Children[0], v.ElementRows(nil, nil))
+	}
+	return scratch
+}
+
+// FlatElements returns a vector whose rows [from, to) are the innermost elements of row i of an array, which is not NULL.
+// The array may have either layout.
+func (v *Vector) FlatElements(i int) (elements *Vector, from, to int) {
+	if v.Layout == types.LayoutList {
+		from, to = v.Elements(i)
+		return v.Children[0], from, to
+	}
+	elements = FromValues(v.Type.Element(), v.Value(i).(types.Array).Flat()...)
+	return elements, 0, elements.Len
+}
