@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/pggateway/pggateway/internal/base/profile"
 	"github.com/pggateway/pggateway/internal/base/scheduler"
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/compute/expr"
@@ -19,11 +20,13 @@ import (
 // no room for spills them. Each partition is then grouped by itself.
 type aggregation struct {
 	*execution
-	node    *plan.Aggregate
-	layout  []*expr.Column
-	keys    []expr.Expr
-	held    *reservation
-	spilled *partitioner
+	node     *plan.Aggregate
+	layout   []*expr.Column
+	keys     []expr.Expr
+	outputs  []*expr.Column
+	counters *profile.Metrics
+	held     *reservation
+	spilled  *partitioner
 	// partitions returns the partitions in memory, which it makes on first use.
 	partitions func() *radixPartitions
 }
@@ -38,7 +41,8 @@ func (e *execution) aggregate(n *plan.Aggregate, out sink) error {
 		input = plan.Extend(input, n.Keys...)
 		keys = plan.Exprs(n.Keys.Columns())
 	}
-	return aggregation{execution: e, node: n, layout: input.Columns(), keys: keys}.group(nil, e.source(input), 0, out)
+	a := aggregation{execution: e, node: n, layout: input.Columns(), keys: keys, outputs: n.Columns(), counters: e.metrics(n)}
+	return a.group(nil, e.source(input), 0, out)
 }
 
 // share is some groups of a table.
@@ -49,7 +53,7 @@ type share struct {
 
 // group outputs the groups of input together with some that exist already.
 func (a aggregation) group(existing []share, input source, depth int, out sink) error {
-	a.held, a.spilled = a.reserve("a grouping"), a.newPartitioner(a.layout, depth, a.metrics(a.node))
+	a.held, a.spilled = a.reserve("a grouping"), a.newPartitioner(a.layout, depth, a.counters)
 	defer a.held.release()
 	defer a.spilled.close()
 	a.partitions = sync.OnceValue(func() *radixPartitions { return new(radixPartitions) })
@@ -149,7 +153,7 @@ func (a *aggregation) emit(tables []*groupTable, out sink) error {
 			total = total + len(groups)
 		}
 	}
-	results := perWorker(a.execution, func() *vector.Batch { return newBatch(a.node.Columns()) })
+	results := perWorker(a.execution, func() *vector.Batch { return newBatch(a.outputs) })
 	return scheduler.Each(a.ctx, a.workers(total, out), len(tasks), func(_ context.Context, worker, i int) error {
 		if err := tasks[i].table.results(tasks[i].groups, results.of(worker)); err != nil {
 			return err

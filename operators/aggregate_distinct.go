@@ -42,13 +42,20 @@ func (d *distinctAccumulator) Release() {
 	d.Accumulator.Release()
 }
 
-func (d *distinctAccumulator) Update(groups []uint32, args []*vector.Vector, n int) error {
-	ids := d.keys[0]
+// setGroupIDs resets ids to the groups of n rows, so that they can be part of a key.
+func setGroupIDs(ids *vector.Vector, groups []uint32, n int) {
 	ids.Reset(types.Int8, n)
 	clear(ids.Ints)
 	for i, group := range groups {
 		ids.Ints[i] = int64(group)
 	}
+}
+
+func (d *distinctAccumulator) takesCodes() {}
+
+func (d *distinctAccumulator) Update(groups []uint32, args []*vector.Vector, n int) error {
+	ids := d.keys[0]
+	setGroupIDs(ids, groups, n)
 	d.keys, d.numbers = append(d.keys[:1], args...), sized(d.numbers, n)
 	d.seen.Insert(d.keys, d.numbers)
 	fresh := d.seen.Fresh()
@@ -58,7 +65,9 @@ func (d *distinctAccumulator) Update(groups []uint32, args []*vector.Vector, n i
 	for i, row := range fresh {
 		d.numbers[i] = uint32(ids.Ints[row])
 	}
-	d.fresh.Gather(&vector.Batch{Columns: args}, fresh)
+	// Append writes coded strings out, as the other accumulator takes them flat.
+	d.fresh.Clear()
+	d.fresh.Append(&vector.Batch{Columns: args}, fresh)
 	return d.Accumulator.Update(d.numbers[:len(fresh)], d.fresh.Columns, len(fresh))
 }
 
@@ -83,9 +92,7 @@ func (d *distinctAccumulator) Merge(other function.Accumulator, from, into []uin
 			}
 		}
 		if len(rows) > 0 {
-			// A table may give strings as codes, and an accumulator takes them flat.
-			moving.Clear()
-			moving.Append(&vector.Batch{Columns: loaded.Columns[1:]}, rows)
+			moving.Gather(&vector.Batch{Columns: loaded.Columns[1:]}, rows)
 			if err := d.Update(groups, moving.Columns, len(rows)); err != nil {
 				return err
 			}

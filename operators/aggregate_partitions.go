@@ -67,7 +67,7 @@ func (a *aggregation) groupPartitions(tables []*groupTable, out sink) error {
 	if err != nil {
 		return err
 	}
-	results := perWorker(a.execution, func() *vector.Batch { return newBatch(a.node.Columns()) })
+	results := perWorker(a.execution, func() *vector.Batch { return newBatch(a.outputs) })
 	reused := perWorker(a.execution, a.newPartitionTable)
 	defer releaseTables(reused)
 	return scheduler.Each(a.ctx, a.workers(parallelRows, out), len(shares), func(_ context.Context, worker, p int) error {

@@ -96,12 +96,15 @@ func (e *execution) newAccumulator(call plan.AggregateCall) (function.Accumulato
 		return &function.Call{Env: e.Env, Args: expr.Types(call.Args), Result: call.Column.T}
 	}
 	plain := func() function.Accumulator { return call.Function.NewAccumulator(use()) }
+	descending := len(call.OrderBy) > 0 && call.OrderBy[0].Descending
 	if start := call.Function.NewUnordered; start != nil {
-		if unordered := start(use(), len(call.OrderBy) > 0 && call.OrderBy[0].Descending); unordered != nil {
+		if unordered := start(use(), descending); unordered != nil {
 			return unordered, call.Args
 		}
 	}
 	switch {
+	case call.Function.IsMode && expr.Equal(call.OrderBy[0].Expr, call.Args[0]):
+		return newModeAccumulator(call.Column.T, descending), call.Args
 	case call.OrderBy == nil && !call.Distinct:
 		return plain(), call.Args
 	case call.OrderBy == nil && call.IgnoresOrder():
@@ -220,7 +223,7 @@ func (t *groupTable) account() error {
 func (c *callState) update(b, values *vector.Batch, groups []uint32) error {
 	if c.filter == nil {
 		for i, position := range c.positions {
-			c.args[i] = values.Columns[position].Flat(&c.flat[i])
+			c.args[i] = c.prepared(i, values.Columns[position])
 		}
 		return c.Update(groups, c.args, b.Len)
 	}
@@ -233,9 +236,20 @@ func (c *callState) update(b, values *vector.Batch, groups []uint32) error {
 		if err != nil {
 			return err
 		}
-		c.args[i] = arg.Flat(&c.flat[i])
+		c.args[i] = c.prepared(i, arg)
 	}
 	return c.Update(c.filter.groups, c.args, len(rows))
+}
+
+// codeTaker marks an accumulator whose arguments need not be flat: it takes strings as dictionary codes too.
+type codeTaker interface{ takesCodes() }
+
+// prepared returns the call's argument number i in a form that its accumulator takes.
+func (c *callState) prepared(i int, arg *vector.Vector) *vector.Vector {
+	if _, ok := c.Accumulator.(codeTaker); ok {
+		return arg
+	}
+	return arg.Flat(&c.flat[i])
 }
 
 func (f *callFilter) apply(b *vector.Batch, groups []uint32) (err error) {
@@ -255,7 +269,9 @@ func (t *groupTable) results(groups []uint32, out *vector.Batch) error {
 		t.table.Load(groups, out.Columns)
 	}
 	for i, c := range t.calls {
-		if err := c.Results(groups, out.Columns[len(t.keys)+i]); err != nil {
+		if rows, ok := c.Accumulator.(*firstRows); ok {
+			rows.gather(groups, out.Columns[len(t.keys):])
+		} else if err := c.Results(groups, out.Columns[len(t.keys)+i]); err != nil {
 			return err
 		}
 	}

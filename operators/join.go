@@ -18,10 +18,12 @@ type hashJoin struct {
 	*execution
 	node *plan.Join
 	// keys are the node's, followed by the equalities of a Mark join's test if it has nothing else.
-	keys        []plan.JoinKey
-	probeLayout []*expr.Column
-	probeKeys   []expr.Expr
-	build       *extension
+	keys []plan.JoinKey
+	// alternatives has the keys of each term of an OR among the conditions.
+	alternatives [][]plan.JoinKey
+	probeLayout  []*expr.Column
+	probeKeys    []expr.Expr
+	build        *extension
 	// buildKeys are positions in build.
 	buildKeys []int
 	// guards are the conditions that read only the probe side, and residual the others.
@@ -46,6 +48,7 @@ func (e *execution) newHashJoin(n *plan.Join) *hashJoin {
 		probeKey, buildKey := key.Sides(n.BuildLeft)
 		j.probeKeys, j.buildKeys = append(j.probeKeys, probeKey), append(j.buildKeys, j.build.add(buildKey))
 	}
+	j.alternatives = n.Alternatives()
 	probeColumns := expr.SetOf(j.probeLayout)
 	for _, condition := range n.Conditions {
 		if expr.Columns(condition).SubsetOf(probeColumns) && !expr.IsVolatile(condition) && (j.residual == nil || !expr.CanFail(condition)) {
@@ -68,7 +71,8 @@ func (j *hashJoin) run(build, probe source, depth int, out sink) error {
 	spilled := j.newPartitioner(j.build.layout, depth, j.metrics(j.node))
 	defer spilled.close()
 	stored := &buffer{
-		execution: j.execution, layout: j.build.layout, held: j.reserve("a join's hash table"), perRow: bytesPerBuildRow,
+		execution: j.execution, layout: j.build.layout, held: j.reserve("a join's hash table"),
+		perRow:   bytesPerBuildRow * int64(1+len(j.alternatives)),
 		overflow: spilled.overflowBy(j.buildKeys[:len(j.node.Keys)]),
 	}
 	defer stored.held.release()

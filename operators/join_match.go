@@ -77,6 +77,7 @@ type matcher struct {
 	index  *joinIndex
 	finder *hashtable.Finder
 	ranges *rangeFinder
+	terms  *alternativeFinder
 	// condition, if set, is tested on the candidates' columns in operands.
 	condition *selector
 	operands  *pairing
@@ -87,7 +88,7 @@ type matcher struct {
 }
 
 func (j *hashJoin) newMatcher(table *joinTable, index *joinIndex, conditions ...expr.Expr) *matcher {
-	m := &matcher{hashJoin: j, table: table, index: index, ranges: j.newRangeFinder(index)}
+	m := &matcher{hashJoin: j, table: table, index: index, ranges: j.newRangeFinder(index), terms: j.newAlternativeFinder(index)}
 	if index.table != nil {
 		m.finder = index.table.NewFinder()
 	}
@@ -112,6 +113,9 @@ func (m *matcher) find(b *vector.Batch, keys []*vector.Vector, live []uint32) {
 	}
 	if m.ranges != nil {
 		m.ranges.find(b, live)
+	}
+	if m.terms != nil {
+		m.terms.find(b, keys[:m.index.keys])
 	}
 	if len(live) == b.Len {
 		return
@@ -146,6 +150,10 @@ func (m *matcher) each(b *vector.Batch, padded bool, settled []bool, visit func(
 				candidates = members[starts[number]:starts[number+1]]
 				if m.ranges != nil {
 					candidates = candidates[m.ranges.from[row]:m.ranges.to[row]]
+				}
+				if m.terms != nil {
+					// One more than fits shows that the row is not finished.
+					candidates = m.terms.narrow(row, candidates, done+m.BatchSize+1)
 				}
 			}
 			taken := min(len(candidates)-done, m.BatchSize-len(probe))

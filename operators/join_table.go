@@ -30,6 +30,8 @@ type joinIndex struct {
 	starts, members []uint32
 	// ranges are the inequalities that narrow the one bucket of an index with no keys.
 	ranges []inequality
+	// alternatives narrow the buckets by the terms of an OR.
+	alternatives []alternative
 }
 
 func (j *hashJoin) newJoinTable(rows *vector.Batch) (t *joinTable, err error) {
@@ -38,6 +40,9 @@ func (j *hashJoin) newJoinTable(rows *vector.Batch) (t *joinTable, err error) {
 	t = &joinTable{rows: rows, len: rows.Len}
 	if t.index, err = j.newJoinIndex(j.keys, keys, rows.Len, nil); err == nil {
 		err = j.sortBucket(t.index, rows)
+	}
+	if err == nil {
+		err = j.indexAlternatives(t.index, rows)
 	}
 	if err != nil || j.node.Test == nil {
 		return t, err
@@ -52,16 +57,23 @@ func (j *hashJoin) newJoinTable(rows *vector.Batch) (t *joinTable, err error) {
 }
 
 func (t *joinTable) release() {
-	if t.index.table != nil {
-		t.index.table.Release()
-	}
-	memory.Recycle(&t.index.starts)
-	memory.Recycle(&t.index.members)
+	t.index.release()
 	for _, column := range t.rows.Columns {
 		// Flat strings were given out as a dictionary, which later operators may still hold.
 		if column.Layout != types.LayoutString || column.Dict != nil {
 			column.Recycle()
 		}
+	}
+}
+
+func (x *joinIndex) release() {
+	if x.table != nil {
+		x.table.Release()
+	}
+	memory.Recycle(&x.starts)
+	memory.Recycle(&x.members)
+	for _, a := range x.alternatives {
+		a.release()
 	}
 }
 

@@ -110,6 +110,18 @@ func byDefinition(n *plan.Join) (rows []string, failed bool) {
 	return rows, failed
 }
 
+// randomAlternatives returns an OR of equalities between two sides, and perhaps of a test of one side.
+func randomAlternatives(r *rand.Rand, left, right []*expr.Column) expr.Expr {
+	var terms []expr.Expr
+	for range 2 + r.IntN(2) {
+		terms = append(terms, expr.Equals(left[r.IntN(2)], right[r.IntN(2)]))
+	}
+	if r.IntN(3) == 0 {
+		terms = append(terms, &expr.IsNull{Arg: slices.Concat(left, right)[r.IntN(4)]})
+	}
+	return expr.AnyOf(terms...)
+}
+
 func TestEveryKindOfJoinMeetsItsDefinition(t *testing.T) {
 	for seed := range uint64(8000) {
 		r := rand.New(rand.NewPCG(seed, 0))
@@ -130,6 +142,9 @@ func TestEveryKindOfJoinMeetsItsDefinition(t *testing.T) {
 			sides := []expr.Expr{left.Outputs[r.IntN(2)], right.Outputs[r.IntN(2)]}
 			first := r.IntN(2)
 			n.Conditions = append(n.Conditions, &expr.Compare{Op: op, Left: sides[first], Right: sides[1-first]})
+		}
+		if r.IntN(2) == 0 {
+			n.Conditions = append(n.Conditions, randomAlternatives(r, left.Outputs, right.Outputs))
 		}
 		if n.Kind == plan.Mark {
 			same := expr.Equals(left.Outputs[1], right.Outputs[1])

@@ -28,6 +28,9 @@ type windowCall struct {
 }
 
 func (e *execution) window(n *plan.Window, out sink) error {
+	if n.KeepsFirstRows() {
+		return e.firstOfEach(n, out)
+	}
 	var keys []expr.SortKey
 	for _, value := range n.PartitionBy {
 		keys = append(keys, expr.SortKey{Expr: value})

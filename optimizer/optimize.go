@@ -110,8 +110,13 @@ func (o *optimizer) finish(n plan.Node, outputs expr.ColumnSet) plan.Node {
 	p := pipeline{outputs: outputs}
 	p.replace("choosing Reflections", n)
 	p.eachNode("compareWithExtremes", o.compareWithExtremes)
+	p.eachNode("dropNeedlessSort", dropNeedlessSort)
 	p.eachNode("answerFromMetadata", o.answerFromMetadata)
 	p.eachNode("limitEarly", o.limitEarly(joinsManyRows))
+	if o.query.JoinReorder {
+		o.defineCTEs(p.root)
+		p.eachNode("groupWholePartitions", o.groupWholePartitions)
+	}
 	p.eachNode("makeTopN", o.makeTopN)
 	p.eachNode("dropNeedlessDistinct", dropNeedlessDistinct)
 	p.eachNode("groupDistinct", o.groupDistinct)

@@ -10,6 +10,10 @@ func TestPlans(t *testing.T) {
 	plantest.CheckPlans(t, "testdata/*.txt", plantest.Explain)
 }
 
+func TestPlansChosenByCost(t *testing.T) {
+	plantest.CheckPlans(t, "testdata/costed/*.txt", plantest.ExplainOverShop)
+}
+
 func TestStackedProjectionsDoNotMultiply(t *testing.T) {
 	sql := "SELECT x FROM a"
 	for range 60 {

@@ -82,7 +82,7 @@ const maxPartitionLimit = 1000
 //	                                      TopN 3 with ties by ts
 func (o *optimizer) limitRanking(node plan.Node, conditions []expr.Expr) plan.Node {
 	n, ok := node.(*plan.Window)
-	if !ok || n.OrderBy == nil || slices.ContainsFunc(plan.KeyExprs(n.OrderBy), expr.IsVolatile) {
+	if !ok || n.OrderBy == nil && n.PartitionBy == nil || slices.ContainsFunc(plan.OwnExprs(n), expr.IsVolatile) {
 		return node
 	}
 	if !rewrite.All(n.Calls, func(c plan.WindowCall) bool {

@@ -21,6 +21,9 @@ func (g *Generator) Query() Query {
 	if g.chance(15) {
 		return g.rewritable()
 	}
+	if g.chance(12) {
+		return g.hashable()
+	}
 	if g.reflections != nil && g.chance(20) {
 		return g.served()
 	}

@@ -27,7 +27,7 @@ func init() {
 			}
 			return buildJSONObject(call, pairs, "{ ", " }")
 		}), Styled),
-		Def("mode(anyelement) anyelement", orderedSet(mode), OrderedSet),
+		Def("mode(anyelement) anyelement", orderedSet(mode), OrderedSet, Mode),
 	)
 }
 

@@ -152,6 +152,9 @@ var Harmless Trait = property(func(f *Function) {
 	f.IsHarmless = true
 })
 
+// Mode is the Trait of the aggregate that returns its most frequent argument, which can be found by counting.
+var Mode Trait = property(func(f *Function) { f.IsMode = true })
+
 // sharedFacts holds the facts of names whose overloads are declared in several places. Def gives them to each overload.
 var sharedFacts = map[string][]Trait{
 	"+":     {Add, FailsOnOverflow, Shifts},

@@ -98,6 +98,8 @@ type Function struct {
 	Expand func(call *Call, args []any, yield func(any) bool) error
 	// NewAccumulator starts an Aggregate or OrderedSet function.
 	NewAccumulator func(call *Call) Accumulator
+	// IsMode is set by Mode.
+	IsMode bool
 	// NewUnordered, if set, starts an OrderedSet function so that it takes its rows in any order. It
 	// returns nil for a type that it cannot do that for.
 	NewUnordered func(call *Call, descending bool) Accumulator

@@ -160,7 +160,7 @@ func (d *describer) scan(n *plan.Scan, s *step) {
 
 func (d *describer) join(n *plan.Join, s *step) {
 	kind := n.Kind.String()
-	hashed := len(n.Keys) > 0 || n.TestKeys() != nil
+	hashed := len(n.Keys) > 0 || n.TestKeys() != nil || n.Alternatives() != nil
 	switch {
 	case n.BuildLeft && n.Kind == plan.Left:
 		kind = "Right"
@@ -232,6 +232,9 @@ func (d *describer) topN(n *plan.TopN, s *step) {
 
 func (d *describer) window(n *plan.Window, s *step) {
 	s.kind = "WindowAgg"
+	if n.KeepsFirstRows() {
+		s.add("Method", "hashing, for the first row of each partition")
+	}
 	if n.PartitionBy != nil {
 		s.add("Partition Key", d.list(n.PartitionBy))
 	}

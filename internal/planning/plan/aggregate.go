@@ -110,6 +110,11 @@ type Window struct {
 	Limit int64
 }
 
+// KeepsFirstRows reports whether only one row of each partition is needed, and every call gives 1 for it.
+func (n *Window) KeepsFirstRows() bool {
+	return n.Limit == 1 && !slices.ContainsFunc(n.Calls, func(c WindowCall) bool { return c.Function.Windowing != function.RowNumber })
+}
+
 // WindowCall is an aggregate or a window function over a frame.
 type WindowCall struct {
 	AggregateCall

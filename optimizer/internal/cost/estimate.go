@@ -20,6 +20,13 @@ const (
 	costToGroup      = 1.5
 	costPerGroup     = 4
 	costToCompare    = 0.4
+	// Each worker has its own set for a DISTINCT call, and one worker merges them.
+	costPerSetEntry = 6
+	// A value that is stored is copied in and read back.
+	costPerValueStored = 0.3
+	costPerByteStored  = 0.04
+	// OfPipeline is what it takes to set one up, however few its rows.
+	OfPipeline = 500
 	// Unit scales a cost to the size that PostgreSQL's has.
 	Unit = 0.01
 )
@@ -128,7 +135,6 @@ func (est *Estimator) estimateNode(node plan.Node, e *Estimate) {
 		e.Startup = e.Cost + cost
 		e.Cost = e.Cost + cost
 	}
-	sorting := func(rows float64) float64 { return costToCompare * rows * math.Log2(rows+2) }
 	switch n := node.(type) {
 	case *plan.Scan:
 		est.estimateScan(n, e)
@@ -160,11 +166,11 @@ func (est *Estimator) estimateNode(node plan.Node, e *Estimate) {
 		e.Rows *= rowsPerSet
 		e.Cost += e.Rows
 	case *plan.Sort:
-		blocking(sorting(e.Rows))
+		blocking(ofSorting(e.Rows))
 	case *plan.Window:
-		blocking(sorting(e.Rows) + e.Rows)
+		blocking(OfWindow(e.Rows))
 	case *plan.TopN:
-		blocking(costPerExpr*e.Rows + sorting(min(e.Rows, float64(n.Count+n.Offset))))
+		blocking(costPerExpr*e.Rows + ofSorting(min(e.Rows, float64(n.Count+n.Offset))))
 		e.Rows = min(max(e.Rows-float64(n.Offset), 0), float64(n.Count))
 	case *plan.Limit:
 		if count, offset, ok := rewrite.LimitOf(n); ok {
@@ -172,7 +178,7 @@ func (est *Estimator) estimateNode(node plan.Node, e *Estimate) {
 		}
 	case *plan.Aggregate:
 		groups := est.Groups(n.Keys.Exprs(), e.Rows)
-		blocking(e.Rows*(costToGroup*min(float64(len(n.Keys)), 1)+costPerExpr*float64(len(n.Calls))) + costPerGroup*groups)
+		blocking(OfGrouping(e.Rows, groups, len(n.Keys), len(n.Calls)))
 		e.Rows = groups
 		e.Source = "distinct counts"
 		est.recordAssignments(n.Keys)
@@ -180,4 +186,27 @@ func (est *Estimator) estimateNode(node plan.Node, e *Estimate) {
 	case *plan.Join:
 		est.estimateJoin(n, e)
 	}
+}
+
+func ofSorting(rows float64) float64 { return costToCompare * rows * math.Log2(rows+2) }
+
+// OfWindow returns the cost of a window that sorts its rows.
+func OfWindow(rows float64) float64 { return ofSorting(rows) + rows }
+
+// OfGrouping returns the cost of making groups of some rows.
+func OfGrouping(rows, groups float64, keys, calls int) float64 {
+	return rows*(costToGroup*float64(min(keys, 1))+costPerExpr*float64(calls)) + costPerGroup*groups
+}
+
+// OfMergingSets returns what DISTINCT calls cost beyond a grouping by their arguments, given how many values they keep.
+func OfMergingSets(entries float64) float64 { return costPerSetEntry * entries }
+
+// OfStoring returns the cost of keeping a tree's rows in memory.
+func (est *Estimator) OfStoring(n plan.Node) float64 {
+	rows := est.Estimate(n).Rows
+	perRow := costPerValueStored
+	for _, column := range n.Columns() {
+		perRow += costPerValueStored + costPerByteStored*est.ValuesOf(column).Width
+	}
+	return rows * perRow
 }

@@ -24,7 +24,7 @@ func (est *Estimator) estimateJoin(n *plan.Join, e *Estimate) {
 		probe, build = right, left
 	}
 	e.Startup = build.Cost + costToBuild*build.Rows + probe.Startup
-	e.Cost += OfJoin(probe.Rows, build.Rows, e.Rows, len(keys) > 0 || n.TestKeys() != nil)
+	e.Cost += OfJoin(probe.Rows, build.Rows, e.Rows, len(keys) > 0 || n.TestKeys() != nil || n.Alternatives() != nil)
 	if n.Dependent {
 		e.Cost += left.Rows * right.Cost
 	}

@@ -154,7 +154,7 @@ func (g *joinGraph) analyze() {
 		l.factor = g.estimator.FanOut(&join)
 		for other := range g.leaves {
 			if other != i && (l.requires == 0 || l.requires.contains(1<<other)) {
-				g.relate(i, other, len(keys) > 0 || join.TestKeys() != nil)
+				g.relate(i, other, len(keys) > 0 || join.TestKeys() != nil || join.Alternatives() != nil)
 			}
 		}
 	}
@@ -231,10 +231,15 @@ func (g *joinGraph) addPredicate(condition expr.Expr) {
 	}
 	for a := p.leaves; a != 0; a &= a - 1 {
 		for b := a & (a - 1); b != 0; b &= b - 1 {
-			g.relate(a.first(), b.first(), keyed)
+			g.relate(a.first(), b.first(), keyed || g.hasAlternatives(condition, a.first(), b.first()))
 		}
 	}
 	g.predicates = append(g.predicates, p)
+}
+
+// hasAlternatives reports whether a condition is an OR by whose terms two leaves can be hash joined.
+func (g *joinGraph) hasAlternatives(condition expr.Expr, a, b int) bool {
+	return plan.AlternativesOf(condition, rewrite.ColumnSet(g.leaves[a].node), rewrite.ColumnSet(g.leaves[b].node)) != nil
 }
 
 func (g *joinGraph) addEquality(condition expr.Expr) bool {
