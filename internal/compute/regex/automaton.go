@@ -30,6 +30,9 @@ type automaton struct {
 	visited          []int
 	step             int
 	pending, waiting []uint32
+	// hasStates is set if runs go through states, of which there is a set for each kind of run.
+	hasStates                      bool
+	anchoredStates, anywhereStates *states
 }
 
 // Where the matches of a run may start: at its first offset, or at any.
@@ -41,11 +44,18 @@ func (d *division) run(p *patternPart, from, limit int, isAnchored bool, yield f
 		return
 	}
 	a := p.automaton
-	a.pending = append(a.pending[:0], uint32(a.Start))
+	if a.hasStates {
+		var finished bool
+		if from, finished = d.runStates(a, from, limit, isAnchored, yield); finished {
+			return
+		}
+	} else {
+		a.pending = append(a.pending[:0], uint32(a.Start))
+	}
 	a.waiting = a.waiting[:0]
-	before, _ := runeOrEdge(utf8.DecodeLastRuneInString(d.text[:from]))
+	before := runeBefore(d.text, from)
 	for at := from; len(a.pending) > 0 && d.err == nil; {
-		after, size := runeOrEdge(utf8.DecodeRuneInString(d.text[at:]))
+		after, size := runeAt(d.text, at)
 		if d.advance(a, at, before, after) && !yield(at) || at >= limit {
 			return
 		}
@@ -129,12 +139,21 @@ func (d *division) endsBehind(c *lookaround) []bool {
 	return c.ends
 }
 
-// runeOrEdge gives -1 for either end of the text.
-func runeOrEdge(r rune, size int) (rune, int) {
-	if size == 0 {
+// runeAt returns the character at an offset, or -1 at the end of the text.
+func runeAt(text string, at int) (r rune, size int) {
+	if at == len(text) {
 		return -1, 0
 	}
-	return r, size
+	return utf8.DecodeRuneInString(text[at:])
+}
+
+// runeBefore returns the character that ends at an offset, or -1 at the start of the text.
+func runeBefore(text string, at int) rune {
+	if at == 0 {
+		return -1
+	}
+	r, _ := utf8.DecodeLastRuneInString(text[:at])
+	return r
 }
 
 // prepare compiles a part at its first use, and reports whether the search may go on.
@@ -158,11 +177,12 @@ func (r *Regex) compilePart(p *patternPart) (*automaton, error) {
 	if err != nil {
 		return nil, errRegexSyntax(err)
 	}
-	a := &automaton{constraints: make([]*lookaround, tree.MaxCap()+1)}
+	a := &automaton{constraints: make([]*lookaround, tree.MaxCap()+1), hasStates: !r.plain}
 	for group, name := range tree.CapNames() {
 		if number, ok := strings.CutPrefix(name, constraintName); ok {
 			i, _ := types.CutNumber(number)
 			a.constraints[group] = r.constraints[i]
+			a.hasStates = false
 		}
 	}
 	if a.Prog, err = syntax.Compile(tree.Simplify()); err != nil {

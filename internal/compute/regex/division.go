@@ -30,6 +30,9 @@ func (d *division) settle(start, limit int) bool {
 		ends = d.preferredEnds(d.parts, start, limit)
 	}
 	for _, end := range ends {
+		if d.hasPlainGroups && copy(d.offsets, d.backtracker.divide(start, end)) > 0 {
+			return true
+		}
 		for i := range d.offsets {
 			d.offsets[i] = -1
 		}

@@ -3,6 +3,7 @@ package regex
 import (
 	"regexp"
 	"regexp/syntax"
+	"slices"
 	"time"
 	"unicode/utf8"
 
@@ -11,6 +12,7 @@ import (
 )
 
 // Regex is one of PostgreSQL's regular expressions, rewritten for Go's engine, which takes linear time.
+// It keeps what it learns from one text for the next, so only one goroutine may use it.
 type Regex struct {
 	linear *regexp.Regexp
 	// later is linear after any one character, so that a search from the middle sees what precedes it.
@@ -25,6 +27,25 @@ type Regex struct {
 	flags syntax.Flags
 	// subject counts the texts that have been searched.
 	subject int
+
+	// plain turns off the literals, the states and the backtracker, so that a test can compare their results.
+	plain    bool
+	literals literals
+	// whole is the pattern as one part.
+	whole *patternPart
+	// backtracker is nil for a large pattern.
+	backtracker *backtracker
+	// goal is firstMatch or longestMatch, as linear and later are.
+	goal goal
+	// hasPlainGroups is set if no group repeats and there are no constraints or back references. A match that the
+	// backtracker can divide in only one way is then divided so by PostgreSQL too.
+	hasPlainGroups bool
+	// stateBytes is the memory in the states of all the parts.
+	stateBytes int
+
+	// These are used again by each search: the offsets that settling finds, and FindAll's result.
+	settled, allOffsets []int
+	allMatches          [][]int
 }
 
 // searchLimit bounds one search, which no cancel can interrupt.
@@ -32,22 +53,74 @@ const searchLimit = 2 * time.Second
 
 var errSlowRegex = pgerr.New(pgerr.ProgramLimitExceeded, "regular expression is too complex: one match took more than %s", searchLimit)
 
+// addShortcuts prepares the literals and the backtracker of a pattern in Go's syntax.
+func (r *Regex) addShortcuts(pattern string) error {
+	tree, err := syntax.Parse(pattern, syntax.Perl)
+	if err != nil {
+		return errRegexSyntax(err)
+	}
+	simple := tree.Simplify()
+	program, err := syntax.Compile(simple)
+	if err != nil {
+		return errRegexSyntax(err)
+	}
+	r.literals = findLiterals(simple, program)
+	r.backtracker = newBacktracker(program, r.linear.NumSubexp())
+	r.hasPlainGroups = r.backtracker != nil && !r.approximate && !repeatsAGroup(tree)
+	return nil
+}
+
+func repeatsAGroup(tree *syntax.Regexp) bool {
+	if tree.Op == syntax.OpStar || tree.Op == syntax.OpPlus || tree.Op == syntax.OpRepeat {
+		return tree.MaxCap() > 0
+	}
+	return slices.ContainsFunc(tree.Sub, repeatsAGroup)
+}
+
 // Groups returns the number of groups that capture.
 func (r *Regex) Groups() int { return r.groups }
 
 // Matches reports whether there is a match anywhere in s.
 func (r *Regex) Matches(s string) (bool, error) {
-	if !r.approximate {
+	if r.approximate {
+		match, err := r.Find(s)
+		return match != nil, err
+	}
+	if r.plain {
 		return r.linear.MatchString(s), nil
 	}
-	match, err := r.Find(s)
-	return match != nil, err
+	from := r.literals.earliestStart(s, 0)
+	if from < 0 {
+		return false, nil
+	}
+	// With few places at which to start, the backtracker reads less of the text than the states do.
+	if r.backtracker != nil && (r.literals.atStart || r.literals.prefix != "") {
+		r.begin(s)
+		if offsets, ok := r.backtracker.find(from, &r.literals, firstMatch); ok {
+			return offsets != nil, nil
+		}
+	}
+	found := false
+	d := division{Regex: r, text: s}
+	d.run(r.whole, from, len(s), r.literals.atStart, func(int) bool {
+		found = true
+		return false
+	})
+	return found, d.err
 }
 
-// Find returns the byte offsets of the first match and of its groups, or nil.
+// Find returns the byte offsets of the first match and of its groups, or nil. They hold until the next search.
 func (r *Regex) Find(s string) ([]int, error) {
-	r.subject++
+	r.begin(s)
 	return r.findFrom(s, 0)
+}
+
+// begin makes s the current subject.
+func (r *Regex) begin(s string) {
+	r.subject++
+	if r.backtracker != nil {
+		r.backtracker.begin(s)
+	}
 }
 
 // findFrom is Find from an offset on, in the current subject.
@@ -56,7 +129,7 @@ func (r *Regex) findFrom(s string, from int) ([]int, error) {
 	if candidate == nil || r.parts == nil {
 		return candidate, nil
 	}
-	d := division{Regex: r, text: s, offsets: make([]int, 2*r.groups+2)}
+	d := division{Regex: r, text: s, offsets: r.settled}
 	for candidate != nil {
 		start, limit := candidate[0], candidate[1]
 		if d.settle(start, limit) && d.isReached(from) {
@@ -97,7 +170,17 @@ func (d *division) isReached(from int) bool {
 	return d.err == nil
 }
 
+// findLinear returns the first match that Go's engine finds from an offset on, in the current subject.
 func (r *Regex) findLinear(s string, from int) []int {
+	from = r.literals.earliestStart(s, from)
+	if from < 0 {
+		return nil
+	}
+	if r.backtracker != nil {
+		if offsets, ok := r.backtracker.find(from, &r.literals, r.goal); ok {
+			return offsets
+		}
+	}
 	switch {
 	case from == 0 && r.parts != nil: // Settling finds the groups.
 		return r.linear.FindStringIndex(s)
@@ -117,19 +200,22 @@ func (r *Regex) findLinear(s string, from int) []int {
 	return offsets[2:]
 }
 
-// FindAll returns up to limit matches, or all for a negative limit.
-func (r *Regex) FindAll(s string, from, limit int) (matches [][]int, _ error) {
-	r.subject++
-	for from <= len(s) && len(matches) != limit {
+// FindAll returns up to limit matches, or all for a negative limit. They hold until the next search.
+func (r *Regex) FindAll(s string, from, limit int) ([][]int, error) {
+	r.begin(s)
+	r.allMatches = r.allMatches[:0]
+	r.allOffsets = r.allOffsets[:0]
+	for from <= len(s) && len(r.allMatches) != limit {
 		match, err := r.findFrom(s, from)
 		if match == nil {
-			return matches, err
+			return r.allMatches, err
 		}
-		matches = append(matches, match)
+		r.allOffsets = append(r.allOffsets, match...)
+		r.allMatches = append(r.allMatches, r.allOffsets[len(r.allOffsets)-len(match):])
 		from = match[1]
 		if match[0] == match[1] {
 			from += max(types.SkipCharacters(s[from:], 1), 1)
 		}
 	}
-	return matches, nil
+	return r.allMatches, nil
 }

@@ -32,7 +32,9 @@ const (
 var errComplexRegex = errRegex("regular expression is too complex")
 
 // Compile reads one of PostgreSQL's advanced regular expressions.
-func Compile(source Source) (*Regex, error) {
+func Compile(source Source) (*Regex, error) { return compile(source, false) }
+
+func compile(source Source, plain bool) (*Regex, error) {
 	if len(source.Pattern) > types.MaxPatternBytes {
 		return nil, types.ErrLongPattern
 	}
@@ -66,7 +68,7 @@ func Compile(source Source) (*Regex, error) {
 	if err := t.translate(pattern); err != nil {
 		return nil, err
 	}
-	return t.compile()
+	return t.compile(plain)
 }
 
 type translator struct {
@@ -86,7 +88,7 @@ type openBracket struct {
 	start, group int
 }
 
-func (t *translator) compile() (_ *Regex, err error) {
+func (t *translator) compile(plain bool) (_ *Regex, err error) {
 	text := strings.Join(t.tokens, "")
 	r := Regex{flags: syntax.Perl, groups: t.groups, constraints: t.constraints, approximate: t.refersBack || t.constraints != nil}
 	if t.foldCase {
@@ -107,10 +109,17 @@ func (t *translator) compile() (_ *Regex, err error) {
 		r.parts = whole
 	}
 	if r.approximate || r.parts == nil || r.parts.prefers != shortest {
+		r.goal = longestMatch
 		r.linear.Longest()
 		r.later.Longest()
 	}
-	return &r, nil
+	r.settled = make([]int, 2*r.groups+2)
+	r.plain = plain
+	if plain {
+		return &r, nil
+	}
+	r.whole = &patternPart{tokens: t.tokens}
+	return &r, r.addShortcuts(text)
 }
 
 func errRegexSyntax(err error) error {
