@@ -10,12 +10,18 @@ import (
 
 // eventFiles is 2 million events as files to load, and as the table "source". The CSV has no list or struct.
 var eventFiles = &dataset{"loading", []string{"source"}, func(ctx context.Context, l *loader) error {
-	err := l.duck.exec(ctx, source("data/events.sql")+source("data/event_files.sql", "{folder}", l.warehouse))
-	if err != nil {
+	folder := filesBeside(l.warehouse)
+	if err := os.MkdirAll(folder, 0o777); err != nil {
 		return err
 	}
-	return l.writeTable(ctx, "append", "source", filepath.Join(l.warehouse, "events.parquet"))
+	if err := l.duck.exec(ctx, source("data/events.sql")+source("data/event_files.sql", "{folder}", folder)); err != nil {
+		return err
+	}
+	return l.writeTable(ctx, "append", "source", filepath.Join(folder, "events.parquet"))
 }}
+
+// filesBeside returns the folder of the files to load. It is outside the warehouse, in which no foreign table may read.
+func filesBeside(warehouse string) string { return warehouse + "-files" }
 
 const (
 	csvColumns = `event_id bigint, user_id bigint, ts timestamptz, session_id text, event_type text, url text, referrer text,
@@ -46,19 +52,19 @@ func (b *bench) load(ctx context.Context, s suite) (summary, error) {
 		return result, err
 	}
 	defer os.RemoveAll(scratch)
+	csv := filepath.Join(filesBeside(folder), "events.csv")
 	p := &pair{warehouse: scratch}
 	defer p.close()
-	if err := b.start(ctx, p, s.data, "", "--attach", folder, "--files", folder); err != nil {
+	if err := b.start(ctx, p, s.data, "", "--attach", folder, "--files", filesBeside(folder)); err != nil {
 		return result, err
 	}
-	csv := filepath.Join(folder, "events.csv")
 	_, err = p.client.query(ctx, `SET pggateway.data_cache = off; CREATE SCHEMA copies;
 		CREATE FOREIGN TABLE copies.csv () SERVER files OPTIONS (path `+literal(csv)+")")
 	if err != nil {
 		return result, err
 	}
 	t := startTable(s.title, "DuckDB, ms")
-	for _, c := range b.loadCases(p, folder) {
+	for _, c := range b.loadCases(p, filesBeside(folder)) {
 		if !b.only.MatchString(c.name) {
 			continue
 		}

@@ -197,6 +197,18 @@ sold AS (
   GROUP BY 1, 2, 3, 4, 5, 6, 7, 8)
 SELECT a.product, a.outlet_name, a.street, a.home, a.lines, a.cost, b.cost FROM sold a, sold b
 WHERE a.item_key = b.item_key AND a.yr = 1999 AND b.yr = 2000 AND b.lines <= a.lines AND a.outlet_name = b.outlet_name ORDER BY 1, 2, 3, 4, 6, 7;
+-- clickhouse:
+WITH kept AS (SELECT item FROM mail_sales, mail_returns WHERE item = returned_item AND order_number = returned_order GROUP BY 1 HAVING sum(list_price * quantity) > sum(refund)),
+sold AS (
+  SELECT product, item_key, outlet_name, a1.street AS street, a1.city, a2.street AS home, a2.zip, yr, count(*) AS lines, sum(cost) AS cost
+  FROM shop_sales s, shop_returns, kept, days, outlets, customers, profiles p1, profiles p2, households h1, households h2, addresses a1, addresses a2, items
+  WHERE outlet = outlet_key AND sold_day = day_key AND customer = customer_key AND profile = p1.profile_key AND household = h1.household_key AND address = a1.address_key
+    AND s.item = item_key AND s.item = returned_item AND order_number = returned_order AND s.item = kept.item AND current_profile_key = p2.profile_key
+    AND current_household_key = h2.household_key AND home_key = a2.address_key AND p1.marital <> p2.marital
+    AND color IN ('badora', 'kendora', 'miela', 'osfina', 'rugaa', 'tanhula') AND price BETWEEN 35 AND 50
+  GROUP BY 1, 2, 3, 4, 5, 6, 7, 8)
+SELECT a.product, a.outlet_name, a.street, a.home, a.lines, a.cost, b.cost FROM sold a, sold b
+WHERE a.item_key = b.item_key AND a.yr = 1999 AND b.yr = 2000 AND b.lines <= a.lines AND a.outlet_name = b.outlet_name ORDER BY 1, 2, 3, 4, 6, 7;
 
 -- name: deep-rollup
 SELECT * FROM (
@@ -219,6 +231,17 @@ WITH net AS (SELECT yr, brand_id, class_id, maker_id, sum(units) AS units, sum(s
   FROM shop_sales JOIN items ON item_key = item JOIN days ON day_key = sold_day LEFT JOIN shop_returns ON order_number = returned_order AND item = returned_item WHERE category = 'Books'
   UNION
   SELECT yr, brand_id, class_id, maker_id, quantity - coalesce(returned_quantity, 0), amount - coalesce(refund, 0.0)
+  FROM mail_sales JOIN items ON item_key = item JOIN days ON day_key = sold_day LEFT JOIN mail_returns ON order_number = returned_order AND item = returned_item WHERE category = 'Books') s
+  GROUP BY 1, 2, 3, 4)
+SELECT a.brand_id, a.maker_id, a.units - b.units AS change, a.sold - b.sold FROM net a, net b
+WHERE a.brand_id = b.brand_id AND a.class_id = b.class_id AND a.maker_id = b.maker_id AND a.yr = 2002 AND b.yr = 2001 AND a.units::decimal(17, 2) / b.units::decimal(17, 2) < 0.9
+ORDER BY 3, 1, 2 LIMIT 100;
+-- clickhouse:
+WITH net AS (SELECT yr, brand_id, class_id, maker_id, sum(units) AS units, sum(sold) AS sold FROM (
+  SELECT yr, brand_id, class_id, maker_id, quantity - coalesce(returned_quantity, 0) AS units, amount - coalesce(refund, 0) AS sold
+  FROM shop_sales JOIN items ON item_key = item JOIN days ON day_key = sold_day LEFT JOIN shop_returns ON order_number = returned_order AND item = returned_item WHERE category = 'Books'
+  UNION
+  SELECT yr, brand_id, class_id, maker_id, quantity - coalesce(returned_quantity, 0), amount - coalesce(refund, 0)
   FROM mail_sales JOIN items ON item_key = item JOIN days ON day_key = sold_day LEFT JOIN mail_returns ON order_number = returned_order AND item = returned_item WHERE category = 'Books') s
   GROUP BY 1, 2, 3, 4)
 SELECT a.brand_id, a.maker_id, a.units - b.units AS change, a.sold - b.sold FROM net a, net b
@@ -274,9 +297,15 @@ GROUP BY 1, 2 ORDER BY 1, 2;
 
 -- name: near-prices
 SELECT count(*), sum(b.price) FROM items a JOIN items b ON b.price BETWEEN a.price AND a.price + 0.05;
+-- clickhouse:
+SELECT count(*), sum(b.price) FROM items a JOIN items b ON b.price BETWEEN a.price AND a.price + toDecimal32('0.05', 2);
 
 -- name: medians
 SELECT outlet, percentile_cont(0.5) WITHIN GROUP (ORDER BY quantity) FROM shop_sales GROUP BY 1 ORDER BY 1;
+-- clickhouse:
+SELECT outlet, quantileExactInclusive(0.5)(quantity) FROM shop_sales GROUP BY 1 ORDER BY 1;
 
 -- name: row-quotients
 SELECT outlet, sum(profit / quantity), avg(discount / list_price) FROM shop_sales WHERE list_price > 0 GROUP BY 1 ORDER BY 1;
+-- clickhouse:
+SELECT outlet, sum(profit::double / quantity), avg(discount::double / list_price) FROM shop_sales WHERE list_price > 0 GROUP BY 1 ORDER BY 1;

@@ -40,6 +40,10 @@ GROUP BY n_name ORDER BY revenue DESC;
 SELECT sum(l_extendedprice * l_discount) AS revenue FROM lineitem
 WHERE l_shipdate >= date '1994-01-01' AND l_shipdate < date '1994-01-01' + interval '1' year
   AND l_discount BETWEEN 0.06 - 0.01 AND 0.06 + 0.01 AND l_quantity < 24;
+-- clickhouse:
+SELECT sum(l_extendedprice * l_discount) AS revenue FROM lineitem
+WHERE l_shipdate >= date '1994-01-01' AND l_shipdate < date '1994-01-01' + interval '1' year
+  AND l_discount BETWEEN 0.05 AND 0.07 AND l_quantity < 24;
 
 -- name: q07
 SELECT supp_nation, cust_nation, l_year, sum(volume) AS revenue
