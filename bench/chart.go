@@ -18,7 +18,9 @@ func chart(summaries []summary) string {
 	height := top + rowHeight*len(summaries) + 30
 	put(`<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" font-family="sans-serif" font-size="12">`, width, height)
 	put(`<rect width="100%%" height="100%%" fill="white"/>`)
-	put(`<text x="10" y="20" font-size="14" font-weight="bold">Our time ÷ the faster peer's, warm (geometric mean; left of 1 is faster)</text>`)
+	put(
+		`<text x="10" y="20" font-size="14" font-weight="bold">Our time ÷ the faster peer's, warm (geometric mean; left of 1 is faster)</text>`,
+	)
 	series := [2]struct{ name, colour string }{{"data cache on", "#2166ac"}, {"data cache off", "#92c5de"}}
 	for i, s := range series {
 		put(`<rect x="%d" y="31" width="12" height="12" fill="%s"/><text x="%d" y="41">%s</text>`, 10+130*i, s.colour, 27+130*i, s.name)

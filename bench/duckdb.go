@@ -20,7 +20,10 @@ func openDuckDB(ctx context.Context, threads int) (*duckDB, error) {
 	}
 	db.SetMaxIdleConns(clientCount)
 	d := &duckDB{db}
-	return d, d.exec(ctx, "SET GLOBAL parquet_metadata_cache = true; SET GLOBAL enable_external_file_cache = true; SET GLOBAL TimeZone = 'UTC'")
+	return d, d.exec(
+		ctx,
+		"SET GLOBAL parquet_metadata_cache = true; SET GLOBAL enable_external_file_cache = true; SET GLOBAL TimeZone = 'UTC'",
+	)
 }
 
 func (d *duckDB) close() { _ = d.db.Close() } // it stores nothing

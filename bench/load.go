@@ -121,9 +121,9 @@ func (b *bench) loadCases(p *pair, folder string) []loadCase {
 		{name: "copy-csv", ours: copying, theirs: "FROM " + literal(csv)},
 		{name: "create-as", ours: creating(""), theirs: "FROM source"},
 		{
-			name:    "create-as-sorted",
-			ours:    creating("WITH (partition_by = 'day(ts)', sort_by = 'user_id')"),
-			theirs:  "SELECT *, ts::date AS day FROM source ORDER BY day, user_id",
+			name:         "create-as-sorted",
+			ours:         creating("WITH (partition_by = 'day(ts)', sort_by = 'user_id')"),
+			theirs:       "SELECT *, ts::date AS day FROM source ORDER BY day, user_id",
 			partitioning: ", PARTITION_BY (day)",
 		},
 	}
@@ -140,7 +140,10 @@ func (b *bench) timeLoad(ctx context.Context, p *pair, c loadCase) ([]float64, e
 	}
 	theirs := func(ctx context.Context, _ string) ([][]any, error) {
 		target = filepath.Join(p.warehouse, "duckdb."+table)
-		return nil, p.duck.exec(ctx, fmt.Sprintf("COPY (%s) TO %s (FORMAT parquet, COMPRESSION zstd%s)", c.theirs, literal(target), c.partitioning))
+		return nil, p.duck.exec(
+			ctx,
+			fmt.Sprintf("COPY (%s) TO %s (FORMAT parquet, COMPRESSION zstd%s)", c.theirs, literal(target), c.partitioning),
+		)
 	}
 	medians, _, err := b.inTurns(ctx, "", ours, theirs)
 	if err != nil {

@@ -20,7 +20,7 @@ import (
 // bench is the settings of one run.
 type bench struct {
 	binary, data, flights, python, postgres, trino string
-	chdb, cache string
+	chdb, cache                                    string
 	scale, runs, threads                           int
 	only                                           *regexp.Regexp
 	otherWriter, analyze, quick, explain           bool
@@ -34,7 +34,12 @@ func main() {
 	flag.StringVar(&b.data, "data", filepath.Join(cache, "pggateway", "bench"), "where generated warehouses are kept")
 	flag.StringVar(&b.flights, "flights", "../../shared/data/flights-3m.parquet", "flights-3m.parquet of vega-datasets")
 	flag.StringVar(&b.python, "python", filepath.Join(cache, "pggateway", "tools", "bin", "python"), "a Python with PyIceberg")
-	flag.StringVar(&b.chdb, "chdb", filepath.Join(cache, "pggateway", "chdb", "libchdb.so"), `ClickHouse's library, or "" to leave ClickHouse out`)
+	flag.StringVar(
+		&b.chdb,
+		"chdb",
+		filepath.Join(cache, "pggateway", "chdb", "libchdb.so"),
+		`ClickHouse's library, or "" to leave ClickHouse out`,
+	)
 	flag.StringVar(&b.cache, "cache", "both", "time the gateway with its data cache on, off or both")
 	flag.StringVar(&b.postgres, "postgres", "", "the URL of a scratch PostgreSQL database, whose estimates are then shown too")
 	flag.StringVar(&b.trino, "trino", "", "the URL of a Trino on this machine whose iceberg catalog may register tables; it is then timed too")
