@@ -633,3 +633,18 @@ SELECT width_bucket(0::float8, 0, 5e-324, 3), width_bucket(0::float8, -1e308, 1e
 SELECT trim_scale(variance(n) * 1e1000) FROM unnest(ARRAY[0, 3e-500, -3e-500, 4e-500 - 1e-16383, 1e-16383 - 4e-500]) n;
 --> trim_scale numeric = 12
 --> SELECT 1
+-- Many ordinary values, which are computed in fixed point or a batch at a time.
+SELECT md5(string_agg(ln(x)::text, ',' ORDER BY i)) AS ln, md5(string_agg(log(x)::text, ',' ORDER BY i)) AS log,
+  md5(string_agg(sqrt(x)::text, ',' ORDER BY i)) AS sqrt, md5(string_agg(exp(y)::text, ',' ORDER BY i)) AS exp,
+  md5(string_agg(power(x, round(y / 10, 2))::text, ',' ORDER BY i)) AS power, md5(string_agg(power(x, i % 9 - 3)::text, ',' ORDER BY i)) AS whole_power,
+  md5(string_agg(concat(ln(x::float8), log(x::float8), exp(y::float8), power(x::float8, y::float8 / 10)), ',' ORDER BY i)) AS floats
+FROM (SELECT i, round((i * 7919 % 100003 + 1) * 0.00137 * (1 + i % 4 * 300), 3 + i % 4) AS x, (i * 31 % 10007 - 5000) * 0.011 AS y
+      FROM generate_series(1, 3000) AS i) AS v;
+--> ln text = 9c50447635ff3ed2c7649fcfe5e7064c
+--> log text = 448c33103aa7daa6a7d3fc70c7e23837
+--> sqrt text = 6fd6870ea6933edfb114ab7f41714569
+--> exp text = 4328e0917a0da3b4aebe7debebe48e22
+--> power text = 77b69b5e83af753e118106021990ac89
+--> whole_power text = 02dc0a41d97e42be139135d66b8a1208
+--> floats text = a55f3b29fd7827c299f59e08612a264d
+--> SELECT 1

@@ -76,6 +76,9 @@ func mediumRoot(n *uint256.Int) (root uint256.Int) {
 	if n.IsZero() {
 		return root
 	}
+	if n.BitLen() <= shortRootBits {
+		return *root.SetUint64(shortRoot(n[1], n[0]))
+	}
 	fraction, exponent := math.Frexp(math.Sqrt(n.Float64())*(1+1e-14) + 1)
 	root.SetUint64(uint64(math.Ldexp(fraction, min(exponent, mantissaBits)))).Lsh(&root, uint(max(exponent-mantissaBits, 0)))
 	for next := root; ; root = next {
@@ -83,6 +86,20 @@ func mediumRoot(n *uint256.Int) (root uint256.Int) {
 			return root
 		}
 	}
+}
+
+// shortRootBits leaves shortRoot room for a sum of two roots.
+const shortRootBits = 124
+
+// shortRoot is mediumRoot for a number of two words. One step from a float's root gives the answer or one more.
+func shortRoot(high, low uint64) uint64 {
+	root := uint64(math.Sqrt(float64(high)*0x1p64 + float64(low)))
+	quotient, _ := bits.Div64(high, low, root)
+	root = (root + quotient) / 2
+	if upper, lower := bits.Mul64(root, root); upper > high || upper == high && lower > low {
+		root--
+	}
+	return root
 }
 
 func fromMedium(n uint256.Int, negative bool, scale int) Decimal {

@@ -45,6 +45,9 @@ func TestMediumArithmeticAgreesWithBigIntegers(t *testing.T) {
 		if e.Sign() != 0 {
 			check("the quotient", d.DivAt(e, scale), roundedQuotient(new(big.Int).Mul(a, BigPow10(scale)), b), scale)
 		}
+		if got, want := string(d.appendDigits(nil)), new(big.Int).Abs(d.Big()).String(); got != want {
+			t.Fatalf("the digits of %s are written as %s", want, got)
+		}
 		weight, lead := d.Weight()
 		if wantWeight, wantLead := d.Round(d.Scale() + 90).Weight(); weight != wantWeight || lead != wantLead {
 			t.Fatalf("%v has weight %d and leads with %d, want %d and %d", d, weight, lead, wantWeight, wantLead)

@@ -3,6 +3,7 @@ package types
 import (
 	"math"
 	"math/big"
+	"math/bits"
 	"strconv"
 	"strings"
 )
@@ -11,6 +12,13 @@ import (
 func (d Decimal) appendDigits(dst []byte) []byte {
 	if d.large == nil {
 		return strconv.AppendUint(dst, magnitude(d.small), 10)
+	}
+	// An average or a quotient has two words, and so two runs of 18 digits. math/big would allocate for it.
+	const runDigits, mostBits = 18, 120
+	if d.large.BitLen() <= mostBits {
+		n, _ := d.medium(0)
+		upper, lower := bits.Div64(n[1], n[0], uint64(Pow10[runDigits]))
+		return appendPadded(appendPadded(dst, upper, 1), lower, runDigits)
 	}
 	return append(dst, strings.TrimPrefix(d.large.String(), "-")...)
 }
@@ -27,7 +35,8 @@ func (d Decimal) Append(dst []byte) []byte {
 	case d.large == nil:
 		return AppendScaled(dst, d.small, d.Scale())
 	}
-	return appendWithPoint(dst, d.Sign() < 0, d.appendDigits(nil), d.Scale())
+	var digits [40]byte
+	return appendWithPoint(dst, d.Sign() < 0, d.appendDigits(digits[:0]), d.Scale())
 }
 
 func appendWithPoint(dst []byte, negative bool, digits []byte, scale int) []byte {

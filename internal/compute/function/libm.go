@@ -7,8 +7,6 @@ import "C"
 // These come from the C library, as PostgreSQL's do: Go's own differ from them in the last digit
 // for many arguments, and that digit is printed.
 
-func exp(x float64) float64      { return float64(C.exp(C.double(x))) }
-func ln(x float64) float64       { return float64(C.log(C.double(x))) }
 func log10(x float64) float64    { return float64(C.log10(C.double(x))) }
 func pow(x, y float64) float64   { return float64(C.pow(C.double(x), C.double(y))) }
 func cbrt(x float64) float64     { return float64(C.cbrt(C.double(x))) }

@@ -65,10 +65,10 @@ func init() {
 		Def("factorial(int8) numeric", try1(factorial)),
 		Def("sqrt |/(float8) float8", try1(func(f float64) (float64, error) { return checked(math.Sqrt(f), !(f < 0), errNegativeRoot) })),
 		Def("cbrt ||/(float8) float8", map1(cbrt)),
-		Def("exp(float8) float8", try1(func(f float64) (float64, error) { return checkFloat(exp(f), !types.IsFinite(f), !types.IsFinite(f)) })),
-		Def("ln(float8) float8", logarithm(ln)),
-		Def("log log10(float8) float8", logarithm(log10)),
-		Def("power pow ^(float8, float8) float8", try2(floatPower)),
+		Def("exp(float8) float8", inOneCall(expEach, checkExp)),
+		Def("ln(float8) float8", inOneCall(lnEach, checkLogarithm)),
+		Def("log log10(float8) float8", inOneCall(log10Each, checkLogarithm)),
+		Def("power pow ^(float8, float8) float8", inOneCall(powEach, checkPower)),
 		Def("sqrt(numeric) numeric", try1(numericRoot)),
 		Def("exp(numeric) numeric", try1(numericExp)),
 		Def("ln(numeric) numeric", try1(numericLn)),
@@ -200,16 +200,18 @@ func factorial(n int64) (types.Decimal, error) {
 	return types.NewBigDecimal(new(big.Int).MulRange(1, n), 0), nil
 }
 
-func logarithm(log func(float64) float64) Kernel {
-	return try1(func(f float64) (float64, error) {
-		if f == 0 {
-			return 0, errLogZero
-		}
-		return checked(log(f), !(f < 0), errLogNegative)
-	})
+func checkExp(result, x, _ float64) (float64, error) {
+	return checkFloat(result, !types.IsFinite(x), !types.IsFinite(x))
 }
 
-func floatPower(base, exponent float64) (float64, error) {
+func checkLogarithm(result, x, _ float64) (float64, error) {
+	if x == 0 {
+		return 0, errLogZero
+	}
+	return checked(result, !(x < 0), errLogNegative)
+}
+
+func checkPower(result, base, exponent float64) (float64, error) {
 	switch {
 	case base == 0 && exponent < 0:
 		return 0, errZeroPower
@@ -217,7 +219,7 @@ func floatPower(base, exponent float64) (float64, error) {
 		return 0, errComplexPower
 	}
 	special := !types.IsFinite(base) || !types.IsFinite(exponent)
-	return checkFloat(pow(base, exponent), special, special || base == 0)
+	return checkFloat(result, special, special || base == 0)
 }
 
 // The functions of degrees are exact at the multiples of 30 where their value is rational.

@@ -1,6 +1,7 @@
 package function
 
 import (
+	"math"
 	"math/big"
 	"math/bits"
 	"sync"
@@ -10,57 +11,170 @@ import (
 	"github.com/pggateway/pggateway/internal/base/types"
 )
 
-// The logarithm of an ordinary numeric is computed in two's complement with 120 bits after the point,
-// which allocates nothing. That leaves ten digits to spare up to a scale of mostFixedScale.
+// The logarithms and powers of ordinary numerics are computed in two's complement with 120 bits after the point, which
+// allocates nothing. That leaves more than 20 bits to spare in a result of mostFixedDigits. A result that lies so near a
+// half that they could decide its rounding is left to math/big.
 const (
-	fixedBits      = 120
-	mostFixedScale = 22
+	fixedBits       = 120
+	mostFixedDigits = 22
+	// mostFixedScale is the most for which a fixed number times 10^scale still fits.
+	mostFixedScale = 36
+	// mostFixedExponent bounds the exponent of a power, which magnifies the error in its base's logarithm.
+	mostFixedExponent = 1000
+	// factorBits are those after the point in a stage's factors.
+	factorBits = 32
+	// shortSeries is the number of terms that a series needs for an argument of about 2^-20.
+	shortSeries = 6
 )
 
+// stage has the tables that take a few leading bits out of an argument. Each is indexed by j, the argument × 2^bits.
+type stage struct {
+	bits uint
+	// factors are just under 1 / (1 - j/2^bits), and logarithms are theirs.
+	factors, logarithms [136]uint256.Int
+	// exponentials are those of j/2^bits.
+	exponentials [136]uint256.Int
+}
+
 type fixedTables struct {
-	ln2, ln10 uint256.Int
-	// inverses holds 1/1, 1/3, 1/5 and on, as far as the series needs where its argument is a fifth.
-	inverses [26]uint256.Int
+	one, ln2, ln10 uint256.Int
+	powersOfTen    [mostFixedScale + 1]uint256.Int
+	// These are the coefficients of the series for -ln(1-z) and exp(z), as far as an argument of 1/2 and 1 needs.
+	inverses          [fixedBits]uint256.Int
+	inverseFactorials [36]uint256.Int
+	stages            [3]stage
 }
 
 var fixed = sync.OnceValue(func() *fixedTables {
 	t := new(fixedTables)
+	t.one.Lsh(uint256.NewInt(1), fixedBits)
 	for n, constant := range map[int64]*uint256.Int{2: &t.ln2, 10: &t.ln10} {
 		f := bigLn(types.NewDecimal(n, 0), 2*fixedBits)
 		whole, _ := new(big.Float).SetMantExp(f, fixedBits).Int(nil)
 		constant.SetFromBig(whole)
 	}
-	for i := range t.inverses {
-		t.inverses[i].Lsh(uint256.NewInt(1), fixedBits).Div(&t.inverses[i], uint256.NewInt(uint64(2*i+1)))
+	for n := range t.powersOfTen {
+		t.powersOfTen[n].SetFromBig(types.BigPow10(n))
+	}
+	for n := 1; n < len(t.inverses); n++ {
+		t.inverses[n].Div(&t.one, uint256.NewInt(uint64(n)))
+	}
+	t.inverseFactorials[0] = t.one
+	for n := 1; n < len(t.inverseFactorials); n++ {
+		t.inverseFactorials[n].Div(&t.inverseFactorials[n-1], uint256.NewInt(uint64(n)))
+	}
+	for i, stageBits := range []uint{7, 13, 20} {
+		t.stages[i].fill(t, stageBits)
 	}
 	return t
 })
 
-// fixedLn takes a positive d. With its digits as m × 2^k, where m is from 3/4 up to 3/2, it sums the
-// series of ln m = 2 atanh((m-1)/(m+1)).
+func (s *stage) fill(t *fixedTables, stageBits uint) {
+	s.bits = stageBits
+	for j := range min(uint64(len(s.factors)), 1<<stageBits) {
+		var z uint256.Int
+		s.exponentials[j] = series(t.inverseFactorials[:], z.Lsh(z.SetUint64(j), fixedBits-stageBits))
+		if j > 1<<stageBits/2 {
+			continue
+		}
+		s.factors[j].SetUint64(1 << (factorBits + stageBits) / (1<<stageBits - j))
+		z.Sub(&t.one, z.Div(z.Lsh(&t.one, factorBits), &s.factors[j]))
+		s.logarithms[j] = series(t.inverses[:], &z)
+	}
+}
+
+// index returns j for an argument from 0 up to 1.
+func (s *stage) index(z *uint256.Int) uint64 { return z[1] >> (fixedBits - 64 - s.bits) }
+
+// multiplyFixed sets a to a × b. Neither is negative, and both fit two words.
+func multiplyFixed(a, b *uint256.Int) {
+	// The product of the low words matters only in its upper half.
+	carried, _ := bits.Mul64(a[0], b[0])
+	high, middle := bits.Mul64(a[1], b[1])
+	upperA, lowerA := bits.Mul64(a[1], b[0])
+	upperB, lowerB := bits.Mul64(a[0], b[1])
+	low, carry := bits.Add64(carried, lowerA, 0)
+	middle, carry = bits.Add64(middle, upperA, carry)
+	high += carry
+	low, carry = bits.Add64(low, lowerB, 0)
+	middle, carry = bits.Add64(middle, upperB, carry)
+	high += carry
+	const shift = fixedBits - 64
+	a[0] = low>>shift | middle<<(64-shift)
+	a[1] = middle>>shift | high<<(64-shift)
+}
+
+func series(coefficients []uint256.Int, z *uint256.Int) (sum uint256.Int) {
+	for i := len(coefficients) - 1; i >= 0; i-- {
+		multiplyFixed(&sum, z)
+		sum.Add(&sum, &coefficients[i])
+	}
+	return sum
+}
+
+// fixedLn takes a positive d, whose digits are y × 2^k with y from 1/2 up to 1. Each stage multiplies y by a factor that
+// brings it nearer to 1, and takes that factor's logarithm off the sum. A short series gives the logarithm of what is left.
 func fixedLn(d types.Decimal) (sum uint256.Int, ok bool) {
 	digits, small := d.Unscaled()
 	if !small || d.Scale() > mostFixedScale {
 		return sum, false
 	}
-	t, n := fixed(), uint64(digits)
-	k := bits.Len64(n+n/3) - 1
-	var z, square, term uint256.Int
-	z.SubUint64(z.SetUint64(n), 1<<k).Lsh(&z, fixedBits).SDiv(&z, term.AddUint64(term.SetUint64(n), 1<<k))
-	square.Mul(&z, &z).Rsh(&square, fixedBits)
-	for i := len(t.inverses) - 1; i >= 0; i-- {
-		sum.Mul(&sum, &square).Rsh(&sum, fixedBits).Add(&sum, &t.inverses[i])
+	t := fixed()
+	k := bits.Len64(uint64(digits))
+	var y, z uint256.Int
+	sum.Mul(z.SetUint64(uint64(k)), &t.ln2)
+	sum.Sub(&sum, z.Mul(z.SetUint64(uint64(d.Scale())), &t.ln10))
+	y.Lsh(y.SetUint64(uint64(digits)), uint(fixedBits-k))
+	for i := range t.stages {
+		s := &t.stages[i]
+		j := s.index(z.Sub(&t.one, &y))
+		y.Mul(&y, &s.factors[j]).Rsh(&y, factorBits)
+		sum.Sub(&sum, &s.logarithms[j])
 	}
-	sum.Mul(&sum, &z).SRsh(&sum, fixedBits-1)
-	sum.Add(&sum, term.Mul(term.SetUint64(uint64(k)), &t.ln2))
-	sum.Sub(&sum, term.Mul(term.SetUint64(uint64(d.Scale())), &t.ln10))
-	return sum, true
+	rest := series(t.inverses[:shortSeries], z.Sub(&t.one, &y))
+	return *sum.Sub(&sum, &rest), true
 }
 
-// fromFixed rounds to a scale of at most mostFixedScale.
-func fromFixed(n uint256.Int, scale int) types.Decimal {
-	var power, half uint256.Int
-	power.SetFromBig(types.BigPow10(scale))
-	n.Mul(&n, &power).Add(&n, half.Lsh(half.SetOne(), fixedBits-1)).SRsh(&n, fixedBits)
-	return types.Int128{Low: n[0], High: int64(n[1])}.Decimal(scale)
+// fixedExp returns exp(x × factor) at a scale, given the place of its first digit. It writes the argument as k ln 2 + z,
+// and each stage takes some leading bits out of z.
+func fixedExp(x *uint256.Int, factor types.Decimal, weight, scale int) (_ types.Decimal, ok bool) {
+	digits, small := factor.Unscaled()
+	if !small || scale > mostFixedScale || weight+scale > mostFixedDigits || math.Abs(factor.Float64()) > mostFixedExponent {
+		return types.Decimal{}, false
+	}
+	t := fixed()
+	var z, term uint256.Int
+	z.Mul(x, setSigned(&term, digits)).SDiv(&z, &t.powersOfTen[factor.Scale()])
+	rough := int64(term.SRsh(&z, fixedBits-32).Uint64())
+	// The margin keeps the rest from being negative.
+	k := int64(math.Floor(float64(rough)*0x1p-32/math.Ln2 - 0.01))
+	z.Sub(&z, term.Mul(setSigned(&term, k), &t.ln2))
+	product := t.one
+	for i := range t.stages {
+		s := &t.stages[i]
+		j := s.index(&z)
+		multiplyFixed(&product, &s.exponentials[j])
+		z[1] -= j << (fixedBits - 64 - s.bits)
+	}
+	rest := series(t.inverseFactorials[:shortSeries], &z)
+	multiplyFixed(&product, &rest)
+	return fromFixed(&product, uint(fixedBits-k), scale)
+}
+
+func setSigned(n *uint256.Int, value int64) *uint256.Int {
+	sign := uint64(value >> 63)
+	*n = uint256.Int{uint64(value), sign, sign, sign}
+	return n
+}
+
+// fromFixed rounds a number with some bits after the point to a scale. It overwrites the number.
+func fromFixed(n *uint256.Int, fractionBits uint, scale int) (_ types.Decimal, ok bool) {
+	const guardBits = 20
+	n.Mul(n, &fixed().powersOfTen[scale]).SRsh(n, fractionBits-guardBits)
+	n.AddUint64(n, 1<<(guardBits-1))
+	if (n[0]+1)%(1<<guardBits) <= 1 {
+		return types.Decimal{}, false
+	}
+	n.SRsh(n, guardBits)
+	return types.Int128{Low: n[0], High: int64(n[1])}.Decimal(scale), true
 }

@@ -87,6 +87,18 @@ func bigLn(d types.Decimal, precision uint) *big.Float {
 
 // lnWeight estimates the place of the first digit of ln(d).
 func lnWeight(d types.Decimal) int {
+	// Away from the powers of ten, any logarithm gives the same answer.
+	switch size := math.Abs(math.Log(d.Float64())); {
+	case size > 0.11 && size < 9.9:
+		return 0
+	case size > 10.1 && size < 99:
+		return 1
+	}
+	return exactLnWeight(d)
+}
+
+// exactLnWeight rounds at each step as PostgreSQL does.
+func exactLnWeight(d types.Decimal) int {
 	if distance := d.Sub(numericOne); distance.Sign() == 0 {
 		return 0
 	} else if distance.Abs().Cmp(types.NewDecimal(1, 1)) <= 0 {
@@ -117,6 +129,9 @@ func numericExp(d types.Decimal) (types.Decimal, error) {
 	}
 	weight := int(x * math.Log10E)
 	scale := inexactScale(weight, d)
+	if result, ok := fixedExp(&fixed().one, d, weight, scale); ok {
+		return result, nil
+	}
 	return fromBigFloat(bigExp(toBigFloat(d, bitsFor(weight+scale))), scale), nil
 }
 
@@ -135,8 +150,10 @@ func numericLn(d types.Decimal) (types.Decimal, error) {
 		return d, err
 	}
 	scale := inexactScale(lnWeight(d), d)
-	if n, ok := fixedLn(d); ok && scale <= mostFixedScale {
-		return fromFixed(n, scale), nil
+	if n, ok := fixedLn(d); ok && scale <= mostFixedDigits {
+		if result, ok := fromFixed(&n, fixedBits, scale); ok {
+			return result, nil
+		}
 	}
 	return fromBigFloat(bigLn(d, bitsFor(scale)), scale), nil
 }
@@ -159,9 +176,11 @@ func numericLog(base, d types.Decimal) (types.Decimal, error) {
 	weight := lnWeight(d) - lnWeight(base)
 	scale := inexactScale(weight, base, d)
 	// A base of 2 or more has a logarithm that does not magnify the error.
-	if n, ok := fixedLn(d); ok && scale <= mostFixedScale && base.Cmp(types.NewDecimal(2, 0)) >= 0 {
+	if n, ok := fixedLn(d); ok && scale <= mostFixedDigits && base.Cmp(types.NewDecimal(2, 0)) >= 0 {
 		if divisor, ok := fixedLn(base); ok {
-			return fromFixed(*n.Lsh(&n, fixedBits).SDiv(&n, &divisor), scale), nil
+			if result, ok := fromFixed(n.Lsh(&n, fixedBits).SDiv(&n, &divisor), fixedBits, scale); ok {
+				return result, nil
+			}
 		}
 	}
 	precision := bitsFor(scale + max(weight, 0))
@@ -171,7 +190,8 @@ func numericLog(base, d types.Decimal) (types.Decimal, error) {
 
 func numericPower(base, exponent types.Decimal) (types.Decimal, error) {
 	if !base.IsFinite() || !exponent.IsFinite() {
-		result, err := floatPower(base.Float64(), exponent.Float64())
+		x, y := base.Float64(), exponent.Float64()
+		result, err := checkPower(pow(x, y), x, y)
 		return types.DecimalFromFloat(result, 15), err
 	}
 	whole := exponent.Cmp(exponent.Trunc(0)) == 0
@@ -198,7 +218,7 @@ func numericPower(base, exponent types.Decimal) (types.Decimal, error) {
 	}
 	scale := inexactScale(int(weight), base, exponent)
 	if count := max(n, -n); small && count*int64(base.Big().BitLen()+base.Scale()) < 1<<20 {
-		power := types.NewBigDecimal(new(big.Int).Exp(base.Big(), big.NewInt(count), nil), base.Scale()*int(count))
+		power := exactPower(base, count)
 		if n < 0 {
 			return numericOne.DivAt(power, scale), nil
 		}
@@ -207,11 +227,37 @@ func numericPower(base, exponent types.Decimal) (types.Decimal, error) {
 	if weight > maxExponent {
 		return base, errNumericOverflow
 	}
-	precision := bitsFor(int(weight) + scale)
-	product := bigLn(base.Abs(), precision)
-	result := fromBigFloat(bigExp(product.Mul(product, toBigFloat(exponent, precision))), scale)
+	result := inexactPower(base.Abs(), exponent, int(weight), scale)
 	if base.Sign() < 0 && exponent.Trunc(0).Big().Bit(0) == 1 {
 		result = result.Neg()
 	}
 	return result, nil
+}
+
+// exactPower squares and multiplies.
+func exactPower(base types.Decimal, count int64) types.Decimal {
+	if count == 0 {
+		return numericOne
+	}
+	root := exactPower(base, count/2)
+	if count%2 == 1 {
+		return root.MulExactly(root).MulExactly(base)
+	}
+	return root.MulExactly(root)
+}
+
+// inexactPower takes a positive base, and the place of the result's first digit.
+func inexactPower(base, exponent types.Decimal, weight, scale int) types.Decimal {
+	if logarithm, ok := fixedLn(base); ok {
+		if result, ok := fixedExp(&logarithm, exponent, weight, scale); ok {
+			return result
+		}
+	}
+	return bigPower(base, exponent, weight, scale)
+}
+
+func bigPower(base, exponent types.Decimal, weight, scale int) types.Decimal {
+	precision := bitsFor(weight + scale)
+	product := bigLn(base, precision)
+	return fromBigFloat(bigExp(product.Mul(product, toBigFloat(exponent, precision))), scale)
 }
