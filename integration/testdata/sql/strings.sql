@@ -418,3 +418,13 @@ SELECT unistr('\D83D\DE00'), unistr('a\uD83D\+00DE00\\');
 --> ERROR 42601
 !SELECT unistr('\+110000');
 --> ERROR 22023
+-- Texts long enough to be searched a word at a time.
+SELECT v, v LIKE '%/cart/%', v ILIKE '%SALE%7', v ILIKE '%éCOLE%', v LIKE '%/c_rt/%_7', upper(v), lower(v), length(v), strpos(v, 'rt/'), replace(v, 'ar', '--'),
+  regexp_replace(v, '^https?://([^/]+)/.*$', '\1'), regexp_match(v, '/(cart|carts)/(.*?)(\d+)')
+FROM unnest(ARRAY['https://Shop.example.com/cart/Sale/1237', 'http://m.example.org/carts/cart/École/7', 'cart/cart/@[`{/cürt/x7', NULL]) AS v;
+--> v text | ?column? boolean | ?column? boolean | ?column? boolean | ?column? boolean | upper text | lower text | length integer | strpos integer | replace text | regexp_replace text | regexp_match text[]
+--> NULL | NULL | NULL | NULL | NULL | NULL | NULL | NULL | NULL | NULL | NULL | NULL
+--> cart/cart/@[`{/cürt/x7 | t | f | f | t | CART/CART/@[`{/CÜRT/X7 | cart/cart/@[`{/cürt/x7 | 22 | 3 | c--t/c--t/@[`{/cürt/x7 | cart/cart/@[`{/cürt/x7 | {cart,"@[`{/cürt/x",7}
+--> http://m.example.org/carts/cart/École/7 | t | f | t | t | HTTP://M.EXAMPLE.ORG/CARTS/CART/ÉCOLE/7 | http://m.example.org/carts/cart/école/7 | 39 | 30 | http://m.example.org/c--ts/c--t/École/7 | m.example.org | {carts,cart/École/,7}
+--> https://Shop.example.com/cart/Sale/1237 | t | t | f | t | HTTPS://SHOP.EXAMPLE.COM/CART/SALE/1237 | https://shop.example.com/cart/sale/1237 | 39 | 28 | https://Shop.example.com/c--t/Sale/1237 | Shop.example.com | {cart,Sale/,1237}
+--> SELECT 4

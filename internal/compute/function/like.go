@@ -3,8 +3,10 @@ package function
 import (
 	"strings"
 	"unicode/utf8"
+	"unsafe"
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
+	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/compute/regex"
 )
@@ -27,6 +29,8 @@ type likePattern struct {
 	wildcards bool
 	// dangling marks a pattern that ends in its escape, which is an error once matching gets there.
 	dangling bool
+	// lowered is the buffer that lower uses.
+	lowered []byte
 }
 
 // anyCharacter is a byte that valid UTF-8 never has.
@@ -78,7 +82,7 @@ func like(foldCase, negated bool) Kernel {
 		for i := range results {
 			s := args[0].String(i)
 			if foldCase {
-				s = strings.ToLower(s)
+				s = p.lower(s)
 			}
 			matched := match(s)
 			if p.dangling && matched && !out.IsNull(i) {
@@ -89,6 +93,12 @@ func like(foldCase, negated bool) Kernel {
 		out.Bools.Pack(results)
 		return nil
 	})
+}
+
+// lower returns s in lower case. The result holds until the next call.
+func (p *likePattern) lower(s string) string {
+	p.lowered = types.AppendLower(p.lowered[:0], s)
+	return unsafe.String(unsafe.SliceData(p.lowered), len(p.lowered))
 }
 
 func (p *likePattern) matchLiterals(s string) bool {
@@ -102,7 +112,7 @@ func (p *likePattern) matchLiterals(s string) bool {
 	}
 	s = s[len(prefix) : len(s)-len(suffix)]
 	for _, segment := range p.segments[1:last] {
-		at := strings.Index(s, segment)
+		at := types.Index(s, segment)
 		if at < 0 {
 			return false
 		}
@@ -118,7 +128,18 @@ func (p *likePattern) matchWildcards(s string) bool {
 		if i == last && i > 0 && segment == "" {
 			return true
 		}
+		literal := segment
+		if end := strings.IndexByte(segment, anyCharacter); end >= 0 {
+			literal = segment[:end]
+		}
 		for {
+			if i > 0 {
+				skipped := types.Index(s, literal)
+				if skipped < 0 {
+					return false
+				}
+				s = s[skipped:]
+			}
 			if rest, ok := cutSegment(s, segment); ok && (i < last || rest == "") {
 				s = rest
 				break

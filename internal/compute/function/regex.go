@@ -41,16 +41,15 @@ func init() {
 			return captured(s, match), nil
 		})),
 		Def("regexp_matches(text, text, text?) text[]", listing(allMatches)),
-		Def("regexp_replace(text, text, text, text?) text", withRegex("", 3, func(r *regex.Regex, s string, args []any) (any, error) {
-			return replaceMatches(r, s, args[2].(string), 1, types.BoolToInt(!strings.Contains(optional(args, 3, ""), "g")))
-		})),
+		Def("regexp_replace(text, text, text, text?) text", Kernel(replaceFirstOrAll)),
 		Def(
 			"regexp_replace(text, text, text, int4, int4?, text?) text",
 			withRegex("", 5, func(r *regex.Regex, s string, args []any) (any, error) {
 				if err := checkCounts(args, 3, "start", 1, "n", 0); err != nil {
 					return nil, err
 				}
-				return replaceMatches(r, s, args[2].(string), args[3].(int64), optional(args, 4, int64(1)))
+				replaced, err := replaceMatches(nil, r, s, args[2].(string), args[3].(int64), optional(args, 4, int64(1)))
+				return string(replaced), err
 			}),
 		),
 		Def("regexp_count(text, text, int4?, text?) int4", withRegex("regexp_count", 3, func(r *regex.Regex, s string, args []any) (any, error) {
@@ -144,8 +143,10 @@ func startOffset(s string, position int64) int {
 	return types.SkipCharacters(s, position-1) + int(types.BoolToInt(position > 1 && position-1 > characterCount(s)))
 }
 
+func hasGroup(match []int, group int) bool { return 2*group < len(match) && match[2*group] >= 0 }
+
 func groupText(s string, match []int, group int) any {
-	if 2*group >= len(match) || match[2*group] < 0 {
+	if !hasGroup(match, group) {
 		return nil
 	}
 	return s[match[2*group]:match[2*group+1]]
@@ -192,19 +193,39 @@ func nthMatch(r *regex.Regex, s string, args []any, group int64) ([]int, error) 
 	}
 	n := int(optional(args, 3, int64(1)))
 	matches, err := r.FindAll(s, startOffset(s, optional(args, 2, int64(1))), n)
-	if len(matches) < n || groupText(s, matches[n-1], int(group)) == nil {
+	if len(matches) < n || !hasGroup(matches[n-1], int(group)) {
 		return nil, err
 	}
 	return matches[n-1][2*group:], nil
 }
 
-// replaceMatches replaces the nth match, or every one for 0.
-func replaceMatches(r *regex.Regex, s, replacement string, start, n int64) (string, error) {
+// replaceFirstOrAll is the commonest form of regexp_replace, and so boxes no text.
+func replaceFirstOrAll(call *Call, args []*vector.Vector, out *vector.Vector) error {
+	patterns := column[string](call, args, 1)
+	var made growth
+	return writeRows(call, out, func(dst []byte, i int) ([]byte, error) {
+		source := regex.Source{Pattern: patterns[i]}
+		if len(args) > 3 {
+			source.Flags = args[3].Text(i)
+		}
+		r, err := remember(call, source, regex.Compile)
+		if err != nil {
+			return nil, err
+		}
+		dst, err = replaceMatches(dst, r, args[0].String(i), args[2].String(i), 1, types.BoolToInt(!strings.Contains(source.Flags, "g")))
+		if err != nil {
+			return nil, err
+		}
+		return dst, made.add(call, len(dst))
+	})
+}
+
+// replaceMatches appends s with its nth match replaced, or every one for 0.
+func replaceMatches(out []byte, r *regex.Regex, s, replacement string, start, n int64) ([]byte, error) {
 	matches, err := r.FindAll(s, startOffset(s, start), int(n-types.BoolToInt(n == 0)))
 	if err != nil || int64(len(matches)) < n {
-		return s, err
+		return append(out, s...), err
 	}
-	var out []byte
 	done := 0
 	for _, match := range matches[max(n-1, 0):] {
 		out = append(out, s[done:match[0]]...)
@@ -219,15 +240,15 @@ func replaceMatches(r *regex.Regex, s, replacement string, start, n int64) (stri
 			}
 			if group < 0 || group > 9 {
 				out = append(out, replacement[i])
-			} else if text, ok := groupText(s, match, group).(string); ok {
-				out = append(out, text...)
+			} else if hasGroup(match, group) {
+				out = append(out, s[match[2*group]:match[2*group+1]]...)
 			}
 		}
 		if len(out) > maxStringBytes {
-			return "", errTooLong
+			return nil, errTooLong
 		}
 	}
-	return string(append(out, s[done:]...)), nil
+	return append(out, s[done:]...), nil
 }
 
 func splitAtMatches(call *Call, args []any) (parts []any, _ error) {

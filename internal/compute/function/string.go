@@ -29,8 +29,8 @@ func init() {
 		Def("length char_length character_length(bpchar) int4", map1(func(s string) int64 { return characterCount(trimBlanks(s)) })),
 		Def("octet_length(T) int4 for text bpchar bytea; length(bytea) int4", total(byteCounts)),
 		Def("bit_length(T) int4 for text bytea", map1(func(s string) int64 { return 8 * int64(len(s)) })),
-		Def("lower(text) text", map1(strings.ToLower)),
-		Def("upper(text) text", map1(strings.ToUpper)),
+		Def("lower(text) text", rewriting(types.AppendLower)),
+		Def("upper(text) text", rewriting(types.AppendUpper)),
 		Def("initcap(text) text", map1(types.Initcap)),
 		Def("substring substr(T, int4, int4?) T for text bytea", Kernel(substrings), monotonic(prefixOrder)),
 		Def("left(text, int4) text", map2(func(s string, n int64) string { return s[:splitAt(s, n)] }), monotonic(leftOrder)),
@@ -51,7 +51,7 @@ func init() {
 		Def("lpad(text, int4, text?) text", sized(paddedBytes, pad(true))),
 		Def("rpad(text, int4, text?) text", sized(paddedBytes, pad(false))),
 		Def("repeat(text, int4) text", sized(repeatedBytes, try2(repeat))),
-		Def("replace(text, text, text) text", sized(replacedBytes, try3(replace))),
+		Def("replace(text, text, text) text", sized(replacedBytes, replaceAll)),
 		Def("translate(text, text, text) text", map3(translate)),
 		Def("overlay(text, text, int4, int4?) text", Rowwise(overlay)),
 		Def("reverse(text) text", map1(func(s string) string {
@@ -80,7 +80,14 @@ func byteCounts(_ *Call, args []*vector.Vector, out *vector.Vector) error {
 	return nil
 }
 
-func characterCount(s string) int64 { return int64(utf8.RuneCountInString(s)) }
+func characterCount(s string) int64 { return int64(types.CountCharacters(s)) }
+
+// rewriting makes a kernel of a function that appends a changed copy of a string.
+func rewriting(f func(dst []byte, s string) []byte) total {
+	return func(call *Call, args []*vector.Vector, out *vector.Vector) error {
+		return writeRows(call, out, func(dst []byte, i int) ([]byte, error) { return f(dst, args[0].String(i)), nil })
+	}
+}
 
 // splitAt returns the byte offset after n characters. A negative n counts from the end.
 func splitAt(s string, n int64) int {
@@ -180,7 +187,7 @@ func leftOrder(_ *Call, args []any, varying int) Direction {
 }
 
 func position(s, part string) int64 {
-	at := strings.Index(s, part)
+	at := types.Index(s, part)
 	if at < 0 {
 		return 0
 	}
@@ -250,14 +257,27 @@ func replacedBytes(args []*vector.Vector, i int) int64 {
 	return 0
 }
 
-func replace(s, from, to string) (string, error) {
+func replaceAll(call *Call, args []*vector.Vector, out *vector.Vector) error {
+	return writeRows(call, out, func(dst []byte, i int) ([]byte, error) {
+		return appendReplaced(dst, args[0].String(i), args[1].String(i), args[2].String(i))
+	})
+}
+
+func appendReplaced(dst []byte, s, from, to string) ([]byte, error) {
 	switch growth := len(to) - len(from); {
 	case from == "":
-		return s, nil
+		return append(dst, s...), nil
 	case growth*len(s) > maxStringBytes-len(s) && growth*strings.Count(s, from) > maxStringBytes-len(s):
-		return "", errTooLong
+		return nil, errTooLong
 	}
-	return strings.ReplaceAll(s, from, to), nil
+	for {
+		at := types.Index(s, from)
+		if at < 0 {
+			return append(dst, s...), nil
+		}
+		dst = append(append(dst, s[:at]...), to...)
+		s = s[at+len(from):]
+	}
 }
 
 func translate(s, from, to string) string {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/pggateway/pggateway/internal/base/types"
 )
 
 // backtracker finds the match and the groups that Go's engine would, by trying each way through the pattern in turn.
@@ -75,7 +77,7 @@ func (b *backtracker) find(from int, l *literals, g goal) (offsets []int, ok boo
 		_, size := runeAt(b.text, from)
 		from += size
 		if l.prefix != "" {
-			skipped := strings.Index(b.text[from:], l.prefix)
+			skipped := types.Index(b.text[from:], l.prefix)
 			if skipped < 0 {
 				break
 			}

@@ -3,8 +3,9 @@ package regex
 import (
 	"regexp/syntax"
 	"slices"
-	"strings"
 	"unicode/utf8"
+
+	"github.com/pggateway/pggateway/internal/base/types"
 )
 
 // literals is the plain text in a pattern. Searching for it is many times as fast as running an automaton.
@@ -51,13 +52,13 @@ func (l *literals) earliestStart(s string, from int) int {
 		return 0
 	}
 	if l.prefix != "" {
-		skipped := strings.Index(s[from:], l.prefix)
+		skipped := types.Index(s[from:], l.prefix)
 		if skipped < 0 {
 			return -1
 		}
 		from += skipped
 	}
-	if l.required != "" && !strings.Contains(s[from:], l.required) {
+	if l.required != "" && types.Index(s[from:], l.required) < 0 {
 		return -1
 	}
 	return from
