@@ -45,10 +45,11 @@ func (d *division) run(p *patternPart, from, limit int, isAnchored bool, yield f
 	}
 	a := p.automaton
 	if a.hasStates {
-		var finished bool
-		if from, finished = d.runStates(a, from, limit, isAnchored, yield); finished {
+		reached, finished := d.runStates(a, from, limit, isAnchored, yield)
+		if finished {
 			return
 		}
+		from = reached
 	} else {
 		a.pending = append(a.pending[:0], uint32(a.Start))
 	}
