@@ -129,7 +129,8 @@ func (b *bench) loadCases(p *pair, folder string) []loadCase {
 	}
 }
 
-// timeLoad returns the median times of the gateway and DuckDB. Each run makes a new table, and the last two are compared.
+// timeLoad returns the median times of the gateway and DuckDB, with no run to warm up. Each run makes a new table,
+// and the last two are compared.
 func (b *bench) timeLoad(ctx context.Context, p *pair, c loadCase) ([]float64, error) {
 	var table, target string
 	run := 0
@@ -145,7 +146,7 @@ func (b *bench) timeLoad(ctx context.Context, p *pair, c loadCase) ([]float64, e
 			fmt.Sprintf("COPY (%s) TO %s (FORMAT parquet, COMPRESSION zstd%s)", c.theirs, literal(target), c.partitioning),
 		)
 	}
-	medians, _, err := b.inTurns(ctx, "", ours, theirs)
+	medians, err := b.medians(ctx, "", ours, theirs)
 	if err != nil {
 		return nil, err
 	}
