@@ -30,8 +30,8 @@ type automaton struct {
 	visited          []int
 	step             int
 	pending, waiting []uint32
-	// hasStates is set if runs go through states, of which there is a set for each kind of run.
-	hasStates                      bool
+	// Runs can go through states unless there are constraints. There is a set of states for each kind of run.
+	hasConstraints                 bool
 	anchoredStates, anywhereStates *states
 }
 
@@ -44,7 +44,7 @@ func (d *division) run(p *patternPart, from, limit int, isAnchored bool, yield f
 		return
 	}
 	a := p.automaton
-	if a.hasStates {
+	if d.hasShortcuts && !a.hasConstraints {
 		reached, finished := d.runStates(a, from, limit, isAnchored, yield)
 		if finished {
 			return
@@ -178,12 +178,12 @@ func (r *Regex) compilePart(p *patternPart) (*automaton, error) {
 	if err != nil {
 		return nil, errRegexSyntax(err)
 	}
-	a := &automaton{constraints: make([]*lookaround, tree.MaxCap()+1), hasStates: !r.plain}
+	a := &automaton{constraints: make([]*lookaround, tree.MaxCap()+1)}
 	for group, name := range tree.CapNames() {
 		if number, ok := strings.CutPrefix(name, constraintName); ok {
 			i, _ := types.CutNumber(number)
 			a.constraints[group] = r.constraints[i]
-			a.hasStates = false
+			a.hasConstraints = true
 		}
 	}
 	if a.Prog, err = syntax.Compile(tree.Simplify()); err != nil {

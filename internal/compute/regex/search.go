@@ -28,9 +28,10 @@ type Regex struct {
 	// subject counts the texts that have been searched.
 	subject int
 
-	// plain turns off the literals, the states and the backtracker, so that a test can compare their results.
-	plain    bool
-	literals literals
+	// plainBytes is how much more text is searched before the shortcuts are prepared.
+	plainBytes   int
+	hasShortcuts bool
+	literals     literals
 	// whole is the pattern as one part.
 	whole *patternPart
 	// backtracker is nil for a large pattern.
@@ -53,9 +54,13 @@ const searchLimit = 2 * time.Second
 
 var errSlowRegex = pgerr.New(pgerr.ProgramLimitExceeded, "regular expression is too complex: one match took more than %s", searchLimit)
 
-// addShortcuts prepares the literals and the backtracker of a pattern in Go's syntax.
-func (r *Regex) addShortcuts(pattern string) error {
-	tree, err := syntax.Parse(pattern, syntax.Perl)
+// firstPlainBytes is about as much text as Go's engine searches in the time that the shortcuts take to prepare. A pattern
+// that comes from a column may be used for only one row.
+const firstPlainBytes = 2000
+
+// addShortcuts prepares the literals and the backtracker.
+func (r *Regex) addShortcuts() error {
+	tree, err := syntax.Parse(r.linear.String(), syntax.Perl)
 	if err != nil {
 		return errRegexSyntax(err)
 	}
@@ -64,6 +69,7 @@ func (r *Regex) addShortcuts(pattern string) error {
 	if err != nil {
 		return errRegexSyntax(err)
 	}
+	r.hasShortcuts = true
 	r.literals = findLiterals(simple, program)
 	r.backtracker = newBacktracker(program, r.linear.NumSubexp())
 	r.hasPlainGroups = r.backtracker != nil && !r.approximate && !repeatsAGroup(tree)
@@ -86,7 +92,10 @@ func (r *Regex) Matches(s string) (bool, error) {
 		match, err := r.Find(s)
 		return match != nil, err
 	}
-	if r.plain {
+	if err := r.begin(s); err != nil {
+		return false, err
+	}
+	if !r.hasShortcuts {
 		return r.linear.MatchString(s), nil
 	}
 	from := r.literals.earliestStart(s, 0)
@@ -95,7 +104,6 @@ func (r *Regex) Matches(s string) (bool, error) {
 	}
 	// With few places at which to start, the backtracker reads less of the text than the states do.
 	if r.backtracker != nil && (r.literals.atStart || r.literals.prefix != "") {
-		r.begin(s)
 		if offsets, ok := r.backtracker.find(from, &r.literals, firstMatch); ok {
 			return offsets != nil, nil
 		}
@@ -111,16 +119,28 @@ func (r *Regex) Matches(s string) (bool, error) {
 
 // Find returns the byte offsets of the first match and of its groups, or nil. They hold until the next search.
 func (r *Regex) Find(s string) ([]int, error) {
-	r.begin(s)
+	if err := r.begin(s); err != nil {
+		return nil, err
+	}
 	return r.findFrom(s, 0)
 }
 
 // begin makes s the current subject.
-func (r *Regex) begin(s string) {
+func (r *Regex) begin(s string) error {
 	r.subject++
+	if !r.hasShortcuts {
+		r.plainBytes -= len(s) + 1
+		if r.plainBytes >= 0 {
+			return nil
+		}
+		if err := r.addShortcuts(); err != nil {
+			return err
+		}
+	}
 	if r.backtracker != nil {
 		r.backtracker.begin(s)
 	}
+	return nil
 }
 
 // findFrom is Find from an offset on, in the current subject.
@@ -202,7 +222,9 @@ func (r *Regex) findLinear(s string, from int) []int {
 
 // FindAll returns up to limit matches, or all for a negative limit. They hold until the next search.
 func (r *Regex) FindAll(s string, from, limit int) ([][]int, error) {
-	r.begin(s)
+	if err := r.begin(s); err != nil {
+		return nil, err
+	}
 	r.allMatches = r.allMatches[:0]
 	r.allOffsets = r.allOffsets[:0]
 	for from <= len(s) && len(r.allMatches) != limit {

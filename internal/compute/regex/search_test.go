@@ -2,9 +2,12 @@ package regex
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"strings"
 	"testing"
+
+	"github.com/pggateway/pggateway/internal/base/invariants"
 )
 
 func oneOf(r *rand.Rand, choices ...string) string { return choices[r.IntN(len(choices))] }
@@ -40,14 +43,24 @@ func results(r *Regex, text string) string {
 	return fmt.Sprint(r.Matches(text)) + fmt.Sprint(r.Find(text)) + fmt.Sprint(r.FindAll(text, 0, -1))
 }
 
+// compileAs returns a pattern that never takes the shortcuts, or one that takes them from its first search on.
+func compileAs(source Source, plain bool) (*Regex, error) {
+	r, err := Compile(source)
+	if err != nil {
+		return nil, err
+	}
+	r.plainBytes = 0
+	if plain {
+		r.plainBytes = math.MaxInt
+	}
+	return r, nil
+}
+
 func checkShortcuts(t *testing.T, source Source, texts ...string) *Regex {
 	t.Helper()
-	plain, plainErr := compile(source, true)
-	fast, err := Compile(source)
-	if (err == nil) != (plainErr == nil) {
-		t.Fatalf("%+v compiles with %v, and plainly with %v", source, err, plainErr)
-	}
-	if err != nil {
+	plain, plainErr := compileAs(source, true)
+	fast, fastErr := compileAs(source, false)
+	if plainErr != nil || fastErr != nil {
 		return nil
 	}
 	for _, text := range texts {
@@ -111,7 +124,7 @@ func BenchmarkSearch(b *testing.B) {
 		`/(cart|checkout)/(\d+)`, `//(.*?)/`, `\ynews\y`,
 	} {
 		for _, plain := range []bool{true, false} {
-			r, err := compile(Source{Pattern: pattern}, plain)
+			r, err := compileAs(Source{Pattern: pattern}, plain)
 			if err != nil {
 				b.Fatal(err)
 			}
@@ -126,5 +139,23 @@ func BenchmarkSearch(b *testing.B) {
 				}
 			})
 		}
+	}
+}
+
+func TestShortcutsArePreparedOnlyForAPatternThatIsUsedMuch(t *testing.T) {
+	r, err := Compile(Source{Pattern: "(a|b)c"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for search := range firstPlainBytes {
+		if got, want := results(r, "xbc"), "true <nil>[1 3 1 2] <nil>[[1 3 1 2]] <nil>"; got != want {
+			t.Fatalf("search %d gives %s, want %s", search, got, want)
+		}
+		if search == 0 && r.hasShortcuts != invariants.Enabled {
+			t.Errorf("after one text, hasShortcuts is %v", r.hasShortcuts)
+		}
+	}
+	if !r.hasShortcuts {
+		t.Error("the shortcuts were never prepared")
 	}
 }

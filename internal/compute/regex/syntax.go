@@ -11,6 +11,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/pggateway/pggateway/internal/base/invariants"
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/types"
 )
@@ -32,9 +33,7 @@ const (
 var errComplexRegex = errRegex("regular expression is too complex")
 
 // Compile reads one of PostgreSQL's advanced regular expressions.
-func Compile(source Source) (*Regex, error) { return compile(source, false) }
-
-func compile(source Source, plain bool) (*Regex, error) {
+func Compile(source Source) (*Regex, error) {
 	if len(source.Pattern) > types.MaxPatternBytes {
 		return nil, types.ErrLongPattern
 	}
@@ -68,7 +67,7 @@ func compile(source Source, plain bool) (*Regex, error) {
 	if err := t.translate(pattern); err != nil {
 		return nil, err
 	}
-	return t.compile(plain)
+	return t.compile()
 }
 
 type translator struct {
@@ -88,7 +87,7 @@ type openBracket struct {
 	start, group int
 }
 
-func (t *translator) compile(plain bool) (_ *Regex, err error) {
+func (t *translator) compile() (_ *Regex, err error) {
 	text := strings.Join(t.tokens, "")
 	r := Regex{flags: syntax.Perl, groups: t.groups, constraints: t.constraints, approximate: t.refersBack || t.constraints != nil}
 	if t.foldCase {
@@ -114,12 +113,11 @@ func (t *translator) compile(plain bool) (_ *Regex, err error) {
 		r.later.Longest()
 	}
 	r.settled = make([]int, 2*r.groups+2)
-	r.plain = plain
-	if plain {
-		return &r, nil
-	}
 	r.whole = &patternPart{tokens: t.tokens}
-	return &r, r.addShortcuts(text)
+	if !invariants.Enabled { // Those tests have short texts, and should take the shortcuts too.
+		r.plainBytes = firstPlainBytes
+	}
+	return &r, nil
 }
 
 func errRegexSyntax(err error) error {
