@@ -53,6 +53,12 @@ func ParseJSONB(text string) (JSONValue, error) {
 	return (&jsonParser{text: text, canonical: true, asText: true}).document()
 }
 
+// checkJSON gives ParseJSON's error, and builds no tree.
+func checkJSON(text string) error {
+	_, err := (&jsonParser{text: text, checksOnly: true}).document()
+	return err
+}
+
 // CheckJSONEscapes refuses a json value with an escape that text cannot hold: \u0000, or half of a surrogate
 // pair. The type stores those, but PostgreSQL's functions that look into a value fail on them.
 func CheckJSONEscapes(text string) error {
@@ -62,7 +68,7 @@ func CheckJSONEscapes(text string) error {
 	if !strings.Contains(text, `\u0000`) && !strings.Contains(text, `\ud`) && !strings.Contains(text, `\uD`) {
 		return nil
 	}
-	_, err := (&jsonParser{text: text, asText: true}).document()
+	_, err := (&jsonParser{text: text, asText: true, checksOnly: true}).document()
 	return err
 }
 
@@ -155,6 +161,8 @@ type jsonParser struct {
 	at   int
 	// canonical is set for jsonb, and asText wherever strings must be valid as text.
 	canonical, asText bool
+	// checksOnly leaves arrays and objects empty.
+	checksOnly bool
 }
 
 func errJSON(detail string, args ...any) error {
@@ -171,10 +179,12 @@ func (p *jsonParser) document() (JSONValue, error) {
 }
 
 func (p *jsonParser) skipSpace() {
-	for p.at < len(p.text) && strings.IndexByte(" \t\n\r", p.text[p.at]) >= 0 {
+	for p.at < len(p.text) && isJSONSpace(p.text[p.at]) {
 		p.at++
 	}
 }
+
+func isJSONSpace(c byte) bool { return c == ' ' || c == '\t' || c == '\n' || c == '\r' }
 
 func (p *jsonParser) accept(c byte) bool {
 	p.skipSpace()
@@ -188,8 +198,11 @@ func (p *jsonParser) accept(c byte) bool {
 // word returns the token at the cursor, which is not a string.
 func (p *jsonParser) word() string {
 	rest := p.text[p.at:]
-	if end := strings.IndexAny(rest, " \t\n\r,:[]{}\""); end >= 0 {
-		return rest[:max(end, 1)]
+	for end := range len(rest) {
+		switch rest[end] {
+		case ' ', '\t', '\n', '\r', ',', ':', '[', ']', '{', '}', '"':
+			return rest[:max(end, 1)]
+		}
 	}
 	return rest
 }
@@ -238,13 +251,17 @@ func (p *jsonParser) container(kind JSONKind, closer byte, depth int) (JSONValue
 			if !p.accept(':') {
 				return value, p.expected(`":"`)
 			}
-			value.Keys = append(value.Keys, key)
+			if !p.checksOnly {
+				value.Keys = append(value.Keys, key)
+			}
 		}
 		item, err := p.value(depth + 1)
 		if err != nil {
 			return value, err
 		}
-		value.Items = append(value.Items, item)
+		if !p.checksOnly {
+			value.Items = append(value.Items, item)
+		}
 		done = p.accept(closer)
 		if !done && !p.accept(',') {
 			return value, p.expected(`"," or "` + string(closer) + `"`)

@@ -149,8 +149,7 @@ func parseText(t Type, s string, style *Style) (any, error) {
 	case KindInterval:
 		return parseInterval(t, s, style)
 	case KindJSON:
-		_, err := ParseJSON(s)
-		return s, err
+		return s, checkJSON(s)
 	case KindJSONB:
 		value, err := ParseJSONB(s)
 		return value.String(), err
