@@ -183,7 +183,7 @@ func (l *loader) appendParts(ctx context.Context, table, from string, parts int)
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(folder)
+	defer removeScratch(folder)
 	files := make([]string, parts)
 	for part := range files {
 		files[part] = filepath.Join(folder, strconv.Itoa(part)+".parquet")
@@ -198,6 +198,12 @@ func (l *loader) appendParts(ctx context.Context, table, from string, parts int)
 // writeTable runs write_table.py, which describes the modes.
 func (l *loader) writeTable(ctx context.Context, mode, table string, files ...string) error {
 	return command(ctx, l.python, append([]string{"-c", source("write_table.py"), mode, l.warehouse, l.schema, table}, files...)...)
+}
+
+func removeScratch(folder string) {
+	if err := os.RemoveAll(folder); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+	}
 }
 
 func literal(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }

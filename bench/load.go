@@ -51,7 +51,7 @@ func (b *bench) load(ctx context.Context, s suite) (summary, error) {
 	if err != nil {
 		return result, err
 	}
-	defer os.RemoveAll(scratch)
+	defer removeScratch(scratch)
 	csv := filepath.Join(filesBeside(folder), "events.csv")
 	p := &pair{warehouse: scratch}
 	defer p.close()
@@ -107,7 +107,7 @@ func (b *bench) loadCases(p *pair, folder string) []loadCase {
 		if err != nil {
 			return err
 		}
-		defer file.Close()
+		defer func() { _ = file.Close() }() // it is only read
 		if _, err := p.client.query(ctx, fmt.Sprintf("CREATE TABLE %s (%s)", table, csvColumns)); err != nil {
 			return err
 		}

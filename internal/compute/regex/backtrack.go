@@ -139,6 +139,7 @@ func (b *backtracker) try(s *step, at, depth int) (over bool) {
 				return true
 			}
 			continue
+		case otherStep:
 		}
 		switch s.Op {
 		case syntax.InstFail:
