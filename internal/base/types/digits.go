@@ -3,7 +3,6 @@ package types
 import (
 	"encoding/binary"
 	"math/bits"
-	"slices"
 )
 
 // The writers here make most of the bytes of a large result, so they fill their output in place.
@@ -27,19 +26,26 @@ func digitCount(n uint64) int {
 	return count
 }
 
-// appendPadded appends n with at least width digits, and at least one.
+// appendPadded appends n with at least width digits, and at least one. It may overwrite dst's spare capacity.
 func appendPadded(dst []byte, n uint64, width int) []byte {
-	start := len(dst)
 	count := max(digitCount(n), width, 1)
-	dst = slices.Grow(dst, count)[:start+count]
-	out := dst[start:]
-	for ; count >= 2; count, n = count-2, n/100 {
-		putTwo(out[count-2:], n%100)
+	if count > wordBytes {
+		dst = appendPadded(dst, n/1e8, count-wordBytes)
+		n %= 1e8
+		count = wordBytes
 	}
-	if count == 1 {
-		out[0] = byte('0' + n)
-	}
-	return dst
+	end := len(dst) + count
+	return binary.LittleEndian.AppendUint64(dst, eightDigits(n)>>(8*(wordBytes-count)))[:end]
+}
+
+// eightDigits returns the digits of a number below 10^8, the first in the low byte. It cuts the number in two, both halves
+// in two again, and then all four, with no branch. Each multiplication and shift is a division by 100 or by 10.
+func eightDigits(n uint64) uint64 {
+	fours := n/1e4 | n%1e4<<32
+	hundreds := fours * 10486 >> 20 & 0x0000007f0000007f
+	pairs := hundreds | (fours-100*hundreds)<<16
+	tens := pairs * 103 >> 10 & 0x000f000f000f000f
+	return tens | (pairs-10*tens)<<8 | '0'*lowBits
 }
 
 // AppendScaled appends the text of unscaled × 10^-scale.
