@@ -21,8 +21,6 @@ const (
 	mostFixedScale = 36
 	// mostFixedExponent bounds the exponent of a power, which magnifies the error in its base's logarithm.
 	mostFixedExponent = 1000
-	// factorBits are those after the point in a stage's factors.
-	factorBits = 32
 	// shortSeries is the number of terms that a series needs for an argument of about 2^-20.
 	shortSeries = 6
 )
@@ -30,7 +28,7 @@ const (
 // stage has the tables that take a few leading bits out of an argument. Each is indexed by j, the argument × 2^bits.
 type stage struct {
 	bits uint
-	// factors are just under 1 / (1 - j/2^bits), and logarithms are theirs.
+	// factors are 1 / (1 - j/2^bits) rounded down, and logarithms are theirs.
 	factors, logarithms [136]uint256.Int
 	// exponentials are those of j/2^bits.
 	exponentials [136]uint256.Int
@@ -77,9 +75,8 @@ func (s *stage) fill(t *fixedTables, stageBits uint) {
 		if j > 1<<stageBits/2 {
 			continue
 		}
-		s.factors[j].SetUint64(1 << (factorBits + stageBits) / (1<<stageBits - j))
-		z.Sub(&t.one, z.Div(z.Lsh(&t.one, factorBits), &s.factors[j]))
 		s.logarithms[j] = series(t.inverses[:], &z)
+		s.factors[j].Lsh(&t.one, fixedBits).Div(&s.factors[j], z.Sub(&t.one, &z))
 	}
 }
 
@@ -105,7 +102,9 @@ func multiplyFixed(a, b *uint256.Int) {
 }
 
 func series(coefficients []uint256.Int, z *uint256.Int) (sum uint256.Int) {
-	for i := len(coefficients) - 1; i >= 0; i-- {
+	last := len(coefficients) - 1
+	sum = coefficients[last]
+	for i := last - 1; i >= 0; i-- {
 		multiplyFixed(&sum, z)
 		sum.Add(&sum, &coefficients[i])
 	}
@@ -128,7 +127,7 @@ func fixedLn(d types.Decimal) (sum uint256.Int, ok bool) {
 	for i := range t.stages {
 		s := &t.stages[i]
 		j := s.index(z.Sub(&t.one, &y))
-		y.Mul(&y, &s.factors[j]).Rsh(&y, factorBits)
+		multiplyFixed(&y, &s.factors[j])
 		sum.Sub(&sum, &s.logarithms[j])
 	}
 	rest := series(t.inverses[:shortSeries], z.Sub(&t.one, &y))
