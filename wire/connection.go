@@ -14,7 +14,6 @@ import (
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/scheduler"
-	"github.com/pggateway/pggateway/internal/request/rowformat"
 	"github.com/pggateway/pggateway/internal/server/engine"
 )
 
@@ -39,7 +38,7 @@ type connection struct {
 	// meets a conflict, the statement is run again, and its tag may change. Any other message makes the tag final.
 	owesTag bool
 	// encoder writes the rows of the portal that is running.
-	encoder *rowformat.Encoder
+	encoder *rowWriter
 }
 
 // serve returns a *pgerr.Error if the client should be told why its connection ends.

@@ -8,7 +8,6 @@ import (
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/types"
-	"github.com/pggateway/pggateway/internal/request/rowformat"
 )
 
 func (c *connection) parse(ctx context.Context) error {
@@ -160,7 +159,7 @@ func (c *connection) execute(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c.sql, c.encoder = portal.SQL, rowformat.NewEncoder(portal.Columns, portal.Binary, portal.Style())
+	c.sql, c.encoder = portal.SQL, newRowWriter(portal)
 	outcome, err := c.session.Execute(ctx, portal, int64(int32(message.MaxRows)), c.Rows)
 	if err != nil {
 		return err

@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"encoding/binary"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -9,7 +8,6 @@ import (
 	"github.com/jackc/pgproto3/v2"
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
-	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/request/rowformat"
 	"github.com/pggateway/pggateway/internal/server/engine"
 )
@@ -17,8 +15,6 @@ import (
 // flushBytes is how much is gathered for one write. The write blocks while the client is behind,
 // and that holds the query back.
 const flushBytes = 64 << 10
-
-const maxRowBytes = 1<<30 - 1
 
 func (c *connection) send(message pgproto3.BackendMessage) {
 	if out, err := message.Encode(c.out); err == nil {
@@ -75,36 +71,8 @@ func (c *connection) describeRows(columns []rowformat.Column, inBinary []bool) {
 
 // Describe implements engine.Receiver.
 func (c *connection) Describe(portal *engine.Portal) error {
-	c.encoder = rowformat.NewEncoder(portal.Columns, portal.Binary, portal.Style())
+	c.encoder = newRowWriter(portal)
 	c.describeRows(portal.Columns, portal.Binary)
-	return nil
-}
-
-// Rows implements engine.Receiver.
-func (c *connection) Rows(batch *vector.Batch) error {
-	c.encoder.Load(batch)
-	encoding := c.encoding()
-	for row := range batch.Len {
-		start := len(c.out)
-		out := c.encoder.AppendRow(append(c.out, 'D', 0, 0, 0, 0), row)
-		if encoding != nil {
-			fields, err := c.encoder.Transcode(out[start+5:], encoding)
-			if err != nil {
-				return err
-			}
-			out = append(out[:start+5], fields...)
-		}
-		if len(out)-start > maxRowBytes {
-			return pgerr.New(pgerr.ProgramLimitExceeded, "a row is longer than the limit of 1 GB")
-		}
-		binary.BigEndian.PutUint32(out[start+1:], uint32(len(out)-start-1))
-		c.out = out
-		if len(out) >= flushBytes {
-			if err := c.flush(); err != nil {
-				return err
-			}
-		}
-	}
 	return nil
 }
 

@@ -51,6 +51,9 @@ type Outcome struct {
 // Style says how the portal's values are written as text.
 func (p *Portal) Style() *types.Style { return p.x.Style() }
 
+// Threads is the most workers that may share the work on the portal's rows.
+func (p *Portal) Threads() int { return p.x.Settings.Threads }
+
 // Bind makes a portal of a prepared statement. arguments gives the values of its parameters.
 func (s *Session) Bind(ctx context.Context, name string, prepared *Prepared, arguments func(*types.Style) ([]any, error)) (*Portal, error) {
 	if name == "" {
