@@ -15,6 +15,7 @@ import (
 	"github.com/pggateway/pggateway/iceberg/internal/manifest"
 	"github.com/pggateway/pggateway/iceberg/internal/writer"
 	"github.com/pggateway/pggateway/internal/base/pgerr"
+	"github.com/pggateway/pggateway/internal/base/scheduler"
 	"github.com/pggateway/pggateway/internal/base/storage"
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/compute/expr"
@@ -438,6 +439,10 @@ func (t *snapshotTable) liveFiles(ctx context.Context) (files []*manifest.File, 
 func (w *tableWriter) copyRows(ctx context.Context, files []*manifest.File) error {
 	t := w.table
 	request := catalog.ScanRequest{Output: len(w.fields), Threads: 1, Memory: w.options.Memory}
+	// One reader keeps the stored order, on which pruning depends unless the rows are about to be sorted.
+	if w.rows.HasOrder() {
+		request.Threads = max(w.options.Threads, 1)
+	}
 	for i, position := range t.storedColumns(len(w.fields) > len(t.schema.Fields)) {
 		request.Columns = append(
 			request.Columns,
@@ -449,5 +454,7 @@ func (w *tableWriter) copyRows(ctx context.Context, files []*manifest.File) erro
 		return err
 	}
 	defer scan.Close()
-	return catalog.Drain(ctx, scan.NewReader(), func(b *vector.Batch) error { return w.rows.Append(ctx, b) })
+	return scheduler.Parallel(ctx, request.Threads, func(ctx context.Context, _ int) error {
+		return catalog.Drain(ctx, scan.NewReader(), func(b *vector.Batch) error { return w.rows.Append(ctx, b) })
+	})
 }

@@ -92,6 +92,9 @@ func New(ctx context.Context, table Table, resources catalog.Resources) *Writer 
 	return w
 }
 
+// HasOrder reports whether the rows of a partition are sorted, and not left as they come.
+func (w *Writer) HasOrder() bool { return len(w.table.Sort) > 0 }
+
 // Append adds rows that have a column for each field. It is safe for concurrent use.
 func (w *Writer) Append(ctx context.Context, b *vector.Batch) error {
 	if w.sorter == nil {
