@@ -2,6 +2,7 @@ package operators
 
 import (
 	"context"
+	"math/bits"
 	"slices"
 	"sync"
 
@@ -74,9 +75,11 @@ func (a aggregation) group(existing []share, input source, depth int, out sink) 
 	switch {
 	case slices.ContainsFunc(tables, func(t *groupTable) bool { return t.full }):
 		return a.groupSpilled(tables, out)
-	case slices.ContainsFunc(tables, func(t *groupTable) bool { return t.keyValues != nil }),
-		len(tables) > manyTables && tables[0].len() > cachedGroups:
-		return a.groupPartitions(tables, out)
+	case slices.ContainsFunc(tables, func(t *groupTable) bool { return t.keyValues != nil }):
+		return a.groupPartitions(tables, radixBits, out)
+	}
+	if bits := a.bitsToMergeBy(tables); bits > 0 {
+		return a.groupPartitions(tables, bits, out)
 	}
 	if err := a.merge(tables); err != nil {
 		return err
@@ -90,8 +93,27 @@ func releaseTables(tables locals[groupTable]) {
 	}
 }
 
-// manyTables is the most large tables that are merged pair by pair.
-const manyTables = 4
+const (
+	// manyTables is the most large tables that are merged pair by pair.
+	manyTables = 4
+	// groupsPerMerge is about the fewest groups that are worth a partition of their own.
+	groupsPerMerge = 1 << 10
+)
+
+// bitsToMergeBy returns how many bits of a key's hash split the tables for merging, or 0 to merge them pair by pair.
+// That looks a group up in every other table, and so suits only a few tables, or small ones.
+func (a *aggregation) bitsToMergeBy(tables []*groupTable) int {
+	groups := 0
+	for _, t := range tables {
+		groups += t.len()
+	}
+	// The sets of a DISTINCT call are read in full for each partition.
+	hasSets := slices.ContainsFunc(a.node.Calls, func(call plan.AggregateCall) bool { return call.Distinct })
+	if len(tables) <= manyTables || hasSets && groups < len(tables)*cachedGroups {
+		return 0
+	}
+	return min(bits.Len(uint(groups/(2*groupsPerMerge))), radixBits)
+}
 
 // merge moves each group's state to the first table that has its key. Tables are only searched,
 // never grown, and each is left with a list of the groups that it still answers for.

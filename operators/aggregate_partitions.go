@@ -61,9 +61,10 @@ func (t *groupTable) empty() {
 	t.reserved = 0
 }
 
-// groupPartitions gives each worker one partition at a time, whose table stays in its cache.
-func (a *aggregation) groupPartitions(tables []*groupTable, out sink) error {
-	shares, err := a.shares(tables, radixBits)
+// groupPartitions gives each worker one partition at a time, whose table stays in its cache. If rows have been set
+// aside, bits must be radixBits.
+func (a *aggregation) groupPartitions(tables []*groupTable, bits int, out sink) error {
+	shares, err := a.shares(tables, bits)
 	if err != nil {
 		return err
 	}

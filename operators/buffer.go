@@ -3,6 +3,7 @@ package operators
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"github.com/pggateway/pggateway/internal/base/scheduler"
 	"github.com/pggateway/pggateway/internal/base/vector"
@@ -20,11 +21,14 @@ type buffer struct {
 	// overflow, if set, takes the rows so far whenever memory runs short. Once it has been called, it
 	// gets all the rest too.
 	overflow func([]*vector.Batch) error
+	// spill, if set in place of overflow, takes those rows a borrowed batch at a time. After the first shortage, workers
+	// call it side by side, and nothing more is held.
+	spill func(*vector.Batch) error
 
 	mu         sync.Mutex
 	batches    []*vector.Batch
 	len        int
-	overflowed bool
+	overflowed atomic.Bool
 }
 
 // tail is where a worker joins its short batches.
@@ -48,7 +52,7 @@ func (b *buffer) fill(input source) error {
 			err = b.seal(t)
 		}
 	}
-	if err != nil || !b.overflowed {
+	if err != nil || !b.overflowed.Load() {
 		return err
 	}
 	return b.drain()
@@ -58,6 +62,9 @@ func (b *buffer) push(t *tail, batch *vector.Batch) error {
 	if batch.Len >= b.BatchSize/8 {
 		if err := b.seal(t); err != nil {
 			return err
+		}
+		if b.isSpilling() {
+			return b.spill(batch)
 		}
 		return b.add(batch.Clone())
 	}
@@ -77,8 +84,13 @@ func (b *buffer) seal(t *tail) error {
 	if sealed.rows == nil {
 		return nil
 	}
+	if b.isSpilling() {
+		return b.spill(sealed.rows)
+	}
 	return b.add(sealed.rows, sealed.bytes)
 }
+
+func (b *buffer) isSpilling() bool { return b.spill != nil && b.overflowed.Load() }
 
 func (b *buffer) add(batch *vector.Batch, bytes int64) error {
 	b.mu.Lock()
@@ -88,12 +100,12 @@ func (b *buffer) add(batch *vector.Batch, bytes int64) error {
 	// While batches are joined, some columns are held twice.
 	bytes = bytes*3/2 + b.perRow*int64(batch.Len)
 	switch {
-	case b.overflow == nil:
+	case b.overflow == nil && b.spill == nil:
 		return b.held.need(bytes)
 	case b.len < maxBufferRows && b.held.take(bytes):
 		return nil
 	}
-	b.overflowed = true
+	b.overflowed.Store(true)
 	return b.drain()
 }
 
@@ -102,18 +114,17 @@ func (b *buffer) drain() error {
 	if b.len == 0 {
 		return nil
 	}
-	return b.overflow(b.take())
-}
-
-// eachBatch returns an overflow that hands on one batch at a time.
-func eachBatch(consume func(*vector.Batch) error) func([]*vector.Batch) error {
-	return func(batches []*vector.Batch) (err error) {
-		for i := 0; i < len(batches) && err == nil; i++ {
-			err = consume(batches[i])
-			batches[i] = nil
-		}
-		return err
+	batches := b.take()
+	if b.spill == nil {
+		return b.overflow(batches)
 	}
+	for i := range batches {
+		if err := b.spill(batches[i]); err != nil {
+			return err
+		}
+		batches[i] = nil
+	}
+	return nil
 }
 
 // take empties the buffer. Its memory stays reserved.

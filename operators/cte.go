@@ -17,9 +17,9 @@ type cte struct {
 
 func (e *execution) newCTE(n plan.Node, layout []*expr.Column, rows source) *cte {
 	c := &cte{pending: rows, spilled: spillFile{execution: e, layout: layout, metrics: e.metrics(n)}}
-	c.stored = buffer{execution: e, layout: layout, held: e.reserve("a WITH query"), overflow: eachBatch(func(rows *vector.Batch) error {
+	c.stored = buffer{execution: e, layout: layout, held: e.reserve("a WITH query"), spill: func(rows *vector.Batch) error {
 		return c.spilled.write(0, rows, vector.AllRows(rows.Len))
-	})}
+	}}
 	return c
 }
 
@@ -56,7 +56,7 @@ func (e *execution) scanCTE(n *plan.CTEScan, out sink) error {
 	picking := out.through(func(worker int, b *vector.Batch) error {
 		return out.push(worker, &vector.Batch{Len: b.Len, Columns: pick(b, n.Sources)})
 	})
-	if c.stored.overflowed {
+	if c.stored.overflowed.Load() {
 		return c.spilled.list(0)(picking)
 	}
 	return e.replay(c.stored.batches, c.stored.layout, picking)
@@ -95,7 +95,7 @@ func (e *execution) recursive(n *plan.Recursive, out sink) error {
 	latest := round(n.Anchor)
 	defer func() { latest.close() }()
 	err := latest.compute()
-	for err == nil && (latest.stored.len > 0 || latest.stored.overflowed) {
+	for err == nil && (latest.stored.len > 0 || latest.stored.overflowed.Load()) {
 		e.ctes[n.ID] = latest
 		next := round(n.Step)
 		err = next.compute()

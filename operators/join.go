@@ -38,6 +38,9 @@ func (e *execution) join(n *plan.Join, out sink) error {
 	}
 	j := e.newHashJoin(n)
 	probe, _ := n.Sides()
+	// If the join runs again, an early run must not take the filters of this time.
+	defer j.withdrawFilters()
+	defer e.startEarly(laterBuildSides(probe))()
 	return j.run(e.extended(j.build), e.source(probe), 0, out)
 }
 
@@ -72,15 +75,15 @@ func (j *hashJoin) run(build, probe source, depth int, out sink) error {
 	defer spilled.close()
 	stored := &buffer{
 		execution: j.execution, layout: j.build.layout, held: j.reserve("a join's hash table"),
-		perRow:   bytesPerBuildRow * int64(1+len(j.alternatives)),
-		overflow: spilled.overflowBy(j.buildKeys[:len(j.node.Keys)]),
+		perRow: bytesPerBuildRow * int64(1+len(j.alternatives)),
+		spill:  spilled.addingBy(j.buildKeys[:len(j.node.Keys)]),
 	}
 	defer stored.held.release()
 	j.withdrawFilters()
 	if err := stored.fill(build); err != nil {
 		return j.failIfNeeded(err, probe, out)
 	}
-	if stored.overflowed {
+	if stored.overflowed.Load() {
 		return j.runPartitions(spilled, probe, out)
 	}
 	if stored.len == 0 && !j.keepsProbe {
@@ -126,12 +129,17 @@ func (j *hashJoin) probeTable(table *joinTable, probe source, out sink) error {
 		return err
 	}
 	matched := probers.of(0).buildMatched
-	for _, p := range probers.made()[1:] {
-		for row, seen := range p.buildMatched {
-			matched[row] = matched[row] || seen
+	others := probers.made()[1:]
+	return j.inBatches(table.len, out, func(worker, from, to int) error {
+		for _, p := range others {
+			for i, seen := range p.buildMatched[from:to] {
+				if seen {
+					matched[from+i] = true
+				}
+			}
 		}
-	}
-	return j.inBatches(table.len, out, func(worker, from, to int) error { return probers.of(worker).emitBuild(worker, matched, from, to) })
+		return probers.of(worker).emitBuild(worker, matched, from, to)
+	})
 }
 
 // tracksBuild reports whether the output depends on which build rows found a match.

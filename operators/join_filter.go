@@ -7,6 +7,7 @@ import (
 	"github.com/pggateway/pggateway/internal/compute/expr"
 	"github.com/pggateway/pggateway/internal/compute/function"
 	"github.com/pggateway/pggateway/internal/compute/hashtable"
+	"github.com/pggateway/pggateway/internal/planning/plan"
 )
 
 // joinFilter gives what a scan's column must pass to have a chance of a match on the build side.
@@ -42,12 +43,20 @@ func (j *hashJoin) publishFilters(rows *vector.Batch) error {
 }
 
 func (j *hashJoin) withdrawFilters() {
-	for _, key := range j.node.Keys {
-		delete(j.filters, key.Filter)
+	for _, id := range filtersOf(j.node) {
+		delete(j.filters, id)
 	}
-	for _, bound := range j.node.Bounds {
-		delete(j.filters, bound.Filter)
+}
+
+// filtersOf returns the ids under which a join publishes.
+func filtersOf(n *plan.Join) (ids []int32) {
+	for _, key := range n.Keys {
+		ids = append(ids, key.Filter)
 	}
+	for _, bound := range n.Bounds {
+		ids = append(ids, bound.Filter)
+	}
+	return ids
 }
 
 func compared(column *expr.Column, op function.Comparison, value any) expr.Expr {

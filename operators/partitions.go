@@ -25,28 +25,40 @@ type spillFile struct {
 }
 
 // write appends some rows of b to a list, in blocks of a batch each. It is safe for concurrent use.
-func (s *spillFile) write(list int, b *vector.Batch, rows []uint32) (err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.file == nil {
-		if s.file, err = spill.Create(s.SpillDir); err != nil {
-			return err
-		}
-	}
-	for len(s.lists) <= list {
-		s.lists = append(s.lists, nil)
+func (s *spillFile) write(list int, b *vector.Batch, rows []uint32) error {
+	file, err := s.open()
+	if err != nil {
+		return err
 	}
 	for part := newBatch(s.layout); len(rows) > 0 && s.ctx.Err() == nil; rows = rows[part.Len:] {
 		part.Clear()
 		part.Append(b, rows[:min(len(rows), s.BatchSize)])
-		block, err := s.file.Write(part)
+		block, err := file.Write(part)
 		if err != nil {
 			return err
 		}
-		s.lists[list] = append(s.lists[list], block)
-		s.metrics.Add(profile.SpilledBytes, int64(block.Bytes))
+		s.addBlock(list, block)
 	}
 	return s.ctx.Err()
+}
+
+func (s *spillFile) open() (_ *spill.File, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.file == nil {
+		s.file, err = spill.Create(s.SpillDir)
+	}
+	return s.file, err
+}
+
+func (s *spillFile) addBlock(list int, block spill.Block) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for len(s.lists) <= list {
+		s.lists = append(s.lists, nil)
+	}
+	s.lists[list] = append(s.lists[list], block)
+	s.metrics.Add(profile.SpilledBytes, int64(block.Bytes))
 }
 
 // list returns what was written to a list.
@@ -83,12 +95,17 @@ const (
 // partitioner splits rows among the lists of a spillFile by the hash of their keys.
 type partitioner struct {
 	spillFile
-	depth int
-
-	staging sync.Mutex
-	staged  [partitionCount]*vector.Batch
-	splitter
+	depth  int
+	staged [partitionCount]stage
 }
+
+// stage gathers a partition's rows until they are worth a block.
+type stage struct {
+	mu   sync.Mutex
+	rows *vector.Batch
+}
+
+var splitters = sync.Pool{New: func() any { return new(splitter) }}
 
 func (e *execution) newPartitioner(layout []*expr.Column, depth int, metrics *profile.Metrics) *partitioner {
 	return &partitioner{spillFile: spillFile{execution: e, layout: layout, metrics: metrics}, depth: depth}
@@ -96,28 +113,32 @@ func (e *execution) newPartitioner(layout []*expr.Column, depth int, metrics *pr
 
 // add takes the given rows of b, whose keys are as long as b. It is safe for concurrent use.
 func (p *partitioner) add(b *vector.Batch, keys []*vector.Vector, rows []uint32) error {
-	p.staging.Lock()
-	defer p.staging.Unlock()
-	for list, members := range p.split(keys, b.Len, rows, p.depth, partitionBits) {
-		if len(members) >= p.BatchSize {
-			if err := p.write(list, b, members); err != nil {
-				return err
-			}
-		} else {
-			if p.staged[list] == nil {
-				p.staged[list] = newBatch(p.layout)
-			}
-			p.staged[list].Retain(b, members)
-			if err := p.flush(list, p.BatchSize/2); err != nil {
-				return err
-			}
+	s := splitters.Get().(*splitter)
+	defer splitters.Put(s)
+	for list, members := range s.split(keys, b.Len, rows, p.depth, partitionBits) {
+		if err := p.addTo(list, b, members); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
+func (p *partitioner) addTo(list int, b *vector.Batch, rows []uint32) error {
+	if len(rows) >= p.BatchSize {
+		return p.write(list, b, rows)
+	}
+	staged := &p.staged[list]
+	staged.mu.Lock()
+	defer staged.mu.Unlock()
+	if staged.rows == nil {
+		staged.rows = newBatch(p.layout)
+	}
+	staged.rows.Retain(b, rows)
+	return p.flush(list, p.BatchSize/2)
+}
+
 func (p *partitioner) flush(list, above int) error {
-	staged := p.staged[list]
+	staged := p.staged[list].rows
 	if staged == nil || staged.Len <= above {
 		return nil
 	}
@@ -131,19 +152,18 @@ func (p *partitioner) finish() error {
 		if err := p.flush(list, 0); err != nil {
 			return err
 		}
+		p.staged[list].rows = nil
 	}
-	p.staged = [partitionCount]*vector.Batch{}
-	p.splitter = splitter{}
 	return nil
 }
 
-// overflowBy returns a buffer's overflow that partitions by the columns at the given positions, or
+// addingBy returns a buffer's spill that partitions by the columns at the given positions, or
 // nil where that cannot help.
-func (p *partitioner) overflowBy(keys []int) func([]*vector.Batch) error {
+func (p *partitioner) addingBy(keys []int) func(*vector.Batch) error {
 	if len(keys) == 0 || p.depth >= maxDepth {
 		return nil
 	}
-	return eachBatch(func(rows *vector.Batch) error { return p.add(rows, pick(rows, keys), vector.AllRows(rows.Len)) })
+	return func(rows *vector.Batch) error { return p.add(rows, pick(rows, keys), vector.AllRows(rows.Len)) }
 }
 
 // each calls process for every partition in turn.

@@ -30,7 +30,12 @@ func (e *execution) runBranch(branch plan.Branch, out sink) error {
 }
 
 func (e *execution) union(n *plan.Union, out sink) error {
+	later := plan.Inputs(n)
 	for _, branch := range n.Branches {
+		later = later[1:]
+		if !out.serial {
+			defer e.startEarly(later[:min(len(later), mostEarlyRuns)])()
+		}
 		if err := e.runBranch(branch, out); err != nil {
 			return err
 		}

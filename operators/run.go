@@ -46,6 +46,7 @@ func Run(ctx context.Context, query Query) error {
 	e := &execution{
 		Query: query, ctx: ctx,
 		filters: map[int32]joinFilter{}, boundaries: map[int32]*prune.Boundary{}, ctes: map[int32]*cte{},
+		earlyRuns: map[plan.Node]*earlyRun{},
 	}
 	var emitting sync.Mutex
 	result := sink{push: func(_ int, b *vector.Batch) error {
@@ -53,7 +54,7 @@ func Run(ctx context.Context, query Query) error {
 		defer emitting.Unlock()
 		return query.Emit(b)
 	}}
-	return scheduler.Protect(func() error {
+	return scheduler.RunQuery(func() error {
 		return e.runBranch(plan.Branch{Input: query.Plan.Root, Outputs: query.Plan.OutputColumns()}, result)
 	})
 }
@@ -65,6 +66,8 @@ type execution struct {
 	filters    map[int32]joinFilter
 	boundaries map[int32]*prune.Boundary
 	ctes       map[int32]*cte
+	// earlyRuns is nil in the execution of an early run, which starts no others.
+	earlyRuns map[plan.Node]*earlyRun
 }
 
 // sink takes a node's output.
@@ -148,6 +151,11 @@ func (e *execution) metrics(n plan.Node) *profile.Metrics {
 
 // run pushes a node's rows, and records their number and the time spent outside out.
 func (e *execution) run(n plan.Node, out sink) error {
+	if early := e.earlyRuns[n]; early != nil {
+		delete(e.earlyRuns, n)
+		early.out = out
+		return early.Finish()
+	}
 	record := e.Profile[n]
 	if record == nil {
 		return e.dispatch(n, out)

@@ -15,8 +15,12 @@ func (e *execution) scan(n *plan.Scan, out sink) error {
 		StaticPruning: e.StaticPruning, DataCache: e.DataCache, BatchSize: e.BatchSize, Threads: e.Threads,
 		Env: e.Env, Memory: e.Memory, Metrics: e.metrics(n),
 	}
-	if table, ok := n.Table.(catalog.Stored); out.serial || ok && isTiny(table.Info(), e.BatchSize) {
+	table, isStored := n.Table.(catalog.Stored)
+	switch {
+	case out.serial || isStored && isTiny(table.Info(), e.BatchSize):
 		request.Threads = 1
+	case isStored && table.Info().Rows > 0 && e.workers(int(table.Info().Rows), out) == 1:
+		request.HeadStart = new(scheduler.HeadStart)
 	}
 	for _, use := range n.JoinFilters {
 		if filter := e.filters[use.ID]; filter != nil {

@@ -79,7 +79,7 @@ func (o *ordering) sort(metrics *profile.Metrics, out sink) error {
 	if err := input.fill(o.extended(o.extension)); err != nil {
 		return err
 	}
-	if input.overflowed {
+	if input.overflowed.Load() {
 		return runs.Merge(o.ctx, func(rows *vector.Batch, order []uint32) error { return o.emit(rows, order, out) })
 	}
 	rows, order, err := o.orderAll(input.take())

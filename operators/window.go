@@ -69,13 +69,13 @@ func (w *windowing) compute(input source, depth int, out sink) error {
 	defer spilled.close()
 	stored := &buffer{
 		execution: w.execution, layout: w.layout, held: w.reserve("a window's partition"), perRow: bytesPerWindowRow,
-		overflow: spilled.overflowBy(partitionKeys),
+		spill: spilled.addingBy(partitionKeys),
 	}
 	defer stored.held.release()
 	if err := stored.fill(input); err != nil {
 		return err
 	}
-	if stored.overflowed {
+	if stored.overflowed.Load() {
 		return spilled.each(func(list int) error { return w.compute(spilled.list(list), depth+1, out) })
 	}
 	rows, order, err := w.orderAll(stored.take())

@@ -26,6 +26,7 @@ func ParallelAfter(ctx context.Context, n int, headStart *HeadStart, work func(c
 	var (
 		// Each helper takes the next number, and takes part if that is below n.
 		numbers atomic.Int64
+		asked   int
 		ends    = make(chan struct{}, n)
 		once    sync.Once
 		first   error
@@ -37,10 +38,13 @@ func ParallelAfter(ctx context.Context, n int, headStart *HeadStart, work func(c
 		}
 	}
 	headStart.begin(func() {
-		for range n - 1 {
+		asked = n - 1
+		countWorkers(asked)
+		for range asked {
 			hand(func() {
 				if worker := int(numbers.Add(1)); worker < n {
 					run(worker)
+					countWorkers(-1)
 					ends <- struct{}{}
 				}
 			})
@@ -48,7 +52,9 @@ func ParallelAfter(ctx context.Context, n int, headStart *HeadStart, work func(c
 	})
 	run(0)
 	started := numbers.Swap(int64(n))
-	spin(func() bool { return len(ends) == int(started) })
+	countWorkers(int(started) - asked - 1)
+	defer countWorkers(1)
+	spin(lingerTime, func() bool { return len(ends) == int(started) })
 	for range started {
 		<-ends
 	}

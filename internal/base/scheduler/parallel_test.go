@@ -13,6 +13,8 @@ import (
 
 // The pauses fall on both sides of the moment at which a helper stops lingering.
 func TestEveryTaskRunsOnceWhileHelpersComeAndGo(t *testing.T) {
+	queries.Add(1)
+	defer queries.Add(-1)
 	var callers sync.WaitGroup
 	for range 4 {
 		callers.Go(func() {
@@ -74,5 +76,35 @@ func TestAHeadStartHoldsTheOtherWorkersBackUntilItEnds(t *testing.T) {
 	})
 	if err != nil {
 		t.Fatal(err)
+	}
+}
+
+func TestEarlyWorkWaitsForItsTurn(t *testing.T) {
+	for _, isAbandoned := range []bool{false, true} {
+		var workers atomic.Int64
+		stop := Observe(func(change int) { workers.Add(int64(change)) })
+		reached := make(chan struct{})
+		var hasPassed atomic.Bool
+		early := StartEarly(t.Context(), func(ctx context.Context, early *Early) error {
+			close(reached)
+			return Each(ctx, 3, 3, func(context.Context, int, int) error {
+				err := early.AwaitTurn()
+				hasPassed.Store(err == nil)
+				return err
+			})
+		})
+		<-reached
+		if hasPassed.Load() {
+			t.Error("the work passed before its turn")
+		}
+		if isAbandoned {
+			early.Abandon()
+		} else if err := early.Finish(); err != nil {
+			t.Error(err)
+		}
+		stop()
+		if hasPassed.Load() == isAbandoned || workers.Load() != 0 {
+			t.Errorf("abandoned is %t, passed is %t, and %d workers are left", isAbandoned, hasPassed.Load(), workers.Load())
+		}
 	}
 }

@@ -49,7 +49,7 @@ var Declarations = []Declaration{
 		func(c *Settings) *bool { return &c.Reflections },
 	),
 	toggle("pggateway.data_cache", "on", "Keeps data pages in memory between queries.", func(c *Settings) *bool { return &c.DataCache }),
-	integer("pggateway.threads", "", "", 1, 1024, "Sets the most workers that one query uses.", func(c *Settings, n int64) {
+	integer("pggateway.threads", "", "", 1, 1024, "Sets the most workers that share one step of a query.", func(c *Settings, n int64) {
 		c.askedThreads = int(n)
 		c.limitThreads()
 	}),
