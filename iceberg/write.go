@@ -235,13 +235,8 @@ func (w *tableWriter) Append(ctx context.Context, b *vector.Batch) error {
 		case source < 0:
 			v.Fill(field.Type, nil, b.Len)
 		case w.table.columns[w.options.Columns[source]].Exact != 0:
-			v.Reset(field.Type, b.Len)
-			for row := range b.Len {
-				value, err := parquet.ToVerbatim(field, b.Columns[source].Value(row))
-				if err != nil {
-					return err
-				}
-				v.Set(row, value)
+			if err := parquet.ToVerbatim(field, b.Columns[source], v); err != nil {
+				return err
 			}
 		default:
 			v.Alias(b.Columns[source])

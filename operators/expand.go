@@ -17,12 +17,19 @@ type expander struct {
 	out   sink
 	args  []*eval.Projection
 	calls []*function.Call
+	// kept are the positions of the input's columns that are output.
+	kept []int
 
 	worker int
 	input  *vector.Batch
 	// result holds the new columns of the rows made so far, and rows the input row of each.
 	result *vector.Batch
 	rows   []uint32
+
+	// runs are the rows that lists have given since the last batch, and pending is their number.
+	runs    []elementRun
+	pending int
+	values  []vector.Vector
 }
 
 func (e *execution) expand(n *plan.Expand, out sink) error {
@@ -32,6 +39,10 @@ func (e *execution) expand(n *plan.Expand, out sink) error {
 			x.args = append(x.args, eval.CompileAll(call.Call.Args, n.Input.Columns(), e.Env))
 			x.calls = append(x.calls, call.Call.NewCall(e.Env))
 		}
+		for _, column := range n.Kept() {
+			x.kept = append(x.kept, positionOf(n.Input.Columns(), column))
+		}
+		x.values = make([]vector.Vector, len(n.Calls))
 		return x
 	})
 	return e.run(n.Input, out.through(func(worker int, b *vector.Batch) error { return expanders.of(worker).push(worker, b) }))
@@ -45,6 +56,13 @@ func (x *expander) push(worker int, b *vector.Batch) (err error) {
 		if args[c], err = projection.Eval(b); err != nil {
 			return err
 		}
+	}
+	if !slices.ContainsFunc(x.node.Calls, func(c plan.SetCall) bool { return !c.Call.Function.ListsElements }) {
+		lists := make([]*vector.Vector, len(args))
+		for c, arg := range args {
+			lists[c] = arg.Columns[0].Flattened()
+		}
+		return x.expandLists(lists)
 	}
 	for row := range b.Len {
 		if err := x.expandRow(row, args); err != nil {
@@ -103,7 +121,7 @@ func (x *expander) each(c int, args *vector.Batch, row int, visit func(any) erro
 }
 
 func (x *expander) add(row, ordinal int, first any, lists [][]any) error {
-	columns := x.result.Columns[len(x.input.Columns):]
+	columns := x.result.Columns[len(x.kept):]
 	for c, call := range x.node.Calls {
 		value := first
 		if c > 0 {
@@ -135,15 +153,18 @@ func (x *expander) flush() error {
 	if err := x.ctx.Err(); err != nil || len(x.rows) == 0 {
 		return err
 	}
-	for c, column := range x.result.Columns {
-		if c < len(x.input.Columns) {
-			column.Gather(x.input.Columns[c], x.rows)
-		} else {
-			column.Narrow()
-		}
+	x.gatherInput(x.rows)
+	for _, column := range x.result.Columns[len(x.kept):] {
+		column.Narrow()
 	}
 	x.result.Len = len(x.rows)
 	x.rows = x.rows[:0]
 	defer x.result.Clear()
 	return x.out.push(x.worker, x.result)
+}
+
+func (x *expander) gatherInput(rows []uint32) {
+	for c, position := range x.kept {
+		x.result.Columns[c].Gather(x.input.Columns[position], rows)
+	}
 }

@@ -135,7 +135,7 @@ func (f *rangeFinder) find(b *vector.Batch, live []uint32) {
 			}
 			cut := from + sort.Search(
 				f.to[row]-from,
-				func(at int) bool { return expr.Holds(q.op, vector.CompareRows(q.reach, from+at, values, i)) == great },
+				func(at int) bool { return q.op.Holds(vector.CompareRows(q.reach, from+at, values, i)) == great },
 			)
 			if great {
 				f.from[row] = cut

@@ -71,6 +71,14 @@ func (p pruner) prune(node plan.Node, needed expr.ColumnSet) plan.Node {
 			return p.prune(n.Input, needed)
 		}
 		node = &c
+	case *plan.Expand:
+		c := *n
+		c.Input = p.prune(n.Input, needed.Union(expr.Columns(plan.OwnExprs(n)...)))
+		c.Dropped = nil
+		if p.exact {
+			_, c.Dropped = rewrite.Split(c.Input.Columns(), func(column *expr.Column) bool { return needed.Has(column.ID) })
+		}
+		return &c
 	}
 	needed = needed.Union(expr.Columns(plan.OwnExprs(node)...))
 	return plan.MapInputs(node, func(input plan.Node) plan.Node {

@@ -92,7 +92,7 @@ func followsFromOne(fact, condition expr.Expr) bool {
 			return false
 		}
 		if values != nil {
-			return rewrite.All(values, func(v any) bool { return expr.Holds(e.Op, types.Compare(subject.Type(), v, bound.Value)) })
+			return rewrite.All(values, func(v any) bool { return e.Op.Holds(types.Compare(subject.Type(), v, bound.Value)) })
 		}
 		limit, ok := known.Right.(*expr.Const)
 		return ok && limit.Value != nil && rangeFollows(known.Op, e.Op, types.Compare(subject.Type(), limit.Value, bound.Value))

@@ -107,10 +107,7 @@ func (w *Writer) Append(ctx context.Context, b *vector.Batch) error {
 	for i, key := range slices.Concat(w.table.Partition, w.table.Sort) {
 		source := b.Columns[key.Column]
 		if len(key.Path) > 0 {
-			w.members[i].Reset(key.Source.Type, b.Len)
-			for row := range b.Len {
-				w.members[i].Set(row, catalog.Descend(source.Value(row), key.Path))
-			}
+			w.members[i].Member(key.Source.Type, source, key.Path...)
 			source = &w.members[i]
 		}
 		results := key.Apply(source, &w.keys[i])

@@ -48,6 +48,26 @@ func (n Int128) Decimal(scale int) Decimal {
 	return new(twoWords).set(uint64(size.High), size.Low, n.High < 0, scale)
 }
 
+// Trim drops the zeros at the end of the fraction of n × 10^-scale.
+func (n Int128) Trim(scale int) (digits Int128, newScale int) {
+	size := n.abs()
+	for zeros := 16; zeros > 0; zeros /= 2 {
+		divisor := uint64(Pow10[zeros])
+		// A multiple of 10^zeros is one of 2^zeros, which is quicker to rule out.
+		for zeros <= scale && bits.TrailingZeros64(size.Low) >= zeros {
+			low, rest := bits.Div64(uint64(size.High)%divisor, size.Low, divisor)
+			if rest != 0 {
+				break
+			}
+			size, scale = Int128{Low: low, High: int64(uint64(size.High) / divisor)}, scale-zeros
+		}
+	}
+	if n.High < 0 {
+		return size.negated(), scale
+	}
+	return size, scale
+}
+
 // MaxInt128Digits is the most digits that Arrow's Decimal128 and Iceberg's decimal may have.
 const MaxInt128Digits = 38
 

@@ -133,6 +133,17 @@ func Reshape(elements []any, dimensions []Dimension) Array {
 // Row is a value of a composite type.
 type Row []any
 
+// Descend returns the member of a composite value at a ScanColumn's Path.
+func Descend(value any, path []int) any {
+	for _, step := range path {
+		if value == nil {
+			break
+		}
+		value = value.(Row)[step]
+	}
+	return value
+}
+
 // fieldType returns the type of field i. A record that declares no fields goes by the value.
 func (t Type) fieldType(i int, v any) Type {
 	if fields := t.Fields(); i < len(fields) {

@@ -75,3 +75,43 @@ func (v *Vector) FlatElements(i int) (elements *Vector, from, to int) {
 	elements = FromValues(v.Type.Element(), v.Value(i).(types.Array).Flat()...)
 	return elements, 0, elements.Len
 }
+
+// AddElements makes row i of a list that Reset prepared n new rows of its child, and returns the first of them.
+func (v *Vector) AddElements(i, n int) (first int) {
+	first = v.Children[0].Len
+	v.Offsets[i], v.Sizes[i] = int32(first), int32(n)
+	v.Children[0].Grow(n)
+	return first
+}
+
+// Relist resets v to lists of type t, of the same sizes and NULLs as those of src. The caller then resets the child to a
+// row for each of src.AllElements.
+func (v *Vector) Relist(t types.Type, src *Vector) {
+	v.Reset(t, src.Len)
+	v.AddNulls(src.Valid)
+	next := int32(0)
+	for i := range v.Sizes {
+		v.Offsets[i], v.Sizes[i] = next, int32(src.ListLen(i))
+		next += v.Sizes[i]
+	}
+}
+
+// Flattened returns a vector of arrays as lists of their innermost elements: v itself, unless some array has several
+// dimensions or does not start at 1.
+func (v *Vector) Flattened() *Vector {
+	if v.Layout == types.LayoutList {
+		return v
+	}
+	flat := new(Vector)
+	flat.Reset(v.Type, v.Len)
+	for i := range v.Len {
+		if v.Const && i > 0 {
+			flat.Offsets[i], flat.Sizes[i] = 0, flat.Sizes[0]
+		} else if array, ok := v.Value(i).(types.Array); ok {
+			flat.Set(i, types.Array{Elements: array.Flat()})
+		}
+	}
+	flat.Narrow()
+	flat.Valid, flat.Const = v.Valid, v.Const
+	return flat
+}

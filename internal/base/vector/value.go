@@ -89,6 +89,23 @@ func (v *Vector) Set(i int, value any) {
 	}
 }
 
+// SetText is Set of the value that types.ParseText reads. The commonest types are read without boxing.
+func (v *Vector) SetText(i int, text string, style *types.Style) (err error) {
+	switch t := v.Type; {
+	case t.Kind == types.KindText:
+		v.SetString(i, text)
+	case t.IsInteger():
+		v.Ints[i], err = types.ParseInt(t, text)
+	case t.Layout() == types.LayoutFloat:
+		v.Floats[i], err = types.ParseFloat(t, text)
+	default:
+		var value any
+		value, err = types.ParseText(t, text, style)
+		v.Set(i, value)
+	}
+	return err
+}
+
 // AppendValue adds one row, under the conditions of Append, except that a coded vector may take a NULL.
 func (v *Vector) AppendValue(value any) {
 	v.Grow(1)
@@ -108,9 +125,7 @@ func (v *Vector) setNested(i int, value any) {
 		return
 	}
 	child, elements := v.Children[0], value.(types.Array).Elements
-	first := child.Len
-	v.Offsets[i], v.Sizes[i] = int32(first), int32(len(elements))
-	child.Grow(len(elements))
+	first := v.AddElements(i, len(elements))
 	for j, element := range elements {
 		child.Set(first+j, element)
 	}

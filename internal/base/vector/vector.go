@@ -90,6 +90,12 @@ func (v *Vector) ResetAs(t types.Type, layout types.Layout, scale, n int) {
 	}
 }
 
+// ResetStruct is Reset for a struct whose fields the caller goes on to reset, each to n rows.
+func (v *Vector) ResetStruct(t types.Type, fields, n int) {
+	v.reset(t, types.LayoutStruct, 0, n)
+	v.OwnChildren(fields)
+}
+
 // ResetCodes is Reset for a string vector whose values go in Codes.
 func (v *Vector) ResetCodes(t types.Type, dict *Vector, n int) {
 	v.reset(t, types.LayoutString, 0, 0)
@@ -156,6 +162,7 @@ func (v *Vector) OwnChildren(n int) []*Vector {
 // WritableValid returns the validity in a bitmap that v owns, creating it if there is none.
 func (v *Vector) WritableValid() Bitmap {
 	old := v.Valid
+	v.Const = false
 	v.Valid = resize(&v.own.Valid, Words(v.Len))
 	if old == nil {
 		fill(v.Valid, ^uint64(0))

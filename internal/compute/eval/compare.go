@@ -63,7 +63,7 @@ func (s *comparison) compare(left, right *vector.Vector, out []bool) {
 		}
 	}
 	for i := range out {
-		out[i] = !s.out.IsNull(i) && expr.Holds(s.op, vector.CompareRows(left, i, right, i))
+		out[i] = !s.out.IsNull(i) && s.op.Holds(vector.CompareRows(left, i, right, i))
 	}
 }
 
@@ -77,12 +77,12 @@ func compareStrings(op function.Comparison, a, b *vector.Vector, out []bool) {
 		}
 		return
 	}
-	ifLess := expr.Holds(op, -1)
+	ifLess := op.Holds(-1)
 	for i := range out {
 		if first, second := x[i].Prefix(), y[i].Prefix(); first != second {
 			out[i] = first < second == ifLess
 		} else {
-			out[i] = expr.Holds(op, vector.CompareStrings(a, i, b, i))
+			out[i] = op.Holds(vector.CompareStrings(a, i, b, i))
 		}
 	}
 }

@@ -72,7 +72,6 @@ func (c *compiler) compileNode(e expr.Expr, always bool) step {
 			s.args = append(s.args, c.compile(arg, always))
 		}
 		s.values = make([]*vector.Vector, len(e.Args))
-		s.scratch = make([]vector.Vector, len(e.Args))
 		return s
 	case *expr.Compare:
 		return &comparison{op: e.Op, left: c.compile(e.Left, always), right: c.compile(e.Right, always)}

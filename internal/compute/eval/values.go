@@ -38,25 +38,18 @@ type call struct {
 	call     *function.Call
 	args     []step
 	values   []*vector.Vector
-	scratch  []vector.Vector
 	out      vector.Vector
 }
 
 func (s *call) eval(b *vector.Batch, rows []uint32) (*vector.Vector, error) {
-	s.out.Reset(s.call.Result, count(b, rows))
 	for i, arg := range s.args {
 		v, err := arg.eval(b, rows)
 		if err != nil {
 			return nil, err
 		}
-		s.values[i] = v.Flat(&s.scratch[i])
-		if !s.function.SeesNulls {
-			s.out.AddNulls(v.Valid)
-		}
+		s.values[i] = v
 	}
-	err := s.function.Kernel(s.call, s.values, &s.out)
-	s.out.Type = s.call.Result
-	return &s.out, err
+	return &s.out, s.function.Run(s.call, s.values, count(b, rows), &s.out)
 }
 
 // sharedStep runs its expression once for each batch of a Projection, however often it is asked.

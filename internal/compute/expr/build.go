@@ -119,23 +119,5 @@ func Negate(op function.Comparison) function.Comparison {
 	}[op]
 }
 
-// Holds reports whether op is true of two values whose comparator returned order.
-func Holds(op function.Comparison, order int) bool {
-	switch op {
-	case function.Equal:
-		return order == 0
-	case function.NotEqual:
-		return order != 0
-	case function.Less:
-		return order < 0
-	case function.LessOrEqual:
-		return order <= 0
-	case function.Greater:
-		return order > 0
-	default:
-		return order >= 0
-	}
-}
-
 // IsEquality reports whether the comparison is =.
 func (e *Compare) IsEquality() bool { return e.Op == function.Equal }

@@ -1,9 +1,10 @@
 package function
 
 import (
+	"math"
 	"slices"
-	"strings"
 
+	"github.com/pggateway/pggateway/internal/base/memory"
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
@@ -11,9 +12,7 @@ import (
 
 func init() {
 	Declare(aggregateTopic,
-		Def("array_agg(anynonarray) anyarray", collect(func(_ *Call, values []any) (any, error) {
-			return types.Array{Elements: slices.Clip(values)}, nil
-		})),
+		Def("array_agg(anynonarray) anyarray", aggregator(newCollector)),
 		Def("array_agg(anyarray) anyarray", collect(stackArrays)),
 		Def("string_agg(T, T) T for text bytea", joinStrings),
 		Def("json_agg(anyelement) json; jsonb_agg(anyelement) jsonb", collect(aggregateJSONArray), Styled),
@@ -33,38 +32,139 @@ func init() {
 
 func isNull(value any) bool { return value == nil }
 
-// detached copies a string out of its page, and returns the bytes that the value takes.
-func detached(value any) (any, int) {
-	if s, ok := value.(string); ok {
-		value = strings.Clone(s)
-	}
-	return value, vector.ValueSize(value)
+// collector keeps all the rows of its arguments. By itself it is array_agg.
+type collector struct {
+	call  *Call
+	rows  *vector.Batch
+	bytes int64
+	// The rows of a group are chained from its latest back to its first. A link is a row's number plus one, so that 0
+	// ends a chain.
+	groups   []chain
+	previous []uint32
+	// finish, if set, computes a group's result from its arguments, row after row.
+	finish func(call *Call, values []any) (any, error)
 }
 
-// collect defines an aggregate that keeps all its arguments in one list, row after row, and computes its result from
-// that. It is NULL for no rows.
-func collect(result func(call *Call, values []any) (any, error)) Trait {
-	return fold[[]any]{
-		seesNulls: true,
-		add: func(values *[]any, args []*vector.Vector, row int) (gained int, _ error) {
-			for _, arg := range args {
-				value, size := detached(arg.Value(row))
-				*values, gained = append(*values, value), gained+size
-			}
-			return gained, nil
-		},
-		merge: func(values, later *[]any) (int, error) {
-			gained := vector.ValueSize(types.Row(*later))
-			*values = append(*values, *later...)
-			return gained, nil
-		},
-		result: func(call *Call, values *[]any) (any, error) {
-			if len(*values) == 0 {
-				return nil, nil
-			}
-			return result(call, *values)
-		},
+type chain struct{ latest, count uint32 }
+
+func newCollector(call *Call) Accumulator {
+	return &collector{call: call, rows: vector.NewBatch(call.Args)}
+}
+
+// collect defines an aggregate that computes its result from all its arguments in one list. It is NULL for no rows.
+func collect(finish func(call *Call, values []any) (any, error)) aggregator {
+	return func(call *Call) Accumulator {
+		return &collector{call: call, rows: vector.NewBatch(call.Args), finish: finish}
 	}
+}
+
+func (c *collector) Resize(groups int) { c.groups = grown(c.groups, groups) }
+
+// Size counts the rows twice, as their arrays grow by doubling.
+func (c *collector) Size() int64 { return sizeOf(c.groups) + sizeOf(c.previous) + 2*c.bytes }
+
+func (c *collector) Release() {
+	memory.Recycle(&c.groups)
+	memory.Recycle(&c.previous)
+}
+
+func (c *collector) Update(groups []uint32, args []*vector.Vector, n int) error {
+	first := len(c.previous)
+	if first+n > math.MaxInt32 {
+		return pgerr.New(pgerr.ProgramLimitExceeded, "an aggregate cannot collect more than %d values", math.MaxInt32)
+	}
+	c.bytes += c.rows.Retain(&vector.Batch{Len: n, Columns: args}, nil)
+	c.previous = grown(c.previous, first+n)
+	for i := range n {
+		g := &c.groups[groupOf(groups, i)]
+		c.previous[first+i] = g.latest
+		*g = chain{latest: uint32(first + i + 1), count: g.count + 1}
+	}
+	return nil
+}
+
+// rowsOf returns the rows of each group in turn, in their order. It follows all the chains one link at a time, so that
+// their cache misses overlap.
+func (c *collector) rowsOf(groups []uint32) []uint32 {
+	type walk struct{ link, end uint32 }
+	walks, total := make([]walk, 0, len(groups)), uint32(0)
+	for _, g := range groups {
+		if group := c.groups[g]; group.count > 0 {
+			total += group.count
+			walks = append(walks, walk{group.latest, total})
+		}
+	}
+	rows := make([]uint32, total)
+	for len(walks) > 0 {
+		left := 0
+		for _, w := range walks {
+			rows[w.end-1] = w.link - 1
+			walks[left] = walk{c.previous[w.link-1], w.end - 1}
+			left += int(types.BoolToInt(walks[left].link != 0))
+		}
+		walks = walks[:left]
+	}
+	return rows
+}
+
+func (c *collector) Merge(other Accumulator, from, into []uint32) error {
+	o, step := other.(*collector), vector.DefaultBatchSize
+	if o == c {
+		step = 1 // A later pair may read a group that an earlier one changed.
+	}
+	moving := vector.NewBatch(c.call.Args)
+	var owners []uint32
+	for first := 0; first < len(from); first += step {
+		sources := from[first:min(first+step, len(from))]
+		moving.Gather(o.rows, o.rowsOf(sources))
+		owners = owners[:0]
+		for i, g := range sources {
+			for range o.groups[g].count {
+				owners = append(owners, into[first+i])
+			}
+		}
+		if err := c.Update(owners, moving.Columns, moving.Len); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *collector) Results(groups []uint32, out *vector.Vector) error {
+	out.Reset(c.call.Result, len(groups))
+	rows := c.rowsOf(groups)
+	if c.finish == nil {
+		out.Children[0].Gather(c.rows.Columns[0], rows)
+	}
+	next := 0
+	for i, g := range groups {
+		count := int(c.groups[g].count)
+		switch {
+		case count == 0:
+			out.SetNull(i)
+		case c.finish == nil:
+			out.Offsets[i], out.Sizes[i] = int32(next), int32(count)
+		default:
+			result, err := c.finish(c.call, c.boxed(rows[next:next+count]))
+			if err != nil {
+				return err
+			}
+			out.Set(i, result)
+		}
+		next += count
+	}
+	out.Narrow()
+	return nil
+}
+
+func (c *collector) boxed(rows []uint32) []any {
+	values := make([]any, 0, len(rows)*len(c.rows.Columns))
+	for _, row := range rows {
+		for _, column := range c.rows.Columns {
+			values = append(values, column.Value(int(row)))
+		}
+	}
+	return values
 }
 
 func stackArrays(_ *Call, values []any) (any, error) {

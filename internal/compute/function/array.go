@@ -4,80 +4,40 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sort"
-	"strings"
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/types"
 )
 
 func init() {
-	contains := func(whole int) Kernel {
-		return Rowwise(func(call *Call, args []any) (any, error) {
-			has := membership(call, args[whole])
-			return !slices.ContainsFunc(args[1-whole].(types.Array).Flat(), func(v any) bool { return !has(v) }), nil
-		})
-	}
 	Declare(
 		"Arrays",
 		Def("array_length(anyarray, int4) int4", extent(func(d types.Dimension) int { return d.Length }), Infallible),
 		Def("array_lower(anyarray, int4) int4", extent(func(d types.Dimension) int { return d.Lower }), Infallible),
 		Def("array_upper(anyarray, int4) int4", extent(func(d types.Dimension) int { return d.Lower + d.Length - 1 }), Infallible),
-		Def("array_ndims(anyarray) int4", shape(func(d []types.Dimension) any { return int64(len(d)) }), Infallible),
+		Def("array_ndims(anyarray) int4", onLists(listExtent(func(types.Dimension) int { return 1 }), shape(countDimensions)), Infallible),
 		Def("array_dims(anyarray) text", shape(func(d []types.Dimension) any { return string(types.AppendDimensions(nil, d)) }), Infallible),
-		Def("cardinality(anyarray) int4", map1(func(a any) int64 { return int64(len(a.(types.Array).Flat())) })),
-		Def("array_append ||(anycompatiblearray, anycompatible) anycompatiblearray", insertion(0), SeesNulls),
-		Def("array_prepend ||(anycompatible, anycompatiblearray) anycompatiblearray", insertion(1), SeesNulls),
-		Def("array_cat ||(anycompatiblearray, anycompatiblearray) anycompatiblearray", Rowwise(concatenateArrays), SeesNulls),
-		Def("@>(anyarray, anyarray) bool", contains(0)),
-		Def("<@(anyarray, anyarray) bool", contains(1)),
-		Def("&&(anyarray, anyarray) bool", Rowwise(func(call *Call, args []any) (any, error) {
-			return slices.ContainsFunc(args[0].(types.Array).Flat(), membership(call, args[1])), nil
-		})),
+		Def("cardinality(anyarray) int4", total(cardinality)),
+		Def("array_append ||(anycompatiblearray, anycompatible) anycompatiblearray", onLists(joinLists, insertion(0)), SeesNulls),
+		Def("array_prepend ||(anycompatible, anycompatiblearray) anycompatiblearray", onLists(joinLists, insertion(1)), SeesNulls),
 		Def(
-			"array_position(anycompatiblearray, anycompatible, int4?) int4",
-			search(func(a types.Array, matches func(any) bool, args []any) (any, error) {
-				if len(args) == 3 && args[2] == nil {
-					return nil, pgerr.New(pgerr.NullValueNotAllowed, "initial position must not be null")
-				}
-				for i, element := range a.Elements {
-					if place := int64(i + 1 + a.Shift); place >= optional(args, 2, place) && matches(element) {
-						return place, nil
-					}
-				}
-				return nil, nil
-			}),
+			"array_cat ||(anycompatiblearray, anycompatiblearray) anycompatiblearray",
+			onLists(concatenateLists, Rowwise(concatenateArrays)),
 			SeesNulls,
 		),
+		Def("@>(anyarray, anyarray) bool", Kernel(firstHasAll.kernel)),
+		Def("<@(anyarray, anyarray) bool", Kernel(secondHasAll.kernel)),
+		Def("&&(anyarray, anyarray) bool", Kernel(anyShared.kernel)),
+		Def("array_position(anycompatiblearray, anycompatible, int4?) int4", onLists(positionInLists, search(firstPosition)), SeesNulls),
+		Def("array_positions(anycompatiblearray, anycompatible) int4[]", onLists(positionsInLists, search(allPositions)), SeesNulls),
+		Def("array_remove(anycompatiblearray, anycompatible) anycompatiblearray", onLists(removeFromLists, search(removeElements)), SeesNulls),
 		Def(
-			"array_positions(anycompatiblearray, anycompatible) int4[]",
-			search(func(a types.Array, matches func(any) bool, _ []any) (any, error) {
-				var places types.Array
-				for i, element := range a.Elements {
-					if matches(element) {
-						places.Elements = append(places.Elements, int64(i+1+a.Shift))
-					}
-				}
-				return places, nil
-			}),
+			"array_replace(anycompatiblearray, anycompatible, anycompatible) anycompatiblearray",
+			onLists(replaceInLists, Rowwise(replaceElements)),
 			SeesNulls,
 		),
-		Def(
-			"array_remove(anycompatiblearray, anycompatible) anycompatiblearray",
-			search(func(a types.Array, matches func(any) bool, _ []any) (any, error) {
-				kept := slices.DeleteFunc(slices.Clone(a.Elements), matches)
-				return types.Reshape(kept, []types.Dimension{{Lower: a.Shift + 1}}), nil
-			}),
-			SeesNulls,
-		),
-		Def("array_replace(anycompatiblearray, anycompatible, anycompatible) anycompatiblearray", Rowwise(replaceElements), SeesNulls),
 		Def("array_fill(anyelement, int4[], int4[]?) anyarray", Rowwise(fillArray), SeesNulls),
-		Def("trim_array(anyarray, int4) anyarray", try2(func(value any, n int64) (any, error) {
-			a := value.(types.Array)
-			if n < 0 || n > int64(len(a.Elements)) {
-				return nil, pgerr.New(pgerr.ArraySubscriptError, "number of elements to trim must be between 0 and %d", len(a.Elements))
-			}
-			return types.Array{Elements: slices.Clip(a.Elements[:len(a.Elements)-int(n)])}, nil
-		})),
+		Def("trim_array(anyarray, int4) anyarray", onLists(trimLists, try2(trimArray))),
 		Def("width_bucket(anycompatible, anycompatiblearray) int4", Rowwise(func(call *Call, args []any) (any, error) {
 			bounds := args[1].(types.Array)
 			if bounds.Nested() {
@@ -91,14 +51,8 @@ func init() {
 			), nil
 		})),
 		Def("array_shuffle(anyarray) anyarray; array_sample(anyarray, int4) anyarray", Rowwise(sampleArray), Harmless),
-		Def("array_to_string(anyarray, text, text?) text", Rowwise(arrayToString), SeesNulls, Styled),
-		Def("string_to_array(text, text, text?) text[]", Rowwise(func(call *Call, args []any) (any, error) {
-			if args[0] == nil {
-				return nil, nil
-			}
-			fields, err := splitString(call, args)
-			return types.Array{Elements: fields}, err
-		}), SeesNulls, Infallible),
+		Def("array_to_string(anyarray, text, text?) text", Kernel(arraysToStrings), SeesNulls, Styled),
+		Def("string_to_array(text, text, text?) text[]", total(splitStrings), SeesNulls),
 		Def("string_to_table(text, text, text?) text", listing(splitString), SeesNulls),
 	)
 }
@@ -111,12 +65,12 @@ func dimensionOf(a types.Array, axis int64) (types.Dimension, bool) {
 }
 
 func extent(measure func(types.Dimension) int) Kernel {
-	return Rowwise(func(_ *Call, args []any) (any, error) {
+	return onLists(listExtent(measure), Rowwise(func(_ *Call, args []any) (any, error) {
 		if d, ok := dimensionOf(args[0].(types.Array), args[1].(int64)); ok {
 			return int64(measure(d)), nil
 		}
 		return nil, nil
-	})
+	}))
 }
 
 func shape(describe func([]types.Dimension) any) Kernel {
@@ -127,6 +81,8 @@ func shape(describe func([]types.Dimension) any) Kernel {
 		return nil, nil
 	})
 }
+
+func countDimensions(d []types.Dimension) any { return int64(len(d)) }
 
 // insertion makes the kernel of array_append or array_prepend. array is the index of the argument that is the array.
 func insertion(array int) Kernel {
@@ -171,11 +127,6 @@ func matching(call *Call, value any) func(any) bool {
 	}
 }
 
-func membership(call *Call, array any) func(any) bool {
-	elements := array.(types.Array).Flat()
-	return func(value any) bool { return value != nil && slices.ContainsFunc(elements, matching(call, value)) }
-}
-
 func search(f func(a types.Array, matches func(any) bool, args []any) (any, error)) Kernel {
 	return Rowwise(func(call *Call, args []any) (any, error) {
 		a, ok := args[0].(types.Array)
@@ -187,6 +138,47 @@ func search(f func(a types.Array, matches func(any) bool, args []any) (any, erro
 		}
 		return f(a, matching(call, args[1]), args)
 	})
+}
+
+var errNullStart = pgerr.New(pgerr.NullValueNotAllowed, "initial position must not be null")
+
+func firstPosition(a types.Array, matches func(any) bool, args []any) (any, error) {
+	if len(args) == 3 && args[2] == nil {
+		return nil, errNullStart
+	}
+	for i, element := range a.Elements {
+		if place := int64(i + 1 + a.Shift); place >= optional(args, 2, place) && matches(element) {
+			return place, nil
+		}
+	}
+	return nil, nil
+}
+
+func allPositions(a types.Array, matches func(any) bool, _ []any) (any, error) {
+	var places types.Array
+	for i, element := range a.Elements {
+		if matches(element) {
+			places.Elements = append(places.Elements, int64(i+1+a.Shift))
+		}
+	}
+	return places, nil
+}
+
+func removeElements(a types.Array, matches func(any) bool, _ []any) (any, error) {
+	kept := slices.DeleteFunc(slices.Clone(a.Elements), matches)
+	return types.Reshape(kept, []types.Dimension{{Lower: a.Shift + 1}}), nil
+}
+
+func errTrim(length int) error {
+	return pgerr.New(pgerr.ArraySubscriptError, "number of elements to trim must be between 0 and %d", length)
+}
+
+func trimArray(value any, n int64) (any, error) {
+	a := value.(types.Array)
+	if n < 0 || n > int64(len(a.Elements)) {
+		return nil, errTrim(len(a.Elements))
+	}
+	return types.Array{Elements: slices.Clip(a.Elements[:len(a.Elements)-int(n)])}, nil
 }
 
 func replaceElements(call *Call, args []any) (any, error) {
@@ -251,45 +243,17 @@ func sampleArray(_ *Call, args []any) (any, error) {
 	return types.Array{Elements: elements[:n]}, nil
 }
 
-func arrayToString(call *Call, args []any) (any, error) {
-	if args[0] == nil || args[1] == nil {
-		return nil, nil
-	}
-	var parts []string
-	for _, element := range args[0].(types.Array).Flat() {
-		if element != nil {
-			parts = append(parts, textOf(call, call.Args[0].Element(), element))
-		} else if len(args) == 3 && args[2] != nil {
-			parts = append(parts, args[2].(string))
-		}
-	}
-	return strings.Join(parts, args[1].(string)), nil
-}
-
 func textOf(call *Call, t types.Type, value any) string {
 	call.buffer = types.AppendText(call.buffer[:0], t, value, call.style())
 	return string(call.buffer)
 }
 
-// splitString cuts at a delimiter, or into characters if that is NULL.
-func splitString(_ *Call, args []any) (fields []any, _ error) {
-	s, _ := args[0].(string)
-	delimiter, _ := args[1].(string)
-	parts := []string{s}
-	if s == "" {
-		return nil, nil
-	}
-	if args[1] != "" {
-		parts = strings.Split(s, delimiter)
-	}
-	for _, part := range parts {
-		if len(args) == 3 && args[2] == part {
-			fields = append(fields, nil)
-		} else {
-			fields = append(fields, part)
-		}
-	}
-	return fields, nil
+// splitString gives the elements of string_to_array.
+func splitString(call *Call, args []any) ([]any, error) {
+	split := &Function{Kernel: splitStrings, SeesNulls: true}
+	fields, err := split.Apply(call.inner(0, types.ArrayOf(types.Text), call.Args...), args...)
+	array, _ := fields.(types.Array)
+	return array.Elements, err
 }
 
 func textArray(parts []string) types.Array {

@@ -123,9 +123,10 @@ func (key castKey) build(fromString bool) *Function {
 	switch {
 	case declared:
 	case key.from == key.to && types.Of(key.to).IsNested():
-		c.traits = []Trait{Rowwise(func(call *Call, args []any) (any, error) {
+		c.traits = []Trait{onLists(castChildren(key.truncates), Rowwise(func(call *Call, args []any) (any, error) {
 			return castNested(call.Env, call.Args[0], call.Result, args[0], key.truncates)
-		})}
+		}))}
+		key.modified = false // The casts of the members apply the modifier.
 	case key.from == key.to:
 		c.traits = []Trait{identity, Increasing}
 		key.styled = false
@@ -156,13 +157,21 @@ var toText total = func(call *Call, args []*vector.Vector, out *vector.Vector) e
 	return writeRows(call, out, func(dst []byte, i int) ([]byte, error) { return in.AppendText(dst, call.Args[0], i, style), nil })
 }
 
-var fromText = Rowwise(func(call *Call, args []any) (any, error) {
-	t := call.Result
-	if t.Kind != types.KindInterval { // An interval's fields say what a bare number means.
-		t = t.WithoutMod()
+var fromText Kernel = func(call *Call, args []*vector.Vector, out *vector.Vector) error {
+	if out.Type.Kind != types.KindInterval { // An interval's fields say what a bare number means.
+		out.Type = out.Type.WithoutMod()
 	}
-	return types.ParseText(t, args[0].(string), call.style())
-})
+	style := call.style()
+	for i, text := range column[string](call, args, 0) {
+		if !out.IsNull(i) {
+			if err := out.SetText(i, text, style); err != nil {
+				return err
+			}
+		}
+	}
+	out.Narrow()
+	return nil
+}
 
 // thenFit applies the result's modifier to what a kernel gives.
 func thenFit(k Kernel, truncates bool) Kernel {
@@ -216,12 +225,45 @@ func castNested(env Env, from, to types.Type, value any, explicit bool) (any, er
 			return row, nil
 		}
 	}
+	return memberCast(from, to, explicit).Apply(&Call{Env: env, Args: []types.Type{from}, Result: to}, value)
+}
+
+func memberCast(from, to types.Type, explicit bool) *Function {
 	context := Assignment
 	if explicit {
 		context = Explicit
 	}
 	f, _ := Cast(from, to, context) // castable has looked at every member.
-	return f.Apply(&Call{Env: env, Args: []types.Type{from}, Result: to}, value)
+	return f
+}
+
+// castChildren converts all the elements of lists, or each field of structs, as one vector.
+func castChildren(explicit bool) Kernel {
+	return func(call *Call, args []*vector.Vector, out *vector.Vector) error {
+		from, to := call.Args[0], call.Result
+		if to.Kind == types.KindArray {
+			out.Relist(to, args[0])
+			elements := args[0].AllElements(call.spare(0))
+			if elements.Len == 0 {
+				return nil
+			}
+			inner := call.inner(0, to.Element(), from.Element())
+			return memberCast(from.Element(), to.Element(), explicit).Run(inner, []*vector.Vector{elements}, elements.Len, out.Children[0])
+		}
+		if from.Fields() == nil || to.Fields() == nil {
+			return identity(call, args, out)
+		}
+		for i, field := range to.Fields() {
+			source := from.Fields()[i].Type
+			inner := call.inner(i, field.Type, source)
+			member := new(vector.Vector)
+			member.Member(source, args[0], i)
+			if err := memberCast(source, field.Type, explicit).Run(inner, []*vector.Vector{member}, out.Len, out.Children[i]); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
 }
 
 // DeclaredCast is a cast between two scalar types that does not merely go through their text.

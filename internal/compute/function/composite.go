@@ -7,22 +7,21 @@ import (
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/types"
+	"github.com/pggateway/pggateway/internal/base/vector"
 )
 
 // The constructors and accessors of arrays and composites.
 var (
 	// MakeArray is ARRAY[...], of elements or of arrays.
-	MakeArray = specialForm("array", Rowwise(makeArray), SeesNulls)
+	MakeArray = specialForm("array", Kernel(makeArrays), SeesNulls)
 	// MakeRow is ROW(...).
-	MakeRow = specialForm("row", Rowwise(func(_ *Call, args []any) (any, error) {
-		return types.Row(slices.Clone(args)), nil
-	}), SeesNulls, Infallible)
+	MakeRow = specialForm("row", total(makeRows), SeesNulls)
 	// Subscript takes an array and an integer for each dimension.
-	Subscript = specialForm("subscript", Rowwise(subscript), Infallible)
+	Subscript = specialForm("subscript", onLists(subscriptLists, Rowwise(subscript)), Infallible)
 	// Slice takes an array and a lower and an upper bound for each dimension.
-	Slice = specialForm("slice", Rowwise(func(_ *Call, args []any) (any, error) {
+	Slice = specialForm("slice", onLists(sliceLists, Rowwise(func(_ *Call, args []any) (any, error) {
 		return sliceArray(args[0].(types.Array), args[1:]), nil
-	}), Infallible)
+	})), Infallible)
 )
 
 var fields sync.Map
@@ -31,17 +30,31 @@ var fields sync.Map
 func Field(i int) *Function {
 	f, ok := fields.Load(i)
 	if !ok {
-		f, _ = fields.LoadOrStore(i, specialForm("field"+strconv.Itoa(i+1), Rowwise(func(_ *Call, args []any) (any, error) {
-			return args[0].(types.Row)[i], nil
-		}), Infallible))
+		f, _ = fields.LoadOrStore(i, specialForm("field"+strconv.Itoa(i+1), total(func(_ *Call, args []*vector.Vector, out *vector.Vector) error {
+			out.Member(out.Type, args[0], i)
+			return nil
+		})))
 	}
 	return f.(*Function)
 }
 
-func makeArray(call *Call, args []any) (any, error) {
-	if len(args) == 0 || call.Args[0].Kind != types.KindArray {
-		return types.Array{Elements: slices.Clone(args)}, nil
+func makeRows(_ *Call, args []*vector.Vector, out *vector.Vector) error {
+	out.ResetStruct(out.Type, len(args), out.Len)
+	for i, field := range out.Children {
+		field.Alias(args[i])
 	}
+	return nil
+}
+
+func makeArrays(call *Call, args []*vector.Vector, out *vector.Vector) error {
+	if len(args) > 0 && call.Args[0].Kind == types.KindArray {
+		return Rowwise(stackArguments)(call, args, out)
+	}
+	return joinLists(call, args, out)
+}
+
+// stackArguments makes an array of one more dimension than its arguments have.
+func stackArguments(_ *Call, args []any) (any, error) {
 	first, _ := args[0].(types.Array)
 	dimensions := first.Dimensions()
 	for _, arg := range args[1:] {

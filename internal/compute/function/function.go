@@ -1,6 +1,7 @@
 package function
 
 import (
+	"slices"
 	"time"
 
 	"github.com/pggateway/pggateway/internal/base/types"
@@ -41,6 +42,24 @@ const (
 	Greater
 	GreaterOrEqual
 )
+
+// Holds reports whether two values pass the comparison, given the sign of their order.
+func (c Comparison) Holds(order int) bool {
+	switch c {
+	case Equal:
+		return order == 0
+	case NotEqual:
+		return order != 0
+	case Less:
+		return order < 0
+	case LessOrEqual:
+		return order <= 0
+	case Greater:
+		return order > 0
+	default:
+		return order >= 0
+	}
+}
 
 // Direction is how a function's result follows one of its arguments.
 type Direction int8
@@ -96,6 +115,9 @@ type Function struct {
 	// Expand computes a SetReturning function for one row of arguments, calling yield with each
 	// value until it returns false. With several columns, Result is a record and values are Rows.
 	Expand func(call *Call, args []any, yield func(any) bool) error
+	// ListsElements marks a SetReturning function whose values are the elements of its one argument, an array. They
+	// can then be taken from the vector, without Expand.
+	ListsElements bool
 	// NewAccumulator starts an Aggregate or OrderedSet function.
 	NewAccumulator func(call *Call) Accumulator
 	// IsMode is set by Mode.
@@ -124,7 +146,12 @@ type Call struct {
 	scratch [4]*vector.Vector
 	values  [resultSlot + 1]*vector.Unpacked
 	buffer  []byte
-	shifts  [2]*zoneShifts
+	rows    []uint32
+	// flat holds the arguments that Run has written out, and args all of them. inners are calls that the kernel makes.
+	flat   []vector.Vector
+	args   []*vector.Vector
+	inners []*Call
+	shifts [2]*zoneShifts
 }
 
 // smallResult is the bytes that a batch may take without asking.
@@ -157,6 +184,17 @@ func (c *Call) spare(slot int) *vector.Vector {
 		c.scratch[slot] = new(vector.Vector)
 	}
 	return c.scratch[slot]
+}
+
+// inner returns a call that the kernel makes of another function, and keeps between batches.
+func (c *Call) inner(slot int, result types.Type, args ...types.Type) *Call {
+	for len(c.inners) <= slot {
+		c.inners = append(c.inners, nil)
+	}
+	if c.inners[slot] == nil {
+		c.inners[slot] = &Call{Env: c.Env, Args: slices.Clone(args), Result: result}
+	}
+	return c.inners[slot]
 }
 
 // resultSlot is the scratch space of a kernel's results. Those before it serve its arguments.
@@ -225,10 +263,30 @@ func (f *Function) Apply(call *Call, values ...any) (any, error) {
 		args[i] = vector.FromValues(call.Args[i], value)
 		args[i].Const = true
 	}
-	out := vector.New(call.Result)
-	out.Reset(call.Result, 1)
-	if err := f.Kernel(call, args, out); err != nil {
+	out := new(vector.Vector)
+	if err := f.Run(call, args, 1, out); err != nil {
 		return nil, err
 	}
 	return out.Value(0), nil
+}
+
+// Run resets out to a Scalar function's values for n rows of arguments, which may be dictionary-coded. out is valid
+// until the call runs again, or the arguments change.
+func (f *Function) Run(call *Call, args []*vector.Vector, n int, out *vector.Vector) error {
+	out.Reset(call.Result, n)
+	call.args = append(call.args[:0], args...)
+	for i, arg := range args {
+		if arg.Dict != nil {
+			if call.flat == nil {
+				call.flat = make([]vector.Vector, len(args))
+			}
+			call.args[i] = arg.Flat(&call.flat[i])
+		}
+		if !f.SeesNulls {
+			out.AddNulls(arg.Valid)
+		}
+	}
+	err := f.Kernel(call, call.args, out)
+	out.Type = call.Result
+	return err
 }

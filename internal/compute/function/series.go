@@ -18,7 +18,7 @@ func init() {
 			Expander(timeSeries),
 		),
 		Def("generate_series(timestamptz, timestamptz, interval) timestamptz", Expander(timeSeries), Styled),
-		Def("unnest(anyarray) anyelement", listing(func(_ *Call, args []any) ([]any, error) { return args[0].(types.Array).Flat(), nil })),
+		Def("unnest(anyarray) anyelement", listing(elementsOf), listsElements),
 		Def("generate_subscripts(anyarray, int4, bool?) int4", Expander(func(call *Call, args []any, yield func(any) bool) error {
 			d, ok := dimensionOf(args[0].(types.Array), args[1].(int64))
 			first := int64(d.Lower)
@@ -36,6 +36,10 @@ func init() {
 		})),
 	)
 }
+
+var listsElements = property(func(f *Function) { f.ListsElements = true })
+
+func elementsOf(_ *Call, args []any) ([]any, error) { return args[0].(types.Array).Flat(), nil }
 
 // listing defines a set-returning function whose values are few enough to hold.
 func listing(list func(call *Call, args []any) ([]any, error)) Expander {

@@ -200,7 +200,7 @@ func compare(op function.Comparison, t types.Type, a, b Bounds) outcomes {
 	result := when(!a.NoNulls || !b.NoNulls, mayBeNull)
 	for i, possible := range [3]bool{lowToHigh < 0 || bNaN, equal || aNaN && bNaN, highToLow > 0 || aNaN} {
 		if possible {
-			holds := expr.Holds(op, i-1)
+			holds := op.Holds(i - 1)
 			result |= when(holds, mayBeTrue) | when(!holds, mayBeFalse)
 		}
 	}

@@ -22,6 +22,7 @@ func ScanBatches(request ScanRequest, batches []*vector.Batch) Scan {
 func ScanBatchesFrom(request ScanRequest, next func() (*vector.Batch, error)) Scan {
 	current := &vector.Batch{}
 	offset := 0
+	parts := make([]vector.Vector, len(request.Columns))
 	return NewSerialScan(request, func(_ context.Context, into *vector.Batch) error {
 		into.Len = 0
 		for offset == current.Len {
@@ -34,15 +35,8 @@ func ScanBatchesFrom(request ScanRequest, next func() (*vector.Batch, error)) Sc
 		into.Len = min(max(request.BatchSize, 1), current.Len-offset)
 		for i, column := range request.Columns {
 			whole := current.Columns[column.Index]
-			v := into.Columns[i]
-			if len(column.Path) == 0 {
-				v.Slice(whole, offset, offset+into.Len)
-				continue
-			}
-			v.Reset(column.T, into.Len)
-			for row := range v.Len {
-				v.Set(row, Descend(whole.Value(offset+row), column.Path))
-			}
+			parts[i].Slice(whole, offset, offset+into.Len)
+			into.Columns[i].Member(column.T, &parts[i], column.Path...)
 		}
 		offset += into.Len
 		return nil

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/pggateway/pggateway/internal/base/profile"
+	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/compute/eval"
 	"github.com/pggateway/pggateway/internal/compute/expr"
@@ -43,7 +44,7 @@ func (t *Computed) Scan(ctx context.Context, request ScanRequest) (Scan, error) 
 		for i, column := range request.Columns {
 			into.Columns[i].Reset(column.T, into.Len)
 			for j, row := range rows[:into.Len] {
-				into.Columns[i].Set(j, Descend(row[column.Index], column.Path))
+				into.Columns[i].Set(j, types.Descend(row[column.Index], column.Path))
 			}
 		}
 		rows = rows[into.Len:]

@@ -6,7 +6,6 @@ import (
 	"github.com/pggateway/pggateway/internal/base/memory"
 	"github.com/pggateway/pggateway/internal/base/profile"
 	"github.com/pggateway/pggateway/internal/base/scheduler"
-	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/compute/expr"
 	"github.com/pggateway/pggateway/internal/compute/function"
@@ -78,17 +77,6 @@ type Reader interface {
 	// Next returns a batch with at least one row, valid until the next call, or nil at the end.
 	// By the next call, the batch has been pushed through the whole pipeline.
 	Next(ctx context.Context) (*vector.Batch, error)
-}
-
-// Descend returns the member of a composite value at a ScanColumn's Path.
-func Descend(value any, path []int) any {
-	for _, step := range path {
-		if value == nil {
-			break
-		}
-		value = value.(types.Row)[step]
-	}
-	return value
 }
 
 // Drain passes consume all of a reader's batches.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/types"
+	"github.com/pggateway/pggateway/internal/base/vector"
 )
 
 // Name is a relation's name. In a query, the first two parts may be missing.
@@ -61,7 +62,7 @@ type Column struct {
 // Nanoseconds knows where a column's values have them.
 type Nanoseconds interface {
 	// LosesNanos reports whether reading floors any part of a value of the column's Exact twin.
-	LosesNanos(exact any) bool
+	LosesNanos(exact *vector.Vector, row int) bool
 }
 
 // DefaultScale is that with which an Iceberg table stores a numeric of no known scale.

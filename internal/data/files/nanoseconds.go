@@ -37,7 +37,7 @@ func (b *binding) refuseLostNanos(ctx context.Context, checked []parquet.Field) 
 	return scan.ReadAll(ctx, file, fields, func(in *vector.Batch) error {
 		for i, field := range fields {
 			for row := range in.Len {
-				if field.LosesNanos(in.Columns[i].Value(row)) {
+				if field.LosesNanos(in.Columns[i], row) {
 					return atRow(errNanos, done+int64(row), field.Name)
 				}
 			}

@@ -90,7 +90,7 @@ func decodesAs(stored, t types.Type) bool {
 // input returns how to read one of a binding's columns, or a member of it.
 func (b *binding) input(i int, path []int) (scan.Input, error) {
 	if b.sources[i] < 0 {
-		return scan.Constant(catalog.Descend(b.constants[i], path)), nil
+		return scan.Constant(types.Descend(b.constants[i], path)), nil
 	}
 	field, err := fieldAs(b.fields[b.sources[i]], b.columns[i].Type)
 	if err != nil {

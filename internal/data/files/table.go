@@ -11,6 +11,7 @@ import (
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/profile"
 	"github.com/pggateway/pggateway/internal/base/storage"
+	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/compute/prune"
 	"github.com/pggateway/pggateway/internal/data/catalog"
@@ -70,7 +71,7 @@ func (t *Table) fillZone(zone prune.Zone, f *file, columns []catalog.ScanColumn)
 			if err != nil {
 				return err
 			}
-			zone[slot] = prune.Only(catalog.Descend(value, c.Path))
+			zone[slot] = prune.Only(types.Descend(value, c.Path))
 		}
 	}
 	return nil
@@ -268,15 +269,10 @@ func (s *textScan) fill(ctx context.Context, into *vector.Batch) error {
 		if into.Len == 0 {
 			break
 		}
-		if len(c.Path) == 0 {
-			into.Columns[slot].Reset(c.T, 0)
-			into.Columns[slot].Append(s.whole.Columns[slot], nil)
-			continue
-		}
-		into.Columns[slot].Reset(c.T, into.Len)
-		for row := range into.Len {
-			into.Columns[slot].Set(row, catalog.Descend(s.whole.Columns[slot].Value(row), c.Path))
-		}
+		var member vector.Vector
+		member.Member(c.T, s.whole.Columns[slot], c.Path...)
+		into.Columns[slot].Reset(c.T, 0)
+		into.Columns[slot].Append(&member, nil)
 	}
 	return nil
 }

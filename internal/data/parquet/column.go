@@ -110,6 +110,15 @@ func (c *Column) scaled(stored int64) int64 {
 // Chunk returns the column's part of a row group.
 func (c *Column) Chunk(group int) *Chunk { return &c.footer.RowGroups[group].Chunks[c.node.leaf] }
 
+// DecodedBytes estimates the memory that the column's values in a row group take as a vector.
+func (c *Column) DecodedBytes(group int) int64 {
+	chunk := c.Chunk(group)
+	if c.Type.Layout() == types.LayoutString {
+		return 16*chunk.values + chunk.uncompressed
+	}
+	return 8 * chunk.values
+}
+
 // Key returns the cache key for something decoded from one of the column's chunks.
 func (c *Column) Key(kind string, group, page int) storage.Key {
 	if c.declared != nil {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/types"
+	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/compute/prune"
 )
 
@@ -131,34 +132,35 @@ func IntervalText(d types.Duration) string {
 
 var isoIntervals = &types.Style{IntervalFormat: types.ISOIntervals}
 
-// store fits a value to the declared type as an assignment does, and returns it as a file holds it.
-func (d *Declaration) store(column string, value any) (any, error) {
-	switch value := value.(type) {
-	case int64:
-		return value, d.checkRange(value)
-	case types.Decimal:
-		return d.storeDecimal(column, value)
-	case types.Duration:
-		return IntervalText(value), nil
-	case string:
-		if d.Type.Kind == types.KindJSON || d.Type.Kind == types.KindName {
-			return d.readString(value)
-		}
-		return types.FitString(d.Type, value, false)
+// store fits a row of values to the declared type as an assignment does, and writes it to out as a file holds it.
+func (d *Declaration) store(column string, values, out *vector.Vector, row int) (err error) {
+	var text string
+	switch d.Type.Kind {
+	case types.KindInt2, types.KindOID:
+		out.Ints[row] = values.Ints[row]
+		return d.checkRange(values.Ints[row])
+	case types.KindNumeric:
+		stored, err := d.storeDecimal(column, values.Decimal(row))
+		out.SetDecimal(row, stored)
+		return err
+	case types.KindInterval:
+		text = IntervalText(values.Duration(row))
+	case types.KindJSON, types.KindName:
+		text, err = d.readString(values.String(row))
+	default:
+		text, err = types.FitString(d.Type, values.String(row), false)
 	}
-	return value, nil
+	out.SetString(row, text)
+	return err
 }
 
-func (d *Declaration) storeDecimal(column string, value types.Decimal) (any, error) {
+func (d *Declaration) storeDecimal(column string, value types.Decimal) (types.Decimal, error) {
 	precision, scale, _ := d.Stored.PrecisionScale()
 	stored, err := value.Fit(precision, scale)
-	if err != nil {
-		return nil, err
-	}
-	if !d.Trimmed && stored.Cmp(value) != 0 {
-		return nil, pgerr.Unsupported("storing %s in column %q, which keeps %d digits after the point,", value, column, scale).
+	if err == nil && !d.Trimmed && stored.Cmp(value) != 0 {
+		err = pgerr.Unsupported("storing %s in column %q, which keeps %d digits after the point,", value, column, scale).
 			WithDetail("The column has the scale of the expression that CREATE TABLE AS made it from.").
 			WithHint("Round the value, or make the table with a cast to a type such as numeric(38,10).")
 	}
-	return stored, nil
+	return stored, err
 }

@@ -19,6 +19,7 @@ type Decoder struct {
 	stored      []byte
 	definitions []int32
 	scratch     []int32
+	bits        []uint64
 }
 
 // Dictionary is a chunk's distinct values.
@@ -28,9 +29,6 @@ type Dictionary struct {
 	page    *Page
 	size    int64
 }
-
-// Size returns the bytes held.
-func (d *Dictionary) Size() int64 { return d.size }
 
 // sections is a page's contents, decompressed.
 type sections struct {
@@ -86,8 +84,29 @@ func (d *Decoder) open(ctx context.Context, c *Column, source *Source, group int
 	return s, err
 }
 
-// Dictionary decodes a chunk's dictionary page.
-func (d *Decoder) Dictionary(ctx context.Context, c *Column, source *Source, group int, at storage.Range) (*Dictionary, error) {
+// CachedDictionary returns a chunk's dictionary. cache may be nil.
+func (d *Decoder) CachedDictionary(
+	ctx context.Context,
+	cache *storage.Cache,
+	c *Column,
+	source *Source,
+	group int,
+	at storage.Range,
+) (*Dictionary, error) {
+	// A cached page of numbers holds the values themselves, so only a dictionary of strings is worth caching.
+	if c.Type.Layout() != types.LayoutString {
+		cache = nil
+	}
+	return storage.Get(ctx, cache, c.Key("dictionary", group, 0), func() (*Dictionary, int64, error) {
+		dictionary, err := d.dictionary(ctx, c, source, group, at)
+		if err != nil {
+			return nil, 0, err
+		}
+		return dictionary, dictionary.size, nil
+	})
+}
+
+func (d *Decoder) dictionary(ctx context.Context, c *Column, source *Source, group int, at storage.Range) (*Dictionary, error) {
 	p := NewPage()
 	defer p.Release()
 	s, err := d.open(ctx, c, source, group, at, p)

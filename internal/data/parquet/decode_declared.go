@@ -31,15 +31,28 @@ func (c *Column) declare(p *Page) error {
 }
 
 func declareValues(field *Field, p *Page) error {
-	values := vector.New(field.Type)
+	stored, values := new(vector.Vector), new(vector.Vector)
+	p.Slice(stored, field.Declared.Stored, 0, p.Rows)
 	values.Reset(field.Type, p.Rows)
 	for i := range p.Rows {
-		value, err := field.FromStored(p.Value(field.Declared.Stored, i))
-		if err != nil {
-			return err
+		if field.Type.Kind == types.KindInterval {
+			if err := values.SetText(i, stored.String(i), nil); err != nil {
+				return field.unfit(err)
+			}
+			continue
 		}
-		values.Set(i, value)
+		digits, scale, fits := stored.Long(i)
+		switch {
+		case !field.Declared.Trimmed:
+			values.CopyDecimal(i, stored, i)
+		case fits:
+			digits, scale = digits.Trim(scale)
+			values.SetLong(i, digits, scale)
+		default:
+			values.SetDecimal(i, stored.Decimal(i).Trim())
+		}
 	}
+	values.Narrow()
 	*p = Page{Rows: p.Rows, Values: values, buffers: p.buffers}
 	return nil
 }

@@ -39,25 +39,23 @@ type Field struct {
 func (f *Field) hasID() bool { return f.ID != 0 || f.ZeroID }
 
 // SetStruct makes the field a struct of its Children.
-func (f *Field) SetStruct() {
+func (f *Field) SetStruct() { f.Type = f.structType() }
+
+func (f *Field) structType() types.Type {
 	members := make([]types.Field, len(f.Children))
 	for i, child := range f.Children {
 		members[i] = types.Field{Name: child.Name, Type: child.Type}
 	}
-	f.Type = types.RecordOf(members)
+	return types.RecordOf(members)
 }
 
 // SetList makes the field a list of its one child.
 func (f *Field) SetList() {
 	element := &f.Children[0]
 	f.Lists = element.IsList()
-	switch {
-	case f.Lists && !f.Verbatim:
+	f.Type = types.ArrayOf(element.Type)
+	if f.Lists && !f.Verbatim {
 		f.Type = types.JSONB
-	case element.Type.Kind == types.KindArray:
-		f.Type = element.Type // An array's type does not tell its dimensions.
-	default:
-		f.Type = types.ArrayOf(element.Type)
 	}
 }
 
@@ -66,8 +64,7 @@ func (f *Field) SetMap() {
 	f.Map = true
 	f.Type = types.JSONB
 	if f.Verbatim {
-		f.SetStruct()
-		f.Type = types.ArrayOf(f.Type)
+		f.Type = types.ArrayOf(f.structType())
 	}
 }
 

@@ -40,7 +40,7 @@ type Chunk struct {
 	Bytes storage.Range
 
 	codec                           int
-	values                          int64
+	values, uncompressed            int64
 	nulls                           int64 // -1 when unknown
 	min, max                        []byte
 	legacyBounds, encrypted         bool
@@ -217,7 +217,7 @@ func (c *Chunk) readMetadata(t *thrift) {
 		switch id {
 		case 4, 5, 7, 9:
 			at[id] = t.int64()
-		case 11, 14, 15:
+		case 6, 11, 14, 15:
 			at[id] = t.optionalInt64()
 		case 12:
 			c.readStatistics(t)
@@ -229,6 +229,7 @@ func (c *Chunk) readMetadata(t *thrift) {
 	}
 	c.codec = int(at[4])
 	c.values = at[5]
+	c.uncompressed = at[6]
 	c.Bytes = storage.Range{Start: start, End: start + at[7]}
 	c.bloom = storage.Range{Start: at[14], End: at[14] + at[15]}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/types"
+	"github.com/pggateway/pggateway/internal/base/vector"
 )
 
 // member encodes a struct's field whose id is so much above the last one's.
@@ -52,7 +53,10 @@ func TestAMapWithoutValuesIsAMap(t *testing.T) {
 	key := &Node{name: "key", physical: physicalInt32}
 	entries := &Node{physical: physicalGroup, repeats: repetitionRepeated, children: []*Node{key}}
 	field := (&Node{physical: physicalGroup, logical: logicalMap, children: []*Node{entries}}).field(false)
-	if got := mapToJSON(&field, []any{types.Row{int64(1), nil}}).String(); !field.Map || got != `{"1": null}` {
+	var text vector.Vector
+	pairs := vector.FromValues(field.AsVerbatim().Type, types.Array{Elements: []any{types.Row{int64(1), nil}}})
+	new(jsonWriter).convert(&field, pairs, &text)
+	if got := text.String(0); !field.Map || got != `{"1": null}` {
 		t.Errorf("it is of type %s, and reads as %s", field.Type, got)
 	}
 }

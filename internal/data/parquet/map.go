@@ -1,125 +1,142 @@
 package parquet
 
 import (
+	"bytes"
+	"cmp"
 	"slices"
-	"strings"
+	"strconv"
+	"unsafe"
 
-	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/types"
+	"github.com/pggateway/pggateway/internal/base/vector"
 )
 
-// mapToJSON converts a map's key and value pairs to a JSON object. Values convert as in PostgreSQL's to_jsonb.
-func mapToJSON(field *Field, entries []any) types.JSONValue {
-	keys := make([]string, len(entries))
-	items := make([]types.JSONValue, len(entries))
-	for i, entry := range entries {
-		pair := entry.(types.Row)
-		key := toJSON(&field.Children[0], pair[0])
-		keys[i] = key.Text
-		if key.Kind == types.JSONArray || key.Kind == types.JSONObject {
-			keys[i] = key.String()
-		}
-		items[i] = toJSON(&field.Children[1], pair[1])
-	}
-	return types.NewJSONBObject(keys, items)
+// jsonWriter writes maps and lists of lists as the text of jsonb. Values convert as in PostgreSQL's to_jsonb.
+type jsonWriter struct {
+	text, scalar []byte
+	// keys holds the text of the keys of the objects that are being written, and members where each lies.
+	keys    []byte
+	members []jsonMember
 }
 
-func toJSON(field *Field, value any) types.JSONValue {
-	switch value := value.(type) {
-	case nil:
-		return types.JSONValue{Kind: types.JSONNull}
-	case bool:
-		if value {
-			return types.JSONValue{Kind: types.JSONBoolean, Text: "true"}
-		}
-		return types.JSONValue{Kind: types.JSONBoolean, Text: "false"}
-	case types.Array:
-		array := types.JSONValue{Kind: types.JSONArray}
-		for _, element := range value.Elements {
-			array.Items = append(array.Items, toJSON(&field.Children[0], element))
-		}
-		return array
-	case types.Row:
-		keys := make([]string, len(value))
-		items := make([]types.JSONValue, len(value))
-		for i := range value {
-			keys[i], items[i] = field.Children[i].Name, toJSON(&field.Children[i], value[i])
-		}
-		return types.NewJSONBObject(keys, items)
-	}
-	text := string(types.AppendText(nil, field.Type, value, nil))
-	switch kind := field.Type.Kind; {
-	case kind == types.KindJSONB, field.Type.Category() == types.Int8.Category():
-		if parsed, err := types.ParseJSONB(text); err == nil { // NaN and the infinities stay strings
-			return parsed
-		}
-	case kind == types.KindTimestamp, kind == types.KindTimestampTZ:
-		text = strings.Replace(text, " ", "T", 1)
-		if strings.HasSuffix(text, "+00") {
-			text += ":00"
-		}
-	}
-	return types.JSONValue{Kind: types.JSONString, Text: text}
+// jsonMember is a key and the place of its value.
+type jsonMember struct {
+	keyFrom, keyTo int
+	field          *Field
+	values         *vector.Vector
+	row            int
 }
 
-// FromJSON reads a value of a field from JSON. A map becomes an array of key and value pairs if the
-// field is Verbatim.
-func FromJSON(field *Field, j types.JSONValue) (any, error) {
-	if j.Kind == types.JSONNull {
-		return nil, nil
-	}
-	if field.converts() {
-		stored, err := FromJSON(new(field.AsVerbatim()), j)
-		if err != nil {
-			return nil, err
+// convert resets out to the jsonb of each of a field's lists. A map is a list of structs of a key and a value.
+func (w *jsonWriter) convert(field *Field, lists, out *vector.Vector) {
+	out.Reset(field.Type, lists.Len)
+	out.Valid = lists.Valid
+	for i := range lists.Len {
+		if !lists.IsNull(i) {
+			w.text = w.appendValue(w.text[:0], field, lists, i)
+			out.SetBytes(i, w.text)
 		}
-		return field.FromStored(stored)
 	}
-	container := j.Kind == types.JSONArray || j.Kind == types.JSONObject
-	if !field.IsNested() || field.Type.Kind == types.KindJSONB {
-		if container || field.Type.Kind == types.KindJSONB {
-			j.Text = j.String()
-		}
-		value, err := types.ParseText(field.Type, j.Text, nil)
-		if err == nil && field.Nanos && field.Verbatim {
-			return ToVerbatim(field, value)
-		}
-		return value, err
-	}
-	if !container || field.IsList() != (j.Kind == types.JSONArray) {
-		return nil, pgerr.New(pgerr.DatatypeMismatch, "column %q cannot hold a JSON %s", field.Name, j.Kind)
-	}
-	var parts []any
-	add := func(child *Field, j types.JSONValue) error {
-		value, err := FromJSON(child, j)
-		parts = append(parts, value)
-		return err
-	}
-	if field.Type.Kind == types.KindRecord {
-		for _, key := range j.Keys {
-			if !slices.ContainsFunc(field.Children, func(child Field) bool { return child.Name == key }) {
-				return nil, pgerr.New(pgerr.UndefinedColumn, "column %q has no field %q", field.Name, key)
+}
+
+func (w *jsonWriter) appendValue(dst []byte, field *Field, v *vector.Vector, row int) []byte {
+	switch {
+	case v.IsNull(row):
+		return append(dst, "null"...)
+	case v.Layout == types.LayoutList && field.Map:
+		return w.appendMap(dst, field, v, row)
+	case v.Layout == types.LayoutList:
+		from, to := v.Elements(row)
+		dst = append(dst, '[')
+		for element := from; element < to; element++ {
+			if element > from {
+				dst = append(dst, ", "...)
 			}
+			dst = w.appendValue(dst, &field.Children[0], v.Children[0], element)
 		}
-		for i := range field.Children {
-			member, _ := j.Member(field.Children[i].Name)
-			if err := add(&field.Children[i], member); err != nil {
-				return nil, err
-			}
+		return append(dst, ']')
+	case v.Layout == types.LayoutStruct:
+		first := len(w.members)
+		for i, child := range v.Children {
+			from := len(w.keys)
+			w.keys = append(w.keys, field.Children[i].Name...)
+			w.members = append(w.members, jsonMember{from, len(w.keys), &field.Children[i], child, row})
 		}
-		return types.Row(parts), nil
+		return w.appendObject(dst, first)
 	}
-	for i, item := range j.Items {
-		if err := add(&field.Children[len(field.Children)-1], item); err != nil {
-			return nil, err
+	var isString bool
+	w.scalar, isString = appendScalar(w.scalar[:0], field.Type, v, row)
+	if isString {
+		return types.AppendJSONString(dst, unsafe.String(unsafe.SliceData(w.scalar), len(w.scalar)))
+	}
+	return append(dst, w.scalar...)
+}
+
+func (w *jsonWriter) appendMap(dst []byte, field *Field, v *vector.Vector, row int) []byte {
+	keys, values := v.Children[0].Children[0], v.Children[0].Children[1]
+	first := len(w.members)
+	from, to := v.Elements(row)
+	for entry := from; entry < to; entry++ {
+		start := len(w.keys)
+		if key := &field.Children[0]; key.Type.IsNested() {
+			w.keys = append(w.keys, new(jsonWriter).appendValue(nil, key, keys, entry)...)
+		} else if !keys.IsNull(entry) {
+			w.keys, _ = appendScalar(w.keys, key.Type, keys, entry)
 		}
-		if field.Map {
-			key, err := FromJSON(&field.Children[0], types.JSONValue{Kind: types.JSONString, Text: j.Keys[i]})
-			if err != nil {
-				return nil, err
-			}
-			parts[i] = types.Row{key, parts[i]}
+		w.members = append(w.members, jsonMember{start, len(w.keys), &field.Children[1], values, entry})
+	}
+	return w.appendObject(dst, first)
+}
+
+// appendObject writes and removes the members from first on. As in jsonb, shorter keys come first, and of those that
+// are equal only the last is kept.
+func (w *jsonWriter) appendObject(dst []byte, first int) []byte {
+	members, keys := w.members[first:], w.keys
+	if len(members) == 0 {
+		return append(dst, "{}"...)
+	}
+	keysBefore := members[0].keyFrom
+	order := func(a, b jsonMember) int {
+		return cmp.Or(cmp.Compare(a.keyTo-a.keyFrom, b.keyTo-b.keyFrom), bytes.Compare(keys[a.keyFrom:a.keyTo], keys[b.keyFrom:b.keyTo]))
+	}
+	slices.SortStableFunc(members, order)
+	separator := "{"
+	for i, m := range members {
+		if i+1 < len(members) && order(m, members[i+1]) == 0 {
+			continue
+		}
+		dst = types.AppendJSONString(append(dst, separator...), unsafe.String(unsafe.SliceData(keys), len(keys))[m.keyFrom:m.keyTo])
+		dst = w.appendValue(append(dst, ": "...), m.field, m.values, m.row)
+		separator = ", "
+	}
+	w.members, w.keys = w.members[:first], w.keys[:keysBefore]
+	return append(dst, '}')
+}
+
+// appendScalar appends a value's JSON, or else the text of which that is the string.
+func appendScalar(dst []byte, t types.Type, v *vector.Vector, row int) (_ []byte, isString bool) {
+	if t.Kind == types.KindBool {
+		return strconv.AppendBool(dst, v.Bools.Get(row)), false
+	}
+	start := len(dst)
+	dst = v.AppendText(dst, t, row, nil)
+	text := dst[start:]
+	switch {
+	case t.Kind == types.KindJSONB:
+		return dst, false
+	case v.Layout == types.LayoutFloat && types.IsFinite(v.Floats[row]) && (v.Floats[row] == 0 || bytes.IndexByte(text, 'e') >= 0):
+		// jsonb spells a number as numeric does, with no exponent and no negative zero.
+		number, _ := types.ParseDecimal(string(text)) // It is a float's text.
+		return number.Append(dst[:start]), false
+	case t.Category() == types.CategoryNumeric:
+		return dst, !types.IsJSONNumber(unsafe.String(&text[0], len(text))) // NaN and the infinities are strings.
+	case t.IsTimestamp():
+		if space := bytes.IndexByte(text, ' '); space >= 0 {
+			text[space] = 'T'
+		}
+		if bytes.HasSuffix(text, []byte("+00")) {
+			dst = append(dst, ":00"...)
 		}
 	}
-	return types.Array{Elements: parts}, nil
+	return dst, true
 }

@@ -1,69 +1,73 @@
 package parquet
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"math"
+	"slices"
 
 	"github.com/pggateway/pggateway/internal/base/storage"
 	"github.com/pggateway/pggateway/internal/base/types"
+	"github.com/pggateway/pggateway/internal/base/vector"
+	"github.com/pggateway/pggateway/internal/data/parquet/kernel"
 )
 
-// Nested reads a struct, a list or a map from the leaves that hold it, for one goroutine.
+// Nested reads a struct, a list or a map of one row group from the leaves that hold it, for one goroutine.
+// Its fields are set before the first Read.
 type Nested struct {
-	root *assembly
-	// Counted, if set, is told the size of each page that is read.
+	Group   int
+	Caches  storage.Caches
+	Source  *Source
+	Decoder *Decoder
+	// Counted is told the size of each page that is read.
 	Counted func(bytes int64)
 
-	cache   *storage.Cache
-	source  *Source
-	decoder *Decoder
-	group   int
-	// row is the row at which the leaves' cursors stand.
-	row int
+	root *assembly
+	runs []rowRun
 }
 
-// assembly builds one field's values.
+// assembly builds one field's vector from the levels of the leaves below it.
+//
+//	rows          [a, NULL]   NULL   []   [b]
+//	repetitions    0   1       0     0     0
+//	definitions    3   2       0     1     3
+//
+// The vector has a row for each level that starts a value of the field. Above, the list has four and its element three.
 type assembly struct {
 	field *Field
+	// outer is the repeated node of the nearest list or map that encloses the field, or nil.
+	outer *Node
 	// The value is NULL if the definition level is below present. A list or map is empty if the level is below that of
 	// the node repeated, and has one more element each time that node repeats.
 	present  int32
 	repeated *Node
 	// children are nil for fields that the file lacks.
 	children []*assembly
-	leaves   []*leafCursor
+	leaves   []*leafReader
+
+	// lists holds a map or a list of lists until it is written as JSON.
+	lists vector.Vector
+	json  jsonWriter
+	// firstLevels has the definition level at which each row of the vector starts.
+	firstLevels []uint8
 }
-
-// leafCursor walks a leaf's levels and values.
-type leafCursor struct {
-	column     Column
-	list       *PageList
-	dictionary *Dictionary
-	nextPage   int
-
-	page                     *Page
-	definitions, repetitions []int32
-	level, value             int
-}
-
-var errLevels = errors.New("the leaves of a nested column disagree")
 
 // Nested prepares to read a nested field.
 func (f *Footer) Nested(node *Node, field *Field) (*Nested, error) {
-	root, err := f.assemble(node, field, false)
+	root, err := f.assemble(node, field, nil)
 	return &Nested{root: root}, err
 }
 
-func (f *Footer) assemble(node *Node, field *Field, asElement bool) (*assembly, error) {
-	a := &assembly{field: field, present: node.definition}
+func (f *Footer) assemble(node *Node, field *Field, outer *Node) (*assembly, error) {
+	a := &assembly{field: field, outer: outer, present: node.definition}
 	var members []*Node
 	switch {
 	case !field.IsNested():
-		if node.physical == physicalGroup || node.repeats == repetitionRepeated && !asElement {
+		if node.physical == physicalGroup || node.repeats == repetitionRepeated && node != outer {
 			return nil, f.mismatch(node, field)
 		}
 		column, err := f.leaf(node, field)
-		a.leaves = []*leafCursor{{column: column}}
+		a.leaves = []*leafReader{{column: column}}
 		return a, err
 	case field.Map:
 		a.repeated = node.entries()
@@ -91,7 +95,7 @@ func (f *Footer) assemble(node *Node, field *Field, asElement bool) (*assembly, 
 	a.children = make([]*assembly, len(members))
 	for i, member := range members {
 		if member != nil {
-			child, err := f.assemble(member, &field.Children[i], member == a.repeated)
+			child, err := f.assemble(member, &field.Children[i], cmp.Or(a.repeated, outer))
 			if err != nil {
 				return nil, err
 			}
@@ -107,214 +111,217 @@ func (f *Footer) assemble(node *Node, field *Field, asElement bool) (*assembly, 
 		return nil, f.mismatch(node, field)
 	}
 	unwanted := node.children[0].field(false)
-	witness, err := f.assemble(node.children[0], &unwanted, false)
+	witness, err := f.assemble(node.children[0], &unwanted, outer)
 	if err == nil {
-		a.children = append(a.children, witness)
 		a.leaves = witness.leaves
 	}
 	return a, err
 }
 
-// Ranges appends where a row group holds the field.
-func (n *Nested) Ranges(dst []storage.Range, group int) []storage.Range {
+// Ranges appends where a row group holds the field. It leaves out the leaves whose pages are all cached.
+func (n *Nested) Ranges(dst []storage.Range, caches storage.Caches, group int) []storage.Range {
 	for _, leaf := range n.root.leaves {
-		dst = append(dst, leaf.column.Chunk(group).Bytes)
+		list, cached := storage.Peek[*PageList](caches.Metadata, leaf.column.ListKey(group))
+		for i := 0; cached && i < len(list.Pages); i++ {
+			_, cached = storage.Peek[*levelPage](caches.Data, leaf.column.Key(levelPageKind, group, i))
+		}
+		if !cached {
+			dst = append(dst, leaf.column.Chunk(group).Bytes)
+		}
 	}
 	return dst
 }
 
-// Start positions the reader at the beginning of a row group.
-func (n *Nested) Start(cache *storage.Cache, source *Source, decoder *Decoder, group int) {
-	n.cache = cache
-	n.source = source
-	n.decoder = decoder
-	n.group = group
-	n.row = -1
+// DecodedBytes estimates the memory that the field's values in a row group take as vectors.
+func (n *Nested) DecodedBytes(group int) (bytes int64) {
 	for _, leaf := range n.root.leaves {
-		leaf.list = nil
-		leaf.dictionary = nil
+		bytes += leaf.column.DecodedBytes(group)
+	}
+	return bytes
+}
+
+// KeepOnly lets go of the pages that hold no part of rows [from, to). What Read has returned is no longer valid.
+func (n *Nested) KeepOnly(from, to int) {
+	for _, leaf := range n.root.leaves {
+		leaf.keepOnly(from, to)
 	}
 }
 
-// Read returns the value in a row of the row group. It is quickest for rows in ascending order.
-func (n *Nested) Read(ctx context.Context, row int) (any, error) {
-	for _, leaf := range n.root.leaves {
-		if row != n.row {
-			if err := n.seek(ctx, leaf, row); err != nil {
-				return nil, leaf.column.corrupt(err)
+// Close lets go of all the pages.
+func (n *Nested) Close() { n.KeepOnly(math.MaxInt, -1) }
+
+// Read resets out to some rows of the row group, which ascend and count from first. It is valid until the next call.
+func (n *Nested) Read(ctx context.Context, first int, rows []uint32, out *vector.Vector) error {
+	n.runs = n.runs[:0]
+	for len(rows) > 0 {
+		length := len(rows)
+		if int(rows[length-1]-rows[0]) >= length {
+			length = 1
+			for rows[length] == rows[0]+uint32(length) {
+				length++
 			}
 		}
+		n.runs = append(n.runs, rowRun{first + int(rows[0]), first + int(rows[0]) + length})
+		rows = rows[length:]
 	}
-	n.row = row + 1
-	value, err := n.read(ctx, n.root)
-	if err != nil {
-		return nil, n.root.leaves[0].column.corrupt(err)
-	}
-	return value, nil
-}
-
-func (n *Nested) seek(ctx context.Context, c *leafCursor, row int) (err error) {
-	if c.list == nil {
-		if c.list, err = c.column.PageList(ctx, n.cache, n.source, n.group); err != nil {
+	for _, leaf := range n.root.leaves {
+		if err := n.take(ctx, leaf, n.runs); err != nil {
 			return err
 		}
-		if at := c.list.Dictionary; at.End > at.Start {
-			if c.dictionary, err = n.decoder.Dictionary(ctx, &c.column, n.source, n.group, at); err != nil {
-				return err
-			}
-		}
 	}
-	at, page := n.row, 0
-	if c.column.Chunk(n.group).HasOffsetIndex() {
-		page = c.list.Find(row)
+	top := n.root.leaves[0]
+	if err := n.root.build(out, len(top.starts)-1); err != nil {
+		return top.column.corrupt(err)
 	}
-	if at < 0 || at > row || page >= c.nextPage {
-		at = c.list.Pages[page].From
-		c.nextPage = page
-		c.definitions = nil
-		c.level = 0
-	}
-	for ; ; c.advance() {
-		more, err := n.fill(ctx, c)
-		if err != nil || !more {
-			return errors.Join(err, errLevels)
-		}
-		if c.repetitions[c.level] == 0 {
-			if at == row {
-				return nil
-			}
-			at++
-		}
-	}
+	return nil
 }
 
-// fill makes the cursor's current level readable, unless the chunk has ended.
-func (n *Nested) fill(ctx context.Context, c *leafCursor) (more bool, err error) {
-	for c.level >= len(c.definitions) {
-		if c.nextPage == len(c.list.Pages) {
-			return false, nil
-		}
-		at := c.list.Pages[c.nextPage].Bytes
-		node := c.column.node
-		if c.page != nil {
-			c.page.Release()
-		}
-		c.page = NewPage()
-		c.nextPage = c.nextPage + 1
-		c.level = 0
-		c.value = 0
-		s, err := n.decoder.open(ctx, &c.column, n.source, n.group, at, c.page)
-		if err != nil {
-			return false, err
-		}
-		if c.definitions, err = decodeLevels(&c.definitions, s.definitions, s.values, node.definition); err != nil {
-			return false, err
-		}
-		if c.repetitions, err = decodeLevels(&c.repetitions, s.repetitions, s.values, node.repetition); err != nil {
-			return false, err
-		}
-		present := 0
-		for _, level := range c.definitions {
-			if level == node.definition {
-				present++
-			}
-		}
-		if err := n.decoder.decodeData(&c.column, c.page, s, present, c.dictionary); err != nil {
-			return false, err
-		}
-		if n.Counted != nil {
-			n.Counted(at.End - at.Start)
-		}
+// build resets out to the field's values, of which there must be n.
+func (a *assembly) build(out *vector.Vector, n int) error {
+	switch {
+	case !a.field.IsNested():
+		return a.buildValues(out, n)
+	case a.repeated == nil:
+		return a.buildStruct(out, n)
+	case a.field.Type.Kind != types.KindJSONB:
+		return a.buildList(out, a.field.Type, n)
 	}
-	return true, nil
-}
-
-func (c *leafCursor) advance() {
-	if c.definitions[c.level] == c.column.node.definition {
-		c.value++
+	element := a.field.Children[0].Type
+	if a.field.Map {
+		element = a.field.structType()
 	}
-	c.level++
-}
-
-// need calls fill, and fails if the chunk has ended.
-func (n *Nested) need(ctx context.Context, c *leafCursor) error {
-	more, err := n.fill(ctx, c)
-	if err == nil && !more {
-		return errLevels
+	err := a.buildList(&a.lists, types.ArrayOf(element), n)
+	if err == nil {
+		a.json.convert(a.field, &a.lists, out)
 	}
 	return err
 }
 
-func (n *Nested) read(ctx context.Context, a *assembly) (value any, err error) {
-	first := a.leaves[0]
-	if err := n.need(ctx, first); err != nil {
-		return nil, err
-	}
-	level := first.definitions[first.level]
-	switch {
-	case level < a.present:
-	case a.children == nil:
-		value = first.page.Value(a.field.Type, first.value)
-	case a.repeated == nil:
-		return n.readMembers(ctx, a)
-	case level < a.repeated.definition:
-		value = a.collection(nil)
-	default:
-		return n.readRepeated(ctx, a)
-	}
-	for _, leaf := range a.leaves {
-		if err := n.need(ctx, leaf); err != nil {
-			return nil, err
+// findRows sets firstLevels, and checks that the field has n rows.
+func (a *assembly) findRows(n int) error {
+	leaf := a.leaves[0]
+	a.firstLevels = a.firstLevels[:0]
+	if a.outer == nil {
+		for _, start := range leaf.starts[:len(leaf.starts)-1] {
+			a.firstLevels = append(a.firstLevels, leaf.definitions[start])
 		}
-		leaf.advance()
+	} else {
+		for i, level := range leaf.definitions {
+			if leaf.startsElement(i, a.outer) {
+				a.firstLevels = append(a.firstLevels, level)
+			}
+		}
 	}
-	return value, nil
+	if len(a.firstLevels) != n {
+		return errLevels
+	}
+	return nil
 }
 
-func (n *Nested) readMembers(ctx context.Context, a *assembly) (row types.Row, err error) {
-	row = make(types.Row, len(a.children))
+// startsElement reports whether a level starts an element of the list whose repeated node is given.
+func (l *leafReader) startsElement(level int, repeated *Node) bool {
+	return int32(l.definitions[level]) >= repeated.definition &&
+		(len(l.repetitions) == 0 || int32(l.repetitions[level]) <= repeated.repetition)
+}
+
+// setNulls marks the rows of out that start below the level at which the field is present.
+func (a *assembly) setNulls(out *vector.Vector) {
+	out.Valid = nil
+	if len(a.firstLevels) > 0 && int32(slices.Min(a.firstLevels)) < a.present {
+		kernel.KeepRange(kernel.Fill(out.WritableValid(), out.Len), a.firstLevels, uint8(a.present), math.MaxUint8)
+	}
+}
+
+func (a *assembly) buildValues(out *vector.Vector, n int) error {
+	leaf := a.leaves[0]
+	switch leaf.count {
+	case 0:
+		out.Fill(a.field.Type, nil, n)
+		return nil
+	case n:
+		out.Alias(leaf.values())
+		return nil
+	}
+	if err := a.findRows(n); err != nil {
+		return err
+	}
+	values := leaf.values()
+	places, next := resize(&leaf.rows, n), 0
+	for i, level := range a.firstLevels {
+		places[i] = uint32(min(next, leaf.count-1))
+		next += int(types.BoolToInt(int32(level) == a.present))
+	}
+	if next != leaf.count {
+		return errLevels
+	}
+	out.Gather(values, places)
+	a.setNulls(out)
+	return nil
+}
+
+func (a *assembly) buildStruct(out *vector.Vector, n int) error {
+	if err := a.findRows(n); err != nil {
+		return err
+	}
+	out.ResetStruct(a.field.Type, len(a.children), n)
+	a.setNulls(out)
+	return a.buildMembers(out)
+}
+
+func (a *assembly) buildMembers(out *vector.Vector) error {
 	for i, child := range a.children {
 		if child == nil {
-			row[i] = a.field.Children[i].Default
-		} else if row[i], err = n.read(ctx, child); err != nil {
-			return nil, err
+			out.Children[i].Fill(a.field.Children[i].Type, a.field.Children[i].Default, out.Len)
+		} else if err := child.build(out.Children[i], out.Len); err != nil {
+			return err
 		}
 	}
-	return row[:len(a.field.Children)], nil
+	return nil
 }
 
-func (n *Nested) readRepeated(ctx context.Context, a *assembly) (any, error) {
-	var elements []any
-	for first := a.leaves[0]; ; {
-		var element any
-		var err error
-		if a.field.Map {
-			element, err = n.readMembers(ctx, a)
-		} else {
-			element, err = n.read(ctx, a.children[0])
-		}
-		if err != nil {
-			return nil, err
-		}
-		elements = append(elements, element)
-		more, err := n.fill(ctx, first)
-		if err != nil {
-			return nil, err
-		}
-		if !more || first.repetitions[first.level] < a.repeated.repetition {
-			return a.collection(elements), nil
-		}
+func (a *assembly) buildList(out *vector.Vector, t types.Type, n int) error {
+	if err := a.findRows(n); err != nil {
+		return err
 	}
+	out.Reset(t, n)
+	a.setNulls(out)
+	if err := a.countElements(out.Sizes); err != nil {
+		return err
+	}
+	total := int32(0)
+	for i, size := range out.Sizes {
+		out.Offsets[i] = total
+		total += size
+	}
+	elements := out.Children[0]
+	if a.field.Map {
+		elements.ResetStruct(t.Element(), len(a.children), int(total))
+		return a.buildMembers(elements)
+	}
+	return a.children[0].build(elements, int(total))
 }
 
-func (a *assembly) collection(elements []any) any {
-	list := (types.Array{Elements: elements})
-	switch {
-	case a.field.Type.Kind != types.KindJSONB:
-		return list
-	case a.field.Map:
-		return mapToJSON(a.field, elements).String()
-	default:
-		return toJSON(a.field, list).String()
+// countElements finds the size of each list. They start as 0.
+func (a *assembly) countElements(sizes []int32) error {
+	leaf := a.leaves[0]
+	if len(leaf.repetitions) == 0 && a.outer == nil {
+		// In the only list, every level of a row that is not empty is an element.
+		for i, level := range a.firstLevels {
+			sizes[i] = (leaf.starts[i+1] - leaf.starts[i]) * int32(types.BoolToInt(int32(level) >= a.repeated.definition))
+		}
+		return nil
 	}
+	row := -1
+	for i, repetition := range leaf.repetitions {
+		if a.outer == nil && repetition == 0 || a.outer != nil && leaf.startsElement(i, a.outer) {
+			row++
+		}
+		if leaf.startsElement(i, a.repeated) {
+			if row < 0 {
+				return errLevels
+			}
+			sizes[row]++
+		}
+	}
+	return nil
 }

@@ -45,6 +45,8 @@ type pageBuffers struct {
 	wide    []int64
 	offsets []uint32
 	valid   []uint64
+	// levels is the rest of a page of a nested column.
+	levels levelPage
 }
 
 var pagePool = sync.Pool{New: func() any { return &Page{buffers: new(pageBuffers)} }}
@@ -87,28 +89,57 @@ func (p *Page) String(i int) string {
 	return unsafe.String(&p.Text[start], length)
 }
 
-// Value returns row i, or nil for NULL.
-func (p *Page) Value(t types.Type, i int) any {
+// Slice resets out to rows [from, to) of a page that has no NULL, as values of a type. It may point into the page.
+func (p *Page) Slice(out *vector.Vector, t types.Type, from, to int) {
+	n := to - from
+	_, scale, _ := t.PrecisionScale()
 	switch {
-	case p.Valid != nil && !p.Valid.Get(i):
-		return nil
 	case p.Values != nil:
-		return p.Values.Value(i)
+		out.Slice(p.Values, from, to)
 	case p.Offsets != nil:
-		return p.String(i)
+		out.Reset(t, n)
+		out.SetRanges(0, p.Text, p.Offsets[from:], p.Gap, vector.AllRows(n))
 	case p.Dict != nil:
-		return p.Dict.String(int(p.Int(i)))
+		out.ResetCodes(t, p.Dict, n)
+		widen(out.Codes, p, from)
+	case t.Layout() == types.LayoutBool:
+		out.Reset(t, n)
+		for i := range n {
+			out.Bools.Put(i, p.Int(from+i) != 0)
+		}
+	case t.Layout() == types.LayoutFloat:
+		out.Reset(t, n)
+		out.Floats = kernel.View[float64](p.ints(kernel.View[int64](out.Floats), from))
+	case t.Layout() == types.LayoutDecimal:
+		out.ResetScaled(t, scale, n)
+		out.Ints = p.ints(out.Ints, from)
+	default:
+		out.Reset(t, n)
+		out.Ints = p.ints(out.Ints, from)
 	}
-	switch t.Layout() {
-	case types.LayoutBool:
-		return p.Int(i) != 0
-	case types.LayoutFloat:
-		return math.Float64frombits(uint64(p.Int(i)))
-	case types.LayoutDecimal:
-		_, scale, _ := t.PrecisionScale()
-		return types.NewDecimal(p.Int(i), scale)
+}
+
+// ints returns as many codes as dst holds, from a row on. It fills dst unless the page has them in that form.
+func (p *Page) ints(dst []int64, from int) []int64 {
+	if p.Width == 8 && p.Base == 0 {
+		return slices.Clip(kernel.View[int64](p.Codes)[from : from+len(dst)])
 	}
-	return p.Int(i)
+	widen(dst, p, from)
+	return dst
+}
+
+func widen[W kernel.Wide](dst []W, p *Page, from int) {
+	to, base := from+len(dst), W(p.Base)
+	switch p.Width {
+	case 1:
+		kernel.Widen(dst, p.Codes[from:to], base)
+	case 2:
+		kernel.Widen(dst, kernel.View[uint16](p.Codes)[from:to], base)
+	case 4:
+		kernel.Widen(dst, kernel.View[int32](p.Codes)[from:to], base)
+	default:
+		kernel.Widen(dst, kernel.View[int64](p.Codes)[from:to], base)
+	}
 }
 
 // Compact returns a copy that shares no buffer with p and is as narrow as its values allow, and

@@ -5,6 +5,7 @@ import (
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/types"
+	"github.com/pggateway/pggateway/internal/base/vector"
 )
 
 // AsVerbatim returns the field with Verbatim set throughout.
@@ -12,6 +13,7 @@ func (f Field) AsVerbatim() Field {
 	if f.Verbatim {
 		return f
 	}
+	sqlType := f.Type
 	f.Verbatim, f.Children = true, slices.Clone(f.Children)
 	for i, child := range f.Children {
 		f.Children[i] = child.AsVerbatim()
@@ -26,7 +28,11 @@ func (f Field) AsVerbatim() Field {
 	default:
 		f.Type = f.StoredType()
 	}
-	f.Default, _ = ToVerbatim(&f, f.Default) // It was read from its stored form.
+	if f.Default != nil {
+		var stored vector.Vector
+		_ = ToVerbatim(&f, vector.FromValues(sqlType, f.Default), &stored) // It was read from its stored form.
+		f.Default = stored.Value(0)
+	}
 	if floored, ok := f.Default.(int64); ok {
 		f.Default = floored + f.DefaultNanos
 	}
@@ -41,75 +47,105 @@ func (f *Field) DiffersFromStored() bool {
 	})
 }
 
-// ToVerbatim converts a SQL value to its stored form. verbatim is the field, with Verbatim set.
-func ToVerbatim(verbatim *Field, value any) (any, error) {
-	if value == nil {
-		return nil, nil
+// ToVerbatim resets out to the stored form of some SQL values. verbatim is their field, with Verbatim set. out may point
+// into values.
+func ToVerbatim(verbatim *Field, values, out *vector.Vector) error {
+	t, n := verbatim.Type, values.Len
+	switch {
+	case values.AllNull() || n == 0:
+		out.Fill(t, nil, n)
+		return nil
+	case verbatim.OnlyNull:
+		return pgerr.New(pgerr.DatatypeMismatch, "column %q is of Iceberg's type unknown, which holds only NULL", verbatim.Name)
+	case !verbatim.DiffersFromStored():
+		out.Alias(values)
+		out.Type = t
+		return nil
+	case values.Type.IsNested():
+		return partsToVerbatim(verbatim, values, out)
 	}
-	if verbatim.OnlyNull {
-		return nil, pgerr.New(pgerr.DatatypeMismatch, "column %q is of Iceberg's type unknown, which holds only NULL", verbatim.Name)
+	out.Reset(t, n)
+	for i := range n {
+		if values.IsNull(i) {
+			out.SetNull(i)
+		} else if err := setVerbatim(verbatim, values, out, i); err != nil {
+			return err
+		}
 	}
-	if verbatim.Declared != nil {
-		return verbatim.Declared.store(verbatim.Name, value)
+	out.Narrow()
+	return nil
+}
+
+// setVerbatim converts one value that is a scalar in SQL.
+func setVerbatim(verbatim *Field, values, out *vector.Vector, row int) (err error) {
+	switch {
+	case verbatim.Declared != nil:
+		return verbatim.Declared.store(verbatim.Name, values, out, row)
+	case verbatim.Nanos:
+		out.Ints[row], err = toNanos(verbatim, values.Ints[row])
+		return err
 	}
-	switch value := value.(type) {
-	case int64:
-		if !verbatim.Nanos {
-			break
-		}
-		if nanoseconds, fits := types.MulInt64(value, nanos/micros); fits {
-			return nanoseconds, nil
-		}
-		return nil, pgerr.New(pgerr.DatetimeFieldOverflow, "timestamp out of range for column %q, which holds nanoseconds", verbatim.Name)
-	case string:
-		if !verbatim.IsNested() {
-			break
-		}
-		parsed, err := types.ParseJSONB(value)
-		if err != nil {
-			return nil, err
-		}
-		return FromJSON(verbatim, parsed)
-	case types.Row:
-		members, err := partsToVerbatim(verbatim, value)
-		return types.Row(members), err
-	case types.Array:
-		elements, err := partsToVerbatim(verbatim, value.Elements)
-		return types.Array{Elements: elements, Shift: value.Shift}, err
+	parsed, err := types.ParseJSONB(values.String(row))
+	if err != nil {
+		return err
 	}
-	return value, nil
+	return setFromJSON(verbatim, parsed, out, row)
+}
+
+func toNanos(field *Field, microseconds int64) (int64, error) {
+	if nanoseconds, fits := types.MulInt64(microseconds, nanos/micros); fits {
+		return nanoseconds, nil
+	}
+	return 0, pgerr.New(pgerr.DatetimeFieldOverflow, "timestamp out of range for column %q, which holds nanoseconds", field.Name)
 }
 
 // partsToVerbatim converts a struct's members or a list's elements.
-func partsToVerbatim(verbatim *Field, parts []any) (converted []any, err error) {
-	if len(verbatim.Children) == 0 {
-		return parts, nil // It is an array of too many dimensions, which the writer refuses.
-	}
-	converted = make([]any, len(parts))
-	for i, part := range parts {
-		if converted[i], err = ToVerbatim(&verbatim.Children[min(i, len(verbatim.Children)-1)], part); err != nil {
-			return nil, err
+func partsToVerbatim(verbatim *Field, values, out *vector.Vector) error {
+	if values.Layout == types.LayoutEncoded {
+		var ok bool
+		if values, ok = values.Decoded(values.Type, vector.AllRows(values.Len)); !ok {
+			return errDimensions(verbatim)
 		}
 	}
-	return converted, nil
+	if values.Layout == types.LayoutList {
+		out.Relist(verbatim.Type, values)
+		return ToVerbatim(&verbatim.Children[0], values.AllElements(new(vector.Vector)), out.Children[0])
+	}
+	out.ResetStruct(verbatim.Type, len(verbatim.Children), values.Len)
+	out.AddNulls(values.Valid)
+	for i, child := range out.Children {
+		member := new(vector.Vector)
+		member.Member(values.Children[i].Type, values, i)
+		if err := ToVerbatim(&verbatim.Children[i], member, child); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // LosesNanos implements catalog.Nanoseconds.
-func (f *Field) LosesNanos(verbatim any) bool {
-	switch value := verbatim.(type) {
-	case int64:
-		return f.Nanos && value%(nanos/micros) != 0
-	case types.Row:
-		for i, member := range value {
-			if f.Children[i].LosesNanos(member) {
+func (f *Field) LosesNanos(verbatim *vector.Vector, row int) bool {
+	switch {
+	case verbatim.IsNull(row):
+	case verbatim.Layout == types.LayoutInt:
+		return f.Nanos && verbatim.Ints[row]%(nanos/micros) != 0
+	case verbatim.Layout == types.LayoutStruct:
+		for i, member := range verbatim.Children {
+			if f.Children[i].LosesNanos(member, row) {
 				return true
 			}
 		}
-	case types.Array:
-		if f.Map { // Its elements are rows of its own two children.
-			return slices.ContainsFunc(value.Elements, f.LosesNanos)
+	case verbatim.Type.Kind == types.KindArray:
+		element := &f.Children[0]
+		if f.Map { // Its elements are structs of its own two children.
+			element = f
 		}
-		return slices.ContainsFunc(value.Elements, f.Children[0].LosesNanos)
+		elements, from, to := verbatim.FlatElements(row)
+		for at := from; at < to; at++ {
+			if element.LosesNanos(elements, at) {
+				return true
+			}
+		}
 	}
 	return false
 }

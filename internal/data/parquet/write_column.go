@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"hash/maphash"
 	"math"
 	"slices"
 	"strings"
@@ -28,6 +29,7 @@ type leafWriter struct {
 	definitions, repetitions []int16
 	values, dense            vector.Vector
 	rows                     []uint32
+	shredded                 [2]shredLevels
 	narrow                   []int32
 	bools                    []bool
 	bytes                    []arrow.ByteArray
@@ -39,12 +41,15 @@ func dictionaryPays(v *vector.Vector) bool {
 	if v.Len < fewRows {
 		return false
 	}
-	seen := make(map[any]struct{}, min(v.Len, sample))
+	seen := make(map[uint64]struct{}, min(v.Len, sample))
+	seed := maphash.MakeSeed()
+	var key []byte
 	n := 0
 	// Stepping by a large prime visits rows at no regular distance, and none twice.
 	for i := 0; i < min(v.Len, sample); i++ {
-		if value := v.Value(i * 2_654_435_761 % v.Len); value != nil {
-			seen[value], n = struct{}{}, n+1
+		if row := i * 2_654_435_761 % v.Len; !v.IsNull(row) {
+			key = v.AppendKey(key[:0], row)
+			seen[maphash.Bytes(seed, key)], n = struct{}{}, n+1
 		}
 	}
 	// If each value occurs c times among all the rows, a sample of n holds about (c-1) * n² / (2 * rows) repeats.
@@ -73,14 +78,7 @@ func (l *leafWriter) takePage(v *vector.Vector, from, to int) error {
 	l.definitions = l.definitions[:0]
 	l.repetitions = l.repetitions[:0]
 	if len(l.steps) > 0 {
-		l.dense.Reset(l.Field.Type, 0)
-		for row := from; row < to; row++ {
-			if err := l.shred(v.Value(row), 0, 0, 0, 0); err != nil {
-				return err
-			}
-		}
-		l.values.Alias(&l.dense)
-		return nil
+		return l.shred(v, from, to)
 	}
 	l.values.Slice(v, from, to)
 	l.definitions = resize(&l.definitions, to-from)
@@ -104,52 +102,6 @@ func (l *leafWriter) takePage(v *vector.Vector, from, to int) error {
 
 func nullViolation(field *Field) error {
 	return pgerr.New(pgerr.NotNullViolation, "null value in column %q violates not-null constraint", field.Name)
-}
-
-// shred appends the levels and values that a nested value contributes to this leaf. depth is how many of the steps lead
-// to value, and lists is how many lists or maps enclose it.
-func (l *leafWriter) shred(value any, depth int, definition, repetition, lists int16) error {
-	field := l.Field
-	if depth < len(l.steps) {
-		field = l.steps[depth].field
-	}
-	if value == nil && field.Required {
-		return nullViolation(field)
-	}
-	if value != nil && !field.Required {
-		definition++
-	}
-	switch parts := value.(type) {
-	case nil:
-	case types.Row:
-		return l.shred(parts[l.steps[depth].child], depth+1, definition, repetition, lists)
-	case types.Array:
-		if depth == len(l.steps) || parts.Shift != 0 {
-			column := l.steps[0].field.Name
-			return pgerr.Unsupported("storing in column %q an array that has several dimensions or does not start at 1", column).
-				WithHint("An Iceberg list has one dimension. Use a column of type jsonb, and to_jsonb().")
-		}
-		for _, element := range parts.Elements {
-			if field.Map {
-				element = element.(types.Row)[l.steps[depth].child]
-			}
-			if err := l.shred(element, depth+1, definition+1, repetition, lists+1); err != nil {
-				return err
-			}
-			repetition = lists + 1
-		}
-		if len(parts.Elements) > 0 {
-			return nil
-		}
-	default:
-		if depth < len(l.steps) {
-			return pgerr.New(pgerr.DatatypeMismatch, "column %q holds arrays of more dimensions", l.steps[0].field.Name)
-		}
-		l.dense.AppendValue(value)
-	}
-	l.definitions = append(l.definitions, definition)
-	l.repetitions = append(l.repetitions, repetition)
-	return nil
 }
 
 func (l *leafWriter) writePage(column file.ColumnChunkWriter) (err error) {

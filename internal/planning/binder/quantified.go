@@ -1,11 +1,8 @@
 package binder
 
 import (
-	"sync"
-
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/types"
-	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/compute/expr"
 	"github.com/pggateway/pggateway/internal/compute/function"
 )
@@ -36,7 +33,7 @@ func (b *Binder) quantified(name string, all bool, subject, array expr.Expr, loc
 		}
 	}
 	array = b.cast(array, types.ArrayOf(resolved.Args[1]), function.Explicit, location)
-	return &expr.Call{Function: quantifier{resolved.Function, all}.function(), Args: []expr.Expr{subject, array}, T: types.Bool}
+	return &expr.Call{Function: function.Quantified(resolved.Function, all), Args: []expr.Expr{subject, array}, T: types.Bool}
 }
 
 func listedItems(array expr.Expr, element types.Type) (items []expr.Expr, ok bool) {
@@ -52,64 +49,4 @@ func listedItems(array expr.Expr, element types.Type) (items []expr.Expr, ok boo
 		return array.Args, array.Function == function.MakeArray && flat
 	}
 	return nil, false
-}
-
-// quantifier applies an operator between a value and each element of an array.
-type quantifier struct {
-	operator *function.Function
-	all      bool
-}
-
-// quantifiers keeps one Function for each quantifier, since a Function's address identifies it.
-var quantifiers sync.Map
-
-func (q quantifier) function() *function.Function {
-	name := q.operator.Name + " ANY"
-	if q.all {
-		name = q.operator.Name + " ALL"
-	}
-	f, _ := quantifiers.LoadOrStore(q, &function.Function{
-		Name: name, Result: types.Bool, Volatility: q.operator.Volatility, SeesNulls: true,
-		Infallible: q.operator.Infallible || q.operator.Comparison != 0, Kernel: q.kernel,
-	})
-	return f.(*function.Function)
-}
-
-func (q quantifier) kernel(call *function.Call, args []*vector.Vector, out *vector.Vector) error {
-	if call.State == nil {
-		call.State = &function.Call{Env: call.Env, Args: []types.Type{call.Args[0], call.Args[1].Element()}, Result: types.Bool}
-	}
-	for i := range out.Len {
-		var (
-			result any
-			err    error
-		)
-		if array, ok := args[1].Value(i).(types.Array); ok {
-			if result, err = q.apply(call.State.(*function.Call), args[0].Value(i), array); err != nil {
-				return err
-			}
-		}
-		out.Set(i, result)
-	}
-	return nil
-}
-
-func (q quantifier) apply(call *function.Call, subject any, array types.Array) (result any, err error) {
-	result = q.all
-	for _, element := range array.Flat() {
-		var truth any
-		if q.operator.Comparison == 0 {
-			if truth, err = q.operator.Apply(call, subject, element); err != nil {
-				return nil, err
-			}
-		} else if subject != nil && element != nil {
-			truth = expr.Holds(q.operator.Comparison, types.Compare(call.Args[0], subject, element))
-		}
-		if truth == nil {
-			result = nil
-		} else if truth != q.all {
-			return truth, nil
-		}
-	}
-	return result, nil
 }

@@ -71,12 +71,18 @@ func number(micros, remainder int64) types.Decimal {
 
 // requireWholeParts is requireWhole for a nested column. It takes the column and its exact twin.
 func requireWholeParts(nanos catalog.Nanoseconds) *function.Function {
-	return define("require_microseconds(any, any) any", function.Rowwise(func(_ *function.Call, args []any) (any, error) {
-		if nanos.LosesNanos(args[1]) {
-			return nil, errFloored
-		}
-		return args[0], nil
-	}))
+	return define(
+		"require_microseconds(any, any) any",
+		function.Kernel(func(_ *function.Call, args []*vector.Vector, out *vector.Vector) error {
+			for row := range out.Len {
+				if nanos.LosesNanos(args[1], row) {
+					return errFloored
+				}
+			}
+			out.Alias(args[0])
+			return nil
+		}),
+	)
 }
 
 func call(f *function.Function, result types.Type, args ...expr.Expr) expr.Expr {

@@ -56,6 +56,8 @@ type Expand struct {
 	Calls []SetCall
 	// Ordinality, if set, numbers the rows made from each input row.
 	Ordinality *expr.Column
+	// Dropped are the input's columns that are not output. Only the last pruning of columns sets it.
+	Dropped []*expr.Column
 }
 
 // SetCall is one call of an Expand.
@@ -66,9 +68,15 @@ type SetCall struct {
 	Spread  bool
 }
 
+// Kept returns the input's columns that are output.
+func (n *Expand) Kept() []*expr.Column {
+	dropped := expr.SetOf(n.Dropped)
+	return slices.DeleteFunc(slices.Clone(n.Input.Columns()), func(c *expr.Column) bool { return dropped.Has(c.ID) })
+}
+
 // Columns implements Node.
 func (n *Expand) Columns() []*expr.Column {
-	columns := slices.Clone(n.Input.Columns())
+	columns := n.Kept()
 	for _, call := range n.Calls {
 		columns = append(columns, call.Outputs...)
 	}
@@ -79,10 +87,12 @@ func (n *Expand) Columns() []*expr.Column {
 }
 
 func (n *Expand) rewrite(r *rewriter) Node {
-	return &Expand{Input: r.input(n.Input), Ordinality: r.optionalColumn(n.Ordinality), Calls: mapSlice(n.Calls, func(c SetCall) SetCall {
+	expand := &Expand{Input: r.input(n.Input), Ordinality: r.optionalColumn(n.Ordinality), Dropped: r.columns(n.Dropped)}
+	expand.Calls = mapSlice(n.Calls, func(c SetCall) SetCall {
 		call := &expr.Call{Function: c.Call.Function, Args: r.exprs(c.Call.Args), T: c.Call.T}
 		return SetCall{Call: call, Outputs: r.columns(c.Outputs), Spread: c.Spread}
-	})}
+	})
+	return expand
 }
 
 // Sort orders rows. The nodes above it that handle a row at a time keep that order.

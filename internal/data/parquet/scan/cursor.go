@@ -6,7 +6,6 @@ import (
 
 	"github.com/pggateway/pggateway/internal/base/profile"
 	"github.com/pggateway/pggateway/internal/base/storage"
-	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/data/parquet"
 	"github.com/pggateway/pggateway/internal/data/parquet/kernel"
@@ -21,8 +20,8 @@ type cursor struct {
 	held []heldPage
 
 	nested *parquet.Nested
-	// values are a nested column's, by row of the window, once it has been read for a condition.
-	values []any
+	// whole is what nested has read. The slot may be only a member of it.
+	whole *vector.Vector
 }
 
 type heldPage struct {
@@ -34,11 +33,16 @@ func (c *cursor) reset() {
 	for _, page := range c.held {
 		page.Release()
 	}
+	if c.nested != nil {
+		c.nested.Close()
+	}
 	*c = cursor{held: c.held[:0]}
 }
 
 func (c *cursor) dropOutside(from, to int) {
-	c.values = nil
+	if c.nested != nil {
+		c.nested.KeepOnly(from, to)
+	}
 	c.held = slices.DeleteFunc(c.held, func(page heldPage) bool {
 		at := c.list.Pages[page.index]
 		outside := at.To <= from || at.From >= to
@@ -159,18 +163,7 @@ func (r *Reader) dictionary(ctx context.Context, slot int) (_ *parquet.Dictionar
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if at := c.list.Dictionary; c.dictionary == nil && at.End > at.Start {
-		// A cached page of numbers holds the values themselves, so only a dictionary of strings is worth caching.
-		cache := r.plan.caches.Data
-		if column.Type.Layout() != types.LayoutString {
-			cache = nil
-		}
-		c.dictionary, err = storage.Get(ctx, cache, column.Key("dictionary", r.group.index, 0), func() (*parquet.Dictionary, int64, error) {
-			dictionary, err := r.decoder.Dictionary(ctx, column, &r.source, r.group.index, at)
-			if err != nil {
-				return nil, 0, err
-			}
-			return dictionary, dictionary.Size(), nil
-		})
+		c.dictionary, err = r.decoder.CachedDictionary(ctx, r.plan.caches.Data, column, &r.source, r.group.index, at)
 	}
 	return c.dictionary, err
 }

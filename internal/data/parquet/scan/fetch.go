@@ -25,7 +25,7 @@ func (g *RowGroup) fetchAhead(ctx context.Context, plan *Plan, handle *storage.F
 			if err != nil {
 				return err
 			}
-			ranges = nested.Ranges(ranges, g.index)
+			ranges = nested.Ranges(ranges, plan.caches, g.index)
 		}
 	}
 	var size int64

@@ -8,7 +8,6 @@ import (
 	"github.com/pggateway/pggateway/internal/base/profile"
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
-	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/data/parquet"
 	"github.com/pggateway/pggateway/internal/data/parquet/kernel"
 )
@@ -207,8 +206,6 @@ func (r *Reader) gatherSelectedNulls(out *vector.Vector, n int, p piece) {
 	}
 }
 
-// gatherNested assembles the values of all the window's selected rows when any is first wanted,
-// as leaves can be read only forwards and the selection only shrinks.
 func (r *Reader) gatherNested(ctx context.Context, slot int, b batch) (err error) {
 	c := &r.cursors[slot]
 	input := &r.group.file.Inputs[slot]
@@ -216,23 +213,12 @@ func (r *Reader) gatherNested(ctx context.Context, slot int, b batch) (err error
 		if c.nested, err = r.openNested(input); err != nil {
 			return err
 		}
+		c.whole = new(vector.Vector)
 	}
-	if c.values == nil {
-		c.values = make([]any, r.rows)
-		for _, row := range r.positionsOf(piece{to: r.rows, count: kernel.Count(r.selected)}) {
-			value, err := c.nested.Read(ctx, r.start+int(row))
-			if err != nil {
-				return err
-			}
-			c.values[row] = catalog.Descend(value, input.path)
-		}
+	if err := c.nested.Read(ctx, r.start+b.from, r.positionsOf(piece{from: b.from, to: b.to, count: b.count}), c.whole); err != nil {
+		return err
 	}
-	out := r.all.Columns[slot]
-	out.Reset(r.plan.columns[slot].T, b.count)
-	for i, row := range r.positionsOf(piece{from: b.from, to: b.to, count: b.count}) {
-		out.Set(i, c.values[b.from+int(row)])
-	}
-	out.Narrow()
+	r.all.Columns[slot].Member(r.plan.columns[slot].T, c.whole, input.path...)
 	return nil
 }
 
@@ -241,10 +227,13 @@ func (r *Reader) openNested(input *Input) (*parquet.Nested, error) {
 	if err != nil {
 		return nil, err
 	}
+	nested.Group = r.group.index
+	nested.Caches = r.plan.caches
+	nested.Source = &r.source
+	nested.Decoder = &r.decoder
 	nested.Counted = func(bytes int64) {
 		r.plan.Metrics.Add(profile.PagesRead, 1)
 		r.plan.Metrics.Add(profile.BytesRead, bytes)
 	}
-	nested.Start(r.plan.caches.Metadata, &r.source, &r.decoder, r.group.index)
 	return nested, nil
 }

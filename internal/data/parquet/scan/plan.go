@@ -5,6 +5,7 @@ import (
 
 	"github.com/pggateway/pggateway/internal/base/profile"
 	"github.com/pggateway/pggateway/internal/base/storage"
+	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/compute/expr"
 	"github.com/pggateway/pggateway/internal/compute/prune"
@@ -14,7 +15,7 @@ import (
 
 // A window is the run of rows that a Reader filters at once. It is long enough to fill batches under a selective
 // filter, and short enough that its decoded pages stay in the processor's cache. The short length is used when the
-// reader may stop at any moment, or holds boxed values.
+// reader may stop at any moment. Very wide rows get shorter windows still.
 const (
 	longWindow  = 32 << 10
 	shortWindow = 4 << 10
@@ -52,9 +53,6 @@ func NewPlan(request catalog.ScanRequest, caches storage.Caches) *Plan {
 	}
 	for _, column := range request.Columns {
 		p.columns = append(p.columns, column.Column)
-		if column.T.IsNested() {
-			p.window = shortWindow
-		}
 	}
 	p.conditions = p.describe(nil, request.Filter...)
 	p.required = len(p.conditions)
@@ -162,7 +160,7 @@ type inherited struct {
 func Bind(footer *parquet.Footer, field *parquet.Field, path []int) (input Input, found bool, err error) {
 	node := footer.Root.Child(field)
 	if node == nil {
-		return Constant(catalog.Descend(field.Default, path)), false, nil
+		return Constant(types.Descend(field.Default, path)), false, nil
 	}
 	for i, step := range path {
 		member := &field.Children[step]

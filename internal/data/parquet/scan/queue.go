@@ -231,7 +231,7 @@ func (q *Queue) mustWaitBefore(place Place) bool {
 // pages are not cached, two readers that share one would both fetch and decode it. A row group of one
 // window stays whole, and so a small table comes in the order in which it was written.
 func (q *Queue) windowLength(m *Morsel) int {
-	p, length := q.plan, q.plan.window
+	p, length := q.plan, m.group.window
 	last := q.closed.Len()+q.ready.Len() == 0 && m.Rows() > 0 && m.group.rows > length
 	for last && p.Threads > 1 && p.TopK == nil && p.caches.Data != nil && !q.remote && length > shortWindow && m.Rows() < 2*length {
 		length /= 2

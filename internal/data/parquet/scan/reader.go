@@ -154,7 +154,7 @@ func (r *Reader) fetch(ctx context.Context, rows rowSpan) error {
 		return err
 	}
 	if r.plan.TopK == nil && r.plan.Limit == 0 {
-		rows.to += windowsAhead * r.plan.window
+		rows.to += windowsAhead * r.group.window
 		if ranges, err = r.group.missing(ctx, r.plan, &r.handle, rows); err != nil {
 			return err
 		}
@@ -195,6 +195,6 @@ type batch struct{ from, to, count int }
 // batchAt returns the first batch at or after a row of the window. It is empty if there is none.
 func (r *Reader) batchAt(row int) batch {
 	from := firstWord(r.selected, row)
-	to, count := take(r.selected, from, r.plan.BatchSize)
+	to, count := take(r.selected, from, r.group.batchRows)
 	return batch{from: from, to: min(to, r.rows), count: count}
 }

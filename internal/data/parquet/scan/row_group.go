@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 
 	"github.com/pggateway/pggateway/internal/base/storage"
+	"github.com/pggateway/pggateway/internal/base/types"
+	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/compute/expr"
 	"github.com/pggateway/pggateway/internal/compute/function"
 	"github.com/pggateway/pggateway/internal/compute/prune"
@@ -21,7 +23,9 @@ type RowGroup struct {
 	file  *File
 	index int
 	rows  int
-	zone  prune.Zone
+	// batchRows and window are the plan's, or less if the rows are very wide.
+	batchRows, window int
+	zone              prune.Zone
 	// proven marks the conditions that every row passes.
 	proven []bool
 	// spans are the rows that the page indexes left, in order.
@@ -88,6 +92,9 @@ func (p *Pruner) Open(ctx context.Context, g *RowGroup) ([]Morsel, error) {
 	handle := g.file.Storage
 	defer handle.Close()
 	g.chunks = make([]chunk, len(g.file.Inputs))
+	if err := g.fitBatches(p.plan); err != nil {
+		return nil, err
+	}
 	if fate, err := p.testBloomFilters(ctx, g, &handle); err != nil || fate.Pruned() {
 		p.plan.CountPruned(RowGroups, fate, 1)
 		return nil, err
@@ -103,6 +110,32 @@ func (p *Pruner) Open(ctx context.Context, g *RowGroup) ([]Morsel, error) {
 		err = g.fetchAhead(ctx, p.plan, &handle)
 	}
 	return morsels, err
+}
+
+// fitBatches bounds the bytes of a batch and of a window, going by the row group's average row. Only strings and nested
+// values can be large, so only they count.
+func (g *RowGroup) fitBatches(plan *Plan) error {
+	const batchesPerWindow = longWindow / vector.DefaultBatchSize
+	var bytes int64
+	for i := range g.file.Inputs {
+		switch input := &g.file.Inputs[i]; {
+		case input.kind == storedInput && input.column.Type.Layout() == types.LayoutString:
+			bytes += input.column.DecodedBytes(g.index)
+		case input.kind == nestedInput:
+			nested, err := g.file.Footer.Nested(input.node, input.field)
+			if err != nil {
+				return err
+			}
+			bytes += nested.DecodedBytes(g.index)
+		}
+	}
+	fitting := max(int(vector.BatchBytes*int64(g.rows)/max(bytes, 1)), 1)
+	g.batchRows = min(plan.BatchSize, fitting)
+	g.window = plan.window
+	for g.window > batchesPerWindow*fitting {
+		g.window /= 2
+	}
+	return nil
 }
 
 func (p *Pruner) testBloomFilters(ctx context.Context, g *RowGroup, handle *storage.File) (Fate, error) {
