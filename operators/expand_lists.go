@@ -59,7 +59,8 @@ func (x *expander) flushLists(lists []*vector.Vector) error {
 	if len(x.kept) > 0 {
 		x.gatherInput(x.number(func(run elementRun) uint32 { return run.row }, 0))
 	}
-	x.runs, x.pending = x.runs[:0], 0
+	x.runs = x.runs[:0]
+	x.pending = 0
 	return x.out.push(x.worker, x.result)
 }
 
@@ -84,7 +85,8 @@ func (x *expander) gatherElements(list, out *vector.Vector) {
 	elements := list.Children[0]
 	first := func(run elementRun) uint32 { return uint32(list.Offsets[run.row]) + run.from }
 	isShort := func(run elementRun) bool { return int(run.from+run.count) > list.ListLen(int(run.row)) }
-	next, adjacent := first(x.runs[0]), true
+	next := first(x.runs[0])
+	adjacent := true
 	for _, run := range x.runs {
 		adjacent = adjacent && first(run) == next
 		next += run.count

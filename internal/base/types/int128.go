@@ -59,7 +59,8 @@ func (n Int128) Trim(scale int) (digits Int128, newScale int) {
 			if rest != 0 {
 				break
 			}
-			size, scale = Int128{Low: low, High: int64(uint64(size.High) / divisor)}, scale-zeros
+			size = Int128{Low: low, High: int64(uint64(size.High) / divisor)}
+			scale = scale - zeros
 		}
 	}
 	if n.High < 0 {

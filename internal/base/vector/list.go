@@ -79,7 +79,8 @@ func (v *Vector) FlatElements(i int) (elements *Vector, from, to int) {
 // AddElements makes row i of a list that Reset prepared n new rows of its child, and returns the first of them.
 func (v *Vector) AddElements(i, n int) (first int) {
 	first = v.Children[0].Len
-	v.Offsets[i], v.Sizes[i] = int32(first), int32(n)
+	v.Offsets[i] = int32(first)
+	v.Sizes[i] = int32(n)
 	v.Children[0].Grow(n)
 	return first
 }
@@ -112,6 +113,7 @@ func (v *Vector) Flattened() *Vector {
 		}
 	}
 	flat.Narrow()
-	flat.Valid, flat.Const = v.Valid, v.Const
+	flat.Valid = v.Valid
+	flat.Const = v.Const
 	return flat
 }

@@ -14,7 +14,8 @@ func (v *Vector) Member(t types.Type, src *Vector, path ...int) {
 		member = member.Children[field]
 	}
 	v.Alias(member)
-	v.Type, v.Const = t, src.Const
+	v.Type = t
+	v.Const = src.Const
 	for _, field := range path {
 		v.AddNulls(src.Valid)
 		src = src.Children[field]

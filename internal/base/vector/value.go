@@ -124,7 +124,8 @@ func (v *Vector) setNested(i int, value any) {
 		}
 		return
 	}
-	child, elements := v.Children[0], value.(types.Array).Elements
+	child := v.Children[0]
+	elements := value.(types.Array).Elements
 	first := v.AddElements(i, len(elements))
 	for j, element := range elements {
 		child.Set(first+j, element)

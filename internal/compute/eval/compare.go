@@ -69,7 +69,8 @@ func (s *comparison) compare(left, right *vector.Vector, out []bool) {
 
 // compareStrings decides most rows by the lengths and prefixes in their views.
 func compareStrings(op function.Comparison, a, b *vector.Vector, out []bool) {
-	x, y := a.Views[:len(out)], b.Views[:len(out)]
+	x := a.Views[:len(out)]
+	y := b.Views[:len(out)]
 	if op == function.Equal || op == function.NotEqual {
 		for i := range out {
 			equal := x[i].Head == y[i].Head && vector.SameString(a, i, b, i)

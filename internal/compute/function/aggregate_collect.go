@@ -87,7 +87,8 @@ func (c *collector) Update(groups []uint32, args []*vector.Vector, n int) error 
 // their cache misses overlap.
 func (c *collector) rowsOf(groups []uint32) []uint32 {
 	type walk struct{ link, end uint32 }
-	walks, total := make([]walk, 0, len(groups)), uint32(0)
+	walks := make([]walk, 0, len(groups))
+	total := uint32(0)
 	for _, g := range groups {
 		if group := c.groups[g]; group.count > 0 {
 			total += group.count
@@ -108,7 +109,8 @@ func (c *collector) rowsOf(groups []uint32) []uint32 {
 }
 
 func (c *collector) Merge(other Accumulator, from, into []uint32) error {
-	o, step := other.(*collector), vector.DefaultBatchSize
+	o := other.(*collector)
+	step := vector.DefaultBatchSize
 	if o == c {
 		step = 1 // A later pair may read a group that an earlier one changed.
 	}
@@ -143,7 +145,8 @@ func (c *collector) Results(groups []uint32, out *vector.Vector) error {
 		case count == 0:
 			out.SetNull(i)
 		case c.finish == nil:
-			out.Offsets[i], out.Sizes[i] = int32(next), int32(count)
+			out.Offsets[i] = int32(next)
+			out.Sizes[i] = int32(count)
 		default:
 			result, err := c.finish(c.call, c.boxed(rows[next:next+count]))
 			if err != nil {

@@ -71,9 +71,11 @@ func cutLists(lists, out *vector.Vector, bounds func(row int, size int64) (from,
 	out.Children[0].Alias(lists.Children[0])
 	for i, size := range lists.Sizes[:out.Len] {
 		from, to := bounds(i, int64(size))
-		from, to = max(from, 0), min(to, int64(size))
+		from = max(from, 0)
+		to = min(to, int64(size))
 		if from < to {
-			out.Offsets[i], out.Sizes[i] = lists.Offsets[i]+int32(from), int32(to-from)
+			out.Offsets[i] = lists.Offsets[i] + int32(from)
+			out.Sizes[i] = int32(to - from)
 		}
 	}
 }
@@ -206,7 +208,8 @@ func positionsInLists(call *Call, args []*vector.Vector, out *vector.Vector) err
 }
 
 func replaceInLists(call *Call, args []*vector.Vector, out *vector.Vector) error {
-	lists, pool := args[0], call.spare(0)
+	lists := args[0]
+	pool := call.spare(0)
 	out.Relist(out.Type, lists)
 	pool.Reset(out.Type.Element(), 0)
 	pool.Append(lists.AllElements(call.spare(1)), nil)
@@ -227,7 +230,8 @@ func replaceInLists(call *Call, args []*vector.Vector, out *vector.Vector) error
 
 func arraysToStrings(call *Call, args []*vector.Vector, out *vector.Vector) error {
 	lists := args[0].Flattened()
-	elements, element, style := lists.Children[0], call.Args[0].Element(), call.style()
+	elements, element := lists.Children[0], call.Args[0].Element()
+	style := call.style()
 	out.AddNulls(lists.Valid)
 	out.AddNulls(args[1].Valid)
 	var made growth

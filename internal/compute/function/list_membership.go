@@ -81,7 +81,8 @@ func (s *valueSet) find(v *vector.Vector) []int32 {
 
 func (s *valueSet) findCodes(v *vector.Vector) {
 	if v.Dict != s.dict {
-		s.dict, s.ofCode = v.Dict, make([]int32, v.Dict.Len)
+		s.dict = v.Dict
+		s.ofCode = make([]int32, v.Dict.Len)
 	}
 	for i, code := range v.Codes[:v.Len] {
 		if s.ofCode[code] == 0 && !v.IsNull(i) {
@@ -101,7 +102,8 @@ const (
 )
 
 func (c overlap) kernel(call *Call, args []*vector.Vector, out *vector.Vector) error {
-	whole, part := args[0].Flattened(), args[1].Flattened()
+	whole := args[0].Flattened()
+	part := args[1].Flattened()
 	if c == secondHasAll {
 		whole, part = part, whole
 	}
@@ -121,7 +123,8 @@ func (c overlap) kernel(call *Call, args []*vector.Vector, out *vector.Vector) e
 }
 
 func (c overlap) holds(whole, part *vector.Vector, row int) bool {
-	wanted, have := part.Children[0], whole.Children[0]
+	wanted := part.Children[0]
+	have := whole.Children[0]
 	from, to := part.Elements(row)
 	for i := from; i < to; i++ {
 		found := false
@@ -144,7 +147,9 @@ func (c overlap) searchConstant(call *Call, constant, lists *vector.Vector, resu
 	// lastRow has, for each of the set's values, the last row in which it was found, plus one.
 	lastRow := make([]int, set.sorted.Len)
 	for i := range results {
-		size, found, distinct := lists.ListLen(i), 0, 0
+		size := lists.ListLen(i)
+		found := 0
+		distinct := 0
 		for _, place := range places[:size] {
 			if place != notInSet {
 				found++
@@ -188,7 +193,8 @@ func Quantified(operator *Function, all bool) *Function {
 }
 
 func (q quantifier) kernel(call *Call, args []*vector.Vector, out *vector.Vector) (err error) {
-	subject, lists := args[0], args[1].Flattened()
+	subject := args[0]
+	lists := args[1].Flattened()
 	out.AddNulls(lists.Valid)
 	// decided marks the rows in which some element gives true for ANY, or false for ALL. Other rows are NULL if some
 	// element gives NULL.
@@ -244,7 +250,8 @@ func (q quantifier) compare(subject, lists *vector.Vector, decided, unknown []bo
 // on. So it raises no error for an element that PostgreSQL would not reach.
 func (q quantifier) apply(call *Call, subject, lists *vector.Vector, decided, unknown []bool) error {
 	inner := call.inner(0, call.Result, call.Args[0], call.Args[1].Element())
-	operands, truths := []*vector.Vector{call.spare(0), call.spare(1)}, call.spare(2)
+	operands := []*vector.Vector{call.spare(0), call.spare(1)}
+	truths := call.spare(2)
 	open := vector.Sequence(nil, 0, len(decided))
 	for place := 0; ; place++ {
 		open = slices.DeleteFunc(open, func(row uint32) bool { return decided[row] || lists.ListLen(int(row)) <= place })

@@ -31,7 +31,8 @@ func (c *Column) declare(p *Page) error {
 }
 
 func declareValues(field *Field, p *Page) error {
-	stored, values := new(vector.Vector), new(vector.Vector)
+	stored := new(vector.Vector)
+	values := new(vector.Vector)
 	p.Slice(stored, field.Declared.Stored, 0, p.Rows)
 	values.Reset(field.Type, p.Rows)
 	for i := range p.Rows {

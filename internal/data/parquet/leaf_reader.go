@@ -104,7 +104,8 @@ func (n *Nested) page(ctx context.Context, l *leafReader, index int) (h heldLeve
 	if h.levelPage, err = n.load(ctx, l, index); err != nil {
 		return h, err
 	}
-	h.index, h.firstRow = index, at.From
+	h.index = index
+	h.firstRow = at.From
 	n.Counted(at.Bytes.End - at.Bytes.Start)
 	switch {
 	case !l.isIndexed(n.Group):
@@ -146,8 +147,12 @@ const levelPageKind = "level page"
 
 // take finds the levels and the values of some runs of rows.
 func (n *Nested) take(ctx context.Context, l *leafReader, runs []rowRun) (err error) {
-	l.definitions, l.repetitions, l.starts = l.definitions[:0], l.repetitions[:0], l.starts[:0]
-	l.parts, l.positions, l.count = l.parts[:0], l.positions[:0], 0
+	l.definitions = l.definitions[:0]
+	l.repetitions = l.repetitions[:0]
+	l.starts = l.starts[:0]
+	l.parts = l.parts[:0]
+	l.positions = l.positions[:0]
+	l.count = 0
 	var h heldLevels
 	for _, run := range runs {
 		for row := run.from; row < run.to; {

@@ -107,7 +107,9 @@ func (d *Decoder) decodeRepetitions(p *levelPage, data []byte, deepest int32) er
 
 func (d *Decoder) decodeDefinitions(p *levelPage, data []byte, full int32) error {
 	n := p.levels
-	p.definitions, p.present, p.before = p.definitions[:0], p.present[:0], p.before[:0]
+	p.definitions = p.definitions[:0]
+	p.present = p.present[:0]
+	p.before = p.before[:0]
 	if full == 0 || isOneRun(data, n, full) {
 		return nil
 	}

@@ -73,7 +73,8 @@ func (w *jsonWriter) appendValue(dst []byte, field *Field, v *vector.Vector, row
 }
 
 func (w *jsonWriter) appendMap(dst []byte, field *Field, v *vector.Vector, row int) []byte {
-	keys, values := v.Children[0].Children[0], v.Children[0].Children[1]
+	keys := v.Children[0].Children[0]
+	values := v.Children[0].Children[1]
 	first := len(w.members)
 	from, to := v.Elements(row)
 	for entry := from; entry < to; entry++ {
@@ -109,7 +110,8 @@ func (w *jsonWriter) appendObject(dst []byte, first int) []byte {
 		dst = w.appendValue(append(dst, ": "...), m.field, m.values, m.row)
 		separator = ", "
 	}
-	w.members, w.keys = w.members[:first], w.keys[:keysBefore]
+	w.members = w.members[:first]
+	w.keys = w.keys[:keysBefore]
 	return append(dst, '}')
 }
 

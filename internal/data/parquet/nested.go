@@ -246,7 +246,8 @@ func (a *assembly) buildValues(out *vector.Vector, n int) error {
 		return err
 	}
 	values := leaf.values()
-	places, next := resize(&leaf.rows, n), 0
+	places := resize(&leaf.rows, n)
+	next := 0
 	for i, level := range a.firstLevels {
 		places[i] = uint32(min(next, leaf.count-1))
 		next += int(types.BoolToInt(int32(level) == a.present))

@@ -103,7 +103,8 @@ func toNanos(field *Field, microseconds int64) (int64, error) {
 func partsToVerbatim(verbatim *Field, values, out *vector.Vector) error {
 	if values.Layout == types.LayoutEncoded {
 		var ok bool
-		if values, ok = values.Decoded(values.Type, vector.AllRows(values.Len)); !ok {
+		values, ok = values.Decoded(values.Type, vector.AllRows(values.Len))
+		if !ok {
 			return errDimensions(verbatim)
 		}
 	}

@@ -49,7 +49,8 @@ func dictionaryPays(v *vector.Vector) bool {
 	for i := 0; i < min(v.Len, sample); i++ {
 		if row := i * 2_654_435_761 % v.Len; !v.IsNull(row) {
 			key = v.AppendKey(key[:0], row)
-			seen[maphash.Bytes(seed, key)], n = struct{}{}, n+1
+			seen[maphash.Bytes(seed, key)] = struct{}{}
+			n = n + 1
 		}
 	}
 	// If each value occurs c times among all the rows, a sample of n holds about (c-1) * n² / (2 * rows) repeats.

@@ -16,7 +16,9 @@ type shredLevels struct {
 const ended = -1
 
 func (s *shredLevels) reset() {
-	s.definitions, s.repetitions, s.rows = s.definitions[:0], s.repetitions[:0], s.rows[:0]
+	s.definitions = s.definitions[:0]
+	s.repetitions = s.repetitions[:0]
+	s.rows = s.rows[:0]
 }
 
 func (s *shredLevels) add(definition, repetition int16, row int32) {
@@ -39,7 +41,8 @@ func (l *leafWriter) shred(v *vector.Vector, from, to int) error {
 		}
 		if v.Layout != s.field.Type.Layout() {
 			var ok bool
-			if v, ok = levels.decode(s.field.Type, v); !ok {
+			v, ok = levels.decode(s.field.Type, v)
+			if !ok {
 				return errDimensions(l.steps[0].field)
 			}
 		}
@@ -92,7 +95,8 @@ func (s *shredLevels) enter(field *Field, v *vector.Vector) error {
 func (s *shredLevels) expand(outer *shredLevels, lists *vector.Vector, depth int16) {
 	s.reset()
 	for i, row := range outer.rows {
-		definition, repetition := outer.definitions[i], outer.repetitions[i]
+		definition := outer.definitions[i]
+		repetition := outer.repetitions[i]
 		if row == ended || lists.Sizes[row] == 0 {
 			s.add(definition, repetition, ended)
 			continue

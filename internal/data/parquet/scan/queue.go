@@ -242,6 +242,9 @@ func (q *Queue) windowLength(m *Morsel) int {
 // steal gives a reader half of the longest morsel that another holds.
 func (q *Queue) steal(r *queueReader) (ok bool) {
 	longest := slices.MaxFunc(q.readers, func(a, b *queueReader) int { return a.morsel.Rows() - b.morsel.Rows() })
+	if longest.morsel.Rows() == 0 {
+		return false
+	}
 	r.morsel, ok = longest.morsel.split(q.windowLength(&longest.morsel))
 	return ok
 }
