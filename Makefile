@@ -36,13 +36,13 @@ test-sql-files:
 test-invariants:
 	go test -vet=off -tags=disable_grpc_modules,invariants $(TESTFLAGS) ./internal/base/memory ./optimizer/...
 	go test -vet=off -tags=disable_grpc_modules,invariants $(TESTFLAGS) ./integration \
-		-run '^TestSQLFiles$$|TestRandomQueries|TestRandomReflections|TestSpilling|TestGroupingsOfManyGroups'
+		-run '^TestSQLFiles$$|TestRandomQueries|TestRandomReflections|TestSpilling|TestGroupingsOfManyGroups|TestManyWorkers'
 
 # Runs the tests in which most happens at once under the race detector. That compiles every dependency
 # again, so those are left unoptimized.
 test-race:
 	CGO_CFLAGS=-O0 go test -race -vet=off -gcflags='all=-N -l -dwarf=false' -gcflags=std=-dwarf=false -gcflags=./...=-dwarf=false \
-		$(TESTFLAGS) ./integration -run 'TestSoak|TestGroupingsOfManyGroups|TestCancelAndTerminate' -soak 10s
+		$(TESTFLAGS) ./integration -run 'TestSoak|TestGroupingsOfManyGroups|TestManyWorkers|TestCancelAndTerminate' -soak 10s
 
 # Checks that a real Trino reads our tables, and gives our rows for the queries that are sent to it.
 test-trino:

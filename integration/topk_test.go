@@ -53,7 +53,7 @@ func TestABoundaryStopsWhereItCouldChangeTheAnswer(t *testing.T) {
 	db := connect(t, startGateway(t).url)
 	db.exec(t, orders)
 	for sql, reason := range map[string]string{
-		"SELECT id, sum(id) OVER (ORDER BY id) FROM orders ORDER BY at LIMIT 3":                                                "window function",
+		"SELECT id, sum(id) OVER (ORDER BY id) FROM orders ORDER BY at LIMIT 3":                                     "window function",
 		"SELECT id FROM (SELECT * FROM orders OFFSET 5) o ORDER BY at DESC LIMIT 3":                                 "LIMIT",
 		"SELECT customer FROM orders GROUP BY 1 ORDER BY max(at) LIMIT 3":                                           "is an aggregate",
 		"SELECT at::date FROM orders GROUP BY 1 HAVING sum(id) > 99999 ORDER BY 1 LIMIT 3":                          "may drop groups",
