@@ -27,7 +27,7 @@ func init() {
 	Declare(
 		mathTopic,
 		Def("abs @(T) T for int2 int4 int8", call1(absInt)),
-		Def("abs @(T) T for float4 float8", map1(math.Abs)),
+		Def("abs @(T) T for float4 float8", onFloats(func(out, in []float64) { mapFloats(out, in, math.Abs) })),
 		Def("abs @(numeric) numeric", signed(types.Decimal.Abs, true)),
 		Def("sign(float8) float8", map1(func(f float64) float64 { return float64(types.BoolToInt(f > 0) - types.BoolToInt(f < 0)) })),
 		Def("sign(numeric) numeric", map1(func(d types.Decimal) types.Decimal {
@@ -36,10 +36,10 @@ func init() {
 			}
 			return types.NewDecimal(int64(d.Sign()), 0)
 		})),
-		Def("ceil ceiling(float8) float8", map1(math.Ceil), Increasing),
-		Def("floor(float8) float8", map1(math.Floor), Increasing),
-		Def("round(float8) float8", map1(math.RoundToEven), Increasing),
-		Def("trunc(float8) float8", map1(math.Trunc), Increasing),
+		Def("ceil ceiling(float8) float8", onFloats(func(out, in []float64) { mapFloats(out, in, math.Ceil) }), Increasing),
+		Def("floor(float8) float8", onFloats(func(out, in []float64) { mapFloats(out, in, math.Floor) }), Increasing),
+		Def("round(float8) float8", onFloats(func(out, in []float64) { mapFloats(out, in, math.RoundToEven) }), Increasing),
+		Def("trunc(float8) float8", onFloats(func(out, in []float64) { mapFloats(out, in, math.Trunc) }), Increasing),
 		Def("ceil ceiling(numeric) numeric", total(toScale(func(d types.Decimal, _ int) types.Decimal { return d.Ceil() }, ceilDiv)), Increasing),
 		Def(
 			"floor(numeric) numeric",
@@ -108,6 +108,21 @@ func init() {
 			result := d.f(f)
 			return checked(result, !math.IsNaN(result) || math.IsNaN(f), errDomain)
 		})))
+	}
+}
+
+// onFloats defines a function whose loop also runs over the NULL rows, whatever they hold.
+func onFloats(loop func(out, in []float64)) total {
+	return func(_ *Call, args []*vector.Vector, out *vector.Vector) error {
+		loop(out.Floats, args[0].Floats[:out.Len])
+		return nil
+	}
+}
+
+// mapFloats is small enough to be inlined, and f with it.
+func mapFloats(out, in []float64, f func(float64) float64) {
+	for i, value := range in[:len(out)] {
+		out[i] = f(value)
 	}
 }
 

@@ -102,6 +102,9 @@ func (t *Table) Size() int64 {
 		if c.strings != nil {
 			size += c.strings.size()
 		}
+		if c.fields != nil {
+			size += c.fields.Size()
+		}
 	}
 	return size
 }

@@ -12,7 +12,10 @@ import (
 	"github.com/pggateway/pggateway/internal/base/vector"
 )
 
-var keyTypes = []types.Type{types.Int8, types.Float8, types.Text, types.Bpchar, types.Numeric, types.Bool, types.Interval}
+var keyTypes = []types.Type{
+	types.Int8, types.Float8, types.Text, types.Bpchar, types.Numeric, types.Bool, types.Interval,
+	types.ArrayOf(types.Text), types.RecordOf([]types.Field{{Type: types.Text}, {Type: types.Numeric}}),
+}
 
 func randomValue(r *rand.Rand, t types.Type, spread int64) any {
 	n := r.Int64N(spread) - spread/2
@@ -27,6 +30,11 @@ func randomValue(r *rand.Rand, t types.Type, spread int64) any {
 		return []float64{math.NaN(), math.Copysign(0, -1), 0, float64(n)}[r.IntN(4)]
 	case t.Kind == types.KindNumeric:
 		return types.NewDecimal(n, r.IntN(3))
+	case t.Kind == types.KindArray:
+		elements := []any{randomValue(r, t.Element(), spread), nil}[:r.IntN(3)]
+		return types.Array{Elements: elements, Shift: r.IntN(40) / 39 * min(len(elements), 1)}
+	case t.Kind == types.KindRecord:
+		return types.Row{randomValue(r, t.Fields()[0].Type, spread), randomValue(r, t.Fields()[1].Type, 2)}
 	case t.Kind == types.KindBool:
 		return n > 0
 	case t.Kind == types.KindInterval:

@@ -20,6 +20,8 @@ type column struct {
 	values     *vector.Vector
 	valueBytes int64
 	strings    *interner
+	// fields numbers the values of a struct, whose fields are its keys.
+	fields *Table
 	// scale is that of a numeric column's words, fixed by the first value; -1 until then.
 	scale int
 
@@ -34,9 +36,16 @@ type column struct {
 func newColumn(t types.Type) column {
 	c := column{t: t, scale: -1}
 	layout := t.Layout()
-	if t.BytewiseOrder() {
+	switch {
+	case t.BytewiseOrder():
 		c.strings = newInterner(t)
-	} else if layout != types.LayoutInt && layout != types.LayoutFloat && layout != types.LayoutBool {
+	case len(t.Fields()) > 0:
+		var fields []types.Type
+		for _, field := range t.Fields() {
+			fields = append(fields, field.Type)
+		}
+		c.fields = New(fields)
+	case layout != types.LayoutInt && layout != types.LayoutFloat && layout != types.LayoutBool:
 		c.strings = newInterner(types.Bytea)
 	}
 	if layout != types.LayoutInt && !t.BytewiseOrder() {
@@ -55,6 +64,9 @@ func (c *column) clear() {
 	if c.strings != nil {
 		c.strings.empty()
 	}
+	if c.fields != nil {
+		c.fields.Clear()
+	}
 }
 
 func (c *column) release() {
@@ -63,6 +75,9 @@ func (c *column) release() {
 	}
 	if c.strings != nil {
 		c.strings.release()
+	}
+	if c.fields != nil {
+		c.fields.Release()
 	}
 }
 
@@ -84,6 +99,9 @@ type encoder struct {
 	dict     *vector.Vector
 	rowsSeen int
 	known    []uint32
+	// members are the fields of the current batch of structs, and finder looks them up.
+	members []*vector.Vector
+	finder  *Finder
 	// warmth keeps the loads that warm the cache from being optimized away.
 	warmth uint64
 }
@@ -92,13 +110,15 @@ type encoder struct {
 // has never seen gets a word that no key has.
 func (e *encoder) encode(c *column, v *vector.Vector, add bool) {
 	e.valid = v.Valid
-	if c.strings == nil {
+	if c.strings == nil && c.fields == nil {
 		e.words = v.OrderedInts(&e.scratch)
 		return
 	}
 	e.buffer = sized(e.buffer, v.Len)
 	e.words = e.buffer
 	switch {
+	case c.fields != nil:
+		e.encodeStructs(c, v, add)
 	case c.t.Kind == types.KindNumeric:
 		e.encodeNumerics(c, v, add)
 	case !c.t.BytewiseOrder():
@@ -110,9 +130,31 @@ func (e *encoder) encode(c *column, v *vector.Vector, add bool) {
 	}
 }
 
+func (e *encoder) encodeStructs(c *column, v *vector.Vector, add bool) {
+	for i, field := range c.t.Fields() {
+		if i == len(e.members) {
+			e.members = append(e.members, new(vector.Vector))
+		}
+		e.members[i].Member(field.Type, v, i)
+	}
+	e.heads = sized(e.heads, v.Len)
+	if add {
+		c.fields.Insert(e.members, e.heads)
+	} else {
+		if e.finder == nil {
+			e.finder = c.fields.NewFinder()
+		}
+		e.finder.Find(e.members, e.heads)
+	}
+	for i, number := range e.heads {
+		e.words[i] = int64(number)
+	}
+}
+
 // keysOf returns strings that are equal where rows [from, to) of v are. They are valid until the next call.
 func (e *encoder) keysOf(v *vector.Vector, from, to int) *vector.Vector {
-	e.keys, e.keyEnds = e.keys[:0], append(e.keyEnds[:0], 0)
+	e.keys = e.keys[:0]
+	e.keyEnds = append(e.keyEnds[:0], 0)
 	for i := from; i < to; i++ {
 		if !v.IsNull(i) {
 			e.keys = v.AppendKey(e.keys, i)
