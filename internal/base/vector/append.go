@@ -190,6 +190,22 @@ func (v *Vector) extend(n int) {
 	}
 }
 
+// Regrow makes room for n more numbers or strings, and recycles the array that they outgrow. No other vector may alias
+// or slice v, or have it as a dictionary.
+func (v *Vector) Regrow(n int) {
+	switch {
+	case v.Layout == types.LayoutInt || v.Layout == types.LayoutScaled:
+		v.own.Ints = memory.Regrow(v.Ints, n)
+		v.Ints = v.own.Ints
+	case v.Layout == types.LayoutFloat:
+		v.own.Floats = memory.Regrow(v.Floats, n)
+		v.Floats = v.own.Floats
+	case v.HasViews():
+		v.own.Views = memory.Regrow(v.Views, n)
+		v.Views = v.own.Views
+	}
+}
+
 // lengthen returns the first n elements of an array, of which the first kept hold values.
 func lengthen[S ~[]T, T any](own *S, kept, n int) S {
 	if cap(*own) < n {

@@ -66,6 +66,18 @@ func (c *collector) Size() int64 { return sizeOf(c.groups) + sizeOf(c.previous) 
 func (c *collector) Release() {
 	memory.Recycle(&c.groups)
 	memory.Recycle(&c.previous)
+	for _, column := range c.rows.Columns {
+		if !column.Type.IsNested() { // Results may still share the elements of lists.
+			column.Recycle()
+		}
+	}
+}
+
+func (c *collector) reserve(rows int) {
+	c.previous = memory.Regrow(c.previous, rows)
+	for _, column := range c.rows.Columns {
+		column.Regrow(rows)
+	}
 }
 
 func (c *collector) Update(groups []uint32, args []*vector.Vector, n int) error {
@@ -73,6 +85,7 @@ func (c *collector) Update(groups []uint32, args []*vector.Vector, n int) error 
 	if first+n > math.MaxInt32 {
 		return pgerr.New(pgerr.ProgramLimitExceeded, "an aggregate cannot collect more than %d values", math.MaxInt32)
 	}
+	c.reserve(n)
 	c.bytes += c.rows.Retain(&vector.Batch{Len: n, Columns: args}, nil)
 	c.previous = grown(c.previous, first+n)
 	for i := range n {
@@ -114,6 +127,11 @@ func (c *collector) Merge(other Accumulator, from, into []uint32) error {
 	if o == c {
 		step = 1 // A later pair may read a group that an earlier one changed.
 	}
+	total := 0
+	for _, g := range from {
+		total += int(o.groups[g].count)
+	}
+	c.reserve(total)
 	moving := vector.NewBatch(c.call.Args)
 	var owners []uint32
 	for first := 0; first < len(from); first += step {

@@ -213,6 +213,9 @@ func (e *encoder) encodeStrings(c *column, v *vector.Vector, add bool) {
 	if len(in.slots) > cachedSlots && in.strings.Len > 0 {
 		e.warm(in, hashes)
 	}
+	if add && in.listed == nil {
+		in.strings.Regrow(len(hashes))
+	}
 	e.hashes = hashes
 	e.heads = append(heads, uint32(v.Len))
 	for i, hash := range hashes {
