@@ -30,9 +30,10 @@ func (s *spillFile) write(list int, b *vector.Batch, rows []uint32) error {
 	if err != nil {
 		return err
 	}
+	blockRows := min(s.BatchSize, b.RowsThatFit())
 	for part := newBatch(s.layout); len(rows) > 0 && s.ctx.Err() == nil; rows = rows[part.Len:] {
 		part.Clear()
-		part.Append(b, rows[:min(len(rows), s.BatchSize)])
+		part.Append(b, rows[:min(len(rows), blockRows)])
 		block, err := file.Write(part)
 		if err != nil {
 			return err
@@ -134,7 +135,8 @@ func (p *partitioner) addTo(list int, b *vector.Batch, rows []uint32) error {
 		staged.rows = newBatch(p.layout)
 	}
 	staged.rows.Retain(b, rows)
-	return p.flush(list, p.BatchSize/2)
+	// All the lists together stage a few batches' worth of bytes.
+	return p.flush(list, min(p.BatchSize/2, staged.rows.RowsThatFit()/8))
 }
 
 func (p *partitioner) flush(list, above int) error {

@@ -156,6 +156,7 @@ func (e *execution) run(n plan.Node, out sink) error {
 		early.out = out
 		return early.Finish()
 	}
+	out = boundBytes(n, out)
 	record := e.Profile[n]
 	if record == nil {
 		return e.dispatch(n, out)

@@ -73,7 +73,7 @@ func (o *ordering) sort(metrics *profile.Metrics, out sink) error {
 		if err != nil {
 			return err
 		}
-		return runs.Add(o.ctx, rows, order, o.BatchSize)
+		return runs.Add(o.ctx, rows, order, min(o.BatchSize, rows.RowsThatFit()))
 	}
 	defer input.held.release()
 	if err := input.fill(o.extended(o.extension)); err != nil {

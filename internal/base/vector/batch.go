@@ -1,6 +1,7 @@
 package vector
 
 import (
+	"math"
 	"slices"
 
 	"github.com/pggateway/pggateway/internal/base/types"
@@ -35,6 +36,27 @@ func (b *Batch) Size() int64 {
 		size += column.Size()
 	}
 	return size
+}
+
+// RowsThatFit estimates, from a sample, how many of the rows a copy of BatchBytes could hold. It is at least 1.
+func (b *Batch) RowsThatFit() int {
+	const samples = 32
+	step, bytes := b.Len/samples+1, 0
+	for _, v := range b.Columns {
+		if !v.Type.IsNested() && len(v.entries().Buffers) == 0 {
+			continue
+		}
+		for i := 0; i < b.Len; i += step {
+			bytes += v.sizeOf(i, i+1)
+			if v.Dict != nil {
+				bytes += len(v.String(i))
+			}
+		}
+	}
+	if bytes == 0 {
+		return math.MaxInt32
+	}
+	return max(BatchBytes*((b.Len+step-1)/step)/bytes, 1)
 }
 
 // Gather makes b the given rows of src, another batch with as many columns.
