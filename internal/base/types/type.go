@@ -184,6 +184,11 @@ func (t Type) WithMod(mod int32) Type {
 // IsInteger reports whether the type is smallint, integer or bigint.
 func (t Type) IsInteger() bool { return t.Kind >= KindInt2 && t.Kind <= KindInt8 }
 
+// IsCharacters reports whether the type's values are held as the UTF-8 of their own text, as those of json are.
+func (t Type) IsCharacters() bool {
+	return t.Kind >= KindText && t.Kind <= KindName || t.Kind == KindJSON || t.Kind == KindJSONB || t.Kind == KindUnknown
+}
+
 // IsReg reports whether the type is an OID that shows as a name, such as regclass.
 func (t Type) IsReg() bool { return t.Kind >= KindRegClass && t.Kind <= KindRegConfig }
 

@@ -1,6 +1,8 @@
 package vector
 
 import (
+	"sort"
+
 	"github.com/pggateway/pggateway/internal/base/types"
 )
 
@@ -95,6 +97,11 @@ func (v *Vector) Relist(t types.Type, src *Vector) {
 		v.Offsets[i], v.Sizes[i] = next, int32(src.ListLen(i))
 		next += v.Sizes[i]
 	}
+}
+
+// ListOf returns the row of a list that holds a row of its child. The lists lie one after another, as after Relist.
+func (v *Vector) ListOf(element int) int {
+	return sort.Search(v.Len, func(i int) bool { return int(v.Offsets[i]+v.Sizes[i]) > element })
 }
 
 // Flattened returns a vector of arrays as lists of their innermost elements: v itself, unless some array has several

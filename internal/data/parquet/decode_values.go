@@ -264,7 +264,7 @@ func convertFloat16(p *Page) {
 	for i := range wide {
 		var half [2]byte
 		copy(half[:], p.String(i))
-		wide[i] = int64(math.Float64bits(float16(binary.LittleEndian.Uint16(half[:]))))
+		wide[i] = int64(math.Float64bits(Float16(binary.LittleEndian.Uint16(half[:]))))
 	}
 	p.setWide(wide)
 	p.Offsets = nil
@@ -272,8 +272,8 @@ func convertFloat16(p *Page) {
 	p.Gap = 0
 }
 
-// float16 reads a float of a sign, 5 bits of exponent and 10 of fraction.
-func float16(bits uint16) float64 {
+// Float16 reads a float of a sign, 5 bits of exponent and 10 of fraction.
+func Float16(bits uint16) float64 {
 	const bias, fractionBits, special = 15, 10, 31
 	exponent := int(bits >> fractionBits & special)
 	fraction := float64(bits & (1<<fractionBits - 1))

@@ -27,6 +27,13 @@ type jsonMember struct {
 	row            int
 }
 
+// ToJSON returns the jsonb of a field that is a map or a list of lists. A map comes as a list of structs.
+func ToJSON(field *Field, lists *vector.Vector) *vector.Vector {
+	out := new(vector.Vector)
+	new(jsonWriter).convert(field, lists, out)
+	return out
+}
+
 // convert resets out to the jsonb of each of a field's lists. A map is a list of structs of a key and a value.
 func (w *jsonWriter) convert(field *Field, lists, out *vector.Vector) {
 	out.Reset(field.Type, lists.Len)

@@ -83,6 +83,9 @@ func storedAs(field *Field) (physical arrow.Type, logical schema.LogicalType, le
 	switch t := field.Type; t.Kind {
 	case types.KindBool:
 		physical = arrow.Types.Boolean
+	case types.KindInt2:
+		physical = arrow.Types.Int32
+		logical = schema.NewIntLogicalType(16, true)
 	case types.KindInt4:
 		physical = arrow.Types.Int32
 	case types.KindInt8:
