@@ -35,6 +35,8 @@ type Query struct {
 	Profile map[plan.Node]*profile.Node
 	// Emit receives the plan's outputs, one borrowed batch at a time and never two at once.
 	Emit func(*vector.Batch) error
+	// Inspect, if set, is shown every batch that any node emits, on the worker that made it. It is for tests.
+	Inspect func(plan.Node, *vector.Batch)
 }
 
 // Run executes a query.
@@ -157,6 +159,9 @@ func (e *execution) run(n plan.Node, out sink) error {
 		return early.Finish()
 	}
 	out = boundBytes(n, out)
+	if e.Inspect != nil {
+		out = e.inspecting(n, out)
+	}
 	record := e.Profile[n]
 	if record == nil {
 		return e.dispatch(n, out)
@@ -179,6 +184,13 @@ func (e *execution) run(n plan.Node, out sink) error {
 	startup.CompareAndSwap(0, int64(total))
 	record.AddTime(min(time.Duration(startup.Load()), total), total)
 	return err
+}
+
+func (e *execution) inspecting(n plan.Node, out sink) sink {
+	return out.through(func(worker int, b *vector.Batch) error {
+		e.Inspect(n, b)
+		return out.push(worker, b)
+	})
 }
 
 func (e *execution) dispatch(n plan.Node, out sink) error {

@@ -14,8 +14,10 @@ import (
 	"github.com/pggateway/pggateway/internal/base/memory"
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/types"
+	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/data/pgcatalog"
+	"github.com/pggateway/pggateway/internal/planning/plan"
 	"github.com/pggateway/pggateway/internal/planning/trino"
 	"github.com/pggateway/pggateway/internal/request/access"
 	"github.com/pggateway/pggateway/internal/request/history"
@@ -32,6 +34,8 @@ type Server struct {
 	// Trino is nil if there is no cluster.
 	Trino *trino.Cluster
 	Log   *zerolog.Logger
+	// Inspect is that of operators.Query.
+	Inspect func(plan.Node, *vector.Batch)
 }
 
 // Connection is the little that a statement may ask of its connection.

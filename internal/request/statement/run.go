@@ -94,6 +94,7 @@ func (s *Context) operate(ctx context.Context, p *plan.Plan, nodes map[plan.Node
 		DataCache:     s.Settings.DataCache,
 		Profile:       nodes,
 		Emit:          emit,
+		Inspect:       s.Server.Inspect,
 	})
 }
 

@@ -13,9 +13,11 @@ import (
 
 	"github.com/pggateway/pggateway/internal/base/memory"
 	"github.com/pggateway/pggateway/internal/base/storage"
+	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/planning/advice"
 	"github.com/pggateway/pggateway/internal/planning/explain"
+	"github.com/pggateway/pggateway/internal/planning/plan"
 	"github.com/pggateway/pggateway/internal/planning/trino"
 	"github.com/pggateway/pggateway/internal/request/access"
 	"github.com/pggateway/pggateway/internal/request/foreign"
@@ -49,6 +51,8 @@ type Config struct {
 	Settings map[string]string
 	// Log gets one line for each statement. The zero value discards them.
 	Log *zerolog.Logger
+	// Inspect, if set, is shown every batch that any operator emits. It is for tests, and must be safe for concurrent use.
+	Inspect func(plan.Node, *vector.Batch)
 }
 
 // Engine runs statements against one catalog. It is safe for concurrent use.
@@ -90,6 +94,7 @@ func New(config Config) (*Engine, error) {
 			TempDir:  config.TempDir,
 			Trino:    config.Trino,
 			Log:      config.Log,
+			Inspect:  config.Inspect,
 		},
 		folders:  foreign.Folders{Served: config.Files, Private: config.Private, Caches: config.Caches},
 		sessions: map[int32]*Session{},
