@@ -80,13 +80,14 @@ type copyWriter struct {
 	message pgproto3.CopyData
 }
 
-func (w *copyWriter) Write(row []byte) (int, error) {
-	w.message.Data = row
+// Write sends one message. Clients expect a message for each row, in the formats that have rows.
+func (w *copyWriter) Write(data []byte) (int, error) {
+	w.message.Data = data
 	w.send(&w.message)
 	if len(w.out) >= flushBytes || w.broken != nil {
-		return len(row), w.flush()
+		return len(data), w.flush()
 	}
-	return len(row), nil
+	return len(data), nil
 }
 
 func (w *copyWriter) Close() error {

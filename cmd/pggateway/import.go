@@ -35,8 +35,8 @@ func importCommand() *cobra.Command {
 	flags := &importFlags{}
 	cmd := &cobra.Command{
 		Use:     "import --table SCHEMA.TABLE FILE...",
-		Short:   "Create or append to a table from Parquet, CSV or JSON Lines, in one commit",
-		Long:    "Create or append to a table from Parquet, CSV or JSON Lines, in one commit.\nA FILE may be a folder, or - for standard input.",
+		Short:   "Create or append to a table from Parquet, Arrow, CSV or JSON Lines, in one commit",
+		Long:    "Create or append to a table from Parquet, Arrow, CSV or JSON Lines, in one commit.\nA FILE may be a folder, or - for standard input.",
 		Example: "  pggateway import --warehouse ./warehouse --table air.flights --partition-by 'day(date)' --sort-by date flights.parquet",
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			if err := c.load(cmd, os.Environ()); err != nil {
@@ -222,16 +222,9 @@ func (l *lakehouse) stageImport(
 	}
 	options := catalog.WriteOptions{Resources: l.resources()}
 	defer options.Memory.Close()
+	set.Memory = options.Memory
 	var columns []catalog.Column
-	for i, column := range table.Columns() {
-		if kind := column.Type.Kind; column.Exact != 0 && (kind == types.KindTimestamp || kind == types.KindTimestampTZ) {
-			i = column.Exact
-		}
-		if !column.Hidden {
-			columns = append(columns, column)
-			options.Columns = append(options.Columns, i)
-		}
-	}
+	columns, options.Columns = files.Targets(table)
 	w, err := tx.Write(ctx, table.Name(), options)
 	if err != nil {
 		return 0, err

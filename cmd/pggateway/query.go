@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
+	"github.com/pggateway/pggateway/internal/data/export"
 	"github.com/pggateway/pggateway/internal/server/engine"
 )
 
@@ -27,8 +28,12 @@ func queryCommand() *cobra.Command {
 			if err := c.load(cmd, os.Environ()); err != nil {
 				return err
 			}
-			if _, known := printers[format]; !known {
-				return fmt.Errorf("--format must be table, csv or json, not %q", format)
+			isColumnar := export.Formats[format] != ""
+			if printers[format] == nil && !isColumnar {
+				return fmt.Errorf("--format must be table, csv, json, arrow or parquet, not %q", format)
+			}
+			if isColumnar && isTerminal(cmd.OutOrStdout()) {
+				return fmt.Errorf("--format %s is binary: redirect the output to a file or a pipe", format)
 			}
 			sql, err := readSQL(cmd, args)
 			if err != nil {
@@ -40,7 +45,7 @@ func queryCommand() *cobra.Command {
 		},
 	}
 	c.addStorageFlags(cmd.Flags())
-	cmd.Flags().StringVar(&format, "format", "table", "how to print rows: table, csv or json")
+	cmd.Flags().StringVar(&format, "format", "table", "how to print rows: table, csv, json, arrow or parquet")
 	return cmd
 }
 
@@ -84,9 +89,19 @@ func (l *lakehouse) query(ctx context.Context, sql, format string, t terminal) e
 		return err
 	}
 	defer session.Close()
-	err = session.Run(ctx, sql, &output{out: out, format: format})
-	if err == nil && session.Status() != engine.Idle {
-		err = errors.New("a transaction was left open, and has been rolled back")
+	if columnar := export.Formats[format]; columnar != "" {
+		receiver := &columnarOutput{out: out, format: columnar, memory: l.memory.NewAccount(0)}
+		err = receiver.end(runAll(ctx, session, sql, receiver))
+	} else {
+		err = runAll(ctx, session, sql, &output{out: out, format: format})
 	}
 	return cmp.Or(err, out.Flush())
+}
+
+func runAll(ctx context.Context, session *engine.Session, sql string, receiver engine.Receiver) error {
+	err := session.Run(ctx, sql, receiver)
+	if err == nil && session.Status() != engine.Idle {
+		return errors.New("a transaction was left open, and has been rolled back")
+	}
+	return err
 }

@@ -3,6 +3,7 @@ package storage
 import (
 	"cmp"
 	"context"
+	"io"
 	"os"
 	"slices"
 )
@@ -14,6 +15,8 @@ type File struct {
 	location string
 	remote   bool
 	local    *os.File
+	// lent, if set, is read in place of the location. Its owner closes it.
+	lent io.ReaderAt
 	// start is added to every offset.
 	start int64
 }
@@ -30,6 +33,9 @@ func (s Store) Open(location string) File {
 	return File{store: s, location: location, remote: IsRemote(location)}
 }
 
+// FileOf returns a handle on contents that are already open, under a name for messages.
+func FileOf(name string, contents io.ReaderAt) File { return File{location: name, lent: contents} }
+
 // Location returns where the file is read from.
 func (f *File) Location() string { return f.location }
 
@@ -42,6 +48,10 @@ func (f *File) ReadAt(ctx context.Context, p []byte, offset int64) (err error) {
 		return nil
 	}
 	offset += f.start
+	if f.lent != nil {
+		_, err = f.lent.ReadAt(p, offset)
+		return describe(err, "read", f.location)
+	}
 	if f.remote {
 		return describe(f.store.readObjectAt(ctx, f.location, p, offset), "read", f.location)
 	}

@@ -2,6 +2,8 @@ package spill
 
 import (
 	"errors"
+	"io"
+	"io/fs"
 	"os"
 	"slices"
 	"sync"
@@ -30,6 +32,31 @@ type Block struct {
 
 // Create makes a file in dir, or in the system's temporary folder for "".
 func Create(dir string) (*File, error) {
+	file, err := createUnlinked(dir)
+	if err != nil {
+		return nil, err
+	}
+	return &File{file: file}, nil
+}
+
+// Spool copies all of a stream to a file in dir, and returns that and its size. The file goes when it is closed.
+func Spool(dir string, in io.Reader) (*os.File, int64, error) {
+	file, err := createUnlinked(dir)
+	if err != nil {
+		return nil, 0, err
+	}
+	size, err := io.Copy(file, in)
+	if err == nil {
+		return file, size, nil
+	}
+	_ = file.Close() // Its contents are not wanted.
+	if _, isOurs := errors.AsType[*fs.PathError](err); isOurs {
+		err = failure("write", err)
+	}
+	return nil, 0, err
+}
+
+func createUnlinked(dir string) (*os.File, error) {
 	file, err := os.CreateTemp(dir, "pggateway-spill-")
 	if err != nil {
 		return nil, failure("create", err)
@@ -37,7 +64,7 @@ func Create(dir string) (*File, error) {
 	if err := os.Remove(file.Name()); err != nil {
 		return nil, failure("unlink", errors.Join(err, file.Close()))
 	}
-	return &File{file: file}, nil
+	return file, nil
 }
 
 func failure(action string, err error) error {
@@ -46,7 +73,7 @@ func failure(action string, err error) error {
 		code = pgerr.DiskFull
 	}
 	return pgerr.New(code, "could not %s a temporary file: %w", action, err).
-		WithHint("The query needs more memory than it may use, and spills to the folder that --temp-dir names.")
+		WithHint("What a statement cannot keep in memory goes to the folder that --temp-dir names.")
 }
 
 var buffers = sync.Pool{New: func() any { return new([]byte) }}

@@ -110,10 +110,10 @@ func readFloats(v *vector.Vector, a arrow.Array, rows []int) {
 }
 
 var (
-	errNanos       = pgerr.New(pgerr.DatetimeFieldOverflow, "the value has nanoseconds, which only a column of timestamps can keep")
-	errTimeRange   = pgerr.New(pgerr.DatetimeFieldOverflow, "time out of range")
-	errPartOfDay   = pgerr.New(pgerr.DatetimeFieldOverflow, "the date has a time of day")
-	errManyDigits  = pgerr.New(pgerr.NumericValueOutOfRange, "the decimal has more digits than its Arrow type allows")
+	errNanos      = pgerr.New(pgerr.DatetimeFieldOverflow, "the value has nanoseconds, which only a column of timestamps can keep")
+	errTimeRange  = pgerr.New(pgerr.DatetimeFieldOverflow, "time out of range")
+	errPartOfDay  = pgerr.New(pgerr.DatetimeFieldOverflow, "the date has a time of day")
+	errManyDigits = pgerr.New(pgerr.NumericValueOutOfRange, "the decimal has more digits than its Arrow type allows")
 )
 
 const nanosPerMicro = 1000

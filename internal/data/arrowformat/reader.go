@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
+	arrowmemory "github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/pggateway/pggateway/internal/base/memory"
 	"github.com/pggateway/pggateway/internal/base/pgerr"
@@ -130,12 +131,27 @@ func (r *Reader) nextRecord() (err error) {
 		if int64(column.Len()) != record.NumRows() {
 			return fmt.Errorf("column %q has %d rows in a record batch of %d", record.ColumnName(i), column.Len(), record.NumRows())
 		}
+		mendNullArrays(column.Data().(*array.Data))
 	}
 	if err := array.ValidateRecordFull(record); err != nil {
 		return err
 	}
 	r.record = record
 	return nil
+}
+
+// mendNullArrays gives each array of type null the one absent buffer that arrow-go's validation wants, and that its
+// reader leaves out.
+func mendNullArrays(data *array.Data) {
+	if len(data.Buffers()) == 0 && len(data.Children()) == 0 {
+		data.Reset(data.DataType(), data.Len(), make([]*arrowmemory.Buffer, 1), nil, data.Len(), 0)
+	}
+	if entries, _ := data.Dictionary().(*array.Data); entries != nil {
+		mendNullArrays(entries)
+	}
+	for _, child := range data.Children() {
+		mendNullArrays(child.(*array.Data))
+	}
 }
 
 // decode reads the next n rows of the record batch.

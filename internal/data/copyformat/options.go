@@ -1,6 +1,7 @@
 package copyformat
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -12,6 +13,8 @@ import (
 // Options are those of one COPY statement.
 type Options struct {
 	Binary bool
+	// Columnar is "arrow" or "parquet" for those formats, which other packages read and write.
+	Columnar string
 	// Encoding is that of the text and CSV formats. A Writer applies it; a Reader leaves it to its caller.
 	Encoding *types.Encoding
 
@@ -35,6 +38,8 @@ func NewOptions(given map[string][]string) (*Options, error) {
 		o.null = ""
 	case "binary":
 		o.Binary = true
+	case "arrow", "parquet":
+		o.Columnar = format
 	default:
 		return nil, pgerr.New(pgerr.InvalidParameterValue, `COPY format "%s" not recognized`, format)
 	}
@@ -62,8 +67,8 @@ func NewOptions(given map[string][]string) (*Options, error) {
 func (o *Options) set(name string, values []string) error {
 	value := strings.Join(values, "")
 	upper := strings.ToUpper(name)
-	if o.Binary && (name == "delimiter" || name == "null" || name == "header") {
-		return pgerr.New(pgerr.SyntaxError, "cannot specify %s in BINARY mode", upper)
+	if (o.Binary || o.Columnar != "") && (name == "delimiter" || name == "null" || name == "header") {
+		return pgerr.New(pgerr.SyntaxError, "cannot specify %s in %s mode", upper, strings.ToUpper(cmp.Or(o.Columnar, "binary")))
 	}
 	if !o.csv && (name == "quote" || name == "escape" || strings.HasPrefix(name, "force_")) {
 		return pgerr.New(pgerr.FeatureNotSupported, "COPY %s requires CSV mode", upper)

@@ -3,6 +3,7 @@ package export
 import (
 	"bufio"
 	"io"
+	"slices"
 
 	"github.com/pggateway/pggateway/internal/base/memory"
 	"github.com/pggateway/pggateway/internal/base/pgerr"
@@ -56,6 +57,21 @@ const (
 // maxRowBytes keeps a group within the 32-bit offsets of both formats.
 const maxRowBytes = 1 << 30
 
+// pieceBytes bounds each write. Over a connection that is one message, which both ends hold whole.
+const pieceBytes = 64 << 10
+
+type inPieces struct{ out io.Writer }
+
+func (p inPieces) Write(data []byte) (written int, err error) {
+	for piece := range slices.Chunk(data, pieceBytes) {
+		if _, err := p.out.Write(piece); err != nil {
+			return written, err
+		}
+		written += len(piece)
+	}
+	return written, nil
+}
+
 // Writer writes one result.
 type Writer struct {
 	out     *bufio.Writer
@@ -73,8 +89,7 @@ type Writer struct {
 // NewWriter prepares to write rows that have the given columns. It writes nothing yet. The style is that of the values
 // that become text. The group of rows that it holds is charged to the account.
 func NewWriter(out io.Writer, format Format, columns []types.Field, style *types.Style, account *memory.Account) (*Writer, error) {
-	const bufferBytes = 64 << 10
-	w := &Writer{out: bufio.NewWriterSize(out, bufferBytes), memory: account}
+	w := &Writer{out: bufio.NewWriterSize(inPieces{out}, pieceBytes), memory: account}
 	if err := format.checkNames(columns); err != nil {
 		return nil, err
 	}

@@ -1,5 +1,5 @@
-// Package files reads Parquet, CSV and JSON Lines files that no table describes, for import and for
-// foreign tables. Folders named key=value are columns.
+// Package files reads Parquet, Arrow, CSV and JSON Lines files that no table describes, for import, for
+// foreign tables, and for COPY FROM in the first two formats. Folders named key=value are columns.
 //
-// It imports csv, parquet, catalog and the layers below them. Start at Set, then Read and Table.
+// It imports arrowformat, csv, parquet, catalog and the layers below them. Start at Set, then Read and Table.
 package files

@@ -171,7 +171,7 @@ func (s *Set) describeEmpty() string {
 	return "the files are empty"
 }
 
-// fieldOf takes a column's type from the Parquet files that have it, or else from its text.
+// fieldOf takes a column's type from the Parquet or Arrow files that have it, or else from its text.
 func (s *Set) fieldOf(n *inference, name string) (field *parquet.Field, err error) {
 	for _, v := range n.surveys {
 		i := slices.Index(v.names, name)

@@ -13,6 +13,7 @@ import (
 // The formats.
 const (
 	formatParquet = "parquet"
+	formatArrow   = "arrow"
 	formatCSV     = "csv"
 	formatJSON    = "json"
 )
@@ -25,7 +26,7 @@ type Options struct {
 
 // OptionDocs lists the options, for a flag or for OPTIONS (...).
 var OptionDocs = [][2]string{
-	{"format", "parquet, csv or json (default by each file's contents)"},
+	{"format", "parquet, arrow, csv or json (default by each file's contents)"},
 	{"delimiter", `the character between fields, or \t (default whichever of , ; tab | fits)`},
 	{"quote", "the character around fields"},
 	{"header", "whether the first row names the columns: true or false"},
@@ -44,8 +45,8 @@ func (o *Options) Set(name, value string) (err error) {
 	valid := true
 	switch name {
 	case "format":
-		o.Format = map[string]string{"parquet": formatParquet, "csv": formatCSV, "tsv": formatCSV,
-			"json": formatJSON, "jsonl": formatJSON, "ndjson": formatJSON}[strings.ToLower(value)]
+		o.Format = map[string]string{"parquet": formatParquet, "arrow": formatArrow, "feather": formatArrow,
+			"csv": formatCSV, "tsv": formatCSV, "json": formatJSON, "jsonl": formatJSON, "ndjson": formatJSON}[strings.ToLower(value)]
 		valid = o.Format != ""
 	case "delimiter":
 		o.Separator, valid = character(value)

@@ -43,9 +43,12 @@ func (s *Set) Read(ctx context.Context, columns []catalog.Column, consume func(*
 	}
 	consume = checkingPrecision(columns, consume)
 	for _, b := range bindings {
-		if b.format == formatParquet {
+		switch b.format {
+		case formatParquet:
 			err = s.readParquet(ctx, b, consume)
-		} else {
+		case formatArrow:
+			err = s.readArrow(ctx, b, consume)
+		default:
 			err = s.readText(ctx, b, n, consume)
 		}
 		if err != nil {

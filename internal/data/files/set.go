@@ -3,6 +3,7 @@ package files
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"net/url"
 	"os"
@@ -13,6 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/pggateway/pggateway/internal/base/memory"
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/storage"
 	"github.com/pggateway/pggateway/internal/base/types"
@@ -30,6 +32,8 @@ type Set struct {
 	// Progress, if set, is told how many more of the files' bytes have been read.
 	Progress func(bytes int64)
 	Caches   storage.Caches
+	// Memory is charged for the record batch that Read holds of an Arrow file.
+	Memory *memory.Account
 
 	files []*file
 	// keys are the columns that folders give.
@@ -47,6 +51,15 @@ type file struct {
 	stamp string
 	// folders has the value that each key has for the file, unless it is NULL.
 	folders map[string]string
+	// contents, if set, is read in place of the path, which then only names the file in messages.
+	contents io.ReaderAt
+}
+
+func (f *file) handle() storage.File {
+	if f.contents != nil {
+		return storage.FileOf(f.path, f.contents)
+	}
+	return storage.Store{}.Open(f.path)
 }
 
 // identity changes whenever the file does.
@@ -133,7 +146,9 @@ func keyedTail(path string) (folders []string) {
 	return parts[start:]
 }
 
-var dataExtensions = []string{"", ".parquet", ".parq", ".pq", ".csv", ".tsv", ".psv", ".tab", ".txt", ".json", ".jsonl", ".ndjson"}
+var dataExtensions = append(
+	[]string{"", ".parquet", ".parq", ".pq", ".csv", ".tsv", ".psv", ".tab", ".txt", ".json", ".jsonl", ".ndjson"},
+	arrowExtensions...)
 
 // extension returns a file's extension, ignoring one for compression: a.csv.gz counts as a.csv.
 func extension(name string) string {

@@ -79,20 +79,37 @@ func (s *Set) isParquet(f *file) bool {
 	if s.Options.Format != "" || strings.HasPrefix(extension(f.path), ".parq") {
 		return cmp.Or(s.Options.Format, formatParquet) == formatParquet
 	}
+	return f.startsWith("PAR1")
+}
+
+func (f *file) startsWith(magic string) bool {
 	handle, err := os.Open(f.path)
 	if err != nil {
 		return false // Reading it as text reports why.
 	}
 	defer func() { _ = handle.Close() }() // nothing was written
-	var magic [4]byte
-	_, err = io.ReadFull(handle, magic[:])
-	return err == nil && string(magic[:]) == "PAR1"
+	start := make([]byte, len(magic))
+	_, err = io.ReadFull(handle, start)
+	return err == nil && string(start) == magic
+}
+
+// setFields records the columns of a Parquet or an Arrow file.
+func (v *survey) setFields(fields []parquet.Field) {
+	v.fields = fields
+	for _, field := range fields {
+		v.names = append(v.names, field.Name)
+	}
+	v.names, _ = csv.PlainNames(v.names)
 }
 
 func (s *Set) fillSurvey(ctx context.Context, v *survey) error {
 	if s.isParquet(v.file) {
 		v.format = formatParquet
 		return s.surveyParquet(ctx, v)
+	}
+	if s.isArrow(v.file) {
+		v.format = formatArrow
+		return surveyArrow(v)
 	}
 	return v.read(ctx, s.Progress, func(in *bufio.Reader) error {
 		sample, err := in.Peek(csv.SampleBytes)

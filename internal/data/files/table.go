@@ -163,7 +163,7 @@ func (t *Table) open(ctx context.Context, f *file, plan *scan.Plan, isParquet bo
 		return nil, err
 	}
 	if (v.format == formatParquet) != isParquet {
-		return nil, f.fail(pgerr.Unsupported("a foreign table of both Parquet and text files"))
+		return nil, f.fail(pgerr.Unsupported("a foreign table of both Parquet and other files"))
 	}
 	b, err := t.set.bind(v, t.Definition.ViewColumns)
 	if err != nil {
@@ -179,7 +179,7 @@ func (t *Table) open(ctx context.Context, f *file, plan *scan.Plan, isParquet bo
 			}
 		case b.sources[i] < 0 && v.format == formatCSV:
 			return nil, b.errHeader()
-		case b.sources[i] < 0 && v.format == formatParquet:
+		case b.sources[i] < 0 && v.fields != nil:
 			t.set.notice("%s has no column %q, which is read as NULL", f.path, column.Name)
 		}
 	}
@@ -213,12 +213,18 @@ func (n parquetNode) Open(ctx context.Context, p *scan.Pruner, at scan.Place, it
 
 func (n parquetNode) Lose() { n.plan.CountRanked(scan.DataFiles, true, 1) }
 
-// textScan reads text files one after another.
+// batchReader gives a file's rows. fill resets a batch to the next ones, of which there are none at the end.
+type batchReader interface {
+	fill(into *vector.Batch) error
+	close()
+}
+
+// textScan reads text or Arrow files one after another.
 type textScan struct {
 	table  *Table
 	plan   *scan.Plan
 	files  []*file
-	reader *textReader
+	reader batchReader
 	whole  *vector.Batch
 }
 
@@ -244,8 +250,16 @@ func (s *textScan) openNext(ctx context.Context) error {
 		b.constants = append(b.constants, all.constants[c.Index])
 		s.whole.Columns = append(s.whole.Columns, vector.New(all.columns[c.Index].Type))
 	}
-	// The file outlives the call of whichever worker opens it. Each batch checks its own context.
-	s.reader, err = s.table.set.openText(context.WithoutCancel(ctx), b, nil)
+	var reader batchReader
+	if b.format == formatArrow {
+		reader, err = s.table.set.openArrow(b, s.plan.Memory)
+	} else {
+		// The file outlives the call of whichever worker opens it. Each batch checks its own context.
+		reader, err = s.table.set.openText(context.WithoutCancel(ctx), b, nil)
+	}
+	if err == nil {
+		s.reader = reader
+	}
 	return err
 }
 

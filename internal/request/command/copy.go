@@ -13,6 +13,7 @@ import (
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/data/copyformat"
+	"github.com/pggateway/pggateway/internal/data/export"
 	"github.com/pggateway/pggateway/internal/request/query"
 	"github.com/pggateway/pggateway/internal/request/rowformat"
 	"github.com/pggateway/pggateway/internal/request/syntax"
@@ -101,6 +102,9 @@ func copyTo(ctx context.Context, s *Context, node *pg.CopyStmt, options *copyfor
 	if err := options.Check(names, false); err != nil {
 		return 0, err
 	}
+	if options.Columnar != "" {
+		return copyColumnsTo(ctx, s, planned, columns, export.Formats[options.Columnar])
+	}
 	out, err := s.Client.CopyOut(options.Binary, len(names))
 	if err != nil {
 		return 0, err
@@ -182,6 +186,9 @@ func copyFrom(ctx context.Context, s *Context, node *pg.CopyStmt, options *copyf
 	}
 	if err := options.Check(names, true); err != nil {
 		return 0, err
+	}
+	if options.Columnar != "" {
+		return copyColumnsFrom(ctx, s, relation, targets, export.Formats[options.Columnar])
 	}
 	writer, err := s.Tx.Write(ctx, relation.Name(), catalog.WriteOptions{Resources: s.Resources()})
 	if err != nil {

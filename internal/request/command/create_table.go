@@ -258,7 +258,7 @@ func createTableAs(ctx context.Context, s *Context, node *pg.CreateTableAsStmt) 
 		return "", err
 	}
 	for i, output := range bound.Outputs {
-		definition.Columns[i].Scale = storedScale(bound, output.Column)
+		definition.Columns[i].Scale = query.KnownScale(bound, output.Column)
 	}
 	declareNanos(&definition, bound)
 	if err := addTable(ctx, s, definition); err != nil || node.Into.SkipData {
@@ -266,17 +266,4 @@ func createTableAs(ctx context.Context, s *Context, node *pg.CreateTableAsStmt) 
 	}
 	rows, err := writeQuery(ctx, s, name, bound, catalog.WriteOptions{})
 	return "SELECT " + strconv.FormatInt(rows, 10), err
-}
-
-// storedScale returns the scale of an output that is a numeric of no declared one, if that is known before
-// the query runs and leaves a decimal room for whole digits.
-func storedScale(p *plan.Plan, output *expr.Column) *int {
-	const decimalDigits = 38
-	if !output.T.Equal(types.Numeric) {
-		return nil
-	}
-	if scale := plan.WidestScale(p.Root, output); scale >= 0 && scale < decimalDigits {
-		return &scale
-	}
-	return nil
 }

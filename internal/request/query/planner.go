@@ -3,6 +3,8 @@ package query
 import (
 	"context"
 
+	"github.com/pggateway/pggateway/internal/base/types"
+	"github.com/pggateway/pggateway/internal/compute/expr"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/data/pgcatalog"
 	"github.com/pggateway/pggateway/internal/planning/binder"
@@ -69,11 +71,23 @@ func (p Planner) Run(ctx context.Context, planned *plan.Plan, emit statement.Emi
 func Columns(p *plan.Plan) []rowformat.Column {
 	columns := make([]rowformat.Column, len(p.Outputs))
 	for i, output := range p.Outputs {
-		columns[i] = rowformat.Column{Name: output.Name, Type: output.Column.T}
+		columns[i] = rowformat.Column{Name: output.Name, Type: output.Column.T, Scale: KnownScale(p, output.Column)}
 		if relation := output.Relation; relation != nil && !relation.Columns()[output.Index].Hidden {
 			columns[i].Table = pgcatalog.RelationOID(relation.Name())
 			columns[i].Number = int16(output.Index + 1)
 		}
 	}
 	return columns
+}
+
+// KnownScale returns the scale of an output that is a numeric of no declared one, if that is known before
+// the query runs and leaves a decimal room for whole digits.
+func KnownScale(p *plan.Plan, output *expr.Column) *int {
+	if !output.T.Equal(types.Numeric) {
+		return nil
+	}
+	if scale := plan.WidestScale(p.Root, output); scale >= 0 && scale < types.MaxInt128Digits {
+		return &scale
+	}
+	return nil
 }

@@ -12,6 +12,20 @@ type Column struct {
 	// Table and Number identify the column of a table or view that this is, or are 0.
 	Table  uint32
 	Number int16
+	// Scale, if set, is the most digits after the point that a value has, in a numeric of no declared scale.
+	Scale *int
+}
+
+// Fields returns the columns' names and types. A numeric whose scale is known gets that, and the digits of a decimal128.
+func Fields(columns []Column) []types.Field {
+	fields := make([]types.Field, len(columns))
+	for i, column := range columns {
+		fields[i] = types.Field{Name: column.Name, Type: column.Type}
+		if column.Scale != nil {
+			fields[i].Type = types.NumericOf(types.MaxInt128Digits, *column.Scale)
+		}
+	}
+	return fields
 }
 
 // NewBatch returns an empty batch with a result's columns.
