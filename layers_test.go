@@ -37,7 +37,7 @@ var layers = []string{
 	"compute/function",
 	"compute/regex compute/template",
 	"base/vector base/storage base/scram",
-	"base/types base/memory base/scheduler base/profile base/testenv base/secrets",
+	"base/types base/bytesearch base/memory base/scheduler base/profile base/testenv base/secrets",
 	"base/pgerr base/invariants",
 }
 

@@ -95,6 +95,7 @@ func (b *bench) checkFlags() (err error) {
 var experiments = map[string]func(*bench, context.Context) error{
 	"clients": (*bench).clients, "threads": (*bench).threadScaling, "files": (*bench).fileScaling, "estimates": (*bench).estimates,
 	"reflections": (*bench).reflections, "rows": (*bench).rowScaling, "memory": (*bench).memoryLimit,
+	"functions": (*bench).functions,
 }
 
 func suiteNames() (names []string) {

@@ -7,6 +7,7 @@ import (
 	"github.com/pggateway/pggateway/internal/base/scheduler"
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/compute/expr"
+	"github.com/pggateway/pggateway/internal/compute/function"
 	"github.com/pggateway/pggateway/internal/compute/sorting"
 	"github.com/pggateway/pggateway/internal/planning/plan"
 )
@@ -125,8 +126,7 @@ func (c *chunk) results() (*vector.Batch, error) {
 	return result, nil
 }
 
-// span is a range of rows. It includes from and leaves out to.
-type span struct{ from, to int32 }
+type span = function.Span
 
 // chunk is whole partitions in order.
 type chunk struct {
@@ -167,7 +167,7 @@ func spansOf(keys []*vector.Vector, starts []bool) []span {
 	spans := make([]span, len(starts))
 	for from, to := 0, 1; from < len(starts); to++ {
 		if to == len(starts) || starts[to] {
-			for run := (span{int32(from), int32(to)}); from < to; from++ {
+			for run := (span{From: int32(from), To: int32(to)}); from < to; from++ {
 				spans[from] = run
 			}
 		}

@@ -14,14 +14,55 @@ func (c *chunk) aggregateOver(call windowCall, out *vector.Vector) error {
 	if err != nil {
 		return err
 	}
+	if done, err := c.fromRunningTotals(call, frames, out); done {
+		return err
+	}
 	growing := call.Frame.Start.Kind == plan.Unbounded && call.Frame.Exclude == plan.ExcludeNothing
 	for i := 1; i < len(frames) && growing; i++ {
-		growing = frames[i].to >= frames[i-1].to
+		growing = frames[i].To >= frames[i-1].To
 	}
 	if growing {
 		return c.runningAggregate(call, frames, out)
 	}
 	return c.slidingAggregate(call, frames, out)
+}
+
+// fromRunningTotals serves counts, and sums and averages of exact numbers, as the difference of two running totals.
+func (c *chunk) fromRunningTotals(call windowCall, frames []span, out *vector.Vector) (done bool, err error) {
+	accumulator, _ := c.newAccumulator(call.AggregateCall)
+	defer accumulator.Release()
+	slider, slides := accumulator.(function.Slider)
+	// Under a filter, the arguments are NULL in the rows that fail it, but count(*) has none.
+	if !slides || call.Frame.Exclude != plan.ExcludeNothing || call.filter >= 0 && len(call.args) == 0 {
+		return false, nil
+	}
+	distinct := slices.Compact(slices.Clone(frames))
+	accumulator.Resize(len(distinct))
+	if !slider.Slide(pick(c.rows, call.args), distinct) {
+		return false, nil
+	}
+	return true, shareResults(accumulator, vector.AllRows(len(distinct)), frames, out)
+}
+
+// shareResults resets out to a result for each row. Rows that follow one another with the same frame share one, which may
+// be costly to finish. groups has the accumulator's group for each run of them.
+func shareResults(accumulator function.Accumulator, groups []uint32, frames []span, out *vector.Vector) error {
+	if len(groups) == len(frames) {
+		return accumulator.Results(groups, out)
+	}
+	values := vector.New(out.Type)
+	if err := accumulator.Results(groups, values); err != nil {
+		return err
+	}
+	rows := make([]uint32, len(frames))
+	for i := 1; i < len(rows); i++ {
+		rows[i] = rows[i-1]
+		if frames[i] != frames[i-1] {
+			rows[i]++
+		}
+	}
+	out.Gather(values, rows)
+	return nil
 }
 
 // accumulate returns an accumulator in which each row that passes the call's filter is in its group.
@@ -52,26 +93,24 @@ func (c *chunk) accumulate(call windowCall, groups []uint32, count int) (functio
 // the rows that are in no frame.
 func (c *chunk) runningAggregate(call windowCall, frames []span, out *vector.Vector) error {
 	groups := make([]uint32, len(frames))
-	results := make([]uint32, len(frames))
 	count := uint32(1)
-	var from, into []uint32
+	var results, from, into []uint32
 	for i, frame := range frames {
-		first := int(frame.from) == i
-		if !first && frame == frames[i-1] {
-			results[i] = results[i-1]
+		if i > 0 && frame == frames[i-1] {
 			continue
 		}
 		added := count
-		if first {
-			results[i], count = added, count+1
+		if int(frame.From) == i {
+			results = append(results, added)
+			count = count + 1
 		} else {
-			results[i] = added + 1
+			from = append(from, results[len(results)-1], added)
+			into = append(into, added+1, added+1)
+			results = append(results, added+1)
 			count = count + 2
-			frame.from = frames[i-1].to
-			from = append(from, results[i-1], added)
-			into = append(into, results[i], results[i])
+			frame.From = frames[i-1].To
 		}
-		for row := frame.from; row < frame.to; row++ {
+		for row := frame.From; row < frame.To; row++ {
 			groups[row] = added
 		}
 	}
@@ -83,21 +122,7 @@ func (c *chunk) runningAggregate(call windowCall, frames []span, out *vector.Vec
 	if err != nil {
 		return err
 	}
-	// Rows that share a frame share a result, which may be costly to finish.
-	distinct := slices.Compact(slices.Clone(results))
-	values := vector.New(out.Type)
-	if err := accumulator.Results(distinct, values); err != nil {
-		return err
-	}
-	at := 0
-	for i, group := range results {
-		if group != distinct[at] {
-			at++
-		}
-		results[i] = uint32(at)
-	}
-	out.Gather(values, results)
-	return nil
+	return shareResults(accumulator, results, frames, out)
 }
 
 // slidingAggregate serves any frames from a segment tree: group j of level k holds rows j<<k up to
@@ -105,7 +130,7 @@ func (c *chunk) runningAggregate(call windowCall, frames []span, out *vector.Vec
 func (c *chunk) slidingAggregate(call windowCall, frames []span, out *vector.Vector) error {
 	n, widest := len(frames), int32(1)
 	for _, frame := range frames {
-		widest = max(widest, frame.to-frame.from)
+		widest = max(widest, frame.To-frame.From)
 	}
 	levels := []uint32{0}
 	count := uint32(n)
@@ -129,8 +154,8 @@ func (c *chunk) slidingAggregate(call windowCall, frames []span, out *vector.Vec
 		from, into = from[:0], into[:0]
 		for i, frame := range part {
 			for _, piece := range c.pieces(frame, first+i, call.Frame.Exclude) {
-				for at := uint32(piece.from); at < uint32(piece.to); {
-					level := min(bits.TrailingZeros32(at), bits.Len32(uint32(piece.to)-at)-1)
+				for at := uint32(piece.From); at < uint32(piece.To); {
+					level := min(bits.TrailingZeros32(at), bits.Len32(uint32(piece.To)-at)-1)
 					from = append(from, levels[level]+at>>level)
 					into = append(into, uint32(i))
 					at = at + 1<<level

@@ -21,20 +21,20 @@ func (c *chunk) frames(call windowCall) ([]span, error) {
 		}
 		for i := range frames {
 			if end == 0 {
-				frames[i].from = edge(i)
+				frames[i].From = edge(i)
 			} else {
-				frames[i].to = max(edge(i), frames[i].from)
+				frames[i].To = max(edge(i), frames[i].From)
 			}
 		}
 	}
 	return frames, nil
 }
 
-func (s span) edge(end int) int32 {
+func edgeOf(s span, end int) int32 {
 	if end == 0 {
-		return s.from
+		return s.From
 	}
-	return s.to
+	return s.To
 }
 
 // edges returns a function from a row to one edge of its frame. If end is 0, that is the frame's first row. Otherwise
@@ -42,11 +42,11 @@ func (s span) edge(end int) int32 {
 func (c *chunk) edges(call windowCall, bound plan.FrameBound, end int) (func(row int) int32, error) {
 	switch {
 	case bound.Kind == plan.Unbounded:
-		return func(i int) int32 { return c.partition[i].edge(end) }, nil
+		return func(i int) int32 { return edgeOf(c.partition[i], end) }, nil
 	case bound.Kind == plan.CurrentRow && call.Frame.Unit == plan.Rows:
 		return func(i int) int32 { return int32(i + end) }, nil
 	case bound.Kind == plan.CurrentRow:
-		return func(i int) int32 { return c.peers[i].edge(end) }, nil
+		return func(i int) int32 { return edgeOf(c.peers[i], end) }, nil
 	}
 	offsets := c.rows.Columns[call.offsets[end]]
 	if err := checkOffset(offsets, call.Frame.Unit, end); err != nil {
@@ -61,14 +61,14 @@ func (c *chunk) edges(call windowCall, bound plan.FrameBound, end int) (func(row
 		}
 		return int(min(offsets.Ints[i], maxBufferRows))
 	}
-	within := func(row, i int) int32 { return int32(min(max(row, int(c.partition[i].from)), int(c.partition[i].to))) }
+	within := func(row, i int) int32 { return int32(min(max(row, int(c.partition[i].From)), int(c.partition[i].To))) }
 	if call.Frame.Unit == plan.Rows {
 		return func(i int) int32 { return within(i+end+step(i), i) }, nil
 	}
 	var starts []int
 	groups := make([]int, c.rows.Len)
 	for i, peers := range c.peers {
-		if int(peers.from) == i {
+		if int(peers.From) == i {
 			starts = append(starts, i)
 		}
 		groups[i] = len(starts) - 1
@@ -114,8 +114,8 @@ func (c *chunk) rangeEdges(call windowCall, end int) func(row int) int32 {
 	return func(i int) int32 {
 		p := c.partition[i]
 		if c.peers[i] != peers {
-			peers, edge = c.peers[i], p.from+int32(sort.Search(int(p.to-p.from), func(j int) bool {
-				return sorting.Compare(order, keys, int(p.from)+j, targets, i) >= end
+			peers, edge = c.peers[i], p.From+int32(sort.Search(int(p.To-p.From), func(j int) bool {
+				return sorting.Compare(order, keys, int(p.From)+j, targets, i) >= end
 			}))
 		}
 		return edge
@@ -124,7 +124,7 @@ func (c *chunk) rangeEdges(call windowCall, end int) func(row int) int32 {
 
 // pieces returns what is left of a row's frame after its exclusion, in order. A piece may be empty.
 func (c *chunk) pieces(frame span, row int, exclude plan.FrameExclusion) [3]span {
-	self := span{int32(row), int32(row + 1)}
+	self := span{From: int32(row), To: int32(row + 1)}
 	gap, kept := c.peers[row], span{}
 	switch exclude {
 	case plan.ExcludeNothing:
@@ -132,10 +132,10 @@ func (c *chunk) pieces(frame span, row int, exclude plan.FrameExclusion) [3]span
 	case plan.ExcludeCurrentRow:
 		gap = self
 	case plan.ExcludeTies:
-		if frame.from <= self.from && self.from < frame.to {
+		if frame.From <= self.From && self.From < frame.To {
 			kept = self
 		}
 	}
-	clamp := func(at int32) int32 { return min(max(at, frame.from), frame.to) }
-	return [3]span{{frame.from, clamp(gap.from)}, kept, {clamp(gap.to), frame.to}}
+	clamp := func(at int32) int32 { return min(max(at, frame.From), frame.To) }
+	return [3]span{{From: frame.From, To: clamp(gap.From)}, kept, {From: clamp(gap.To), To: frame.To}}
 }

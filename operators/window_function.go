@@ -34,26 +34,26 @@ func (c *chunk) rank(kind function.Windowing, out *vector.Vector) {
 	switch kind {
 	case function.RowNumber:
 		for i, p := range c.partition {
-			out.Ints[i] = int64(i) - int64(p.from) + 1
+			out.Ints[i] = int64(i) - int64(p.From) + 1
 		}
 	case function.Rank:
 		for i, p := range c.partition {
-			out.Ints[i] = int64(c.peers[i].from-p.from) + 1
+			out.Ints[i] = int64(c.peers[i].From-p.From) + 1
 		}
 	case function.DenseRank:
 		for i, p := range c.partition {
 			out.Ints[i] = 1
-			if c.peers[i].from > p.from {
-				out.Ints[i] += out.Ints[c.peers[i].from-1]
+			if c.peers[i].From > p.From {
+				out.Ints[i] += out.Ints[c.peers[i].From-1]
 			}
 		}
 	case function.PercentRank:
 		for i, p := range c.partition {
-			out.Floats[i] = float64(c.peers[i].from-p.from) / float64(max(p.to-p.from-1, 1))
+			out.Floats[i] = float64(c.peers[i].From-p.From) / float64(max(p.To-p.From-1, 1))
 		}
 	case function.CumulativeDistribution:
 		for i, p := range c.partition {
-			out.Floats[i] = float64(c.peers[i].to-p.from) / float64(p.to-p.from)
+			out.Floats[i] = float64(c.peers[i].To-p.From) / float64(p.To-p.From)
 		}
 	}
 }
@@ -61,17 +61,17 @@ func (c *chunk) rank(kind function.Windowing, out *vector.Vector) {
 func (c *chunk) ntile(buckets, out *vector.Vector) error {
 	out.Reset(out.Type, c.rows.Len)
 	for i, p := range c.partition {
-		if buckets.IsNull(int(p.from)) {
+		if buckets.IsNull(int(p.From)) {
 			out.SetNull(i)
 			continue
 		}
-		count := buckets.Ints[p.from]
+		count := buckets.Ints[p.From]
 		if count <= 0 {
 			return pgerr.New(pgerr.InvalidArgumentForNtile, "argument of ntile must be greater than zero")
 		}
 		// The first buckets take one row more than the rest.
-		rows := int64(p.to - p.from)
-		at := int64(i) - int64(p.from)
+		rows := int64(p.To - p.From)
+		at := int64(i) - int64(p.From)
 		size, larger := rows/count, rows%count
 		if at < larger*(size+1) {
 			out.Ints[i] = at/(size+1) + 1
@@ -116,7 +116,7 @@ func (c *chunk) shift(args []*vector.Vector, direction int64, out *vector.Vector
 		switch {
 		case len(args) > 1 && args[1].IsNull(i):
 			rows[i] = noRow
-		case target >= int64(p.from) && target < int64(p.to):
+		case target >= int64(p.From) && target < int64(p.To):
 			rows[i] = uint32(target)
 		case len(args) == 3:
 			rows[i] = uint32(len(rows) + i)
@@ -147,11 +147,11 @@ func (c *chunk) valueInFrame(call windowCall, args []*vector.Vector, out *vector
 			}
 		}
 		for _, piece := range c.pieces(frame, i, call.Frame.Exclude) {
-			size := int64(piece.to - piece.from)
+			size := int64(piece.To - piece.From)
 			if last && size > 0 {
-				rows[i] = uint32(piece.to - 1)
+				rows[i] = uint32(piece.To - 1)
 			} else if nth > 0 && nth <= size {
-				rows[i] = uint32(int64(piece.from) + nth - 1)
+				rows[i] = uint32(int64(piece.From) + nth - 1)
 			}
 			nth -= size
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unsafe"
 
+	"github.com/pggateway/pggateway/internal/base/memory"
 	"github.com/pggateway/pggateway/internal/base/types"
 )
 
@@ -28,6 +29,9 @@ func (w View) Len() int { return int(uint32(w.Head)) }
 
 // IsInline reports whether the view holds the whole string.
 func (w View) IsInline() bool { return uint32(w.Head) <= MaxInline }
+
+// Place returns where a long string starts: the number of its buffer, above 32 bits of its offset in that.
+func (w View) Place() uint64 { return bits.RotateLeft64(w.Tail, 32) }
 
 // Prefix returns the first four bytes, padded with zeros, as a number that sorts as they do.
 func (w View) Prefix() uint32 { return bits.ReverseBytes32(uint32(w.Head >> 32)) }
@@ -147,7 +151,7 @@ func (v *Vector) ReserveText(bytes int) {
 	const largestBuffer = 1 << 30
 	bytes = min(bytes, largestBuffer)
 	if cap(v.arena)-len(v.arena) < bytes {
-		v.arena = make([]byte, 0, bytes)
+		v.arena = memory.Make[byte](0, bytes)
 	}
 }
 

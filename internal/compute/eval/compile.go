@@ -124,7 +124,7 @@ func fused(e *expr.Call) *expr.Call {
 	if len(e.Args) > 0 {
 		if inner, ok := e.Args[0].(*expr.Call); ok {
 			if f := function.Fuse(e.Function, inner.Function); f != nil {
-				return &expr.Call{Function: f, Args: slices.Concat(inner.Args, e.Args[1:]), T: e.T}
+				return fused(&expr.Call{Function: f, Args: slices.Concat(inner.Args, e.Args[1:]), T: e.T})
 			}
 		}
 	}

@@ -82,6 +82,25 @@ func (c *counter) Update(groups []uint32, args []*vector.Vector, n int) error {
 	return nil
 }
 
+// Slide implements Slider.
+func (c *counter) Slide(args []*vector.Vector, frames []Span) bool {
+	if len(args) == 0 || args[0].Valid == nil {
+		for i, frame := range frames {
+			c.counts[i] = int64(frame.To - frame.From)
+		}
+		return true
+	}
+	before := memory.Make[int64](args[0].Len+1, args[0].Len+1)
+	defer memory.Recycle(&before)
+	for i := range args[0].Len {
+		before[i+1] = before[i] + int64(args[0].Valid.Bit(i))
+	}
+	for i, frame := range frames {
+		c.counts[i] = before[frame.To] - before[frame.From]
+	}
+	return true
+}
+
 func (c *counter) Merge(other Accumulator, from, into []uint32) error {
 	source := other.(*counter).counts
 	for i, g := range from {

@@ -105,6 +105,31 @@ func (s *exactSum) Update(groups []uint32, args []*vector.Vector, n int) error {
 	return nil
 }
 
+// Slide implements Slider, for values whose sum over any rows is sure to fit 64 bits.
+func (s *exactSum) Slide(args []*vector.Vector, frames []Span) bool {
+	in := args[0]
+	if in.Layout != types.LayoutInt && in.Layout != types.LayoutScaled {
+		return false
+	}
+	low, high := vector.Bounds(in.Ints[:in.Len], in.Valid)
+	if bits.Len64(spread(low)|spread(high))+bits.Len(uint(in.Len)) > 62 {
+		return false
+	}
+	before := memory.Make[tally[int64]](in.Len+1, in.Len+1)
+	defer memory.Recycle(&before)
+	for i, v := range in.Ints[:in.Len] {
+		before[i+1] = before[i]
+		if !in.IsNull(i) {
+			before[i+1] = tally[int64]{before[i].sum + v, before[i].count + 1}
+		}
+	}
+	narrow := s.laneOf(in.Scale * int(types.BoolToInt(in.Layout == types.LayoutScaled))).narrow
+	for i, frame := range frames {
+		narrow[i] = tally[int64]{before[frame.To].sum - before[frame.From].sum, before[frame.To].count - before[frame.From].count}
+	}
+	return true
+}
+
 func (s *exactSum) Merge(other Accumulator, from, into []uint32) error {
 	o := other.(*exactSum)
 	for _, source := range o.lanes {
@@ -162,7 +187,11 @@ func (s *exactSum) Results(groups []uint32, out *vector.Vector) error {
 		}
 		return nil
 	}
+	isPlainAverage := s.average && s.wide == nil && len(s.lanes) == 1
 	for i, g := range groups {
+		if isPlainAverage && s.lanes[0].setAverage(g, out, i) {
+			continue
+		}
 		total := s.total(g)
 		var err error
 		if total.count == 0 {
@@ -177,6 +206,19 @@ func (s *exactSum) Results(groups []uint32, out *vector.Vector) error {
 	}
 	out.Narrow()
 	return nil
+}
+
+// setAverage writes a group's average to a row of out, if it has one whose sum fits 64 bits.
+func (l *lane) setAverage(g uint32, out *vector.Vector, row int) bool {
+	t := l.narrow[g]
+	if t.count == 0 || l.carried(g) != 0 {
+		return false
+	}
+	digits, scale, fits := types.DivideScaled(t.sum, l.scale, t.count, 0)
+	if fits {
+		out.SetLong(row, digits, scale)
+	}
+	return fits
 }
 
 func (l *lane) carried(g uint32) int64 {

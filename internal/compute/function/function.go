@@ -242,6 +242,16 @@ type Accumulator interface {
 	Release()
 }
 
+// Span is a range of rows. It includes From and leaves out To.
+type Span struct{ From, To int32 }
+
+// Slider is an Accumulator that can find the state for any range of rows from running totals.
+type Slider interface {
+	// Slide makes group i that of the rows of args in frames[i]. The accumulator is new, and has a group for each frame.
+	// It returns false, and stays new, if the values do not allow that.
+	Slide(args []*vector.Vector, frames []Span) bool
+}
+
 // Env is what a function may ask of the connection that runs it. It is safe for concurrent use,
 // and its answers hold for a whole statement.
 type Env interface {

@@ -5,6 +5,7 @@ import (
 	"unicode/utf8"
 	"unsafe"
 
+	"github.com/pggateway/pggateway/internal/base/bytesearch"
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
@@ -29,6 +30,8 @@ type likePattern struct {
 	wildcards bool
 	// dangling marks a pattern that ends in its escape, which is an error once matching gets there.
 	dangling bool
+	// The probes look for the longest text between two % signs, and are nil if there is too little.
+	probe, foldedProbe *bytesearch.Probe
 	// lowered is the buffer that lower uses.
 	lowered []byte
 }
@@ -62,6 +65,16 @@ func compileLike(pattern string) (*likePattern, error) {
 		}
 	}
 	p.segments = append(p.segments, string(segment))
+	longest := ""
+	// The first and the last segments have fixed places, where they are quicker to test than to search for.
+	for i := 1; i < len(p.segments)-1; i++ {
+		for text := range strings.SplitSeq(p.segments[i], string([]byte{anyCharacter})) {
+			if len(text) > len(longest) {
+				longest = text
+			}
+		}
+	}
+	p.probe, p.foldedProbe = bytesearch.NewProbe(longest), bytesearch.NewFoldedProbe(longest)
 	return &p, nil
 }
 
@@ -75,27 +88,24 @@ func like(foldCase, negated bool) Kernel {
 		if err != nil {
 			return err
 		}
-		match, results := p.matchLiterals, room[bool](call, out)
+		match := p.matchLiterals
 		if p.wildcards {
 			match = p.matchWildcards
 		}
-		for i := range results {
-			s := args[0].String(i)
+		probe := p.probe
+		if foldCase {
+			probe = p.foldedProbe
+		}
+		return testRows(call, args[0], out, probe, negated, func(s string) (bool, error) {
 			if foldCase {
 				s = p.lower(s)
 			}
 			matched := match(s)
-			if p.dangling && matched && !out.IsNull(i) {
-				return errDanglingEscape
-			}
-			results[i] = matched != negated
-		}
-		out.Bools.Pack(results)
-		return nil
+			return checked(matched, !matched || !p.dangling, errDanglingEscape)
+		})
 	})
 }
 
-// lower returns s in lower case. The result holds until the next call.
 func (p *likePattern) lower(s string) string {
 	p.lowered = types.AppendLower(p.lowered[:0], s)
 	return unsafe.String(unsafe.SliceData(p.lowered), len(p.lowered))

@@ -25,6 +25,9 @@ func ceilDiv(n, divisor int64) int64 { return n/divisor + types.BoolToInt(n%divi
 
 // Fuse returns a function that computes outer(inner(a, b), rest...) from a, b and the rest, or nil.
 func Fuse(outer, inner *Function) *Function {
+	if outer.isConcatenation() && inner.isConcatenation() {
+		return concatenation
+	}
 	if inner.Name != "/" || inner.Result.Kind != types.KindNumeric {
 		return nil
 	}

@@ -3,6 +3,7 @@ package function
 import (
 	"strings"
 
+	"github.com/pggateway/pggateway/internal/base/bytesearch"
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/compute/regex"
@@ -93,9 +94,19 @@ func init() {
 
 func matchRegex(flags string, negated bool) Kernel {
 	return func(call *Call, args []*vector.Vector, out *vector.Vector) error {
+		compile := func(pattern string) (*regex.Regex, error) {
+			return remember(call, regex.Source{Pattern: pattern, Flags: flags}, regex.Compile)
+		}
+		if args[1].Const && !out.AllNull() {
+			r, err := compile(args[1].Text(0))
+			if err != nil {
+				return err
+			}
+			return testRows(call, args[0], out, bytesearch.NewProbe(r.RequiredText()), negated, r.Matches)
+		}
 		patterns := column[string](call, args, 1)
 		return fillRows(call, args, out, func(i int) (bool, error) {
-			r, err := remember(call, regex.Source{Pattern: patterns[i], Flags: flags}, regex.Compile)
+			r, err := compile(patterns[i])
 			if err != nil {
 				return false, err
 			}

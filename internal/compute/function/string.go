@@ -97,19 +97,34 @@ func splitAt(s string, n int64) int {
 	return types.SkipCharacters(s, n)
 }
 
-func concatenatedBytes(args []*vector.Vector, i int) int64 {
-	return int64(args[0].Views[i].Len() + args[1].Views[i].Len())
+// concatenation is || for any number of strings. A chain of them is computed as one, which copies each string once.
+var concatenation = specialForm("||", concatenate)
+
+var concatenate Kernel = func(call *Call, args []*vector.Vector, out *vector.Vector) error {
+	var total int64
+	for _, arg := range args {
+		total += arg.Size()
+	}
+	if err := call.afford(total); err != nil {
+		return err
+	}
+	return writeRows(call, out, func(dst []byte, i int) ([]byte, error) {
+		for _, arg := range args {
+			s := arg.String(i)
+			if len(dst)+len(s) > maxStringBytes {
+				return nil, errTooLong
+			}
+			dst = append(dst, s...)
+		}
+		return dst, nil
+	})
 }
 
-var concatenate = sized(concatenatedBytes, func(call *Call, args []*vector.Vector, out *vector.Vector) error {
-	return writeRows(call, out, func(dst []byte, i int) ([]byte, error) {
-		a, b := args[0].String(i), args[1].String(i)
-		if len(a)+len(b) > maxStringBytes {
-			return nil, errTooLong
-		}
-		return append(append(dst, a...), b...), nil
-	})
-})
+// isConcatenation reports whether a function joins strings, with no cast.
+func (f *Function) isConcatenation() bool {
+	isString := func(t types.Type) bool { return t.Kind == types.KindText || t.Kind == types.KindBytea }
+	return f == concatenation || f.Name == "||" && isString(f.Args[0]) && isString(f.Args[1])
+}
 
 func concatenateCasts(call *Call, args []*vector.Vector, out *vector.Vector) error {
 	texts := [2]*vector.Vector{call.spare(0), call.spare(1)}

@@ -14,16 +14,18 @@ type interner struct {
 	slots []uint64
 	shift uint
 	// Row i of strings is string i.
-	strings   *vector.Vector
-	textBytes int
-	listing   sync.Mutex
-	listed    *vector.Vector
+	strings *vector.Vector
+	// textBytes counts the bytes of the long strings, and reserved those for which there is room.
+	textBytes, reserved int
+	listing             sync.Mutex
+	listed              *vector.Vector
 }
 
 const (
 	absent      = -1
 	numberMask  = 1<<32 - 1
 	initialBits = 4
+	leastText   = 256
 )
 
 func newInterner(t types.Type) *interner {
@@ -34,8 +36,10 @@ func newInterner(t types.Type) *interner {
 func (in *interner) empty() {
 	clear(in.slots)
 	in.textBytes = 0
+	in.reserved = 0
 	if in.listed != nil {
-		in.strings, in.listed = vector.New(in.strings.Type), nil
+		in.strings = vector.New(in.strings.Type)
+		in.listed = nil
 	}
 	in.strings.Reset(in.strings.Type, 0)
 }
@@ -78,10 +82,16 @@ func (in *interner) number(v *vector.Vector, i int, hash uint64, add bool) int64
 }
 
 func (in *interner) add(v *vector.Vector, i int, hash, at uint64) int64 {
-	in.strings.AppendString(v, i)
 	if w := v.Views[i]; !w.IsInline() {
 		in.textBytes += w.Len()
+		if in.textBytes > in.reserved {
+			// The text of a large table is read at random, so it is kept in buffers that are large enough for huge pages.
+			room := max(in.textBytes/4, w.Len(), leastText)
+			in.strings.ReserveText(room)
+			in.reserved = in.textBytes - w.Len() + room
+		}
 	}
+	in.strings.AppendString(v, i)
 	count := in.strings.Len
 	in.slots[at] = hash&^numberMask | uint64(count)
 	if 2*count > len(in.slots) {
@@ -103,5 +113,5 @@ func (in *interner) add(v *vector.Vector, i int, hash, at uint64) int64 {
 }
 
 func (in *interner) size() int64 {
-	return int64(8*len(in.slots) + 16*cap(in.strings.Views) + in.textBytes)
+	return int64(8*len(in.slots) + 16*cap(in.strings.Views) + in.reserved)
 }

@@ -63,3 +63,15 @@ func (l *literals) earliestStart(s string, from int) int {
 	}
 	return from
 }
+
+// RequiredText returns some text that every match contains, and that is worth searching for. It may be empty.
+func (r *Regex) RequiredText() string {
+	switch l := r.literals; {
+	case r.approximate || l.atStart:
+		return ""
+	case l.required != "":
+		return l.required
+	default:
+		return l.prefix
+	}
+}
