@@ -10,26 +10,26 @@ import (
 	"time"
 )
 
-const functionRows = 200_000
+const functionRows = 100_000
 
 // argumentTable has a column of each common type, with values that seldom repeat. Both engines can run it.
 const argumentTable = `CREATE TEMP TABLE arguments AS
-SELECT (i * 7919 %% 1000003)::integer AS whole, i * 104729 AS big, (1 + i %% 9)::integer AS few, i %% 3 = 0 AS flag,
+SELECT *, words::bytea AS bytes, document::json AS as_json, document::jsonb AS as_jsonb FROM (SELECT (i * 7919 %% 1000003)::integer AS whole, i * 104729 AS big, (1 + i %% 9)::integer AS few, i %% 3 = 0 AS flag,
   (i * 7919 %% 1000003 + 1)::float8 / 1000005 AS fraction, ((i * 7919 %% 1000003 + 1) * 0.01)::numeric(12, 2) AS amount,
   'https://example.com/' || md5(i::text) || '/page?n=' || i::text AS words, (i * 7919)::text AS digits,
   '{"a": ' || i::text || ', "b": ["x", "y"], "c": "some text"}' AS document,
   date '1990-01-01' + (i * 7 %% 40000)::integer AS day, timestamp '2020-01-01' + i * interval '617 seconds' AS moment,
   timestamptz '2020-01-01 00:00:00+00' + i * interval '617 seconds' AS instant, i * interval '61 seconds' AS span,
   ARRAY[(i %% 7)::integer, (i %% 11)::integer, (i %% 1000)::integer] AS list
-FROM generate_series(1::bigint, %d) AS series(i)`
+FROM generate_series(1::bigint, %d) AS series(i)) AS plain`
 
 // arguments lists what is tried for a parameter of each type. The first of each is a column. A function with a
 // parameter of another type is not timed.
 var arguments = map[string][]string{
 	"boolean": {"flag"}, "integer": {"few", "2"}, "bigint": {"big", "2"},
 	"double precision": {"fraction", "2.5::float8"}, "numeric": {"amount", "2.5"},
-	"text":  {"words", "digits", "'a'", "'day'", "'hex'", "'UTC'", "'YYYY'", "'i'"},
-	"bytea": {"words::bytea"}, "json": {"document::json"}, "jsonb": {"document::jsonb"},
+	"text":  {"words", "digits", "'a'", "'day'", "'hex'", "'UTC'", "'i'"},
+	"bytea": {"bytes"}, "json": {"as_json"}, "jsonb": {"as_jsonb"},
 	"date": {"day"}, "timestamp without time zone": {"moment"}, "timestamp with time zone": {"instant"},
 	"interval": {"interval '1 day'", "span"},
 	"anyarray": {"list"}, "anycompatiblearray": {"list"}, "anycompatible": {"few"}, "anyelement": {"whole"},
@@ -39,10 +39,11 @@ var arguments = map[string][]string{
 // declarations lists each function, operator and cast as a pattern for its arguments, and their types.
 const declarations = `SELECT CASE prokind WHEN 'a' THEN proname || '(%s)' ELSE 'count(' || proname || '(%s))' END, ', ',
   array_to_string(proargtypes::regtype[], ';')
-FROM pg_proc WHERE prokind IN ('a', 'f') AND NOT proretset AND pronargs BETWEEN 1 AND 4 AND proname !~ '^(pg_|has_|_)'
+FROM pg_proc WHERE prokind IN ('a', 'f') AND NOT proretset AND pronargs BETWEEN 1 AND 4 AND proname !~ '^(pg_|has_|to_reg|_)'
 UNION ALL SELECT 'count(%s)', ' ' || oprname || ' ', oprleft::regtype || ';' || oprright::regtype FROM pg_operator WHERE oprkind = 'b'
 UNION ALL SELECT 'count((%s)::' || casttarget::regtype || ')', '', castsource::regtype::text FROM pg_cast
 UNION ALL SELECT 'count((%s)::text)', '', unnest(ARRAY['integer', 'double precision', 'numeric', 'date', 'timestamp with time zone'])
+UNION ALL SELECT 'count(document::' || unnest(ARRAY['json', 'jsonb']) || '%s)', '', ''
 UNION ALL SELECT 'count(digits::' || unnest(ARRAY['bigint', 'double precision', 'numeric(18, 2)']) || '%s)', '', ''`
 
 // functionTime is nanoseconds of wall time for each row. duck is 0 if DuckDB has no such call.
@@ -68,7 +69,7 @@ func (b *bench) functions(ctx context.Context) error {
 	// The table is one connection's own. DuckDB would otherwise answer a count from its statistics.
 	p.duck.db.SetMaxOpenConns(1)
 	create := fmt.Sprintf(argumentTable, functionRows)
-	if err := p.duck.exec(ctx, "SET disabled_optimizers = 'statistics_propagation'; "+create); err != nil {
+	if err := p.duck.exec(ctx, "SET disabled_optimizers = 'statistics_propagation'; CREATE TYPE jsonb AS json; "+create); err != nil {
 		return err
 	}
 	declared, err := p.client.query(ctx, create+"; "+declarations)
@@ -87,16 +88,14 @@ func (b *bench) functions(ctx context.Context) error {
 }
 
 // workingCall returns the first call with some column among its arguments that the gateway can answer. It prefers
-// constants for all text but the first.
+// constants for text after the first argument.
 func workingCall(ctx context.Context, c client, pattern, separator, parameters string) (call string, found bool) {
 	lists := [][]string{nil}
-	seenText := false
-	for parameter := range strings.FieldsFuncSeq(parameters, func(r rune) bool { return r == ';' }) {
+	for i, parameter := range strings.FieldsFunc(parameters, func(r rune) bool { return r == ';' }) {
 		choices := arguments[parameter]
-		if parameter == "text" && seenText {
+		if parameter == "text" && i > 0 {
 			choices = slices.Concat(choices[2:], choices[:2])
 		}
-		seenText = seenText || parameter == "text"
 		var longer [][]string
 		for _, list := range lists {
 			for _, choice := range choices {

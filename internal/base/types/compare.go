@@ -64,7 +64,10 @@ func CompareStrings(t Type, a, b string) int {
 	case KindBpchar:
 		return strings.Compare(strings.TrimRight(a, " "), strings.TrimRight(b, " "))
 	case KindJSONB:
-		return bytes.Compare(appendJSONBKey(nil, a), appendJSONBKey(nil, b))
+		if a == b {
+			return 0
+		}
+		return bytes.Compare(appendJSONBKey(make([]byte, 0, 2*len(a)), a), appendJSONBKey(make([]byte, 0, 2*len(b)), b))
 	case KindInet:
 		return bytes.Compare(appendBinaryInet(nil, a), appendBinaryInet(nil, b))
 	}
@@ -228,32 +231,32 @@ func (d Decimal) AppendKey(dst []byte) []byte {
 }
 
 func appendJSONBKey(dst []byte, text string) []byte {
-	value, err := ParseJSONB(text)
-	if err != nil {
-		return AppendStringKey(append(dst, 0xff), Text, text)
-	}
-	if value.Kind == JSONArray && len(value.Items) == 0 {
+	if text == "[]" || text == "" { // The empty text is no value, but may stand at a NULL.
 		return append(dst, 0) // PostgreSQL sorts a top-level empty array below null.
 	}
-	return value.appendKey(dst)
+	return appendJSONPartKey(dst, text)
 }
 
-func (j JSONValue) appendKey(dst []byte) []byte {
-	dst = append(dst, byte(j.Kind)+1)
-	switch j.Kind {
+func appendJSONPartKey(dst []byte, text string) []byte {
+	kind := JSONKindOf(text)
+	dst = append(dst, byte(kind)+1)
+	switch kind {
 	case JSONString:
-		return AppendStringKey(dst, Text, j.Text)
+		return AppendStringKey(dst, Text, JSONText(text))
 	case JSONNumber:
-		return j.Number().AppendKey(dst)
+		return JSONValue{Text: text}.Number().AppendKey(dst)
 	case JSONBoolean:
-		return append(dst, j.Text[0])
+		return append(dst, text[0])
 	}
-	dst = binary.BigEndian.AppendUint32(dst, uint32(len(j.Items)))
-	for i, item := range j.Items {
-		if j.Kind == JSONObject {
-			dst = AppendStringKey(dst, Text, j.Keys[i])
+	start, count := len(dst), uint32(0)
+	dst = append(dst, 0, 0, 0, 0)
+	for key, value := range JSONParts(text) {
+		if kind == JSONObject {
+			dst = AppendStringKey(dst, Text, JSONText(key))
 		}
-		dst = item.appendKey(dst)
+		dst = appendJSONPartKey(dst, value)
+		count++
 	}
+	binary.BigEndian.PutUint32(dst[start:], count)
 	return dst
 }

@@ -1,6 +1,7 @@
 package types
 
 import (
+	"bytes"
 	"math"
 	"math/big"
 	"math/bits"
@@ -86,8 +87,23 @@ func DecimalFromFloat(f float64, digits int) Decimal {
 	case math.IsInf(f, 0):
 		return DecimalInf(int(math.Copysign(1, f)))
 	}
-	d, _ := ParseDecimal(strconv.FormatFloat(f, 'e', digits-1, 64)) // Every float is in range.
-	return d.Trim()
+	var room [32]byte
+	mantissa, exponent, _ := bytes.Cut(strconv.AppendFloat(room[:0], math.Abs(f), 'e', digits-1, 64), []byte("e"))
+	var unscaled int64
+	for _, digit := range mantissa {
+		if digit != '.' {
+			unscaled = 10*unscaled + int64(digit-'0')
+		}
+	}
+	power, _ := strconv.Atoi(string(exponent)) // It is a small integer.
+	scale := digits - 1 - power
+	for ; scale > 0 && unscaled%10 == 0; scale-- {
+		unscaled /= 10
+	}
+	if f < 0 {
+		unscaled = -unscaled
+	}
+	return NewDecimal(unscaled, scale)
 }
 
 // ParseDecimal reads a numeric as PostgreSQL does.

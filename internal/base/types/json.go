@@ -95,7 +95,7 @@ func NewJSONBObject(keys []string, items []JSONValue) JSONValue {
 		order[i] = i
 	}
 	slices.SortFunc(order, func(a, b int) int {
-		return cmp.Or(cmp.Compare(len(keys[a]), len(keys[b])), strings.Compare(keys[a], keys[b]), cmp.Compare(b, a))
+		return cmp.Or(compareJSONBKeys(keys[a], keys[b]), cmp.Compare(b, a))
 	})
 	order = slices.CompactFunc(order, func(a, b int) bool { return keys[a] == keys[b] })
 	object := JSONValue{Kind: JSONObject, Keys: make([]string, len(order)), Items: make([]JSONValue, len(order))}

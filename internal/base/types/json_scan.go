@@ -1,6 +1,9 @@
 package types
 
-import "strings"
+import (
+	"iter"
+	"strings"
+)
 
 // The functions here find a part of a json or jsonb value without building a tree. They rely on the
 // text being valid, as that of every such value is.
@@ -17,6 +20,49 @@ func JSONMember(text, key string) (value string, found bool) {
 		}
 	}
 	return value, found
+}
+
+// JSONKindOf returns the kind of a value.
+func JSONKindOf(text string) JSONKind {
+	switch trimLeftSpace(text)[0] {
+	case '{':
+		return JSONObject
+	case '[':
+		return JSONArray
+	case '"':
+		return JSONString
+	case 'n':
+		return JSONNull
+	case 't', 'f':
+		return JSONBoolean
+	}
+	return JSONNumber
+}
+
+// JSONParts yields the text of each element of an array, or of each key and value of an object. A key is in its quotes,
+// and is empty in an array. A scalar has no parts.
+func JSONParts(text string) iter.Seq2[string, string] {
+	return func(yield func(key, value string) bool) {
+		kind := JSONKindOf(text)
+		for rest := trimLeftSpace(trimLeftSpace(text)[1:]); kind >= JSONArray && rest[0] != ']' && rest[0] != '}'; {
+			var key, value string
+			if kind == JSONObject {
+				key, rest = cutJSONValue(rest)
+			}
+			value, rest = cutJSONValue(rest)
+			if !yield(key, value) {
+				return
+			}
+		}
+	}
+}
+
+// JSONLength counts the parts of a value.
+func JSONLength(text string) (count int) {
+	for range JSONParts(text) {
+		count++
+	}
+	return count
 }
 
 // JSONElement returns the text of an array's element. A negative index counts from the end.

@@ -151,8 +151,7 @@ func parseText(t Type, s string, style *Style) (any, error) {
 	case KindJSON:
 		return s, checkJSON(s)
 	case KindJSONB:
-		value, err := ParseJSONB(s)
-		return value.String(), err
+		return JSONBText(s)
 	case KindJSONPath:
 		path, err := ParsePath(s)
 		if err != nil {

@@ -22,7 +22,7 @@ func init() {
 	convert("float4 float8", ints, Assignment, call1(floatToInt), Increasing)
 	convert("float4", "numeric", Assignment, map1(func(f float64) types.Decimal { return types.DecimalFromFloat(f, 6) }), Increasing)
 	convert("float8", "numeric", Assignment, map1(func(f float64) types.Decimal { return types.DecimalFromFloat(f, 15) }), Increasing)
-	convert("numeric", ints, Assignment, call1(numericToInt), Increasing)
+	convert("numeric", ints, Assignment, Kernel(numericsToInts), Increasing)
 	convert("numeric", "float8", Implicit, Kernel(numericToFloat), Increasing)
 	convert("numeric", "float4", Implicit, try1(func(d types.Decimal) (float64, error) {
 		return types.ParseFloat(types.Float4, d.String())
@@ -107,6 +107,17 @@ func floatToInt(call *Call, f float64) (int64, error) {
 		return fitInt(call.Result, int64(f))
 	}
 	return 0, errOutOfRange(call.Result)
+}
+
+func numericsToInts(call *Call, args []*vector.Vector, out *vector.Vector) error {
+	in := args[0]
+	if in.Layout != types.LayoutScaled || in.Scale >= len(types.Pow10) {
+		return call1(numericToInt)(call, args, out)
+	}
+	for i, n := range in.Ints[:out.Len] {
+		out.Ints[i] = types.RoundDiv(n, types.Pow10[in.Scale])
+	}
+	return checkInts(out)
 }
 
 func numericToInt(call *Call, d types.Decimal) (int64, error) {

@@ -21,6 +21,7 @@ import (
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/types"
+	"github.com/pggateway/pggateway/internal/base/vector"
 )
 
 func init() {
@@ -37,9 +38,11 @@ func init() {
 		}), Infallible)
 	}
 	Declare("Binary strings and encodings",
-		Def("md5(T) text for text bytea", map1(func(s string) string {
-			sum := md5.Sum([]byte(s))
-			return hex.EncodeToString(sum[:])
+		Def("md5(T) text for text bytea", total(func(call *Call, args []*vector.Vector, out *vector.Vector) error {
+			return writeRows(call, out, func(dst []byte, i int) ([]byte, error) {
+				sum := md5.Sum(append(dst, args[0].String(i)...))
+				return hex.AppendEncode(dst, sum[:]), nil
+			})
 		})),
 		digest("sha224", sha256.New224), digest("sha256", sha256.New), digest("sha384", sha512.New384), digest("sha512", sha512.New),
 		inBase("to_hex", 16), inBase("to_oct", 8), inBase("to_bin", 2),

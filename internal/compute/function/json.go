@@ -1,11 +1,12 @@
 package function
 
 import (
-	"slices"
+	"cmp"
 	"strings"
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/types"
+	"github.com/pggateway/pggateway/internal/base/vector"
 )
 
 func init() {
@@ -13,13 +14,8 @@ func init() {
 		return jsonResult(call.Result, j.Items[i])
 	})
 	Declare(jsonTopic,
-		Def("T_typeof(T) text for json jsonb", onJSON(func(j types.JSONValue, _ []any) (any, error) { return j.Kind.String(), nil })),
-		Def("T_array_length(T) int4 for json jsonb", onJSON(func(j types.JSONValue, _ []any) (any, error) {
-			if j.Kind == types.JSONObject {
-				return nil, errInvalid("cannot get array length of a non-array")
-			}
-			return checked(int64(len(j.Items)), j.Kind == types.JSONArray, errInvalid("cannot get array length of a scalar"))
-		})),
+		Def("T_typeof(T) text for json jsonb", Kernel(map1(func(j string) string { return types.JSONKindOf(j).String() }))),
+		Def("T_array_length(T) int4 for json jsonb", try1(jsonArrayLength)),
 		Def("T_array_elements(T) (value T) for json jsonb", elements),
 		Def("T_array_elements_text(T) (value text) for json jsonb", elements, decodesStrings),
 		Def("T_each(T) (key text, value T) for json jsonb; T_each_text(T) (key text, value text) for json jsonb",
@@ -35,15 +31,11 @@ func init() {
 		Def("T_to_recordset(T) record for json jsonb", listing(func(call *Call, args []any) ([]any, error) {
 			return toRecords(call, args[0].(string))
 		}), Styled, decodesStrings),
-		Def("@> jsonb_contains(jsonb, jsonb) bool", containment(0)),
-		Def("<@ jsonb_contained(jsonb, jsonb) bool", containment(1)),
-		Def("? jsonb_exists(jsonb, text) bool", onJSON(func(j types.JSONValue, args []any) (any, error) { return hasKey(j, args[1]), nil })),
-		Def("?| jsonb_exists_any(jsonb, text[]) bool", onJSON(func(j types.JSONValue, args []any) (any, error) {
-			return slices.ContainsFunc(args[1].(types.Array).Flat(), func(key any) bool { return hasKey(j, key) }), nil
-		})),
-		Def("?& jsonb_exists_all(jsonb, text[]) bool", onJSON(func(j types.JSONValue, args []any) (any, error) {
-			return !slices.ContainsFunc(args[1].(types.Array).Flat(), func(key any) bool { return key != nil && !hasKey(j, key) }), nil
-		})),
+		Def("@> jsonb_contains(jsonb, jsonb) bool", Kernel(map2(containsDocument))),
+		Def("<@ jsonb_contained(jsonb, jsonb) bool", swapped(Kernel(map2(containsDocument)))),
+		Def("? jsonb_exists(jsonb, text) bool", Kernel(map2(hasKey))),
+		Def("?| jsonb_exists_any(jsonb, text[]) bool", hasKeys(false)),
+		Def("?& jsonb_exists_all(jsonb, text[]) bool", hasKeys(true)),
 		Def("jsonb_pretty(jsonb) text", onJSON(func(j types.JSONValue, _ []any) (any, error) { return string(appendPretty(nil, j, "\n")), nil })),
 	)
 }
@@ -159,44 +151,77 @@ func stackJSONArrays(rows []any) (any, error) {
 		WithDetail("Multidimensional arrays must have sub-arrays with matching dimensions."))
 }
 
-func hasKey(j types.JSONValue, key any) bool {
-	is := func(item types.JSONValue) bool { return item.Kind == types.JSONString && key == item.Text }
-	return is(j) || j.Kind == types.JSONArray && slices.ContainsFunc(j.Items, is) ||
-		slices.ContainsFunc(j.Keys, func(k string) bool { return key == k })
-}
-
-func containment(whole int) Kernel {
-	return Rowwise(func(_ *Call, args []any) (any, error) {
-		outer, err := types.ParseJSON(args[whole].(string))
-		if err != nil {
-			return nil, err
-		}
-		inner, err := types.ParseJSON(args[1-whole].(string))
-		if outer.Kind == types.JSONArray && inner.Kind < types.JSONArray {
-			inner = types.JSONValue{Kind: types.JSONArray, Items: []types.JSONValue{inner}}
-		}
-		return containsJSON(outer, inner), err
-	})
-}
-
-func containsJSON(outer, inner types.JSONValue) bool {
-	switch {
-	case outer.Kind != inner.Kind:
-		return false
-	case inner.Kind == types.JSONNumber:
-		return outer.Number().Cmp(inner.Number()) == 0
+func jsonArrayLength(j string) (int64, error) {
+	switch types.JSONKindOf(j) {
+	case types.JSONArray:
+		return int64(types.JSONLength(j)), nil
+	case types.JSONObject:
+		return 0, errInvalid("cannot get array length of a non-array")
 	}
-	for i, item := range inner.Items {
-		candidates := outer.Items
-		if inner.Kind == types.JSONObject {
-			at := slices.Index(outer.Keys, inner.Keys[i])
-			candidates = candidates[max(at, 0) : at+1]
+	return 0, errInvalid("cannot get array length of a scalar")
+}
+
+// hasKey reports whether a string is a key of an object, an element of an array, or the value itself.
+func hasKey(j, key string) bool {
+	isKey := func(text string) bool { return text[0] == '"' && types.JSONText(text) == key }
+	for name, value := range types.JSONParts(j) {
+		if isKey(cmp.Or(name, value)) {
+			return true
 		}
-		if !slices.ContainsFunc(candidates, func(c types.JSONValue) bool { return containsJSON(c, item) }) {
+	}
+	return isKey(j)
+}
+
+func hasKeys(all bool) Kernel {
+	return func(call *Call, args []*vector.Vector, out *vector.Vector) error {
+		lists := args[1].Flattened()
+		keys := lists.Children[0]
+		return fillRows(call, args, out, func(i int) (bool, error) {
+			for key, end := lists.Elements(i); key < end; key++ {
+				if !keys.IsNull(key) && hasKey(args[0].String(i), keys.String(key)) != all {
+					return !all, nil
+				}
+			}
+			return all, nil
+		})
+	}
+}
+
+// containsDocument is @>. Only at the top level does an array contain a scalar.
+func containsDocument(outer, inner string) bool {
+	if types.JSONKindOf(outer) == types.JSONArray && types.JSONKindOf(inner) < types.JSONArray {
+		return hasPartContaining(outer, "", inner)
+	}
+	return containsJSON(outer, inner)
+}
+
+// containsJSON compares the text of jsonb values, in which equal strings are spelt alike.
+func containsJSON(outer, inner string) bool {
+	switch kind := types.JSONKindOf(inner); {
+	case outer == inner:
+		return true
+	case types.JSONKindOf(outer) != kind:
+		return false
+	case kind == types.JSONNumber:
+		return types.JSONValue{Text: outer}.Number().Cmp(types.JSONValue{Text: inner}.Number()) == 0
+	case kind < types.JSONArray:
+		return false
+	}
+	for key, value := range types.JSONParts(inner) {
+		if !hasPartContaining(outer, key, value) {
 			return false
 		}
 	}
-	return outer.Text == inner.Text
+	return true
+}
+
+func hasPartContaining(outer, key, inner string) bool {
+	for name, value := range types.JSONParts(outer) {
+		if name == key && containsJSON(value, inner) {
+			return true
+		}
+	}
+	return false
 }
 
 func appendPretty(dst []byte, j types.JSONValue, newline string) []byte {

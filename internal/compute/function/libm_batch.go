@@ -2,17 +2,23 @@ package function
 
 /*
 #include <math.h>
+#include <string.h>
 
-#define EACH(f) static void f##_each(double *results, const double *x, size_t n) { \
-	for (size_t i = 0; i < n; i++) results[i] = f(x[i]); \
+#define NAMED(f) if (strcmp(name, #f) == 0) return f;
+
+static void *find(const char *name) {
+	NAMED(exp) NAMED(log) NAMED(log10) NAMED(pow) NAMED(cbrt) NAMED(erf) NAMED(erfc)
+	NAMED(sin) NAMED(cos) NAMED(tan) NAMED(asin) NAMED(acos) NAMED(atan) NAMED(atan2)
+	NAMED(sinh) NAMED(cosh) NAMED(tanh) NAMED(asinh) NAMED(acosh) NAMED(atanh)
+	return NULL;
 }
 
-EACH(exp)
-EACH(log)
-EACH(log10)
+static void each(void *f, double *results, const double *x, size_t n) {
+	for (size_t i = 0; i < n; i++) results[i] = ((double (*)(double))f)(x[i]);
+}
 
-static void pow_each(double *results, const double *x, const double *y, size_t n) {
-	for (size_t i = 0; i < n; i++) results[i] = pow(x[i], y[i]);
+static void each_pair(void *f, double *results, const double *x, const double *y, size_t n) {
+	for (size_t i = 0; i < n; i++) results[i] = ((double (*)(double, double))f)(x[i], y[i]);
 }
 */
 import "C"
@@ -23,33 +29,29 @@ import (
 	"github.com/pggateway/pggateway/internal/base/vector"
 )
 
-// A call from Go into C takes several times as long as a logarithm does, so the commonest functions of libm.go are also
-// computed a batch at a time.
+// A call from Go into C takes several times as long as a logarithm does, so the C library's functions are computed a batch
+// at a time.
 
 func doubles(values []float64) *C.double { return (*C.double)(unsafe.SliceData(values)) }
 
-func expEach(results, x, _ []float64) {
-	C.exp_each(doubles(results), doubles(x), C.size_t(len(results)))
-}
-func lnEach(results, x, _ []float64) {
-	C.log_each(doubles(results), doubles(x), C.size_t(len(results)))
-}
-func log10Each(results, x, _ []float64) {
-	C.log10_each(doubles(results), doubles(x), C.size_t(len(results)))
-}
-
-func powEach(results, x, y []float64) {
-	C.pow_each(doubles(results), doubles(x), doubles(y), C.size_t(len(results)))
-}
-
-// inOneCall makes a kernel that runs each on every row, and then check on those that are not NULL. For a function of one
-// argument, y is x.
-func inOneCall(each func(results, x, y []float64), check func(result, x, y float64) (float64, error)) Kernel {
-	return func(call *Call, args []*vector.Vector, out *vector.Vector) error {
-		x := column[float64](call, args, 0)
-		y := column[float64](call, args, len(args)-1)
-		results := room[float64](call, out)
-		each(results, x, y)
-		return fillRows(call, args, out, func(i int) (float64, error) { return check(results[i], x[i], y[i]) })
+// inOneCall makes a kernel that runs a function of the C library on every row, and then check, if there is one, on those that are
+// not NULL. For a function of one argument, y is x.
+func inOneCall(name string, check func(result, x, y float64) (float64, error)) Kernel {
+	f := C.find((*C.char)(unsafe.Pointer(unsafe.StringData(name + "\x00"))))
+	return func(_ *Call, args []*vector.Vector, out *vector.Vector) (err error) {
+		results := out.Floats
+		x := args[0].Floats
+		y := args[len(args)-1].Floats
+		if len(args) == 1 {
+			C.each(f, doubles(results), doubles(x), C.size_t(len(results)))
+		} else {
+			C.each_pair(f, doubles(results), doubles(x), doubles(y), C.size_t(len(results)))
+		}
+		for i := 0; check != nil && i < len(results) && err == nil; i++ {
+			if !out.IsNull(i) {
+				results[i], err = check(results[i], x[i], y[i])
+			}
+		}
+		return err
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/big"
 	"math/rand/v2"
+	"strings"
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/types"
@@ -64,11 +65,11 @@ func init() {
 		})),
 		Def("factorial(int8) numeric", try1(factorial)),
 		Def("sqrt |/(float8) float8", try1(func(f float64) (float64, error) { return checked(math.Sqrt(f), !(f < 0), errNegativeRoot) })),
-		Def("cbrt ||/(float8) float8", map1(cbrt)),
-		Def("exp(float8) float8", inOneCall(expEach, checkExp)),
-		Def("ln(float8) float8", inOneCall(lnEach, checkLogarithm)),
-		Def("log log10(float8) float8", inOneCall(log10Each, checkLogarithm)),
-		Def("power pow ^(float8, float8) float8", inOneCall(powEach, checkPower)),
+		Def("cbrt ||/(float8) float8", total(inOneCall("cbrt", nil))),
+		Def("exp(float8) float8", inOneCall("exp", checkExp)),
+		Def("ln(float8) float8", inOneCall("log", checkLogarithm)),
+		Def("log log10(float8) float8", inOneCall("log10", checkLogarithm)),
+		Def("power pow ^(float8, float8) float8", inOneCall("pow", checkPower)),
 		Def("sqrt(numeric) numeric", try1(numericRoot)),
 		Def("exp(numeric) numeric", try1(numericExp)),
 		Def("ln(numeric) numeric", try1(numericLn)),
@@ -78,7 +79,7 @@ func init() {
 		Def("pi() float8", generate(func() float64 { return math.Pi })),
 		Def("degrees(float8) float8", try1(func(f float64) (float64, error) { return checkFloat(f/radiansPerDegree, !types.IsFinite(f), true) })),
 		Def("radians(float8) float8", map1(radians)),
-		Def("atan2(float8, float8) float8", map2(atan2)),
+		Def("atan2(float8, float8) float8", total(inOneCall("atan2", nil))),
 		Def("atan2d(float8, float8) float8", map2(func(y, x float64) float64 { return atan2(y, x) / (math.Pi / 4) * 45 })),
 		Def("width_bucket(float8, float8, float8, int4) int4; width_bucket(numeric, numeric, numeric, int4) int4", Rowwise(widthBucket)),
 		Def("random() float8", generate(rand.Float64), Harmless),
@@ -92,23 +93,29 @@ func init() {
 			return optional(args, 0, 0.0) + optional(args, 1, 1.0)*rand.NormFloat64(), nil
 		}), Harmless),
 	)
+	for name := range strings.FieldsSeq("sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh erf erfc") {
+		Declare(mathTopic, Def(name+"(float8) float8", inOneCall(name, checkDomain)))
+	}
+	Declare(mathTopic, Def("cot(float8) float8", inOneCall("tan", func(tangent, x, _ float64) (float64, error) {
+		return checkDomain(1/tangent, x, x)
+	})))
 	for _, d := range []struct {
 		name string
 		f    func(float64) float64
 	}{
-		{"sin", sin}, {"cos", cos}, {"tan", tan}, {"cot", func(f float64) float64 { return 1 / tan(f) }},
-		{"asin", asin}, {"acos", acos}, {"atan", atan}, {"sinh", sinh}, {"cosh", cosh}, {"tanh", tanh},
-		{"asinh", asinh}, {"acosh", acosh}, {"atanh", atanh}, {"erf", erf}, {"erfc", erfc},
 		{"sind", sind}, {"cosd", cosd},
 		{"tand", func(f float64) float64 { return sind(f)/cosd(f) + 0 }}, {"cotd", func(f float64) float64 { return cosd(f)/sind(f) + 0 }},
 		{"asind", asind}, {"acosd", func(f float64) float64 { return 90 - asind(f) }},
 		{"atand", func(f float64) float64 { return atan(f) / (math.Pi / 4) * 45 }},
 	} {
 		Declare(mathTopic, Def(d.name+"(float8) float8", try1(func(f float64) (float64, error) {
-			result := d.f(f)
-			return checked(result, !math.IsNaN(result) || math.IsNaN(f), errDomain)
+			return checkDomain(d.f(f), f, f)
 		})))
 	}
+}
+
+func checkDomain(result, x, _ float64) (float64, error) {
+	return checked(result, !math.IsNaN(result) || math.IsNaN(x), errDomain)
 }
 
 // onFloats defines a function whose loop also runs over the NULL rows, whatever they hold.

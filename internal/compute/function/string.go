@@ -1,6 +1,7 @@
 package function
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -21,10 +22,8 @@ func init() {
 	Declare(stringTopic,
 		Def("||(text, text) text; ||(bytea, bytea) bytea", concatenate),
 		Def("||(anynonarray, text) text; ||(text, anynonarray) text", Kernel(concatenateCasts), Styled),
-		Def("concat(...any) text", Rowwise(func(call *Call, args []any) (any, error) {
-			return join(call, call.Args, args, ""), nil
-		}), SeesNulls, Styled),
-		Def("concat_ws(text, ...any) text", Rowwise(concatWithSeparator), SeesNulls, Styled),
+		Def("concat(...any) text", joinValues(0), SeesNulls, Styled),
+		Def("concat_ws(text, ...any) text", joinValues(1), SeesNulls, Styled),
 		Def("length char_length character_length(text) int4", map1(characterCount)),
 		Def("length char_length character_length(bpchar) int4", map1(func(s string) int64 { return characterCount(trimBlanks(s)) })),
 		Def("octet_length(T) int4 for text bpchar bytea; length(bytea) int4", total(byteCounts)),
@@ -54,14 +53,10 @@ func init() {
 		Def("replace(text, text, text) text", sized(replacedBytes, replaceAll)),
 		Def("translate(text, text, text) text", map3(translate)),
 		Def("overlay(text, text, int4, int4?) text", Rowwise(overlay)),
-		Def("reverse(text) text", map1(func(s string) string {
-			r := []rune(s)
-			slices.Reverse(r)
-			return string(r)
-		})),
+		Def("reverse(text) text", total(reverseStrings)),
 		Def("split_part(text, text, int4) text", try3(splitPart)),
 		Def("ascii(text) int4", map1(func(s string) int64 {
-			r, _ := utf8.DecodeRuneInString(s + "\x00")
+			r, _ := utf8.DecodeRuneInString(cmp.Or(s, "\x00"))
 			return int64(r)
 		})),
 		Def("chr(int4) text", try1(character)),
@@ -139,24 +134,28 @@ func concatenateCasts(call *Call, args []*vector.Vector, out *vector.Vector) err
 	return concatenate(call, texts[:], out)
 }
 
-// join writes the values that are not NULL.
-func join(call *Call, ts []types.Type, values []any, separator string) string {
-	text, between := call.buffer[:0], ""
-	for i, value := range values {
-		if value != nil {
-			text = types.AppendText(append(text, between...), ts[i], value, call.style())
-			between = separator
+// joinValues writes the arguments from first on that are not NULL. If there is one before them, it is their separator.
+func joinValues(first int) Kernel {
+	return func(call *Call, args []*vector.Vector, out *vector.Vector) error {
+		if first > 0 {
+			out.AddNulls(args[0].Valid)
 		}
+		var made growth
+		style := call.style()
+		return writeRows(call, out, func(dst []byte, i int) ([]byte, error) {
+			separator := ""
+			for j := first; j < len(args); j++ {
+				if args[j].IsNull(i) {
+					continue
+				}
+				dst = args[j].AppendText(append(dst, separator...), call.Args[j], i, style)
+				if first > 0 {
+					separator = args[0].String(i)
+				}
+			}
+			return dst, made.add(call, len(dst))
+		})
 	}
-	call.buffer = text
-	return string(text)
-}
-
-func concatWithSeparator(call *Call, args []any) (any, error) {
-	if args[0] == nil {
-		return nil, nil
-	}
-	return join(call, call.Args[1:], args[1:], args[0].(string)), nil
 }
 
 var errNegativeLength = pgerr.New(pgerr.SubstringError, "negative substring length not allowed")
@@ -229,23 +228,30 @@ func sized(bytes func(args []*vector.Vector, row int) int64, k Kernel) Kernel {
 func paddedBytes(args []*vector.Vector, i int) int64 { return args[1].Ints[i] }
 
 func pad(left bool) Kernel {
-	return Rowwise(func(_ *Call, args []any) (any, error) {
-		s := args[0].(string)
-		width := args[1].(int64)
-		fill := optional(args, 2, " ")
-		missing := width - characterCount(s)
-		switch {
-		case missing <= 0 || fill == "":
-			return s[:types.SkipCharacters(s, width)], nil
-		case width > maxStringBytes/utf8.UTFMax:
-			return nil, errTooLong
-		}
-		padding := strings.Repeat(fill, int(missing/characterCount(fill))) + fill[:types.SkipCharacters(fill, missing%characterCount(fill))]
-		if left {
-			return padding + s, nil
-		}
-		return s + padding, nil
-	})
+	return func(call *Call, args []*vector.Vector, out *vector.Vector) error {
+		return writeRows(call, out, func(dst []byte, i int) ([]byte, error) {
+			s := args[0].String(i)
+			width := args[1].Ints[i]
+			fill := " "
+			if len(args) == 3 {
+				fill = args[2].String(i)
+			}
+			s = s[:types.SkipCharacters(s, width)]
+			missing := width - characterCount(s)
+			switch {
+			case missing <= 0 || fill == "":
+				return append(dst, s...), nil
+			case width > maxStringBytes/utf8.UTFMax:
+				return nil, errTooLong
+			case !left:
+				dst, s = append(dst, s...), ""
+			}
+			for length := characterCount(fill); missing >= length; missing -= length {
+				dst = append(dst, fill...)
+			}
+			return append(append(dst, fill[:types.SkipCharacters(fill, missing)]...), s...), nil
+		})
+	}
 }
 
 func repeatedBytes(args []*vector.Vector, i int) int64 {
@@ -317,6 +323,22 @@ func overlay(_ *Call, args []any) (any, error) {
 	}
 	end, err := fitInt(types.Int4, start+1+optional(args, 3, characterCount(inserted)))
 	return s[:types.SkipCharacters(s, start)] + inserted + s[types.SkipCharacters(s, end-1):], err
+}
+
+func reverseStrings(call *Call, args []*vector.Vector, out *vector.Vector) error {
+	return writeRows(call, out, func(dst []byte, i int) ([]byte, error) {
+		dst = append(dst, args[0].String(i)...)
+		// Each character's bytes are turned around first, so that they end up in their own order.
+		for at := 0; at < len(dst); at++ {
+			if dst[at] >= utf8.RuneSelf {
+				_, size := utf8.DecodeRune(dst[at:])
+				slices.Reverse(dst[at : at+size])
+				at += size - 1
+			}
+		}
+		slices.Reverse(dst)
+		return dst, nil
+	})
 }
 
 func splitPart(s, separator string, n int64) (string, error) {

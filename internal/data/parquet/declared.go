@@ -82,14 +82,10 @@ func (d *Declaration) readString(s string) (string, error) {
 	tooLong := false
 	switch d.Type.Kind {
 	case types.KindJSON:
-		_, err := types.ParseJSON(s)
+		_, err := types.ParseText(types.JSON, s, nil)
 		return s, err
 	case types.KindJSONB:
-		parsed, err := types.ParseJSONB(s)
-		if err != nil {
-			return "", err
-		}
-		return parsed.String(), nil
+		return types.JSONBText(s)
 	case types.KindBpchar:
 		return types.FitString(d.Type, s, false)
 	case types.KindName:
