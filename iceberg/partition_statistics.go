@@ -196,11 +196,11 @@ func (t *snapshotTable) encodePartitionStatistics(ctx context.Context) ([]byte, 
 			batch.Columns[i].AppendValue(row[i])
 		}
 	}
-	return encodeParquet(fields, batch)
+	return encodeParquet(ctx, fields, batch)
 }
 
 // encodeParquet returns a small file of one row group.
-func encodeParquet(fields []parquet.Field, batch *vector.Batch) ([]byte, error) {
+func encodeParquet(ctx context.Context, fields []parquet.Field, batch *vector.Batch) ([]byte, error) {
 	var out bytes.Buffer
 	w, err := parquet.NewWriter(
 		&out,
@@ -208,10 +208,10 @@ func encodeParquet(fields []parquet.Field, batch *vector.Batch) ([]byte, error) 
 		parquet.WriterOptions{Codec: "zstd", PageRows: 1 << 15, PageBytes: 1 << 20, DictionaryBytes: 1 << 20},
 	)
 	if err == nil {
-		err = w.WriteRowGroup(batch)
+		err = w.Append(ctx, batch, 1)
 	}
 	if err == nil {
-		_, _, err = w.Finish()
+		_, _, err = w.Finish(ctx)
 	}
 	return out.Bytes(), err
 }

@@ -148,7 +148,7 @@ func (t *snapshotTable) readSample(ctx context.Context, file *table.StatisticsFi
 	})
 }
 
-func (t *snapshotTable) encodeSample(sample *catalog.Sample) ([]byte, error) {
+func (t *snapshotTable) encodeSample(ctx context.Context, sample *catalog.Sample) ([]byte, error) {
 	fields, rows := []parquet.Field{stratumName, stratumRows}, vector.NewBatch([]types.Type{types.Text, types.Int8})
 	for _, stratum := range sample.Strata {
 		for range stratum.To - stratum.From {
@@ -163,7 +163,7 @@ func (t *snapshotTable) encodeSample(sample *catalog.Sample) ([]byte, error) {
 			rows.Columns = append(rows.Columns, column)
 		}
 	}
-	return encodeParquet(fields, rows)
+	return encodeParquet(ctx, fields, rows)
 }
 
 func (t *snapshotTable) encodeStatistics(
@@ -185,7 +185,7 @@ func (t *snapshotTable) encodeStatistics(
 	if statistics.Sample != nil {
 		sample, err := statistics.Sample(ctx)
 		if err == nil {
-			data, err = t.encodeSample(sample)
+			data, err = t.encodeSample(ctx, sample)
 		}
 		if err != nil {
 			return nil, file, err

@@ -1,11 +1,11 @@
 package writer
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sort"
 	"strings"
-	"sync"
 
 	"github.com/google/uuid"
 
@@ -48,37 +48,30 @@ type Table struct {
 }
 
 // Writer collects rows. A table with neither partitions nor an order is written as they come. Any
-// other's rows are sorted by both, on disk if need be, so that a partition's files are written one
-// after another.
+// other's rows are sorted by both, on disk if need be, so that few partitions have a file open at once.
 type Writer struct {
-	table Table
-	lanes *lanes
+	table  Table
+	output *output
+	lanes  *lanes
 
-	// The rest is for a table that is sorted. Its files are all in one lane.
-	mu     sync.Mutex
-	sorter *sorter
-	zOrder *zOrder
-	// keyed is a batch's columns and then its keys, which keys and members hold.
-	keyed         vector.Batch
-	keys, members []vector.Vector
+	// The rest is for a table that is sorted. unfinished is the series that the next sorted rows may continue.
+	keys       []Key
+	sorter     *sorter
+	zOrder     *zOrder
+	unfinished *series
 }
 
 // New returns a writer, which must be closed. Its files are written under ctx.
 func New(ctx context.Context, table Table, resources catalog.Resources) *Writer {
-	w := &Writer{table: table}
-	w.lanes = newLanes(ctx, &w.table, resources)
-	n := len(table.Partition) + len(table.Sort)
-	w.keys = make([]vector.Vector, n)
-	w.members = make([]vector.Vector, n)
-	if n == 0 {
+	w := &Writer{table: table, keys: slices.Concat(table.Partition, table.Sort)}
+	w.output = newOutput(ctx, &w.table, resources)
+	if len(w.keys) == 0 {
+		w.lanes = newLanes(w.output)
 		return w
 	}
-	var columns []types.Type
-	for _, field := range table.Fields {
-		columns = append(columns, field.Type)
-	}
+	columns := slices.Clone(w.output.columns)
 	var order []expr.SortKey
-	for _, key := range slices.Concat(table.Partition, table.Sort) {
+	for _, key := range w.keys {
 		columns = append(columns, key.Result().Type)
 		order = append(order, expr.SortKey{Expr: &expr.Column{T: key.Result().Type}, Descending: key.Descending, NullsFirst: key.NullsFirst})
 	}
@@ -98,20 +91,18 @@ func (w *Writer) HasOrder() bool { return len(w.table.Sort) > 0 }
 // Append adds rows that have a column for each field. It is safe for concurrent use.
 func (w *Writer) Append(ctx context.Context, b *vector.Batch) error {
 	if w.sorter == nil {
-		return w.lanes.add(b, nil)
+		return w.lanes.add(b)
 	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.keyed.Len = b.Len
-	w.keyed.Columns = append(w.keyed.Columns[:0], b.Columns...)
-	for i, key := range slices.Concat(w.table.Partition, w.table.Sort) {
+	keyed := &vector.Batch{Len: b.Len, Columns: slices.Clip(b.Columns)}
+	for i, key := range w.keys {
 		source := b.Columns[key.Column]
 		if len(key.Path) > 0 {
-			w.members[i].Member(key.Source.Type, source, key.Path...)
-			source = &w.members[i]
+			member := new(vector.Vector)
+			member.Member(key.Source.Type, source, key.Path...)
+			source = member
 		}
-		results := key.Apply(source, &w.keys[i])
-		w.keyed.Columns = append(w.keyed.Columns, results)
+		results := key.Apply(source, new(vector.Vector))
+		keyed.Columns = append(keyed.Columns, results)
 		if i < len(w.table.Partition) {
 			if err := key.CheckRange(results); err != nil {
 				return err
@@ -119,57 +110,98 @@ func (w *Writer) Append(ctx context.Context, b *vector.Batch) error {
 		}
 	}
 	if w.zOrder != nil {
-		return w.zOrder.add(&w.keyed)
+		return w.zOrder.add(keyed)
 	}
-	return w.sorter.add(ctx, &w.keyed)
+	return w.sorter.add(ctx, keyed)
 }
 
 // Finish completes the files and returns them, in the order of their partitions.
 func (w *Writer) Finish(ctx context.Context) ([]*manifest.File, error) {
 	if w.zOrder != nil {
-		if err := w.zOrder.replay(func(b *vector.Batch) error { return w.sorter.add(ctx, b) }); err != nil {
+		if err := w.zOrder.replay(ctx, w.output.threads, func(b *vector.Batch) error { return w.sorter.add(ctx, b) }); err != nil {
 			return nil, err
 		}
 	}
 	if w.sorter != nil {
-		if err := w.sorter.drain(ctx, w.split); err != nil {
+		if err := w.sorter.drain(ctx, w.writeSorted); err != nil {
 			return nil, err
 		}
 	}
-	return w.lanes.finish()
+	return w.output.finish()
 }
 
-// split hands sorted rows to the files of their partitions.
-func (w *Writer) split(b *vector.Batch) error {
+// share is some rows that go to one series.
+type share struct {
+	series *series
+	rows   []uint32
+}
+
+// split divides sorted rows among their partitions. The first share continues the unfinished series, and may be empty.
+func (w *Writer) split(b *vector.Batch, rows []uint32) (shares []share) {
 	first := len(w.table.Fields)
 	n := len(w.table.Partition)
 	keys := b.Columns[first : first+n]
 	order := w.sorter.runs.Keys[:n]
-	rows := vector.NewBatch(w.sorter.runs.Columns[:first])
-	for from := 0; from < b.Len; {
-		to := from + sort.Search(b.Len-from, func(i int) bool { return sorting.Compare(order, keys, from+i, keys, from) > 0 })
-		partition := make([]any, n)
-		for i, key := range keys {
-			partition[i] = key.Value(from)
-			if key.Layout == types.LayoutString && partition[i] != nil {
-				partition[i] = strings.Clone(key.String(from))
-			} else if d, ok := partition[i].(types.Decimal); ok {
-				_, scale, _ := key.Type.PrecisionScale()
-				partition[i] = d.Round(scale)
+	if w.unfinished != nil {
+		shares = append(shares, share{series: w.unfinished})
+	}
+	for len(rows) > 0 {
+		head := int(rows[0])
+		count := sort.Search(len(rows), func(i int) bool { return sorting.Compare(order, keys, int(rows[i]), keys, head) > 0 })
+		var template manifest.File
+		template.SetPartition(w.table.SpecID, partitionAt(keys, head))
+		if w.unfinished == nil || manifest.ComparePartitions(&w.unfinished.template, &template) != 0 {
+			w.unfinished = w.output.newSeries(template)
+			shares = append(shares, share{series: w.unfinished})
+		}
+		last := &shares[len(shares)-1]
+		last.rows = append(last.rows, rows[:count]...)
+		rows = rows[count:]
+	}
+	return shares
+}
+
+func partitionAt(keys []*vector.Vector, row int) []any {
+	partition := make([]any, len(keys))
+	for i, key := range keys {
+		partition[i] = key.Value(row)
+		if key.Layout == types.LayoutString && partition[i] != nil {
+			partition[i] = strings.Clone(key.String(row))
+		} else if d, ok := partition[i].(types.Decimal); ok {
+			_, scale, _ := key.Type.PrecisionScale()
+			partition[i] = d.Round(scale)
+		}
+	}
+	return partition
+}
+
+// writeSorted writes the given rows of a batch, which follow those of the previous call. Partitions are written in parallel.
+func (w *Writer) writeSorted(b *vector.Batch, rows []uint32) error {
+	const batchRows = 4 * vector.DefaultBatchSize
+	shares := w.split(b, rows)
+	stored := &vector.Batch{Len: b.Len, Columns: b.Columns[:len(w.table.Fields)]}
+	return w.output.each(len(shares), func(ctx context.Context, i int) error {
+		s := shares[i].series
+		part := vector.NewBatch(w.output.columns)
+		defer part.Recycle()
+		// A partition gets its share of the threads, so that one which has most of the rows does not hold up the end.
+		threads := max(1, w.output.threads*len(shares[i].rows)/max(len(rows), 1))
+		for chosen := range slices.Chunk(shares[i].rows, batchRows) {
+			part.Gather(stored, chosen)
+			if err := cmp.Or(ctx.Err(), s.add(part, threads)); err != nil {
+				return err
 			}
 		}
-		rows.Slice(&vector.Batch{Len: b.Len, Columns: b.Columns[:first]}, from, to)
-		if err := w.lanes.add(rows, partition); err != nil {
-			return err
+		if s == w.unfinished {
+			return nil
 		}
-		from = to
-	}
-	return nil
+		return s.endFile(threads)
+	})
 }
 
 // Close frees the writer, and removes its files unless Finish has succeeded.
 func (w *Writer) Close() {
-	w.lanes.close()
+	w.output.close()
 	if w.sorter != nil {
 		w.sorter.close()
 	}

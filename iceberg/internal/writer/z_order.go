@@ -1,11 +1,14 @@
 package writer
 
 import (
+	"context"
 	"math/rand/v2"
 	"slices"
 	"sort"
 	"strings"
+	"sync"
 
+	"github.com/pggateway/pggateway/internal/base/scheduler"
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/compute/spill"
@@ -20,7 +23,10 @@ const rankBits = 12
 type zOrder struct {
 	columns []types.Type
 	// first is the position of the first key. The keys are the last columns.
-	first  int
+	first int
+
+	// mu guards the rest while rows are added.
+	mu     sync.Mutex
 	dir    string
 	file   *spill.File
 	blocks []spill.Block
@@ -35,8 +41,23 @@ func newZOrder(columns []types.Type, first int, spillDir string) *zOrder {
 	return &zOrder{columns: columns, first: first, dir: spillDir, random: rand.New(rand.NewPCG(1, 1)), samples: samples}
 }
 
-func (z *zOrder) add(b *vector.Batch) (err error) {
+// add is safe for concurrent use.
+func (z *zOrder) add(b *vector.Batch) error {
+	if err := z.sample(b); err != nil {
+		return err
+	}
+	block, err := z.file.Write(b)
+	z.mu.Lock()
+	defer z.mu.Unlock()
+	z.blocks = append(z.blocks, block)
+	return err
+}
+
+// sample draws keys from a batch, and creates the file if this is the first.
+func (z *zOrder) sample(b *vector.Batch) (err error) {
 	const sampleSize = 4 << rankBits
+	z.mu.Lock()
+	defer z.mu.Unlock()
 	for row := range b.Len {
 		z.seen++
 		at := z.seen - 1
@@ -55,17 +76,13 @@ func (z *zOrder) add(b *vector.Batch) (err error) {
 		}
 	}
 	if z.file == nil {
-		if z.file, err = spill.Create(z.dir); err != nil {
-			return err
-		}
+		z.file, err = spill.Create(z.dir)
 	}
-	block, err := z.file.Write(b)
-	z.blocks = append(z.blocks, block)
 	return err
 }
 
-// replay passes on the rows, with their place on the curve instead of their keys.
-func (z *zOrder) replay(consume func(*vector.Batch) error) error {
+// replay passes on the rows from several workers, with their place on the curve instead of their keys.
+func (z *zOrder) replay(ctx context.Context, threads int, consume func(*vector.Batch) error) error {
 	ranks := make([]*vector.Vector, len(z.samples))
 	for i, sample := range z.samples {
 		t := z.columns[z.first+i]
@@ -75,10 +92,11 @@ func (z *zOrder) replay(consume func(*vector.Batch) error) error {
 		ranks[i].Narrow()
 	}
 	bits := min(rankBits, 63/len(ranks))
-	b := vector.NewBatch(z.columns)
-	place := vector.New(types.Int8)
-	for _, block := range z.blocks {
-		if err := z.file.Read(block, b); err != nil {
+	return scheduler.Each(ctx, threads, len(z.blocks), func(_ context.Context, _, block int) error {
+		b := vector.NewBatch(z.columns)
+		defer b.Recycle()
+		place := vector.New(types.Int8)
+		if err := z.file.Read(z.blocks[block], b); err != nil {
 			return err
 		}
 		place.Reset(types.Int8, b.Len)
@@ -96,11 +114,8 @@ func (z *zOrder) replay(consume func(*vector.Batch) error) error {
 				}
 			}
 		}
-		if err := consume(&vector.Batch{Len: b.Len, Columns: append(b.Columns[:z.first:z.first], place)}); err != nil {
-			return err
-		}
-	}
-	return nil
+		return consume(&vector.Batch{Len: b.Len, Columns: append(b.Columns[:z.first:z.first], place)})
+	})
 }
 
 func (z *zOrder) close() {

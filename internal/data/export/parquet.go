@@ -1,6 +1,7 @@
 package export
 
 import (
+	"context"
 	"io"
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
@@ -11,10 +12,11 @@ import (
 
 var parquetOptions = parquet.WriterOptions{Codec: "zstd", PageRows: 20_000, PageBytes: 1 << 20, DictionaryBytes: 1 << 20}
 
-// parquetEncoder holds the rows of a row group until it is written.
+// parquetEncoder encodes rows as they come.
 type parquetEncoder struct {
-	file  *parquet.Writer
-	group vector.Batch
+	file *parquet.Writer
+	// err is the first from Append, which Flush reports.
+	err error
 }
 
 func newParquetEncoder(out io.Writer, columns []types.Field) (_ *parquetEncoder, err error) {
@@ -25,7 +27,6 @@ func newParquetEncoder(out io.Writer, columns []types.Field) (_ *parquetEncoder,
 	var fields []parquet.Field
 	for _, column := range columns {
 		fields = append(fields, parquetField(column.Name, column.Type))
-		e.group.Columns = append(e.group.Columns, vector.New(column.Type))
 	}
 	e.file, err = parquet.NewWriter(out, fields, parquetOptions)
 	return e, err
@@ -42,20 +43,21 @@ func parquetField(name string, t types.Type) parquet.Field {
 	return field
 }
 
-func (e *parquetEncoder) Append(batch *vector.Batch) { e.group.Retain(batch, nil) }
+func (e *parquetEncoder) Append(batch *vector.Batch) {
+	if e.err == nil {
+		e.err = e.file.Append(context.Background(), batch, 1)
+	}
+}
 
 func (e *parquetEncoder) Flush() error {
-	defer e.group.Clear()
-	return e.file.WriteRowGroup(&e.group)
+	if e.err != nil {
+		return e.err
+	}
+	return e.file.EndRowGroup(context.Background(), 1)
 }
 
 func (e *parquetEncoder) Finish() error {
-	if e.file.Size() == 0 { // A file needs a row group, even an empty one.
-		if err := e.Flush(); err != nil {
-			return err
-		}
-	}
-	_, _, err := e.file.Finish()
+	_, _, err := e.file.Finish(context.Background())
 	return err
 }
 

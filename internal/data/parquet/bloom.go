@@ -96,11 +96,15 @@ func (f *bloomFilter) MayHold(value any) bool {
 		binary.LittleEndian.PutUint64(plain[:], uint64(value))
 		hash = xxhash.Sum64(plain[:node.width()])
 	}
-	block := f.blocks[hash>>32*uint64(len(f.blocks)/bloomBlock)>>32*bloomBlock:]
+	block := bloomBlockOf(f.blocks, hash)
 	for i, salt := range bloomSalts {
 		if binary.LittleEndian.Uint32(block[4*i:])>>(uint32(hash)*salt>>27)&1 == 0 {
 			return false
 		}
 	}
 	return true
+}
+
+func bloomBlockOf(blocks []byte, hash uint64) []byte {
+	return blocks[hash>>32*uint64(len(blocks)/bloomBlock)>>32*bloomBlock:]
 }

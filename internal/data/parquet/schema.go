@@ -37,6 +37,8 @@ const (
 	logicalUnsigned
 	logicalUUID
 	logicalFloat16
+	// logicalInt16 is only written. It is read as the int32 that holds it.
+	logicalInt16
 	// logicalOther is an annotation that no SQL type of ours matches.
 	logicalOther
 )

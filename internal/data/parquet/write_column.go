@@ -1,304 +1,273 @@
 package parquet
 
 import (
-	"hash/maphash"
-	"math"
+	"encoding/binary"
+	"math/bits"
 	"slices"
-	"strings"
-	"unsafe"
+	"sync"
 
-	arrow "github.com/apache/arrow-go/v18/parquet"
-	"github.com/apache/arrow-go/v18/parquet/file"
-	"github.com/apache/arrow-go/v18/parquet/metadata"
-	"github.com/apache/arrow-go/v18/parquet/schema"
-
+	"github.com/pggateway/pggateway/internal/base/memory"
 	"github.com/pggateway/pggateway/internal/base/pgerr"
-	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
 )
 
 // leafWriter writes one primitive field of every row group.
+//
+// A chunk starts with a dictionary. It gives that up at the end of its first page if the values seldom repeat, and after
+// any later page at which the dictionary has grown too large.
 type leafWriter struct {
 	Metrics
-	node *schema.PrimitiveNode
-	// column is the index of the top-level field that holds the leaf. steps is the path from there down to the leaf.
-	column int
-	steps  []step
+	place
+	node    *Node
+	options *WriterOptions
+	file    summary
+	err     error
 
-	// The current page: its levels, and those of its values that are not NULL.
+	// The current chunk. stored has its finished pages, and hashes those of its values, for a bloom filter.
+	chunk       *writtenChunk
+	stored      [][]byte
+	storedBytes int
+	hashes      []uint64
+	dictionary  dictionaryBuilder
+	isCoding    bool
+
+	// The current page. A top-level leaf has its levels in valid. The values are in one of codes, plain and bools.
+	page                     writtenPage
 	definitions, repetitions []int16
-	values, dense            vector.Vector
-	rows                     []uint32
-	shredded                 [2]shredLevels
-	narrow                   []int32
-	bools                    []bool
-	bytes                    []arrow.ByteArray
+	valid, bools             []uint64
+	codes                    []uint32
+	plain                    []byte
+
+	// What take has taken, and scratch space.
+	taken, values, flat, fixed vector.Vector
+	levels                     *shredLevels
+	shredded                   [2]shredLevels
+	rows                       []uint32
+	words                      []int64
+	used                       []uint64
 }
 
-// dictionaryPays reports whether a column repeats its values enough for dictionary encoding, judging by a sample.
-func dictionaryPays(v *vector.Vector) bool {
-	const sample, fewRows = 2048, 64
-	if v.Len < fewRows {
-		return false
-	}
-	seen := make(map[uint64]struct{}, min(v.Len, sample))
-	seed := maphash.MakeSeed()
-	var key []byte
-	n := 0
-	// Stepping by a large prime visits rows at no regular distance, and none twice.
-	for i := 0; i < min(v.Len, sample); i++ {
-		if row := i * 2_654_435_761 % v.Len; !v.IsNull(row) {
-			key = v.AppendKey(key[:0], row)
-			seen[maphash.Bytes(seed, key)] = struct{}{}
-			n = n + 1
-		}
-	}
-	// If each value occurs c times among all the rows, a sample of n holds about (c-1) * n² / (2 * rows) repeats.
-	repeats := float64(n - len(seen))
-	return repeats > float64(n)/2 || 2*repeats*float64(v.Len) > 4*float64(n)*float64(n)
+func newLeafWriter(field *Field, node *Node, at place, options *WriterOptions) *leafWriter {
+	l := &leafWriter{Metrics: Metrics{Field: field}, node: node, place: at, options: options}
+	l.startChunk()
+	return l
 }
 
-func (l *leafWriter) writeChunk(column file.ColumnChunkWriter, v *vector.Vector, options WriterOptions) error {
-	pageRows := max(1, min(options.PageRows, int(int64(options.PageBytes)*int64(v.Len)/max(v.Size(), 1))))
-	for from := 0; from < v.Len; from += pageRows {
-		if err := l.takePage(v, from, min(from+pageRows, v.Len)); err != nil {
-			return err
-		}
-		if err := l.writePage(column); err != nil {
-			return err
-		}
-		if err := column.(interface{ FlushCurrentPage() error }).FlushCurrentPage(); err != nil {
-			return err
-		}
+func (l *leafWriter) startChunk() {
+	for i := range l.stored {
+		memory.Recycle(&l.stored[i])
 	}
-	return column.Close()
+	l.chunk = &writtenChunk{}
+	l.stored = l.stored[:0]
+	l.storedBytes = 0
+	l.hashes = l.hashes[:0]
+	l.dictionary.reset()
+	l.isCoding = l.node.physical != physicalBool
 }
 
-// takePage sets the page's levels and values from some rows of the top-level column.
-func (l *leafWriter) takePage(v *vector.Vector, from, to int) error {
-	l.definitions = l.definitions[:0]
-	l.repetitions = l.repetitions[:0]
-	if len(l.steps) > 0 {
-		return l.shred(v, from, to)
+func (l *leafWriter) recycle() {
+	l.dictionary.recycle()
+	memory.Recycle(&l.codes)
+	memory.Recycle(&l.plain)
+}
+
+func (l *leafWriter) pageBytes() int { return len(l.plain) + 4*len(l.codes) + 8*len(l.bools) }
+
+func (l *leafWriter) buffered() int {
+	return l.storedBytes + l.pageBytes() + 2*(len(l.definitions)+len(l.repetitions)) + 8*len(l.hashes) + l.dictionary.buffered()
+}
+
+// append adds the rows of the top-level column, a few at a time so that pages end near their size.
+func (l *leafWriter) append(v *vector.Vector, rows int) error {
+	for from, most := 0, vector.DefaultBatchSize; from < rows; {
+		n := min(most, rows-from, l.options.PageRows-l.page.rows)
+		if err := l.take(v, from, from+n); err != nil {
+			return err
+		}
+		if n > 1 && l.takenBytes() > l.options.PageBytes/2 {
+			most = n / 2
+			continue
+		}
+		l.addLevels(n)
+		if err := l.addValues(); err != nil {
+			return err
+		}
+		from += n
+		if l.page.rows == l.options.PageRows || l.pageBytes() >= l.options.PageBytes || l.isCoding && l.isDictionaryFull() {
+			if err := l.endPage(false); err != nil {
+				return err
+			}
+		}
 	}
-	l.values.Slice(v, from, to)
-	l.definitions = resize(&l.definitions, to-from)
-	fill(l.definitions, 1)
-	if l.values.NullCount() == 0 {
-		return nil
-	}
-	if l.Field.Required {
-		return nullViolation(l.Field)
-	}
-	l.rows = resize(&l.rows, to-from)[:0]
-	clear(l.definitions)
-	for i := range l.values.Valid.Ones(to - from) {
-		l.definitions[i] = 1
-		l.rows = append(l.rows, uint32(i))
-	}
-	l.dense.Gather(&l.values, l.rows)
-	l.values.Alias(&l.dense)
 	return nil
 }
 
-func nullViolation(field *Field) error {
-	return pgerr.New(pgerr.NotNullViolation, "null value in column %q violates not-null constraint", field.Name)
+// addLevels adds the levels of the n rows that were taken to the page.
+func (l *leafWriter) addLevels(n int) {
+	at, levels := l.page.rows, n
+	if len(l.steps) > 0 {
+		levels = len(l.levels.definitions)
+		l.definitions = append(l.definitions, l.levels.definitions...)
+		l.repetitions = append(l.repetitions, l.levels.repetitions...)
+	} else {
+		l.valid = slices.Grow(l.valid, vector.Words(n))[:vector.Words(at+n)]
+		if l.taken.Valid == nil {
+			vector.Bitmap(l.valid).Fill(at, at+n, true)
+		} else {
+			vector.Bitmap(l.valid).Deposit(l.taken.Valid, at, at+n)
+		}
+	}
+	l.page.rows += n
+	l.page.values += int64(levels)
+	l.page.nulls += int64(levels - l.values.Len)
 }
 
-func (l *leafWriter) writePage(column file.ColumnChunkWriter) (err error) {
-	v := &l.values
-	definitions := l.definitions
-	repetitions := l.repetitions
-	repeated := slices.ContainsFunc(l.steps, step.repeats)
-	if !repeated {
-		repetitions = nil
+func (l *leafWriter) isDictionaryFull() bool {
+	d := &l.dictionary
+	bytes := len(d.text) + 4*len(d.ends)
+	if !l.holdsStrings() {
+		bytes = len(d.words) * l.node.width()
 	}
-	if err := l.check(); err != nil {
-		return err
+	return bytes >= l.options.DictionaryBytes
+}
+
+// dictionaryPays judges by the first page whether the values repeat enough for a dictionary.
+func (l *leafWriter) dictionaryPays(isLastPage bool) bool {
+	const fewValues, usualChunkRows = 64, 256 << 10
+	n := len(l.codes)
+	repeats := n - l.dictionary.len()
+	if isLastPage || l.isDictionaryFull() {
+		return n >= fewValues && repeats > n/2
 	}
-	l.Values = l.Values + int64(len(definitions))
-	l.Nulls = l.Nulls + int64(len(definitions)-v.Len)
-	l.updateBounds()
-	if repeated {
-		l.Min = nil
-		l.Max = nil
+	// If each value occurs c times in the chunk, a share s of its rows holds about (c-1) * n * s / 2 repeats. A
+	// dictionary pays from about c = 5.
+	return repeats > n/2 || repeats*usualChunkRows > 2*n*l.page.rows
+}
+
+// pageScratch holds a page before and after it is compressed.
+type pageScratch struct{ body, compressed []byte }
+
+var pageScratchPool = sync.Pool{New: func() any { return new(pageScratch) }}
+
+func (l *leafWriter) endPage(isLast bool) error {
+	if len(l.codes) > 0 && l.holdsStrings() {
+		l.boundCodes()
 	}
-	switch column := column.(type) {
-	case *file.BooleanColumnChunkWriter:
-		v.Bools.Unpack(resize(&l.bools, v.Len))
-		_, err = column.WriteBatch(l.bools[:v.Len], definitions, repetitions)
-	case *file.Int32ColumnChunkWriter:
-		for i, value := range v.Ints[:len(resize(&l.narrow, v.Len))] {
-			l.narrow[i] = int32(value)
-		}
-		_, err = column.WriteBatch(l.narrow[:v.Len], definitions, repetitions)
-	case *file.Int64ColumnChunkWriter:
-		_, err = column.WriteBatch(v.Ints, definitions, repetitions)
-	case *file.Float32ColumnChunkWriter:
-		singles := make([]float32, v.Len)
-		for i := range singles {
-			singles[i] = float32(v.Floats[i])
-		}
-		_, err = column.WriteBatch(singles, definitions, repetitions)
-	case *file.Float64ColumnChunkWriter:
-		_, err = column.WriteBatch(v.Floats, definitions, repetitions)
-	case *file.ByteArrayColumnChunkWriter:
-		for i := range resize(&l.bytes, v.Len) {
-			s := v.String(i)
-			l.bytes[i] = unsafe.Slice(unsafe.StringData(s), len(s))
-			if s == "" {
-				l.bytes[i] = arrow.ByteArray{}
-			}
-		}
-		// arrow-go's statistics take a nil slice for no value, and copy bounds into slices that start as
-		// nil. Unless those have been allocated, the empty string drops out of a chunk's bounds.
-		if bounds, ok := column.PageStatistics().(*metadata.ByteArrayStatistics); ok && !bounds.HasMinMax() && bounds.NullCount() == 0 {
-			bounds.SetMinMax([]byte{0}, []byte{0})
-			bounds.Reset()
-		}
-		_, err = column.WriteBatch(l.bytes[:v.Len], definitions, repetitions)
-	case *file.FixedLenByteArrayColumnChunkWriter:
-		length := l.node.TypeLength()
-		fixed := make([]arrow.FixedLenByteArray, v.Len)
-		all := make([]byte, 0, v.Len*length)
-		for i := range fixed {
-			if v.Layout == types.LayoutString {
-				all = append(all, v.String(i)...)
-			} else {
-				all = AppendDecimal(all, v.Decimal(i), length)
-			}
-			fixed[i] = all[i*length:]
-		}
-		_, err = column.WriteBatch(fixed, definitions, repetitions)
+	if l.isCoding && l.chunk.codedPages == 0 && !l.dictionaryPays(isLast) {
+		l.plain = l.appendEntries(l.plain, l.codes)
+		l.codes = l.codes[:0]
+		l.dictionary.reset()
+		l.isCoding = false
 	}
+	buffers := pageScratchPool.Get().(*pageScratch)
+	defer pageScratchPool.Put(buffers)
+	body, encoding := l.appendLevels(buffers.body[:0]), encodingPlain
+	switch {
+	case l.isCoding:
+		width := max(bits.Len(uint(l.dictionary.len()-1)), 1)
+		body = appendRuns(append(body, byte(width)), l.codes, width)
+		encoding = encodingDictionary
+		l.chunk.codedPages++
+		l.isCoding = !l.isDictionaryFull()
+	case l.node.physical == physicalBool:
+		body = appendBits(body, l.bools, int(l.page.values-l.page.nulls))
+	default:
+		body = append(body, l.plain...)
+		l.hashPlain(l.plain)
+	}
+	buffers.body = body
+	page, err := l.store(buffers, dataPageV1, int(l.page.values), encoding)
+	l.stored = append(l.stored, page)
+	l.page.size = len(page)
+	l.chunk.merge(&l.page.summary)
+	l.chunk.pages = append(l.chunk.pages, l.page)
+	l.page = writtenPage{}
+	l.definitions = l.definitions[:0]
+	l.repetitions = l.repetitions[:0]
+	l.valid = l.valid[:0]
+	l.bools = l.bools[:0]
+	l.codes = l.codes[:0]
+	l.plain = l.plain[:0]
 	return err
 }
 
-// check refuses the values that the field cannot hold, and gives numerics the field's scale.
-func (l *leafWriter) check() error {
-	v, field := &l.values, l.Field
-	refuse := func(i int) error {
-		return pgerr.New(pgerr.NumericValueOutOfRange, "Iceberg cannot hold the value %s in column %q of type %s",
-			types.AppendText(nil, field.Type, v.Value(i), nil), field.Name, field.Type)
+func (l *leafWriter) appendLevels(dst []byte) []byte {
+	if l.node.repetition > 0 {
+		dst = appendSized(dst, func(dst []byte) []byte { return appendRuns(dst, l.repetitions, bits.Len32(uint32(l.node.repetition))) })
 	}
-	switch field.Type.Kind {
-	case types.KindInt4, types.KindDate:
-		isDate := field.Type.Kind == types.KindDate
-		if i := slices.IndexFunc(
-			v.Ints[:v.Len],
-			func(n int64) bool { return n != int64(int32(n)) || isDate && types.IsInfiniteDate(n) },
-		); i >= 0 {
-			return refuse(i)
-		}
-	case types.KindTimestamp, types.KindTimestampTZ:
-		if i := slices.IndexFunc(v.Ints[:v.Len], types.IsInfiniteTimestamp); i >= 0 && !field.Nanos {
-			return refuse(i)
-		}
-	case types.KindTime:
-		if i := slices.Index(v.Ints[:v.Len], types.MicrosPerDay); i >= 0 { // Iceberg's day has no 24:00.
-			return refuse(i)
-		}
-	case types.KindBytea:
-		if i := slices.IndexFunc(v.Views[:v.Len], func(w vector.View) bool { return w.Len() != field.Length }); i >= 0 && field.Length > 0 {
-			return pgerr.New(
-				pgerr.StringDataRightTruncation,
-				"column %q holds exactly %d bytes, not %d",
-				field.Name,
-				field.Length,
-				v.Views[i].Len(),
-			)
-		}
-	case types.KindNumeric:
-		precision, scale, _ := field.Type.PrecisionScale()
-		if v.Layout == types.LayoutScaled && v.Scale == scale {
-			limit := types.Pow10[min(precision, len(types.Pow10)-1)]
-			if i := slices.IndexFunc(
-				v.Ints[:v.Len],
-				func(n int64) bool { return n >= limit || n <= -limit },
-			); i >= 0 &&
-				precision < len(types.Pow10) {
-				return refuse(i)
-			}
-			return nil
-		}
-		fitted := vector.New(field.Type)
-		fitted.Reset(field.Type, v.Len)
-		for i := range v.Len {
-			d, err := v.Decimal(i).Fit(precision, scale)
-			if err != nil || !d.IsFinite() || d.Cmp(v.Decimal(i)) != 0 {
-				return refuse(i)
-			}
-			fitted.SetDecimal(i, d)
-		}
-		fitted.Narrow()
-		v.Alias(fitted)
+	if l.node.definition == 0 {
+		return dst
 	}
-	return nil
+	return appendSized(dst, func(dst []byte) []byte {
+		rows := l.page.rows
+		switch {
+		case len(l.steps) > 0:
+			return appendRuns(dst, l.definitions, bits.Len32(uint32(l.node.definition)))
+		case l.page.nulls == 0, l.page.nulls == l.page.values:
+			return appendRepeated(dst, uint32(l.valid[0]&1), rows, 1)
+		default:
+			// A bitmap is a bit-packed run as it stands.
+			return appendBits(binary.AppendUvarint(dst, uint64(rows+7)/8<<1|1), l.valid, rows)
+		}
+	})
 }
 
-// updateBounds updates the leaf's minimum and maximum with the current page's values.
-func (l *leafWriter) updateBounds() {
-	v := &l.values
-	if v.Len == 0 {
-		return
+// store returns the page whose body is in the buffers, compressed and after its header.
+func (l *leafWriter) store(buffers *pageScratch, kind, values, encoding int) ([]byte, error) {
+	const longestHeader = 48
+	if len(buffers.body) > maxPageBytes || values > maxPageValues {
+		return nil, pgerr.New(pgerr.ProgramLimitExceeded, "a value of column %q is too large for a Parquet page", l.path[0])
 	}
-	var low, high int
-	switch v.Layout {
-	case types.LayoutInt, types.LayoutScaled:
-		low, high = extremes(v.Ints[:v.Len])
-	case types.LayoutString:
-		low, high = stringExtremes(v)
-	default:
-		low = -1
-		for i := range v.Len {
-			switch {
-			case v.Layout == types.LayoutFloat && math.IsNaN(v.Floats[i]):
-				l.NaNs++
-			case low < 0:
-				low, high = i, i
-			case vector.CompareRows(v, i, v, low) < 0:
-				low = i
-			case vector.CompareRows(v, i, v, high) > 0:
-				high = i
+	compressed, err := l.options.compress(&buffers.compressed, buffers.body)
+	t := &thriftWriter{data: memory.Make[byte](0, longestHeader+len(compressed))}
+	t.message(func() {
+		t.int(1, kind)
+		t.int(2, len(buffers.body))
+		t.int(3, len(compressed))
+		// The header of each kind of page is the field of that number, counted from 5.
+		t.structure(5+kind, func() {
+			t.int(1, values)
+			t.int(2, encoding)
+			if kind == dataPageV1 {
+				t.int(3, encodingRLE)
+				t.int(4, encodingRLE)
 			}
-		}
-	}
-	if low < 0 {
-		return
-	}
-	keep := func(i int) any {
-		if v.Layout == types.LayoutString {
-			return strings.Clone(v.String(i))
-		}
-		return v.Value(i)
-	}
-	if l.Min == nil || types.Compare(l.Field.Type, v.Value(low), l.Min) < 0 {
-		l.Min = keep(low)
-	}
-	if l.Max == nil || types.Compare(l.Field.Type, v.Value(high), l.Max) > 0 {
-		l.Max = keep(high)
-	}
+		})
+	})
+	l.chunk.uncompressed += int64(len(t.data) + len(buffers.body))
+	l.storedBytes += cap(t.data)
+	return append(t.data, compressed...), err
 }
 
-func stringExtremes(v *vector.Vector) (low, high int) {
-	for i, w := range v.Views[:v.Len] {
-		if w.Prefix() <= v.Views[low].Prefix() && v.String(i) < v.String(low) {
-			low = i
-		} else if w.Prefix() >= v.Views[high].Prefix() && v.String(i) > v.String(high) {
-			high = i
+// endChunk finishes the last page, and puts the dictionary's page before the others.
+func (l *leafWriter) endChunk() error {
+	if l.page.rows > 0 {
+		if err := l.endPage(true); err != nil {
+			return err
 		}
 	}
-	return low, high
+	l.file.merge(&l.chunk.summary)
+	if l.chunk.codedPages == 0 {
+		return nil
+	}
+	buffers := pageScratchPool.Get().(*pageScratch)
+	defer pageScratchPool.Put(buffers)
+	buffers.body = l.appendEntries(buffers.body[:0], vector.AllRows(l.dictionary.len()))
+	l.hashPlain(buffers.body)
+	page, err := l.store(buffers, dictionaryPage, l.dictionary.len(), encodingPlain)
+	l.stored = slices.Insert(l.stored, 0, page)
+	l.chunk.dictionarySize = len(page)
+	return err
 }
 
-func extremes(values []int64) (low, high int) {
-	least, most := values[0], values[0]
-	for i, value := range values {
-		if value < least {
-			low, least = i, value
-		} else if value > most {
-			high, most = i, value
-		}
+func (l *leafWriter) metrics() Metrics {
+	m := l.Metrics
+	m.Values = l.file.values
+	m.Nulls = l.file.nulls
+	m.NaNs = l.file.nans
+	if l.file.hasBounds && l.node.repetition == 0 {
+		m.Min = l.file.low.value(l.node)
+		m.Max = l.file.high.value(l.node)
 	}
-	return low, high
+	return m
 }

@@ -27,7 +27,7 @@ func (s *shredLevels) add(definition, repetition int16, row int32) {
 	s.rows = append(s.rows, row)
 }
 
-// shred sets the page's levels and values from some rows of a nested column.
+// shred sets the leaf's levels and values from some rows of a nested column.
 func (l *leafWriter) shred(v *vector.Vector, from, to int) error {
 	levels, spare := &l.shredded[0], &l.shredded[1]
 	levels.reset()
@@ -59,12 +59,10 @@ func (l *leafWriter) shred(v *vector.Vector, from, to int) error {
 	if err := levels.enter(l.Field, v); err != nil {
 		return err
 	}
-	l.definitions = append(l.definitions, levels.definitions...)
-	l.repetitions = append(l.repetitions, levels.repetitions...)
+	l.levels = levels
 	l.rows = levels.liveRows(resize(&l.rows, len(levels.rows))[:0])
-	l.dense.Reset(l.Field.Type, 0)
-	l.dense.Append(v, l.rows)
-	l.values.Alias(&l.dense)
+	l.values.Gather(v, l.rows)
+	l.values.Valid = nil
 	return nil
 }
 

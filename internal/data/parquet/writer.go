@@ -1,14 +1,13 @@
 package parquet
 
 import (
+	"cmp"
+	"context"
 	"io"
-
-	arrow "github.com/apache/arrow-go/v18/parquet"
-	"github.com/apache/arrow-go/v18/parquet/compress"
-	"github.com/apache/arrow-go/v18/parquet/file"
-	"github.com/apache/arrow-go/v18/parquet/schema"
+	"slices"
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
+	"github.com/pggateway/pggateway/internal/base/scheduler"
 	"github.com/pggateway/pggateway/internal/base/vector"
 )
 
@@ -23,17 +22,6 @@ type WriterOptions struct {
 	DictionaryBytes int
 	// BloomFilters gives the false positive rate for each field id that gets a filter.
 	BloomFilters map[int]float64
-}
-
-var codecs = map[string]compress.Compression{
-	"zstd":         compress.Codecs.Zstd,
-	"snappy":       compress.Codecs.Snappy,
-	"gzip":         compress.Codecs.Gzip,
-	"brotli":       compress.Codecs.Brotli,
-	"lz4":          compress.Codecs.Lz4Raw,
-	"lz4_raw":      compress.Codecs.Lz4Raw,
-	"uncompressed": compress.Codecs.Uncompressed,
-	"none":         compress.Codecs.Uncompressed,
 }
 
 // Check reports options that no file can be written with.
@@ -54,30 +42,21 @@ type Metrics struct {
 	Min, Max any
 }
 
-// Writer writes one file with a page index, a row group at a time.
+// Writer writes one file with a page index. It encodes rows as they come, and holds a row group's compressed pages until
+// the group ends. After an error it must not be used.
+//
+//	| PAR1 | chunks of a row group | their bloom filters | ... | column indexes | offset indexes | footer | length | PAR1 |
 type Writer struct {
-	sink    countingWriter
+	sink    io.Writer
+	size    int64
 	options WriterOptions
-	root    *schema.GroupNode
+	root    *Node
 	leaves  []*leafWriter
-	file    *file.Writer
-	offsets []int64
-}
-
-type countingWriter struct {
-	w     io.Writer
-	bytes int64
-	// err is the sink's own, which arrow-go may turn into text.
-	err error
-}
-
-func (c *countingWriter) Write(p []byte) (int, error) {
-	n, err := c.w.Write(p)
-	c.bytes += int64(n)
-	if err != nil {
-		c.err = err
-	}
-	return n, err
+	// largestFirst is the order in which workers take the leaves, so that they end together.
+	largestFirst []*leafWriter
+	groups       []writtenGroup
+	// rows counts those of the current row group.
+	rows int
 }
 
 // NewWriter starts a file of the given fields, which are Verbatim.
@@ -85,96 +64,119 @@ func NewWriter(sink io.Writer, fields []Field, options WriterOptions) (*Writer, 
 	if err := options.Check(); err != nil {
 		return nil, err
 	}
-	w := &Writer{sink: countingWriter{w: sink}, options: options}
-	var nodes schema.FieldList
+	w := &Writer{sink: sink, options: options, root: &Node{name: "table", id: noID, physical: physicalGroup}}
 	for i := range fields {
 		if isLeftOut(fields, i) {
 			continue
 		}
-		node, err := w.schemaNode(&fields[i], fields[i].Name, i, nil)
+		node, err := w.addField(&fields[i], fields[i].Name, w.root, place{column: i})
 		if err != nil {
 			return nil, err
 		}
-		nodes = append(nodes, node)
+		w.root.children = append(w.root.children, node)
 	}
-	var err error
-	w.root, err = schema.NewGroupNode("table", arrow.Repetitions.Required, nodes, -1)
-	return w, err
+	w.largestFirst = slices.Clone(w.leaves)
+	w.size = int64(len(magic))
+	return w, nil
 }
 
-// open fixes the file's properties. It uses the first batch to choose which columns get a dictionary.
-func (w *Writer) open(first *vector.Batch) (err error) {
-	const never = 1 << 30 // pages are ended by hand
-	const longestBound = 1024
-	options := w.options
-	properties := []arrow.WriterProperty{
-		arrow.WithCreatedBy("pggateway"), arrow.WithCompression(codecs[options.Codec]), arrow.WithPageIndexEnabled(true),
-		arrow.WithDataPageSize(never), arrow.WithBatchSize(never), arrow.WithMaxRowGroupLength(never), arrow.WithMaxStatsSize(longestBound),
-		arrow.WithDictionaryPageSizeLimit(int64(options.DictionaryBytes)),
-	}
-	if options.Level != 0 {
-		properties = append(properties, arrow.WithCompressionLevel(options.Level))
-	}
-	for _, leaf := range w.leaves {
-		path := schema.ColumnPathFromNode(leaf.node)
-		if len(leaf.steps) == 0 {
-			properties = append(properties, arrow.WithDictionaryPath(path, dictionaryPays(first.Columns[leaf.column])))
-		}
-		if rate, ok := options.BloomFilters[leaf.Field.ID]; ok {
-			properties = append(properties, arrow.WithBloomFilterEnabledPath(path, true), arrow.WithBloomFilterFPPPath(path, rate),
-				arrow.WithBloomFilterNDVPath(path, int64(first.Len)))
+// write starts the file with its first data, so that nothing is written before there is a row group or a footer.
+func (w *Writer) write(data []byte) error {
+	if w.size == int64(len(magic)) {
+		if _, err := io.WriteString(w.sink, magic); err != nil {
+			return err
 		}
 	}
-	w.file, err = file.NewParquetWriterWithError(&w.sink, w.root, file.WithWriterProps(arrow.NewWriterProperties(properties...)))
+	w.size += int64(len(data))
+	_, err := w.sink.Write(data)
 	return err
 }
 
-// WriteRowGroup writes a batch of flat vectors, with at least one row, as one row group.
-func (w *Writer) WriteRowGroup(b *vector.Batch) (err error) {
-	defer w.recoverError(&err)
-	if w.file == nil {
-		if err := w.open(b); err != nil {
-			return err
-		}
+// eachLeaf runs work on the leaves, in parallel if there are enough rows. Its error is that of the first leaf that fails.
+func (w *Writer) eachLeaf(ctx context.Context, rows, threads int, work func(*leafWriter) error) error {
+	const valuesPerWorker = 4096
+	threads = min(threads, 1+rows*len(w.leaves)/valuesPerWorker)
+	if threads > 1 {
+		slices.SortFunc(w.largestFirst, func(a, b *leafWriter) int { return cmp.Compare(b.buffered(), a.buffered()) })
 	}
-	w.offsets = append(w.offsets, w.sink.bytes)
-	group, err := w.file.AppendRowGroupChecked()
-	if err != nil {
-		return err
-	}
+	err := scheduler.Each(ctx, threads, len(w.leaves), func(_ context.Context, _, i int) error {
+		leaf := w.largestFirst[i]
+		leaf.err = work(leaf)
+		return nil
+	})
 	for _, leaf := range w.leaves {
-		column, err := group.NextColumn()
-		if err != nil {
-			return err
-		}
-		start := w.sink.bytes
-		if err := leaf.writeChunk(column, b.Columns[leaf.column], w.options); err != nil {
-			return err
-		}
-		leaf.Bytes += w.sink.bytes - start
+		err = cmp.Or(err, leaf.err)
 	}
-	return group.Close()
+	return err
 }
 
-// recoverError turns arrow-go's panics into errors. If the sink failed, it reports the sink's original error.
-func (w *Writer) recoverError(err *error) {
-	if cause := recover(); cause != nil {
-		*err = pgerr.New(pgerr.InternalError, "could not write a Parquet file: %v", cause)
+// Append adds rows to the current row group. It encodes up to so many columns at once.
+func (w *Writer) Append(ctx context.Context, b *vector.Batch, threads int) error {
+	w.rows += b.Len
+	return w.eachLeaf(ctx, b.Len, threads, func(leaf *leafWriter) error { return leaf.append(b.Columns[leaf.column], b.Len) })
+}
+
+// Rows returns the number of rows in the current row group.
+func (w *Writer) Rows() int { return w.rows }
+
+// Buffered returns the bytes that the current row group takes in memory.
+func (w *Writer) Buffered() (bytes int64) {
+	for _, leaf := range w.leaves {
+		bytes += int64(leaf.buffered())
 	}
-	if w.sink.err != nil {
-		*err = w.sink.err
+	return bytes
+}
+
+// EndRowGroup writes the current row group, if it has rows.
+func (w *Writer) EndRowGroup(ctx context.Context, threads int) error {
+	if w.rows == 0 {
+		return nil
 	}
+	if err := w.eachLeaf(ctx, w.rows, threads, (*leafWriter).endChunk); err != nil {
+		return err
+	}
+	group := writtenGroup{start: w.size, rows: w.rows}
+	for _, leaf := range w.leaves {
+		chunk := leaf.chunk
+		chunk.start = w.size
+		group.chunks = append(group.chunks, chunk)
+		for _, page := range leaf.stored {
+			if err := w.write(page); err != nil {
+				return err
+			}
+		}
+		chunk.size = w.size - chunk.start
+		leaf.Bytes += chunk.size
+	}
+	for _, leaf := range w.leaves {
+		if filter := leaf.bloomFilter(); filter != nil {
+			leaf.chunk.bloom = span{w.size, len(filter)}
+			if err := w.write(filter); err != nil {
+				return err
+			}
+		}
+		leaf.startChunk()
+	}
+	w.groups = append(w.groups, group)
+	w.rows = 0
+	return nil
 }
 
 // Size returns the bytes written so far.
-func (w *Writer) Size() int64 { return w.sink.bytes }
+func (w *Writer) Size() int64 { return w.size }
 
-// Finish writes the footer after at least one row group, and returns each leaf's metrics and where
-// each row group starts. It does not close the sink.
-func (w *Writer) Finish() (metrics []Metrics, offsets []int64, err error) {
-	defer w.recoverError(&err)
-	for _, leaf := range w.leaves {
-		metrics = append(metrics, leaf.Metrics)
+// Finish ends the row group and writes the footer. It returns each leaf's metrics and where each row group starts. It
+// does not close the sink.
+func (w *Writer) Finish(ctx context.Context) (metrics []Metrics, offsets []int64, err error) {
+	if err := w.EndRowGroup(ctx, 1); err != nil {
+		return nil, nil, err
 	}
-	return metrics, w.offsets, w.file.Close()
+	for _, leaf := range w.leaves {
+		metrics = append(metrics, leaf.metrics())
+		leaf.recycle()
+	}
+	for _, group := range w.groups {
+		offsets = append(offsets, group.start)
+	}
+	return metrics, offsets, w.write(w.tail())
 }

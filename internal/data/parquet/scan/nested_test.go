@@ -147,10 +147,10 @@ func rewrite(t *testing.T, file *File, fields []parquet.Field, pageRows int) []b
 		parquet.WriterOptions{Codec: "none", PageRows: pageRows, PageBytes: 1 << 20, DictionaryBytes: 4096},
 	)
 	if err == nil {
-		err = w.WriteRowGroup(rows)
+		err = w.Append(t.Context(), rows, 1)
 	}
 	if err == nil {
-		_, _, err = w.Finish()
+		_, _, err = w.Finish(t.Context())
 	}
 	if err != nil {
 		t.Fatal(err)

@@ -3,6 +3,7 @@ package scan
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -68,10 +69,10 @@ func encode(t testing.TB, b *vector.Batch, options parquet.WriterOptions, groupR
 			group.Columns = append(group.Columns, &vector.Vector{})
 		}
 		group.Slice(b, from, min(from+groupRows, b.Len))
-		err = w.WriteRowGroup(group)
+		err = errors.Join(w.Append(t.Context(), group, 2), w.EndRowGroup(t.Context(), 2))
 	}
 	if err == nil {
-		_, _, err = w.Finish()
+		_, _, err = w.Finish(t.Context())
 	}
 	if err != nil {
 		t.Fatal(err)
