@@ -83,7 +83,7 @@ func (f *importFlags) run(cmd *cobra.Command, c *config, paths []string) error {
 	}
 	for _, path := range paths {
 		if info, err := os.Stat(path); path == "-" || err == nil && !info.IsDir() && !info.Mode().IsRegular() {
-			// A file is read twice, which a pipe cannot be.
+			// A file may be read twice, which a pipe cannot be.
 			if path, err = spool(cmd.InOrStdin(), path, c.tempDir); err != nil {
 				return err
 			}
@@ -203,9 +203,12 @@ func (l *lakehouse) importFiles(ctx context.Context, set *files.Set, definition 
 		return 0, err
 	}
 	defer session.Close()
-	err = session.Change(ctx, "import", func(ctx context.Context, tx catalog.Transaction) (err error) {
-		rows, err = l.stageImport(ctx, tx, set, definition)
-		return err
+	err = session.Change(ctx, "import", func(ctx context.Context, tx catalog.Transaction) error {
+		undo := tx.Savepoint()
+		return set.Load(ctx, func() (err error) {
+			rows, err = l.stageImport(ctx, tx, set, definition)
+			return err
+		}, func() { undo(ctx) })
 	})
 	return rows, err
 }
@@ -216,13 +219,13 @@ func (l *lakehouse) stageImport(
 	set *files.Set,
 	definition catalog.TableDefinition,
 ) (rows int64, err error) {
+	options := catalog.WriteOptions{Resources: l.resources()}
+	defer options.Memory.Close()
+	set.Memory, set.Threads = options.Memory, options.Threads
 	table, err := importTarget(ctx, tx, set, definition)
 	if err != nil {
 		return 0, err
 	}
-	options := catalog.WriteOptions{Resources: l.resources()}
-	defer options.Memory.Close()
-	set.Memory = options.Memory
 	var columns []catalog.Column
 	columns, options.Columns = files.Targets(table)
 	w, err := tx.Write(ctx, table.Name(), options)

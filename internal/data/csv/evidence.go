@@ -4,6 +4,8 @@ import (
 	"math/bits"
 	"strconv"
 	"strings"
+
+	"github.com/pggateway/pggateway/internal/base/types"
 )
 
 // readings is a set of ways to read a column, as bits. The bit for dates in a given DateOrder is 1 << that order.
@@ -21,7 +23,8 @@ const (
 
 // Evidence is what a column's values say of its type and their spelling. The zero value has seen none.
 type Evidence struct {
-	// Values counts the values that are not NULL. Typed counts those among the first 200 that could be other than text.
+	// Values counts the values that are not NULL, though not all of those after the first 200. Typed counts those among
+	// the first 200 that could be other than text.
 	Values, Typed int
 	// Spoiler is the value that ruled out the last type other than text.
 	Spoiler  Example
@@ -118,12 +121,50 @@ func (e *Evidence) Observe(text string, line int) { e.observe(text, line, anyRea
 func (e *Evidence) ObserveString(text string, line int) { e.observe(text, line, asDate|asTime) }
 
 func (e *Evidence) observe(text string, line int, allowed readings) {
+	if e.Values > triedFully && (e.IsText() || e.expects(text, allowed)) {
+		return
+	}
+	e.examine(text, line, allowed)
+}
+
+// expects reports whether text is a plain number or date that says nothing new of the column.
+func (e *Evidence) expects(text string, allowed readings) bool {
+	left := anyReading &^ e.ruledOut
+	if left&^(allowed&asDate) == 0 {
+		m, ok := types.ReadPlainMoment(text)
+		return ok && (!m.HasClock || e.hasClock && (m.HasZone && e.hasZone || !m.HasZone && e.hasLocalTime))
+	}
+	n, ok := types.ReadPlainNumber(text)
+	switch {
+	case !ok || left&^(allowed&asNumber) != 0:
+		return false
+	case left == asPointNumber:
+		return e.shapes[0].covers(n, text)
+	}
+	return n.Fraction == 0 && left == asNumber && e.shapes[0].covers(n, text) && e.shapes[1].covers(n, text)
+}
+
+// covers reports whether a plain number, written as text, would leave the shape as it is.
+func (s *numberShape) covers(n types.PlainNumber, text string) bool {
+	digits := n.Whole + n.Fraction
+	if n.Fraction > 0 && max(n.Digits, -n.Digits) < types.Pow10[n.Fraction] {
+		digits--
+	}
+	hasLongFraction := n.Fraction > 1
+	return s.hasDigits && n.Whole <= s.whole && digits <= s.significant && (digits <= digitsOfDouble || s.exceedsDouble) &&
+		(n.Fraction == 0 || s.fractionLengths&(1<<n.Fraction) != 0) &&
+		(s.onlyQuantity || n.Digits >= 0 && (!hasLongFraction || text[len(text)-n.Fraction] != '0')) &&
+		(s.endsInZero || !hasLongFraction || text[len(text)-1] != '0')
+}
+
+// The first values are tried every way, to tell a column of text from one with a stray word in it.
+const triedFully = 200
+
+func (e *Evidence) examine(text string, line int, allowed readings) {
 	text = strings.TrimSpace(text)
 	if IsNullWord(text) {
 		return
 	}
-	// The first values are tried every way, to tell a column of text from one with a stray word in it.
-	const triedFully = 200
 	e.Values++
 	if e.Values > triedFully {
 		allowed &^= e.ruledOut
@@ -139,7 +180,7 @@ func (e *Evidence) observe(text string, line int, allowed readings) {
 }
 
 // IsMostlyTyped reports whether a column is text only because of a few values.
-func (e *Evidence) IsMostlyTyped() bool { return e.IsText() && 2*e.Typed > min(e.Values, 200) }
+func (e *Evidence) IsMostlyTyped() bool { return e.IsText() && 2*e.Typed > min(e.Values, triedFully) }
 
 // HasWholeDigits reports whether the longest of a column's numbers has exactly n digits before its decimal mark.
 func (e *Evidence) HasWholeDigits(n int) bool {
@@ -198,17 +239,19 @@ func (e *Evidence) try(text string, line int, allowed readings) (fits readings) 
 	return readings(m.orders)
 }
 
+func (x *Example) takeFirst(later Example, file string) {
+	if x.Text == "" && later.Text != "" {
+		*x = Example{Text: later.Text, File: file, Line: later.Line}
+	}
+}
+
 // Merge takes in the same column's evidence from a file.
 func (e *Evidence) Merge(other *Evidence, file string) {
-	examples := map[*Example]Example{
-		&e.Spoiler: other.Spoiler, &e.doubtfulDate: other.doubtfulDate, &e.doubtfulNumber: other.doubtfulNumber,
-		&e.commaNumber: other.commaNumber, &e.shortYear: other.shortYear,
-	}
-	for to, from := range examples {
-		if to.Text == "" && from.Text != "" {
-			*to = Example{Text: from.Text, File: file, Line: from.Line}
-		}
-	}
+	e.Spoiler.takeFirst(other.Spoiler, file)
+	e.doubtfulDate.takeFirst(other.doubtfulDate, file)
+	e.doubtfulNumber.takeFirst(other.doubtfulNumber, file)
+	e.commaNumber.takeFirst(other.commaNumber, file)
+	e.shortYear.takeFirst(other.shortYear, file)
 	e.Values = e.Values + other.Values
 	e.Typed = e.Typed + other.Typed
 	e.ruledOut = e.ruledOut | other.ruledOut

@@ -60,6 +60,16 @@ type datePart struct {
 
 // readMoment parses a date, a time or both. A year of two digits is taken from the hundred years starting at firstYear.
 func readMoment(s string, firstYear int) (m moment, ok bool) {
+	if plain, ok := types.ReadPlainMoment(s); ok {
+		m = moment{orders: allOrders, micros: plain.Micros, hasDate: true, hasClock: plain.HasClock, hasZone: plain.HasZone}
+		m.days = [...]int64{DMY: plain.Days, MDY: plain.Days, YMD: plain.Days}
+		m.hasOffset = plain.HasOffset
+		return m, true
+	}
+	return readAnyMoment(s, firstYear)
+}
+
+func readAnyMoment(s string, firstYear int) (m moment, ok bool) {
 	if n := countDigits(s); n > 0 && n <= 2 && strings.HasPrefix(s[n:], ":") {
 		m.orders = allOrders
 		return m, m.readClock(s) && !m.hasZone

@@ -29,9 +29,11 @@ type number struct {
 // specialNumbers are the spellings of NaN and infinity that programs write. Others, such as Nan, are names.
 var specialNumbers = []string{"NaN", "nan", "inf", "-inf", "+inf", "Inf", "-Inf", "+Inf", "Infinity", "-Infinity", "+Infinity"}
 
+// A real and a double keep any number of up to so many significant digits.
+const digitsOfReal, digitsOfDouble = 6, 15
+
 // fitsFloat reports whether a float of so many bits gives the number back, digit for digit.
 func (n *number) fitsFloat(bits int) bool {
-	const digitsOfReal, digitsOfDouble = 6, 15
 	if n.significant <= digitsOfReal || bits == 64 && n.significant <= digitsOfDouble {
 		return true
 	}
@@ -39,10 +41,10 @@ func (n *number) fitsFloat(bits int) bool {
 	if err != nil {
 		return false
 	}
-	// A program writes a fixed number of digits, or the fewest that tell a float from its neighbours.
+	// A program writes the fewest digits that tell a float from its neighbours, or a fixed number of them.
 	var buffer [32]byte
-	return sameDigits(n.plain, strconv.AppendFloat(buffer[:0], value, 'e', n.significant-1, bits)) ||
-		sameDigits(n.plain, strconv.AppendFloat(buffer[:0], value, 'e', -1, bits))
+	return sameDigits(n.plain, strconv.AppendFloat(buffer[:0], value, 'e', -1, bits)) ||
+		sameDigits(n.plain, strconv.AppendFloat(buffer[:0], value, 'e', n.significant-1, bits))
 }
 
 // sameDigits reports whether a number has the significant digits of a float that was formatted with an exponent.

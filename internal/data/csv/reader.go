@@ -1,9 +1,8 @@
 package csv
 
 import (
-	"bufio"
-	"errors"
 	"io"
+	"unsafe"
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 )
@@ -28,141 +27,182 @@ type Field struct {
 // MaxRecordBytes bounds one row.
 const MaxRecordBytes = 64 << 20
 
-// Reader splits text into records. Lines may end in LF, CRLF or CR.
-type Reader struct {
-	in      *bufio.Reader
-	dialect Dialect
-	// Line is where the last record began, from 1.
+// Chunk is a part of a file's text, in UTF-8. It does not end between a CR and an LF.
+type Chunk struct {
+	Text string
+	// Line is the number of its first line, from 1.
 	Line int
-
-	next   int
-	text   []byte
-	ends   []int
-	fields []Field
+	// IsLast says that the file ends with it.
+	IsLast bool
 }
 
-// NewReader returns a reader of UTF-8 text.
-func NewReader(in *bufio.Reader, dialect Dialect) *Reader {
-	return &Reader{in: in, dialect: dialect, next: 1}
+// Reader splits a chunk into records.
+type Reader struct {
+	// Line is where the last record began.
+	Line int
+	// Unused may mark, by position, the fields whose text is needed only to tell whether it is empty.
+	Unused []bool
+
+	chunk   Chunk
+	dialect Dialect
+	at      int
+	lines   Lines
+	// size counts the current record's fields and their bytes.
+	size      int
+	fields    []Field
+	unescaped []byte
+	start     int
+}
+
+// NewReader returns a reader of a chunk that starts with a record.
+func NewReader(chunk Chunk, dialect Dialect) *Reader {
+	return &Reader{chunk: chunk, dialect: dialect, lines: NewLines(chunk.Text, chunk.Line)}
 }
 
 // endOfFile is the mark that DOS programs write after the last line.
 const endOfFile = "\x1a"
 
-// Read returns the next record, or io.EOF. An empty line has one empty field. The slice is reused, and its strings are not.
+// Read returns the next record, or io.EOF if the chunk has no more that are complete. An empty line has one empty
+// field. The slice is reused, and so is the text of a field that had an escaped quote.
 func (r *Reader) Read() ([]Field, error) {
-	r.Line = r.next
-	r.text = r.text[:0]
-	r.ends = r.ends[:0]
+	text := r.chunk.Text
+	r.Line = r.lines.Line
+	r.start = r.at
+	r.size = 0
 	r.fields = r.fields[:0]
-	var err error
-	for last := false; !last && err == nil; {
-		last, err = r.readField()
+	r.unescaped = r.unescaped[:0]
+	for {
+		r.fields = append(r.fields, Field{})
+		field := &r.fields[len(r.fields)-1]
+		if err := r.readField(field); err != nil {
+			return nil, err
+		}
+		r.size += len(field.Text) + 1
+		if r.size > MaxRecordBytes+1 {
+			return nil, r.errTooLong()
+		}
+		if r.at == r.lines.end {
+			break
+		}
+		r.at++
 	}
-	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, err
+	if r.at < len(text) {
+		r.at = r.lines.skip()
+		return r.fields, nil
 	}
-	text, start := string(r.text), 0
-	if err != nil && len(r.fields) == 1 && !r.fields[0].Quoted && (text == "" || text == endOfFile) {
-		return nil, err
+	if !r.chunk.IsLast && r.at-r.start > 2*MaxRecordBytes {
+		return nil, r.errTooLong()
 	}
-	for i, end := range r.ends {
-		r.fields[i].Text = text[start:end]
-		start = end
+	if first := r.fields[0]; !r.chunk.IsLast || len(r.fields) == 1 && !first.Quoted && (first.Text == "" || first.Text == endOfFile) {
+		return nil, io.EOF
 	}
 	return r.fields, nil
 }
 
+// Rest returns the start of a record that the next chunk continues, once Read has returned io.EOF.
+func (r *Reader) Rest() Chunk { return Chunk{Text: r.chunk.Text[r.start:], Line: r.Line} }
+
+func (r *Reader) errTooLong() error {
+	return pgerr.New(pgerr.ProgramLimitExceeded, "line %d is longer than the limit of %d MB", r.Line, MaxRecordBytes>>20)
+}
+
 func (r *Reader) fail(format string, args ...any) error {
-	return pgerr.New(pgerr.BadCopyFileFormat, "line %d, column %d: "+format, append([]any{r.Line, len(r.fields) + 1}, args...)...)
+	return pgerr.New(pgerr.BadCopyFileFormat, "line %d, column %d: "+format, append([]any{r.Line, len(r.fields)}, args...)...)
 }
 
-func (r *Reader) isPadding(b byte) bool { return (b == ' ' || b == '\t') && b != r.dialect.Separator }
-
-// readPadding adds spaces to the text, and returns the byte after them.
-func (r *Reader) readPadding() (byte, error) {
-	for {
-		b, err := r.in.ReadByte()
-		if err != nil || !r.isPadding(b) || len(r.text) > MaxRecordBytes {
-			return b, err
-		}
-		r.text = append(r.text, b)
-	}
+func (r *Reader) isPadding(b byte) bool {
+	return b <= ' ' && (b == ' ' || b == '\t') && b != r.dialect.Separator
 }
 
-func (r *Reader) readField() (last bool, err error) {
-	start := len(r.text)
-	b, err := r.readPadding()
-	field := Field{Quoted: err == nil && b == r.dialect.Quote, Padded: len(r.text) > start}
-	if field.Quoted || r.dialect.Trim {
-		r.text = r.text[:start]
+// readField leaves the reader at the separator after the field, or at the end of its line.
+func (r *Reader) readField(field *Field) error {
+	line := r.chunk.Text[:r.lines.end]
+	start, at := r.at, r.at
+	for at < len(line) && r.isPadding(line[at]) {
+		at++
 	}
-	if field.Quoted {
-		if err = r.readQuoted(); err != nil {
-			return false, err
-		}
-		end := len(r.text)
-		b, err = r.readPadding()
-		if err == nil && b != r.dialect.Separator && b != '\n' && b != '\r' {
-			return false, r.fail("there is text after a closing quote")
-		}
-		field.Padded = field.Padded || len(r.text) > end
-		r.text = r.text[:end]
+	field.Padded = at > start
+	if at < len(line) && line[at] == r.dialect.Quote {
+		return r.readQuoted(field, at+1)
 	}
-	for err == nil && b != r.dialect.Separator && b != '\n' && b != '\r' && len(r.text) <= MaxRecordBytes {
-		r.text = append(r.text, b)
-		b, err = r.in.ReadByte()
-	}
-	if len(r.text)+len(r.ends) > MaxRecordBytes {
-		return false, pgerr.New(pgerr.ProgramLimitExceeded, "line %d is longer than the limit of %d MB", r.Line, MaxRecordBytes>>20)
-	}
-	for end := len(r.text); !field.Quoted && end > start && r.isPadding(r.text[end-1]); end-- {
+	r.at = indexFrom(line, at, r.dialect.Separator)
+	end := r.at
+	for end > at && r.isPadding(line[end-1]) {
+		end--
 		field.Padded = true
-		if r.dialect.Trim {
-			r.text = r.text[:end-1]
-		}
 	}
-	r.ends = append(r.ends, len(r.text))
-	r.fields = append(r.fields, field)
-	if err != nil || b == r.dialect.Separator {
-		return false, err
+	if r.dialect.Trim {
+		field.Text = line[at:end]
+	} else {
+		field.Text = line[start:r.at]
 	}
-	r.next++
-	if b == '\r' {
-		r.accept('\n')
-	}
-	return true, nil
+	return nil
 }
 
-func (r *Reader) accept(b byte) bool {
-	next, err := r.in.ReadByte()
-	if err == nil && next != b {
-		_ = r.in.UnreadByte() // it follows a read
+// readQuoted reads a field whose text begins at a place.
+func (r *Reader) readQuoted(field *Field, from int) error {
+	text := r.chunk.Text
+	end, escapes := r.findClosingQuote(from)
+	switch {
+	case r.size+end-from-escapes > MaxRecordBytes:
+		return r.fail("a quote is not closed within the limit of %d MB", MaxRecordBytes>>20)
+	case end == len(text) && r.chunk.IsLast:
+		r.at = end
+		return r.fail("a quote is never closed")
+	case end == len(text):
+		return io.EOF
 	}
-	return err == nil && next == b
+	field.Quoted = true
+	field.Text = text[from:end]
+	if position := len(r.fields) - 1; escapes > 0 && (position >= len(r.Unused) || !r.Unused[position]) {
+		field.Text = r.unescape(field.Text)
+	}
+	r.lines.Reach(end)
+	for r.at = end + 1; r.at < r.lines.end && r.isPadding(text[r.at]); r.at++ {
+		field.Padded = true
+	}
+	if r.at < r.lines.end && text[r.at] != r.dialect.Separator {
+		return r.fail("there is text after a closing quote")
+	}
+	return nil
 }
 
-func (r *Reader) readQuoted() error {
+// isEscape reports whether the byte at a place of a quoted text escapes the next one.
+func (r *Reader) isEscape(text string, at int) bool {
 	quote := r.dialect.Quote
-	for len(r.text) <= MaxRecordBytes {
-		b, err := r.in.ReadByte()
-		switch {
-		case errors.Is(err, io.EOF):
-			return r.fail("a quote is never closed")
-		case err != nil:
-			return err
-		case b == quote && !r.accept(quote):
-			return nil
-		case b == '\\' && r.dialect.Backslash && !r.accept('\\') && r.accept(quote):
-			b = quote
-		case b == '\n', b == '\r':
-			r.next++
-			if b == '\r' && r.accept('\n') {
-				r.text = append(r.text, b)
-				b = '\n'
-			}
+	return at+1 < len(text) && (text[at] == quote && text[at+1] == quote ||
+		r.dialect.Backslash && text[at] == '\\' && (text[at+1] == quote || text[at+1] == '\\'))
+}
+
+// findClosingQuote returns the text's length if there is none.
+func (r *Reader) findClosingQuote(at int) (end, escapes int) {
+	text, quote := r.chunk.Text, r.dialect.Quote
+	for ; at < len(text); at++ {
+		if !r.dialect.Backslash {
+			at = indexFrom(text, at, quote)
 		}
-		r.text = append(r.text, b)
+		if r.isEscape(text, at) {
+			escapes++
+			at++
+		} else if at == len(text) || text[at] == quote {
+			break
+		}
 	}
-	return r.fail("a quote is not closed within the limit of %d MB", MaxRecordBytes>>20)
+	return at, escapes
+}
+
+func (r *Reader) unescape(text string) string {
+	start := len(r.unescaped)
+	r.unescaped = append(r.unescaped, text...)
+	out := r.unescaped[start:]
+	quote := r.dialect.Quote
+	n := 0
+	for at := 0; at < len(text); at++ {
+		if b := text[at]; b == quote || b == '\\' && r.isEscape(text, at) {
+			at++
+		}
+		out[n] = text[at]
+		n++
+	}
+	return unsafe.String(&out[0], n)
 }

@@ -1,7 +1,6 @@
 package csv
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"errors"
@@ -127,7 +126,7 @@ func isAsCopyWrites(sample []byte, dialect Dialect, skip int) bool {
 
 // firstError returns why a sample gave no record, or nil if it is blank.
 func firstError(sample []byte, dialect Dialect) error {
-	reader := NewReader(bufio.NewReader(bytes.NewReader(sample)), dialect)
+	reader := NewReader(Chunk{Text: string(sample), Line: 1, IsLast: true}, dialect)
 	for {
 		_, err := reader.Read()
 		if errors.Is(err, io.EOF) {
@@ -201,17 +200,20 @@ var (
 
 func readSample(sample []byte, dialect Dialect, skip int) (records []record, broken bool) {
 	const enough = 500
-	reader := NewReader(bufio.NewReader(bytes.NewReader(sample)), dialect)
+	reader := NewReader(Chunk{Text: string(sample), Line: 1, IsLast: true}, dialect)
 	for len(records) < enough {
 		fields, err := reader.Read()
 		if err != nil {
 			// The sample's end may fall inside a record.
 			if len(sample) >= SampleBytes && len(records) > 1 {
-				return records[:len(records)-1], reader.in.Buffered() > 0
+				return records[:len(records)-1], reader.at < len(sample)
 			}
 			return records, !errors.Is(err, io.EOF)
 		}
 		if reader.Line > skip && (record{fields: fields}).filled() > 0 {
+			for i := range fields {
+				fields[i].Text = strings.Clone(fields[i].Text)
+			}
 			records = append(records, record{slices.Clone(fields), reader.Line})
 		}
 	}
@@ -245,6 +247,9 @@ func consistency(records []record, broken bool) (width int, score float64) {
 
 // PlainName makes a name that needs no quotes: lower case, with _ for whatever is not a letter or a digit.
 func PlainName(name string) string {
+	if isPlainASCII(name) {
+		return name
+	}
 	words := strings.FieldsFunc(norm.NFC.String(strings.ToLower(name)), func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !unicode.IsMark(r) && r != '_'
 	})
@@ -253,6 +258,15 @@ func PlainName(name string) string {
 		return "_" + name
 	}
 	return name
+}
+
+func isPlainASCII(name string) bool {
+	for i, b := range []byte(name) {
+		if b-'a' >= 26 && b != '_' && (b-'0' >= 10 || i == 0) {
+			return false
+		}
+	}
+	return true
 }
 
 // PlainNames makes distinct plain names, and says which had to be made up.

@@ -5,12 +5,12 @@ import (
 	"bytes"
 	"cmp"
 	"compress/bzip2"
-	"errors"
 	"io"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
-	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -39,46 +39,86 @@ func Decompress(r io.Reader) (*bufio.Reader, error) {
 	return bufio.NewReaderSize(r, bufferSize), err
 }
 
+// Text is a file's contents in UTF-8. They are not known to be valid until they have been checked, a part at a time.
+type Text struct {
+	*bufio.Reader
+	encoding string
+	// isDecoded says that the text comes from a decoder, which writes U+FFFD for bytes that its encoding lacks.
+	isDecoded bool
+}
+
 // Decode returns decompressed text as UTF-8. A byte order mark decides its encoding, and otherwise the name,
-// which is empty for UTF-8. Reading fails at the first bytes that are not text in that encoding.
-func Decode(in io.Reader, name string) (*bufio.Reader, error) {
-	check := &textCheck{name: cmp.Or(name, "UTF-8"), line: 1}
-	named, err := types.FileEncoding(check.name)
+// which is empty for UTF-8.
+func Decode(in *bufio.Reader, name string) (*Text, error) {
+	const byteOrderMark = "\ufeff"
+	text := &Text{Reader: in, encoding: cmp.Or(name, "UTF-8")}
+	named, err := types.FileEncoding(text.encoding)
 	if err != nil {
 		return nil, err
 	}
 	var decoder transform.Transformer = transform.Nop
 	if named != nil {
 		decoder = named.NewDecoder()
-		check.isDecoded = true
+		text.isDecoded = true
 	}
-	return bufio.NewReaderSize(transform.NewReader(in, transform.Chain(unicode.BOMOverride(decoder), check)), bufferSize), nil
+	switch start, err := in.Peek(len(byteOrderMark)); {
+	case err != nil && err != io.EOF:
+		return nil, err
+	case string(start) == byteOrderMark:
+		_, _ = in.Discard(len(start)) // They are buffered.
+	case named != nil, bytes.HasPrefix(start, []byte{0xff, 0xfe}), bytes.HasPrefix(start, []byte{0xfe, 0xff}):
+		text.Reader = bufio.NewReaderSize(transform.NewReader(in, unicode.BOMOverride(decoder)), bufferSize)
+	}
+	return text, nil
 }
 
-// textCheck passes valid UTF-8 on, and otherwise names the line at fault.
-type textCheck struct {
-	transform.NopResetter
-	name string
-	line int
-	// isDecoded says that the text comes from a decoder, which writes U+FFFD for bytes that its encoding lacks.
-	isDecoded bool
+// Sample returns the first SampleBytes, without reading past them.
+func (t *Text) Sample() ([]byte, error) {
+	sample, err := t.Peek(SampleBytes)
+	whole := len(sample)
+	if err != io.EOF {
+		whole = WholeCharacters(sample)
+	}
+	if _, fault := t.Check(string(sample[:whole]), 1); fault != nil || err == io.EOF {
+		return sample, fault
+	}
+	return sample, err
 }
 
-func (c *textCheck) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
-	written, read, err = encoding.UTF8Validator.Transform(dst, src, atEOF)
-	text, _, hasNUL := bytes.Cut(dst[:written], []byte{0})
-	isReplaced := false
-	if c.isDecoded {
-		text, _, isReplaced = bytes.Cut(text, []byte("\ufffd"))
+// WholeCharacters returns the length of a text without the character that its end cuts short, if there is one.
+func WholeCharacters(text []byte) int {
+	for at := len(text) - 1; at >= max(0, len(text)-utf8.UTFMax); at-- {
+		if utf8.RuneStart(text[at]) && !utf8.FullRune(text[at:]) {
+			return at
+		}
 	}
-	c.line += bytes.Count(text, []byte{'\n'})
-	switch {
-	case hasNUL && !isReplaced:
-		err = pgerr.New(pgerr.CharacterNotInRepertoire, "line %d has a NUL character, which text cannot hold", c.line).
+	return len(text)
+}
+
+// Check returns a part of the text up to its first fault, and an error that names the fault's line. It counts lines
+// by their LFs, from the one given. It is safe for concurrent use.
+func (t *Text) Check(part string, line int) (valid string, _ error) {
+	valid = part
+	if !utf8.ValidString(part) {
+		for at, r := range part {
+			if r == utf8.RuneError && !strings.HasPrefix(part[at:], "\ufffd") {
+				valid = part[:at]
+				break
+			}
+		}
+	}
+	if t.isDecoded {
+		valid, _, _ = strings.Cut(valid, "\ufffd")
+	}
+	valid, _, hasNUL := strings.Cut(valid, "\x00")
+	if len(valid) == len(part) {
+		return valid, nil
+	}
+	line += strings.Count(valid, "\n")
+	if hasNUL {
+		return valid, pgerr.New(pgerr.CharacterNotInRepertoire, "line %d has a NUL character, which text cannot hold", line).
 			WithHint("If the file is UTF-16 with no byte order mark, give --encoding (or the option encoding) as utf-16le or utf-16be.")
-	case isReplaced || errors.Is(err, encoding.ErrInvalidUTF8):
-		err = pgerr.New(pgerr.CharacterNotInRepertoire, "line %d is not valid %s", c.line, c.name).
-			WithHint("Name the file's encoding, such as windows-1252 or shift_jis, with --encoding (or the option encoding).")
 	}
-	return len(text), read, err
+	return valid, pgerr.New(pgerr.CharacterNotInRepertoire, "line %d is not valid %s", line, t.encoding).
+		WithHint("Name the file's encoding, such as windows-1252 or shift_jis, with --encoding (or the option encoding).")
 }

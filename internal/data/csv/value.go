@@ -14,6 +14,13 @@ import (
 // Set parses text into row i of a vector that Reset prepared. A form that the Spelling does not cover is parsed as in
 // PostgreSQL, except that a value which would be rounded or cut is an error.
 func (s Spelling) Set(v *vector.Vector, i int, text string) error {
+	if (s.Decimal != ',' || strings.IndexByte(text, '.') < 0) && v.SetPlain(i, text) {
+		return nil
+	}
+	return s.setAny(v, i, text)
+}
+
+func (s Spelling) setAny(v *vector.Vector, i int, text string) error {
 	t := v.Type
 	if t.Category() == types.CategoryString {
 		if strings.IndexByte(text, 0) >= 0 {

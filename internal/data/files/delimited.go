@@ -1,9 +1,6 @@
 package files
 
 import (
-	"bufio"
-	"errors"
-	"io"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,30 +10,44 @@ import (
 	"github.com/pggateway/pggateway/internal/data/csv"
 )
 
-// delimitedRows reads the rows of a CSV file.
+// delimitedRows reads the rows in a chunk of a CSV file.
 type delimitedRows struct {
 	reader *csv.Reader
 	layout *csv.Layout
 	null   string
-	// width is the number of columns, not counting unnamed ones at the end. A row may omit those.
-	width int
-	cells []types.JSONValue
-	// blank counts the rows of empty cells that were kept.
-	blank int
-	// padded gives, for each column, the number of a line whose unquoted value has spaces around it, or 0 if none has.
-	padded []int
+	width  int
+
+	// fields are those of the current row, which may omit the unnamed columns at the end.
+	fields   []csv.Field
+	wasBlank bool
 }
 
-func newDelimitedRows(in *bufio.Reader, layout *csv.Layout, null string) *delimitedRows {
-	r := &delimitedRows{reader: csv.NewReader(in, layout.Dialect), layout: layout, null: null, width: len(layout.Names),
-		cells: make([]types.JSONValue, len(layout.Names)), padded: make([]int, len(layout.Names))}
-	for slices.Contains(layout.Unnamed, false) && layout.Unnamed[r.width-1] {
-		r.width--
+// widthOf returns the number of columns, not counting unnamed ones at the end.
+func widthOf(layout *csv.Layout) int {
+	width := len(layout.Names)
+	for slices.Contains(layout.Unnamed, false) && layout.Unnamed[width-1] {
+		width--
+	}
+	return width
+}
+
+// newDelimitedRows returns a reader of rows of which the given columns are stored, and which a tally may observe.
+func newDelimitedRows(c csv.Chunk, layout *csv.Layout, null string, stored []int, t *tally) *delimitedRows {
+	r := &delimitedRows{reader: csv.NewReader(c, layout.Dialect), layout: layout, null: null, width: widthOf(layout)}
+	for i := range layout.Names {
+		r.reader.Unused = append(r.reader.Unused, t == nil || i > 0 && t.shapes[i].IsSettledText())
+	}
+	for _, column := range stored {
+		if column >= 0 {
+			r.reader.Unused[column] = false
+		}
 	}
 	return r
 }
 
 func (r *delimitedRows) line() int { return r.reader.Line }
+
+func (r *delimitedRows) rest() csv.Chunk { return r.reader.Rest() }
 
 // isBlank reports whether every field of a record would be NULL for being empty.
 func (r *delimitedRows) isBlank(fields []csv.Field) bool {
@@ -45,6 +56,7 @@ func (r *delimitedRows) isBlank(fields []csv.Field) bool {
 
 // nextRecord passes over the header, and over empty lines where they cannot be rows.
 func (r *delimitedRows) nextRecord() ([]csv.Field, error) {
+	r.wasBlank = false
 	for {
 		fields, err := r.reader.Read()
 		if err != nil {
@@ -59,22 +71,23 @@ func (r *delimitedRows) nextRecord() ([]csv.Field, error) {
 			return nil, pgerr.New(pgerr.BadCopyFileFormat, "line %d is blank, and may be a row of NULLs or no row at all", r.line()).
 				WithHint("Give --blank-rows (or the option blank_rows) as skip or keep.")
 		case *keep:
-			r.blank++
+			r.wasBlank = true
 			return fields, nil
 		}
 	}
 }
 
-func (r *delimitedRows) next() ([]types.JSONValue, error) {
+func (r *delimitedRows) next() error {
 	fields, err := r.nextRecord()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	for len(fields) > len(r.cells) && fields[len(fields)-1].Text == "" {
+	columns := len(r.layout.Names)
+	for len(fields) > columns && fields[len(fields)-1].Text == "" {
 		fields = fields[:len(fields)-1]
 	}
 	if len(fields) < r.width {
-		return nil, pgerr.New(
+		return pgerr.New(
 			pgerr.BadCopyFileFormat,
 			"line %d, column %q: the row ends after %d of %d fields",
 			r.line(),
@@ -83,71 +96,87 @@ func (r *delimitedRows) next() ([]types.JSONValue, error) {
 			r.width,
 		)
 	}
-	if len(fields) > len(r.cells) {
-		return nil, pgerr.New(pgerr.BadCopyFileFormat, "line %d, column %d: the row has %d fields, and the table %d columns",
-			r.line(), len(r.cells)+1, len(fields), len(r.cells)).
+	if len(fields) > columns {
+		return pgerr.New(pgerr.BadCopyFileFormat, "line %d, column %d: the row has %d fields, and the table %d columns",
+			r.line(), columns+1, len(fields), columns).
 			WithHint("A value that holds the separator %q needs quotes around it.", r.layout.Separator)
 	}
-	clear(r.cells)
-	for i, f := range fields {
-		if f.Padded && !f.Quoted && !r.layout.Trim && r.padded[i] == 0 {
-			r.padded[i] = r.line()
+	r.fields = fields
+	return nil
+}
+
+func (r *delimitedRows) isNull(f *csv.Field) bool {
+	return (f.Text == "" || f.Text == r.null) && (!f.Quoted || r.layout.QuotesAll)
+}
+
+func (r *delimitedRows) store(b *textBatch) error {
+	for i, source := range b.sources {
+		var err error
+		switch v := b.Columns[i]; {
+		case source < 0:
+			continue
+		case source >= len(r.fields) || r.isNull(&r.fields[source]):
+			v.SetNull(b.Len)
+		case v.Type.Kind == types.KindText:
+			v.SetWithin(b.Len, r.fields[source].Text, b.text)
+			continue
+		default:
+			err = setText(v, b.Len, r.fields[source].Text, &b.spellings[i])
 		}
-		if f.Quoted && !r.layout.QuotesAll || f.Text != "" && f.Text != r.null {
-			r.cells[i] = types.JSONValue{Kind: types.JSONString, Text: f.Text}
+		if err != nil || b.columns[i].NotNull && b.Columns[i].IsNull(b.Len) {
+			return b.refuse(err, r.line(), i)
 		}
 	}
-	return r.cells, nil
+	return nil
 }
 
 var totalsLabel = regexp.MustCompile(`(?i)^(grand |sub)?(totals?|sum|summe|gesamt)\s*:?$`)
 
-func (s *Set) surveyCSV(v *survey, sample []byte, in *bufio.Reader) (err error) {
-	v.layout, err = csv.Sniff(sample, s.Options.Options)
-	if v.layout == nil {
-		return err
+func (r *delimitedRows) observe(t *tally) error {
+	line := r.line()
+	for i := range r.fields {
+		f := &r.fields[i]
+		if f.Padded && !f.Quoted && !r.layout.Trim && t.padded[i] == 0 {
+			t.padded[i] = line
+		}
+		if !r.isNull(f) {
+			t.shapes[i].Observe(f.Text, line)
+			t.shapes[i].kinds |= 1 << types.JSONString
+		}
 	}
+	t.lastLine = line
+	t.lastLabel = t.lastLabel[:0]
+	if first := &r.fields[0]; len(first.Text) <= len("grand totals :") && !r.isNull(first) {
+		t.lastLabel = append(t.lastLabel, first.Text...)
+	}
+	if r.wasBlank {
+		t.blank++
+	}
+	return nil
+}
+
+func (s *Set) concludeCSV(v *survey, t *tally) error {
 	v.names, v.labelled = v.layout.Names, slices.Contains(v.layout.Unnamed, false)
-	for range v.names {
-		v.shapes = append(v.shapes, &shape{})
-	}
-	rows := newDelimitedRows(in, v.layout, s.Options.Null)
-	totalsLine := 0
-	for ; ; v.rows++ {
-		cells, err := rows.next()
-		if errors.Is(err, io.EOF) {
-			break
-		}
-		if err != nil {
-			return err
-		}
-		for i, cell := range cells {
-			v.shapes[i].Observe(cell.Text, rows.line())
-			v.shapes[i].kinds |= 1 << cell.Kind
-		}
-		totalsLine = 0
-		if len(cells[0].Text) <= len("grand totals :") && cells[0].Text > "A" && totalsLabel.MatchString(cells[0].Text) {
-			totalsLine = rows.line()
-		}
-	}
-	if rows.blank > 0 && s.Options.KeepBlankRows == nil {
+	v.shapes = t.shapes
+	if t.blank > 0 && s.Options.KeepBlankRows == nil {
 		v.notice("%s: blank rows are read as rows of NULLs, %d in all; --blank-rows skip (or the option blank_rows) drops them",
-			v.path, rows.blank)
+			v.path, t.blank)
 	}
-	for i, line := range rows.padded {
+	for i, line := range t.padded {
 		if line > 0 && v.shapes[i].IsText() && s.Options.Trim == nil {
 			v.notice("%s, line %d, column %q: the spaces around values are kept; --trim (or the option trim) drops them",
 				v.path, line, v.names[i])
 		}
 	}
-	if totalsLine > 0 && v.rows > 1 && v.shapes[0].Spoiler.Line == totalsLine {
-		return pgerr.New(pgerr.BadCopyFileFormat, "line %d is a row of totals, not of data", totalsLine).WithHint("Remove it.")
+	isTotals := totalsLabel.Match(t.lastLabel)
+	if isTotals && v.rows > 1 && v.shapes[0].Spoiler.Line == t.lastLine {
+		return pgerr.New(pgerr.BadCopyFileFormat, "line %d is a row of totals, not of data", t.lastLine).WithHint("Remove it.")
 	}
-	if totalsLine > 0 {
-		v.notice("%s, line %d looks like a row of totals, and is read as data", v.path, totalsLine)
+	if isTotals {
+		v.notice("%s, line %d looks like a row of totals, and is read as data", v.path, t.lastLine)
 	}
 	// A separator at the end of each line makes no column.
-	for n := len(v.names); n > rows.width && v.shapes[n-1].Values == 0; n-- {
+	for n := len(v.names); n > widthOf(v.layout) && v.shapes[n-1].Values == 0; n-- {
 		v.names = v.names[:n-1]
 		v.shapes = v.shapes[:n-1]
 	}

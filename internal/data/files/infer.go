@@ -3,7 +3,6 @@ package files
 import (
 	"context"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -24,6 +23,8 @@ type inference struct {
 	// unambiguous values agree.
 	stated csv.Spelling
 	usual  csv.Usage
+	// columns are set once Columns has returned them.
+	columns []catalog.Column
 }
 
 func (s *Set) infer(ctx context.Context) (*inference, error) {
@@ -31,18 +32,22 @@ func (s *Set) infer(ctx context.Context) (*inference, error) {
 		return s.inferred, nil
 	}
 	surveys := make([]*survey, len(s.files))
-	err := scheduler.Each(ctx, runtime.GOMAXPROCS(0), len(s.files), func(ctx context.Context, _, i int) (err error) {
+	err := scheduler.Each(ctx, s.threads(), len(s.files), func(ctx context.Context, _, i int) (err error) {
 		surveys[i], err = s.survey(ctx, s.files[i])
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
+	s.adopt(surveys)
+	return s.inferred, nil
+}
+
+func (s *Set) adopt(surveys []*survey) {
 	for _, v := range surveys {
 		s.tellNotices(v)
 	}
 	s.inferred = s.merge(surveys)
-	return s.inferred, nil
 }
 
 func (s *Set) merge(surveys []*survey) *inference {
@@ -134,6 +139,7 @@ func (s *Set) Columns(ctx context.Context) (columns []catalog.Column, err error)
 		}
 		columns = append(columns, catalog.Column{Name: key, Type: t})
 	}
+	n.columns = columns
 	return columns, nil
 }
 

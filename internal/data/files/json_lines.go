@@ -1,9 +1,6 @@
 package files
 
 import (
-	"bufio"
-	"cmp"
-	"errors"
 	"io"
 	"slices"
 	"strconv"
@@ -14,230 +11,239 @@ import (
 	"github.com/pggateway/pggateway/internal/data/csv"
 )
 
-// jsonRows reads a sequence of JSON objects, on one line each or over several, or one array of objects.
+// jsonRows reads a chunk of a sequence of JSON objects, on one line each or over several, or of one array of objects.
 type jsonRows struct {
-	in           *bufio.Reader
-	start, lines int
-	text         []byte
-	// columns has the position in cells of each key. With grows set, a new key adds a cell.
-	columns map[string]int
-	grows   bool
-	cells   []types.JSONValue
+	chunk csv.Chunk
+	// at is past the current row, and lines is at its start.
+	at    int
+	lines csv.Lines
+	tape  types.JSONTape
+
+	// observed finds the keys' positions in a tally, and stored their columns.
+	observed, stored keyFinder
+	// cells has the token of each column's value in the current row, or 0.
+	cells []int
 }
 
-// newJSONRows returns a reader that knows the keys' columns, or with nil gives each key that it meets a new one.
-func newJSONRows(in *bufio.Reader, columns map[string]int) *jsonRows {
-	r := &jsonRows{in: in, lines: 1, columns: columns, grows: columns == nil, cells: make([]types.JSONValue, len(columns))}
-	if r.grows {
-		r.columns = map[string]int{}
+// keyFinder looks keys up in a map. It first tries the key that was at the same place in the previous object.
+type keyFinder struct {
+	keys    []string
+	numbers []int
+}
+
+func (f *keyFinder) find(numbers map[string]int, key string, place int) (number int, known bool) {
+	if place < len(f.keys) && f.keys[place] == key {
+		return f.numbers[place], true
 	}
-	return r
-}
-
-func (r *jsonRows) line() int { return r.start }
-
-func (r *jsonRows) readByte() (byte, error) {
-	b, err := r.in.ReadByte()
-	switch b {
-	case '\n':
-		r.lines++
-	case '\r':
-		if !r.isNext('\n') {
-			r.lines++
-		}
+	number, known = numbers[key]
+	if known && place == len(f.keys) {
+		f.keys = append(f.keys, strings.Clone(key))
+		f.numbers = append(f.numbers, number)
 	}
-	return b, err
+	return number, known
 }
 
-func (r *jsonRows) isNext(b byte) bool {
-	next, _ := r.in.Peek(1) // The next read reports a failure.
-	return len(next) == 1 && next[0] == b
+func newJSONRows(c csv.Chunk) *jsonRows {
+	return &jsonRows{chunk: c, lines: csv.NewLines(c.Text, c.Line)}
 }
 
-// findObject reads up to a {, past what may stand between objects: commas, brackets, comments and code fences.
+func (r *jsonRows) line() int { return r.lines.Line }
+
+func (r *jsonRows) rest() csv.Chunk { return csv.Chunk{Text: r.chunk.Text[r.at:], Line: r.line()} }
+
+// findObject moves up to a {, past what may stand between objects: commas, brackets, comments and code fences.
 func (r *jsonRows) findObject() error {
-	for inComment := false; ; {
-		b, err := r.readByte()
-		switch {
-		case err != nil:
-			return err
-		case inComment || b == '/' && r.isNext('/') || b == '#' || b == '`':
-			inComment = b != '\n' && b != '\r'
+	for text := r.chunk.Text; ; r.at++ {
+		r.lines.Reach(r.at)
+		if r.at == len(text) {
+			return io.EOF
+		}
+		switch b := text[r.at]; {
 		case b == '{':
 			return nil
+		case b == '#', b == '`', strings.HasPrefix(text[r.at:], "//"), text[r.at:] == "/" && !r.chunk.IsLast:
+			length := strings.IndexAny(text[r.at:], "\r\n")
+			if length < 0 {
+				return r.awaitRest()
+			}
+			r.at += length
 		case b > ' ' && b != ',' && b != '[' && b != ']':
-			return pgerr.New(pgerr.InvalidTextRepresentation, "line %d: a row must be a JSON object, and cannot start with %q", r.lines, b)
+			return pgerr.New(pgerr.InvalidTextRepresentation, "line %d: a row must be a JSON object, and cannot start with %q", r.line(), b)
 		}
 	}
 }
 
-func (r *jsonRows) readObject() (string, error) {
-	if err := r.findObject(); err != nil {
-		return "", err
+// awaitRest leaves the rest of the chunk to be continued by the next.
+func (r *jsonRows) awaitRest() error {
+	if len(r.chunk.Text)-r.at > csv.MaxRecordBytes {
+		return r.errTooLong()
 	}
-	r.start = r.lines
-	r.text = append(r.text[:0], '{')
-	for depth, inString, escaped := 1, false, false; depth > 0; {
-		b, err := r.readByte()
-		if errors.Is(err, io.EOF) || inString && b == '\n' {
-			return "", pgerr.New(pgerr.InvalidTextRepresentation, "line %d: the JSON object is not closed", r.start)
-		}
-		if err != nil {
-			return "", err
-		}
-		if len(r.text) > csv.MaxRecordBytes {
-			return "", pgerr.New(
-				pgerr.ProgramLimitExceeded,
-				"line %d: the JSON object is longer than the limit of %d MB",
-				r.start,
-				csv.MaxRecordBytes>>20,
-			)
-		}
-		r.text = append(r.text, b)
+	return io.EOF
+}
+
+func (r *jsonRows) errTooLong() error {
+	return pgerr.New(
+		pgerr.ProgramLimitExceeded,
+		"line %d: the JSON object is longer than the limit of %d MB",
+		r.line(),
+		csv.MaxRecordBytes>>20,
+	)
+}
+
+func (r *jsonRows) next() error {
+	if err := r.findObject(); err != nil {
+		return err
+	}
+	if !r.tape.Parse(r.chunk.Text[r.at:]) {
+		return r.diagnose()
+	}
+	length := len(r.tape.Tokens[0].Source)
+	if length > csv.MaxRecordBytes {
+		return r.errTooLong()
+	}
+	r.at += length
+	return nil
+}
+
+// diagnose says why the object at the current place did not parse.
+func (r *jsonRows) diagnose() error {
+	text := r.chunk.Text[r.at:]
+	end := 1
+	for depth, inString, escaped := 1, false, false; depth > 0; end++ {
 		switch {
+		case end > csv.MaxRecordBytes:
+			return r.errTooLong()
+		case end == len(text) && !r.chunk.IsLast:
+			return io.EOF
+		case end == len(text), inString && text[end] == '\n':
+			return pgerr.New(pgerr.InvalidTextRepresentation, "line %d: the JSON object is not closed", r.line())
 		case inString:
-			inString = escaped || b != '"'
-			escaped = !escaped && b == '\\'
-		case b == '"':
+			inString = escaped || text[end] != '"'
+			escaped = !escaped && text[end] == '\\'
+		case text[end] == '"':
 			inString = true
-		case b == '{':
+		case text[end] == '{':
 			depth++
-		case b == '}':
+		case text[end] == '}':
 			depth--
 		}
 	}
-	return string(r.text), nil
+	_, err := types.ParseJSON(text[:end])
+	return pgerr.New(pgerr.InvalidTextRepresentation, "line %d: %w", r.line(), err).WithDetail("%s", pgerr.From(err).Detail)
 }
 
 // maxColumns bounds the keys of all of a file's objects together.
 const maxColumns = 10_000
 
-func (r *jsonRows) next() ([]types.JSONValue, error) {
-	text, err := r.readObject()
-	if err != nil {
-		return nil, err
-	}
-	object, err := types.ParseJSON(text)
-	if err != nil {
-		return nil, pgerr.New(pgerr.InvalidTextRepresentation, "line %d: %w", r.start, err).WithDetail("%s", pgerr.From(err).Detail)
-	}
-	clear(r.cells)
-	for i, key := range object.Keys {
-		column, known := r.columns[key]
-		if !known && (!r.grows || len(r.cells) == maxColumns) {
-			return nil, pgerr.New(pgerr.ProgramLimitExceeded, "line %d: the key %q is one more than the %d columns that the file may have",
-				r.start, key, len(r.cells))
+func (r *jsonRows) errExtraKey(key string, columns int) error {
+	return pgerr.New(pgerr.ProgramLimitExceeded, "line %d: the key %q is one more than the %d columns that the file may have",
+		r.line(), key, columns)
+}
+
+func (r *jsonRows) errRepeatedKey(key string) error {
+	return pgerr.New(pgerr.DuplicateColumn, "line %d: the object has the key %q twice", r.line(), key)
+}
+
+func (r *jsonRows) observe(t *tally) error {
+	tokens, row := r.tape.Tokens, t.rows+1
+	for at, place := 1, 0; at < len(tokens); at, place = at+tokens[at].Size, place+1 {
+		text := tokens[at].Key
+		position, known := r.observed.find(t.positions, text, place)
+		if !known && len(t.keys) == maxColumns {
+			return r.errExtraKey(text, maxColumns)
 		}
 		if !known {
-			column = len(r.cells)
-			r.columns[strings.Clone(key)] = column
-			r.cells = append(r.cells, types.JSONValue{})
+			position = t.addKey(strings.Clone(text))
 		}
-		if object.Items[i].Kind == types.JSONNull {
+		if tokens[at].Kind == types.JSONNull {
 			continue
 		}
-		if r.cells[column].Kind != types.JSONNull {
-			return nil, pgerr.New(pgerr.DuplicateColumn, "line %d: the object has the key %q twice", r.start, key)
+		key := &t.keys[position]
+		if key.last == row {
+			return r.errRepeatedKey(text)
 		}
-		r.cells[column] = object.Items[i]
+		key.last = row
+		first := &t.keys[key.first]
+		first.clash = first.clash || first.lastNamed == row
+		first.lastNamed = row
+		t.shapes[position].observeJSON(tokens[at:], r.line())
 	}
-	return r.cells, nil
+	return nil
 }
 
-// jsonKey is what a file's objects hold under one key.
-type jsonKey struct {
-	text  string
-	shape shape
-	// namesakes is shared by the keys that have the same plain name.
-	namesakes *namesakes
-}
-
-// namesakes are keys that have the same plain name, such as "Type" and "@type". They make one column, unless some
-// object has values for two of them.
-type namesakes struct {
-	name string
-	keys []string
-	// lastRow is the last that had a value for any of them, from 1.
-	lastRow int64
-	clash   bool
-}
-
-func (v *survey) surveyJSON(in *bufio.Reader) error {
-	var keys []*jsonKey
-	byName := map[string]*namesakes{}
-	for rows := newJSONRows(in, nil); ; v.rows++ {
-		cells, err := rows.next()
-		if errors.Is(err, io.EOF) {
-			v.nameKeys(keys, byName)
-			return nil
-		}
-		if err != nil {
-			return err
-		}
-		if len(cells) > len(keys) {
-			keys = withNewKeys(keys, rows.columns, byName)
-		}
-		for i, cell := range cells {
-			if cell.Kind == types.JSONNull {
-				continue
-			}
-			group := keys[i].namesakes
-			group.clash = group.clash || group.lastRow == v.rows+1
-			group.lastRow = v.rows + 1
-			keys[i].shape.observeJSON(cell, rows.line())
+// findCells finds the value of each of a file's columns in the current row.
+func (r *jsonRows) findCells(v *survey) error {
+	if r.cells == nil {
+		r.cells = make([]int, len(v.names))
+	}
+	clear(r.cells)
+	tokens := r.tape.Tokens
+	for at, place := 1, 0; at < len(tokens); at, place = at+tokens[at].Size, place+1 {
+		switch column, known := r.stored.find(v.keys, tokens[at].Key, place); {
+		case !known:
+			return r.errExtraKey(tokens[at].Key, len(v.keys))
+		case tokens[at].Kind == types.JSONNull:
+		case r.cells[column] != 0:
+			return r.errRepeatedKey(tokens[at].Key)
+		default:
+			r.cells[column] = at
 		}
 	}
+	return nil
 }
 
-// withNewKeys adds to keys, each at its position, those of columns that it lacks.
-func withNewKeys(keys []*jsonKey, columns map[string]int, byName map[string]*namesakes) []*jsonKey {
-	known := len(keys)
-	keys = append(keys, make([]*jsonKey, len(columns)-known)...)
-	for text, position := range columns {
-		if position < known {
+func (r *jsonRows) store(b *textBatch) error {
+	if err := r.findCells(b.survey); err != nil {
+		return err
+	}
+	for i, source := range b.sources {
+		var err error
+		switch {
+		case source < 0:
 			continue
+		case r.cells[source] == 0:
+			b.Columns[i].SetNull(b.Len)
+		default:
+			err = b.setJSON(b.Columns[i], b.Len, r.tape.Tokens[r.cells[source]:], &b.spellings[i])
 		}
-		name := cmp.Or(csv.PlainName(text), "column")
-		if byName[name] == nil {
-			byName[name] = &namesakes{name: name}
+		if err != nil || b.columns[i].NotNull && b.Columns[i].IsNull(b.Len) {
+			return b.refuse(err, r.line(), i)
 		}
-		byName[name].keys = append(byName[name].keys, text)
-		keys[position] = &jsonKey{text: text, namesakes: byName[name]}
 	}
-	return keys
+	return nil
 }
 
 // nameKeys gives each key its column. The names do not depend on the keys' order, so that files agree on them.
-func (v *survey) nameKeys(keys []*jsonKey, byName map[string]*namesakes) {
+func (v *survey) nameKeys(t *tally) {
 	v.keys = map[string]int{}
-	for _, key := range keys {
-		name := key.namesakes.nameOf(key.text, byName)
+	for position, key := range t.keys {
+		name := t.columnOf(key)
 		column := slices.Index(v.names, name)
 		if column < 0 {
 			column = len(v.names)
 			v.names = append(v.names, name)
 			v.shapes = append(v.shapes, &shape{})
 		}
-		v.shapes[column].merge(&key.shape, v.path)
+		v.shapes[column].merge(t.shapes[position], v.path)
 		v.keys[key.text] = column
 	}
 }
 
-// nameOf returns a key's column. Of keys that clash, one that is plain keeps its name, and the others get _2, _3 and so on.
-func (n *namesakes) nameOf(key string, taken map[string]*namesakes) string {
-	if !n.clash || key == n.name {
-		return n.name
+// columnOf returns a key's column. Of keys that clash, one that is plain keeps its name, and the others get _2, _3 and so on.
+func (t *tally) columnOf(key jsonKey) string {
+	if !t.keys[key.first].clash || key.text == key.name {
+		return key.name
 	}
 	rank := 0
-	for _, other := range n.keys {
-		if other == n.name || other < key {
+	for _, other := range t.keys {
+		if other.first == key.first && (other.text == key.name || other.text < key.text) {
 			rank++
 		}
 	}
-	name := n.name
+	name := key.name
 	for suffix := 2; rank > 0; suffix++ {
-		name = n.name + "_" + strconv.Itoa(suffix)
-		if taken[name] == nil {
+		name = key.name + "_" + strconv.Itoa(suffix)
+		if _, taken := t.firsts[name]; !taken {
 			rank--
 		}
 	}

@@ -21,25 +21,9 @@ func (s *Set) Read(ctx context.Context, columns []catalog.Column, consume func(*
 	if err != nil {
 		return err
 	}
-	if err := s.checkTypes(columns); err != nil {
+	bindings, err := s.bindAll(n, columns)
+	if err != nil {
 		return err
-	}
-	var bindings []*binding
-	for _, v := range n.surveys {
-		if v.names == nil {
-			continue
-		}
-		b, err := s.bind(v, columns)
-		if err == nil {
-			err = s.checkComplete(b)
-		}
-		if err != nil {
-			return err
-		}
-		bindings = append(bindings, b)
-	}
-	if len(bindings) == 0 {
-		return pgerr.New(pgerr.BadCopyFileFormat, "there is nothing to read, as %s", s.describeEmpty())
 	}
 	consume = checkingPrecision(columns, consume)
 	for _, b := range bindings {
@@ -55,7 +39,31 @@ func (s *Set) Read(ctx context.Context, columns []catalog.Column, consume func(*
 			return err
 		}
 	}
-	return nil
+	return s.confirmGuess(ctx, columns, bindings)
+}
+
+// bindAll returns a binding for each file that is not empty.
+func (s *Set) bindAll(n *inference, columns []catalog.Column) (bindings []*binding, _ error) {
+	if err := s.checkTypes(columns); err != nil {
+		return nil, err
+	}
+	for _, v := range n.surveys {
+		if v.names == nil {
+			continue
+		}
+		b, err := s.bind(v, columns)
+		if err == nil {
+			err = s.checkComplete(b)
+		}
+		if err != nil {
+			return nil, err
+		}
+		bindings = append(bindings, b)
+	}
+	if len(bindings) == 0 {
+		return nil, pgerr.New(pgerr.BadCopyFileFormat, "there is nothing to read, as %s", s.describeEmpty())
+	}
+	return bindings, nil
 }
 
 // checkTypes fails unless each type that the user stated is that of a column.
@@ -95,7 +103,7 @@ func (s *Set) checkComplete(b *binding) error {
 }
 
 func (s *Set) readText(ctx context.Context, b *binding, n *inference, consume func(*vector.Batch) error) error {
-	r, err := s.openText(ctx, b, n)
+	r, err := s.openText(ctx, b, n, s.threads(), s.Memory)
 	if err != nil {
 		return err
 	}
@@ -105,8 +113,11 @@ func (s *Set) readText(ctx context.Context, b *binding, n *inference, consume fu
 		batch.Columns = append(batch.Columns, vector.New(column.Type))
 	}
 	for {
-		if err := r.fill(batch); err != nil || batch.Len == 0 {
+		if err := r.fill(batch); err != nil {
 			return err
+		}
+		if batch.Len == 0 {
+			return s.completeSurvey(b, r.pass.tally)
 		}
 		for i, column := range b.columns {
 			v := batch.Columns[i]

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -8,6 +9,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,8 +34,10 @@ type Set struct {
 	// Progress, if set, is told how many more of the files' bytes have been read.
 	Progress func(bytes int64)
 	Caches   storage.Caches
-	// Memory is charged for the record batch that Read holds of an Arrow file.
+	// Memory, if set, is charged for the text that is being parsed, and for the record batch that Read holds of an Arrow file.
 	Memory *memory.Account
+	// Threads is the most workers that parse text, or 0 for one on each processor.
+	Threads int
 
 	files []*file
 	// keys are the columns that folders give.
@@ -42,6 +46,10 @@ type Set struct {
 	inferred *inference
 	// isStored says that the rows go to an Iceberg table.
 	isStored bool
+	// guess is set while Load tries one.
+	guess *guess
+	// mostChunkBytes, if set, is used in place of usualChunkBytes.
+	mostChunkBytes int
 }
 
 type file struct {
@@ -91,10 +99,14 @@ func (f *file) fail(err error) error {
 }
 
 func (s *Set) notice(format string, args ...any) {
-	if s.Notice != nil {
+	if s.Notice != nil && (s.guess == nil || s.guess.isConfirmed) {
 		s.Notice(format, args...)
 	}
 }
+
+func (s *Set) threads() int { return cmp.Or(s.Threads, runtime.GOMAXPROCS(0)) }
+
+func (s *Set) chunkBytes() int { return cmp.Or(s.mostChunkBytes, usualChunkBytes) }
 
 // Bytes returns the size of all the files.
 func (s *Set) Bytes() (total int64) {

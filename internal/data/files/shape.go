@@ -38,39 +38,68 @@ func (s *shape) member(key string) *shape {
 	return s.members[i]
 }
 
-func (s *shape) observeJSON(value types.JSONValue, line int) {
+// observeJSON takes in the value that some tokens start with.
+func (s *shape) observeJSON(tokens []types.JSONToken, line int) {
+	value := &tokens[0]
 	s.kinds |= 1 << value.Kind
 	switch value.Kind {
 	case types.JSONString:
 		s.ObserveString(value.Text, line)
 	case types.JSONNumber:
-		s.ObserveNumber(plainNumber(value), line)
+		s.ObserveNumber(plainNumber(value.Text), line)
 	case types.JSONBoolean:
 		s.Observe(value.Text, line)
 	case types.JSONArray:
-		for _, item := range value.Items {
-			s.member("").observeJSON(item, line)
+		for at := 1; at < value.Size; at += tokens[at].Size {
+			s.member("").observeJSON(tokens[at:], line)
 		}
 	case types.JSONObject:
-		if s.unnameable || len(s.keys) > maxMembers {
+		if s.isKeptAsText() {
 			return
 		}
-		names := make([]string, 0, len(value.Keys))
-		for i, item := range value.Items[:min(len(value.Items), maxMembers+1)] {
-			name := csv.PlainName(value.Keys[i])
+		names := make([]string, 0, 16)
+		for at := 1; at < value.Size && len(names) <= maxMembers; at += tokens[at].Size {
+			name := csv.PlainName(tokens[at].Key)
 			s.unnameable = s.unnameable || name == "" || slices.Contains(names, name)
 			names = append(names, name)
-			s.member(name).observeJSON(item, line)
+			s.member(name).observeJSON(tokens[at:], line)
 		}
 	}
 }
 
+// isKeptAsText reports whether the values include objects whose members cannot be fields.
+func (s *shape) isKeptAsText() bool { return s.unnameable || len(s.keys) > maxMembers }
+
 // plainNumber spells a JSON number so that it has one reading: in a CSV file, 1e5 may be a code.
-func plainNumber(value types.JSONValue) string {
-	if text := value.Text; value.Kind == types.JSONNumber && strings.ContainsAny(text, "eE") && !strings.ContainsAny(text[1:], ".+-") {
-		return strings.Replace(strings.ToLower(text), "e", "e+", 1)
+func plainNumber(text string) string {
+	for i := len(text) - 1; i > 0 && text[i] >= '0'; i-- {
+		if text[i] > '9' && strings.IndexByte(text, '.') < 0 {
+			return text[:i] + "e+" + text[i+1:]
+		}
 	}
-	return value.Text
+	return text
+}
+
+func (s *shape) fork() *shape {
+	fork := &shape{Evidence: s.Fork(), unnameable: s.unnameable, keys: slices.Clip(s.keys)}
+	for _, member := range s.members {
+		fork.members = append(fork.members, member.fork())
+	}
+	return fork
+}
+
+func (s *shape) canJoin(later *shape) bool {
+	n := len(later.keys)
+	return s.CanJoin(&later.Evidence) && (s.isKeptAsText() || !later.unnameable && n <= len(s.keys) && slices.Equal(s.keys[:n], later.keys) &&
+		slices.EqualFunc(s.members[:n], later.members, (*shape).canJoin))
+}
+
+func (s *shape) join(later *shape) {
+	s.Join(&later.Evidence)
+	s.kinds |= later.kinds
+	for i := 0; i < len(later.members) && !s.isKeptAsText(); i++ {
+		s.members[i].join(later.members[i])
+	}
 }
 
 func (s *shape) merge(other *shape, file string) {
@@ -90,7 +119,7 @@ func (s *shape) field(name string, stated, usual byte, top bool) parquet.Field {
 	case kinds == 1<<types.JSONArray:
 		field.Children = []parquet.Field{s.elementField()}
 		field.SetList()
-	case kinds == 1<<types.JSONObject && len(s.keys) > 0 && len(s.keys) <= maxMembers && !s.unnameable:
+	case kinds == 1<<types.JSONObject && len(s.keys) > 0 && !s.isKeptAsText():
 		var members []types.Field
 		for i, member := range s.members {
 			child := member.field(s.keys[i], '.', '.', false)

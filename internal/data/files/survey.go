@@ -1,7 +1,6 @@
 package files
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"context"
@@ -27,6 +26,10 @@ type survey struct {
 	footer *parquet.Footer
 	fields []parquet.Field
 
+	// isSample says that only the start of a text file was read. textBytes is the size of the text that was.
+	isSample  bool
+	textBytes int64
+
 	encoding string
 	layout   *csv.Layout
 	// keys has the column of each key in a JSON file's objects.
@@ -39,8 +42,8 @@ type survey struct {
 
 func (s *Set) survey(ctx context.Context, f *file) (*survey, error) {
 	o := s.Options
-	key := storage.Key{Kind: "survey", File: fmt.Sprintf("%q %q %d %d %q %q %s %s %s %s", f.identity(), o.Format, o.Separator, o.Quote,
-		o.Encoding, o.Null, show(o.Header), show(o.Skip), show(o.Trim), show(o.KeepBlankRows))}
+	key := storage.Key{Kind: "survey", File: fmt.Sprintf("%q %q %d %d %q %q %s %s %s %s %d", f.identity(), o.Format, o.Separator, o.Quote,
+		o.Encoding, o.Null, show(o.Header), show(o.Skip), show(o.Trim), show(o.KeepBlankRows), s.surveyedBytes())}
 	found, err := storage.Get(ctx, s.Caches.Metadata, key, func() (*survey, int64, error) {
 		v := &survey{file: f, format: o.Format, encoding: o.Encoding, labelled: true}
 		err := s.fillSurvey(ctx, v)
@@ -111,46 +114,77 @@ func (s *Set) fillSurvey(ctx context.Context, v *survey) error {
 		v.format = formatArrow
 		return surveyArrow(v)
 	}
-	return v.read(ctx, s.Progress, func(in *bufio.Reader) error {
-		sample, err := in.Peek(csv.SampleBytes)
-		if err != nil && err != io.EOF {
+	return s.surveyText(ctx, v)
+}
+
+// surveyText reads a text file for its columns: all of it, unless the set is guessing.
+func (s *Set) surveyText(ctx context.Context, v *survey) error {
+	in, handle, err := v.open(ctx, s.Progress)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = handle.Close() }() // nothing was written
+	sample, err := in.Sample()
+	if err != nil {
+		return err
+	}
+	start := bytes.TrimLeft(sample, " \t\r\n[")
+	isJSON := strings.Contains(extension(v.path), "json") || bytes.HasPrefix(start, []byte("{"))
+	if v.format == formatJSON || v.format == "" && isJSON {
+		v.format = formatJSON
+	} else {
+		v.format = formatCSV
+		v.layout, err = csv.Sniff(sample, s.Options.Options)
+		if v.layout == nil {
 			return err
 		}
-		start := bytes.TrimLeft(sample, " \t\r\n[")
-		isJSON := strings.Contains(extension(v.path), "json") || bytes.HasPrefix(start, []byte("{"))
-		if v.format == formatJSON || v.format == "" && isJSON {
-			v.format = formatJSON
-			return v.surveyJSON(in)
+	}
+	pass := &textPass{survey: v, null: s.Options.Null, in: in, tally: v.newTally()}
+	pass.start(ctx, max(1, s.threads()/max(len(s.files), 1)), s.Memory, s.chunkBytes())
+	defer pass.close()
+	for !pass.hasEnded && pass.tally.bytes < s.surveyedBytes() {
+		if _, err := pass.next(); err != nil {
+			return err
 		}
-		v.format = formatCSV
-		return s.surveyCSV(v, sample, in)
-	})
+	}
+	v.isSample = !pass.hasEnded
+	return s.conclude(v, pass.tally)
+}
+
+func (v *survey) newTally() *tally {
+	if v.layout == nil {
+		return newTally(0)
+	}
+	return newTally(len(v.layout.Names))
+}
+
+// conclude completes the survey of a text file.
+func (s *Set) conclude(v *survey, t *tally) error {
+	v.rows = t.rows
+	v.textBytes = t.bytes
+	if v.format == formatCSV {
+		return s.concludeCSV(v, t)
+	}
+	v.nameKeys(t)
+	return nil
 }
 
 // open returns a text file's contents as UTF-8.
-func (v *survey) open(ctx context.Context, progress func(int64)) (*bufio.Reader, io.Closer, error) {
+func (v *survey) open(ctx context.Context, progress func(int64)) (*csv.Text, io.Closer, error) {
 	handle, err := os.Open(v.path)
 	if err != nil {
 		return nil, nil, err
 	}
+	var text *csv.Text
 	in, err := csv.Decompress(watched{ctx, handle, progress})
 	if err == nil {
-		in, err = csv.Decode(in, v.encoding)
+		text, err = csv.Decode(in, v.encoding)
 	}
 	if err != nil {
 		_ = handle.Close() // nothing was written
 		return nil, nil, err
 	}
-	return in, handle, nil
-}
-
-func (v *survey) read(ctx context.Context, progress func(int64), consume func(*bufio.Reader) error) error {
-	in, handle, err := v.open(ctx, progress)
-	if err != nil {
-		return err
-	}
-	err = consume(in)
-	return cmp.Or(err, handle.Close())
+	return text, handle, nil
 }
 
 // watched is a reader that can be canceled and reports its progress.

@@ -255,7 +255,7 @@ func (s *textScan) openNext(ctx context.Context) error {
 		reader, err = s.table.set.openArrow(b, s.plan.Memory)
 	} else {
 		// The file outlives the call of whichever worker opens it. Each batch checks its own context.
-		reader, err = s.table.set.openText(context.WithoutCancel(ctx), b, nil)
+		reader, err = s.table.set.openText(context.WithoutCancel(ctx), b, s.table.set.merge([]*survey{b.survey}), s.plan.Threads, s.plan.Memory)
 	}
 	if err == nil {
 		s.reader = reader
