@@ -110,3 +110,16 @@ func (a *Account) Release(bytes int64) {
 
 // Close gives back all that the account still holds.
 func (a *Account) Close() { a.pool.Release(a.used.Swap(0)) }
+
+// ReserveWorkers returns how many of the wanted workers there is memory for, if each takes so many bytes and together they
+// take no more than a quarter of the limit. The first is never refused, and a nil account refuses none.
+func (a *Account) ReserveWorkers(wanted int, bytes int64) (workers int, release func()) {
+	if a == nil {
+		return max(wanted, 1), func() {}
+	}
+	reserved := min(int64(wanted), a.limit/4/bytes)
+	for reserved > 0 && a.Reserve(reserved*bytes, "workers") != nil {
+		reserved /= 2
+	}
+	return max(int(reserved), 1), func() { a.Release(reserved * bytes) }
+}

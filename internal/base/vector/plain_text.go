@@ -1,6 +1,8 @@
 package vector
 
 import (
+	"math"
+	"strings"
 	"unsafe"
 
 	"github.com/pggateway/pggateway/internal/base/types"
@@ -52,6 +54,38 @@ func (v *Vector) setPlainNumeric(i int, text string) bool {
 		return false
 	}
 	v.Views[i] = inlineDecimal(form64, scale, n.Digits*types.Pow10[scale-n.Fraction])
+	return true
+}
+
+// setBareList is SetText for an array of one dimension whose elements have no quotes or spaces, such as {1,2,NULL}. It
+// reports false for any other text, and for an element that is not valid.
+func (v *Vector) setBareList(i int, text string, style *types.Style) bool {
+	if len(text) < len("{}") || text[0] != '{' || text[len(text)-1] != '}' || !v.Type.IsPlainArray() {
+		return false
+	}
+	text = text[1 : len(text)-1]
+	count := min(len(text), 1)
+	for _, b := range bytesOf(text) {
+		if b <= ' ' || b == '"' || b == '\\' || b == '{' || b == '}' {
+			return false
+		}
+		if b == ',' {
+			count++
+		}
+	}
+	child := v.Children[0]
+	if child.Len+count > math.MaxInt32 {
+		return false
+	}
+	for at := v.AddElements(i, count); at < child.Len; at++ {
+		var element string
+		element, text, _ = strings.Cut(text, ",")
+		if len(element) == len("NULL") && strings.EqualFold(element, "NULL") {
+			child.SetNull(at)
+		} else if element == "" || child.SetText(at, element, style) != nil {
+			return false
+		}
+	}
 	return true
 }
 

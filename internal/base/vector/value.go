@@ -94,7 +94,7 @@ func (v *Vector) SetText(i int, text string, style *types.Style) (err error) {
 	switch t := v.Type; {
 	case t.Kind == types.KindText:
 		v.SetString(i, text)
-	case v.SetPlain(i, text):
+	case v.SetPlain(i, text), v.Layout == types.LayoutList && v.setBareList(i, text, style):
 	case t.IsInteger():
 		v.Ints[i], err = types.ParseInt(t, text)
 	case t.Layout() == types.LayoutFloat:

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 )
@@ -31,6 +32,12 @@ type Reader struct {
 	ended                   bool
 	// lineEnd is the last byte of a line. The first line may change it to a carriage return.
 	lineEnd byte
+	// isContinuation says that earlier rows, and any header, were in another reader's chunk.
+	isContinuation bool
+	// isBytewise stops splitUsual from being tried. It is set if that could not split any row.
+	isBytewise bool
+	// isUsual says that splitUsual split the current row.
+	isUsual, hasEndMarker bool
 
 	raw, data []byte
 	fields    [][]byte
@@ -41,16 +48,25 @@ func NewReader(in io.Reader, options *Options, columns []string) *Reader {
 	return &Reader{
 		Options: options, lineEnd: '\n', in: bufio.NewReaderSize(in, 64<<10), columns: columns, data: []byte{}, fields: [][]byte{},
 		forceNull: options.forces("force_null", columns), forceNotNull: options.forces("force_not_null", columns),
+		isBytewise: options.csv && options.escape != options.quote,
 	}
 }
 
 // Line returns the number of the row last read, counting a header.
 func (r *Reader) Line() int64 { return r.line }
 
+// HasEndMarker reports whether the rows ended at a line of \. alone, after which all data is ignored.
+func (r *Reader) HasEndMarker() bool { return r.hasEndMarker }
+
+// IsKnownText reports true only if all the fields of the last row are valid UTF-8 with no NUL.
+func (r *Reader) IsKnownText() bool {
+	return r.isUsual && utf8.Valid(r.raw) && bytes.IndexByte(r.raw, 0) < 0
+}
+
 // Read returns a field for each column, nil for NULL, valid until the next call. It returns nil once
 // it has read all its input.
 func (r *Reader) Read() ([][]byte, error) {
-	if r.line == 0 {
+	if r.line == 0 && !r.isContinuation {
 		if err := r.readHeader(); err != nil {
 			return nil, err
 		}
@@ -105,10 +121,17 @@ func (r *Reader) readRow() error {
 		return r.readBinary()
 	}
 	more, err := r.readLine()
-	r.ended = !more || string(trimNewline(r.raw)) == `\.`
+	r.hasEndMarker = string(trimNewline(r.raw)) == `\.`
+	r.ended = !more || r.hasEndMarker
 	if r.ended || err != nil {
 		return err
 	}
+	r.isUsual = !r.isBytewise && r.splitUsual()
+	if r.isUsual {
+		return nil
+	}
+	r.data = r.data[:0]
+	r.fields = r.fields[:0]
 	if r.csv {
 		return r.splitCSV()
 	}
@@ -190,9 +213,10 @@ func isLineBreak(c byte) bool { return c == '\r' || c == '\n' }
 // breakAt deals with a line break inside a row, which no quote or backslash protects. A carriage
 // return in the first row shows that all lines end so.
 func (r *Reader) breakAt(i int) error {
-	if r.line == 1 && r.raw[i] == '\r' {
+	if r.line == 1 && !r.isContinuation && r.raw[i] == '\r' {
 		rest := bytes.NewReader(bytes.Clone(r.raw[i+1:]))
 		r.lineEnd = '\r'
+		r.isBytewise = true
 		r.raw = r.raw[:i+1]
 		r.in = bufio.NewReaderSize(io.MultiReader(rest, r.in), r.in.Size())
 		return nil
@@ -284,18 +308,13 @@ func (r *Reader) splitCSV() error {
 		}
 		switch {
 		case !inQuotes && (i >= end || r.raw[i] == r.delimiter):
-			field := r.data[start:]
-			column := min(len(r.fields), len(r.columns)-1)
-			if string(field) == r.null && column >= 0 && (quoted && r.forceNull[column] || !quoted && !r.forceNotNull[column]) {
-				field = nil
-			}
-			r.fields = append(r.fields, field)
+			r.addField(r.data[start:], quoted)
 			start = len(r.data)
 			quoted = false
 			if i >= end {
 				return nil
 			}
-		case inQuotes && r.raw[i] == r.escape && i+1 < len(r.raw) && (r.raw[i+1] == r.quote || r.raw[i+1] == r.escape):
+		case inQuotes && r.isEscape(r.raw, i):
 			i++
 			r.data = append(r.data, r.raw[i])
 		case r.raw[i] == r.quote:

@@ -59,20 +59,6 @@ type parsedChunk struct {
 	err     error
 }
 
-// reserveWorkers returns how many workers there is memory for. The first needs none.
-func reserveWorkers(threads int, account *memory.Account) (workers int, release func()) {
-	// A worker has two chunks in hand, each as text and as vectors.
-	const bytesPerWorker, share = 6 * usualChunkBytes, 4
-	if account == nil {
-		return threads, func() {}
-	}
-	more := min(int64(threads-1), account.Limit()/share/bytesPerWorker)
-	for more > 0 && account.Reserve(more*bytesPerWorker, "parsing text") != nil {
-		more /= 2
-	}
-	return 1 + int(more), func() { account.Release(more * bytesPerWorker) }
-}
-
 // start starts the cutter and the workers. The pass must then be closed.
 func (p *textPass) start(ctx context.Context, threads int, account *memory.Account, chunkBytes int) {
 	boundary := jsonBoundary
@@ -80,7 +66,8 @@ func (p *textPass) start(ctx context.Context, threads int, account *memory.Accou
 		boundary = func(text []byte) int { return delimitedBoundary(text, p.layout.Quote) }
 	}
 	cutter := newCutter(p.in, boundary, chunkBytes)
-	workers, release := reserveWorkers(max(threads, 1), account)
+	// A worker has two chunks in hand, each as text and as vectors.
+	workers, release := account.ReserveWorkers(threads, 6*usualChunkBytes)
 	ctx, cancel := context.WithCancel(ctx)
 	p.results = scheduler.NewOrdered[parsedChunk](ctx, workers)
 	if p.tally != nil {

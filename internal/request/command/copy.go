@@ -2,14 +2,12 @@ package command
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strconv"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
-	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/data/copyformat"
@@ -200,95 +198,9 @@ func copyFrom(ctx context.Context, s *Context, node *pg.CopyStmt, options *copyf
 		return 0, err
 	}
 	s.ReleaseTurn() // The client sets the pace from here.
-	load := copyLoad{table: relation.Name().Relation, columns: columns, targets: targets, options: options, style: s.Style()}
-	batch := &vector.Batch{}
-	for _, column := range columns {
-		batch.Columns = append(batch.Columns, vector.New(column.Type))
+	load := &copyLoad{table: relation.Name().Relation, columns: columns, targets: targets, options: options, style: s.Style(), writer: writer}
+	if err := load.run(ctx, copyformat.NewCutter(in, options, names), s.Resources()); err != nil {
+		return 0, err
 	}
-	for load.reader = copyformat.NewReader(in, options, names); ctx.Err() == nil; rows += int64(batch.Len) {
-		if err := load.fill(batch); err != nil {
-			return 0, err
-		} else if batch.Len == 0 {
-			return rows, writer.Finish(ctx)
-		} else if err := writer.Append(ctx, batch); err != nil {
-			return 0, err
-		}
-	}
-	return 0, ctx.Err()
-}
-
-type copyLoad struct {
-	reader  *copyformat.Reader
-	table   string
-	columns []catalog.Column
-	targets []int
-	options *copyformat.Options
-	style   *types.Style
-}
-
-// fill reads the next rows into batch, which has none at the end of the data.
-func (l *copyLoad) fill(batch *vector.Batch) error {
-	const batchBytes = 16 << 20
-	for i, column := range l.columns {
-		batch.Columns[i].Reset(column.Type, vector.DefaultBatchSize)
-		for row := 0; row < vector.DefaultBatchSize && !slices.Contains(l.targets, i); row++ {
-			batch.Columns[i].Set(row, column.Default)
-		}
-	}
-	batch.Len = 0
-	for size := 0; batch.Len < vector.DefaultBatchSize && size < batchBytes; batch.Len++ {
-		fields, err := l.reader.Read()
-		if err != nil {
-			return l.locate(err, "")
-		}
-		if fields == nil {
-			break
-		}
-		for i, field := range fields {
-			column := l.columns[l.targets[i]]
-			value, err := l.parse(column.Type, field)
-			if err != nil {
-				return l.locate(err, ", column "+column.Name)
-			}
-			batch.Columns[l.targets[i]].Set(batch.Len, value)
-			size += len(field)
-		}
-	}
-	for _, v := range batch.Columns {
-		v.Slice(new(*v), 0, batch.Len)
-		v.Narrow()
-	}
-	return nil
-}
-
-func (l *copyLoad) parse(t types.Type, field []byte) (any, error) {
-	if field == nil {
-		return nil, nil
-	}
-	if l.options.Binary {
-		return l.parseBinary(t, field)
-	}
-	text, err := l.options.Encoding.ToUTF8(string(field))
-	if err != nil {
-		return nil, err
-	}
-	if err := types.CheckEncoding(text); err != nil {
-		return nil, err
-	}
-	return types.ParseText(t, text, l.style)
-}
-
-func (l *copyLoad) parseBinary(t types.Type, field []byte) (_ any, err error) {
-	if encoding := l.options.Encoding; encoding != nil {
-		if field, err = types.ConvertBinary(t, field, encoding.ToUTF8); err != nil {
-			return nil, err
-		}
-	}
-	return types.ParseBinary(t, field)
-}
-
-func (l *copyLoad) locate(err error, column string) error {
-	located := *pgerr.From(err)
-	located.Context = fmt.Sprintf("COPY %s, line %d%s", l.table, l.reader.Line(), column)
-	return &located
+	return load.rows, writer.Finish(ctx)
 }
