@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
+	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/compute/function"
 )
@@ -60,9 +61,10 @@ func (c *chunk) rank(kind function.Windowing, out *vector.Vector) {
 
 func (c *chunk) ntile(buckets, out *vector.Vector) error {
 	out.Reset(out.Type, c.rows.Len)
-	for i, p := range c.partition {
-		if buckets.IsNull(int(p.From)) {
-			out.SetNull(i)
+	for first := 0; first < len(c.partition); first = int(c.partition[first].To) {
+		p := c.partition[first]
+		if buckets.IsNull(first) {
+			out.WritableValid().Fill(first, int(p.To), false)
 			continue
 		}
 		count := buckets.Ints[p.From]
@@ -71,12 +73,13 @@ func (c *chunk) ntile(buckets, out *vector.Vector) error {
 		}
 		// The first buckets take one row more than the rest.
 		rows := int64(p.To - p.From)
-		at := int64(i) - int64(p.From)
 		size, larger := rows/count, rows%count
-		if at < larger*(size+1) {
-			out.Ints[i] = at/(size+1) + 1
-		} else {
-			out.Ints[i] = (at-larger)/size + 1
+		for bucket, rest := int64(1), out.Ints[first:p.To]; len(rest) > 0; bucket++ {
+			members := rest[:size+types.BoolToInt(bucket <= larger)]
+			for i := range members {
+				members[i] = bucket
+			}
+			rest = rest[len(members):]
 		}
 	}
 	return nil

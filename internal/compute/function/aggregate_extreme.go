@@ -1,6 +1,9 @@
 package function
 
 import (
+	"math"
+	"unsafe"
+
 	"github.com/pggateway/pggateway/internal/base/memory"
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
@@ -22,8 +25,8 @@ func newExtreme(sign int) aggregator {
 	}
 }
 
-// extreme keeps integers in best while it is given only integers, or only numerics of one scale. Otherwise it keeps
-// the values in candidates, and best holds the row of each group's.
+// extreme keeps the values themselves in best while they are integers, the bits of floats, or numerics of one scale.
+// Otherwise it keeps them in candidates, and best holds the row of each group's.
 type extreme struct {
 	result types.Type
 	sign   int
@@ -52,13 +55,14 @@ func (e *extreme) Release() {
 	memory.Recycle(&e.seen)
 }
 
-// takesAsInts reports whether values of a layout and scale can be kept as integers. The first call fixes the scale.
+// takesAsInts reports whether values of a layout and scale can be kept in best. The first call fixes the scale.
 func (e *extreme) takesAsInts(layout types.Layout, scale int) bool {
 	if e.candidates != nil || layout != types.LayoutScaled {
-		return layout == types.LayoutInt
+		return layout == types.LayoutInt || layout == types.LayoutFloat
 	}
 	if !e.started {
-		e.scale, e.started = scale, true
+		e.scale = scale
+		e.started = true
 	}
 	return e.scale == scale
 }
@@ -68,6 +72,12 @@ func (e *extreme) Update(groups []uint32, args []*vector.Vector, n int) error {
 	case n == 0 || in.AllNull():
 	case !e.takesAsInts(in.Layout, in.Scale):
 		e.offerRows(groups, in)
+	case in.Layout == types.LayoutFloat:
+		for i, v := range in.Floats[:n] {
+			if !in.IsNull(i) {
+				e.offerFloat(groupOf(groups, i), v)
+			}
+		}
 	case groups == nil && e.sign != 0:
 		low, high := vector.Bounds(in.Ints[:n], in.Valid)
 		e.offerInt(0, low)
@@ -75,7 +85,8 @@ func (e *extreme) Update(groups []uint32, args []*vector.Vector, n int) error {
 	default:
 		for i, v := range in.Ints[:n] {
 			if g := groupOf(groups, i); e.isBeatenBy(g, v) && !in.IsNull(i) {
-				e.best[g], e.seen[g] = v, true
+				e.best[g] = v
+				e.seen[g] = true
 			}
 		}
 	}
@@ -89,16 +100,38 @@ func (e *extreme) isBeatenBy(g uint32, v int64) bool {
 
 func (e *extreme) offerInt(g uint32, v int64) {
 	if e.isBeatenBy(g, v) {
-		e.best[g], e.seen[g] = v, true
+		e.best[g] = v
+		e.seen[g] = true
 	}
 }
 
-// intValues returns a vector over best, while that holds integers.
-func (e *extreme) intValues() *vector.Vector {
+func (e *extreme) offerFloat(g uint32, v float64) {
+	best := math.Float64frombits(uint64(e.best[g]))
+	// The first test, which nearly every row ends at, is false for NaN.
+	if e.seen[g] && (float64(e.sign)*(v-best) < 0 || e.sign == 0 || e.sign*types.CompareFloats(v, best) < 0) {
+		return
+	}
+	e.best[g] = int64(math.Float64bits(v))
+	e.seen[g] = true
+}
+
+// keepsValues reports whether best holds the values themselves.
+func (e *extreme) keepsValues() bool {
+	layout := e.result.Layout()
+	return e.candidates == nil && (e.started || layout == types.LayoutInt || layout == types.LayoutFloat)
+}
+
+// ownValues returns a vector over best, for when that holds the values.
+func (e *extreme) ownValues() *vector.Vector {
 	values := vector.FromInts(e.best, nil)
 	values.Type = e.result
-	if e.result.Kind == types.KindNumeric {
-		values.Layout, values.Scale = types.LayoutScaled, e.scale
+	switch e.result.Layout() {
+	case types.LayoutDecimal:
+		values.Layout = types.LayoutScaled
+		values.Scale = e.scale
+	case types.LayoutFloat:
+		values.Layout = types.LayoutFloat
+		values.Floats = unsafe.Slice((*float64)(unsafe.Pointer(unsafe.SliceData(e.best))), len(e.best))
 	}
 	return values
 }
@@ -106,7 +139,7 @@ func (e *extreme) intValues() *vector.Vector {
 // offerRows offers each row of in to its group.
 func (e *extreme) offerRows(groups []uint32, in *vector.Vector) {
 	if e.candidates == nil {
-		values := e.intValues()
+		values := e.ownValues()
 		e.best = memory.Make[int64](values.Len, values.Len)
 		for g := range e.best {
 			e.best[g] = int64(g)
@@ -126,7 +159,8 @@ func (e *extreme) offerRows(groups []uint32, in *vector.Vector) {
 		if e.best[g] >= 0 {
 			e.winningGroups = append(e.winningGroups, g)
 		}
-		e.best[g], e.seen[g] = ^int64(row), true
+		e.best[g] = ^int64(row)
+		e.seen[g] = true
 	}
 	e.winners = e.winners[:0]
 	for i, g := range e.winningGroups {
@@ -158,12 +192,17 @@ func (e *extreme) keepOnlyBest(values *vector.Vector) {
 
 func (e *extreme) Merge(other Accumulator, from, into []uint32) error {
 	o := other.(*extreme)
-	if o.candidates == nil && !o.started && e.result.Layout() != types.LayoutInt {
+	if o.candidates == nil && !o.keepsValues() {
 		return nil
 	}
-	if o.candidates == nil && e.takesAsInts(o.intValues().Layout, o.scale) {
+	if o.candidates == nil && e.takesAsInts(o.ownValues().Layout, o.scale) {
+		isFloat := e.result.Layout() == types.LayoutFloat
 		for i, g := range from {
-			if o.seen[g] {
+			switch {
+			case !o.seen[g]:
+			case isFloat:
+				e.offerFloat(into[i], math.Float64frombits(uint64(o.best[g])))
+			default:
 				e.offerInt(into[i], o.best[g])
 			}
 		}
@@ -187,7 +226,8 @@ func (e *extreme) mergeOwn(from, into []uint32) {
 	for i, source := range from {
 		g := into[i]
 		if e.seen[source] && (!e.seen[g] || e.beats(e.candidates, int(e.best[source]), e.candidates, int(e.best[g]))) {
-			e.best[g], e.seen[g] = e.best[source], true
+			e.best[g] = e.best[source]
+			e.seen[g] = true
 		}
 	}
 }
@@ -210,8 +250,8 @@ func (e *extreme) gather(groups []uint32, out *vector.Vector) {
 			rows[i] = uint32(e.best[g])
 		}
 		out.Gather(e.candidates, rows)
-	case e.started || e.result.Layout() == types.LayoutInt:
-		out.Gather(e.intValues(), groups)
+	case e.keepsValues():
+		out.Gather(e.ownValues(), groups)
 	default:
 		out.Reset(e.result, len(groups))
 	}

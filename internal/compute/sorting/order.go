@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"slices"
+	"strings"
 	"unsafe"
 
 	"github.com/pggateway/pggateway/internal/base/memory"
@@ -116,7 +117,7 @@ func (s *sorter) split(at span, todo []span) []span {
 			nulls, at = s.separateNulls(at)
 			todo = append(todo, nulls)
 		}
-		at.loaded = s.load(at)
+		at.loaded = s.load(&at)
 		if !at.loaded {
 			s.compareSort(at)
 			return todo
@@ -205,7 +206,7 @@ func stringWord(s string, depth int) uint64 {
 }
 
 // load sets each entry's word, the integer that the radix sort orders. It returns false if the key's type has none.
-func (s *sorter) load(at span) bool {
+func (s *sorter) load(at *span) bool {
 	v := s.columns[at.key]
 	entries := s.entries[at.from:at.to]
 	var flip uint64
@@ -223,11 +224,47 @@ func (s *sorter) load(at span) bool {
 			entries[i].word = uint64(vector.OrderedFloat(v.Floats[entries[i].row])) ^ sign ^ flip
 		}
 	case v.Type.BytewiseOrder():
-		for i := range entries {
-			entries[i].word = stringWord(v.String(int(entries[i].row)), at.depth) ^ flip
+		if shared := guessSharedBytes(v, entries, at.depth); loadStrings(v, entries, at.depth, shared, flip) {
+			at.depth += len(shared)
+		} else {
+			loadStrings(v, entries, at.depth, "", flip)
 		}
 	default:
 		return false
+	}
+	return true
+}
+
+// guessSharedBytes returns the bytes from depth on that a few of the entries' strings all have. Long strings often share
+// many, as URLs and duplicates do, and skipping those saves a pass over memory for each seven.
+func guessSharedBytes(v *vector.Vector, entries []entry, depth int) (shared string) {
+	const samples = 16
+	for i := 0; i < len(entries); i += len(entries)/samples + 1 {
+		s := v.String(int(entries[i].row))[depth:]
+		if i == 0 || s == shared {
+			shared = s
+			continue
+		}
+		n := 0
+		for n < len(shared) && n < len(s) && shared[n] == s[n] {
+			n++
+		}
+		shared = shared[:n]
+		if n == 0 {
+			break
+		}
+	}
+	return shared
+}
+
+// loadStrings sets the words from the bytes after some that all the strings have at depth. It returns false if one lacks them.
+func loadStrings(v *vector.Vector, entries []entry, depth int, shared string, flip uint64) bool {
+	for i := range entries {
+		s := v.String(int(entries[i].row))
+		if shared != "" && !strings.HasPrefix(s[depth:], shared) {
+			return false
+		}
+		entries[i].word = stringWord(s, depth+len(shared)) ^ flip
 	}
 	return true
 }
