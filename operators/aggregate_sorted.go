@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/compute/expr"
 	"github.com/pggateway/pggateway/internal/compute/function"
@@ -23,11 +22,7 @@ type sortingAccumulator struct {
 	args      int
 	distinct  bool
 
-	rows  *vector.Batch
-	bytes int64
-	// The rows of a group are chained from its latest row back to its first. Links hold a row's number plus one, so that
-	// 0 ends a chain.
-	latest, previous []uint32
+	*function.GroupedRows
 }
 
 func (e *execution) newSortingAccumulator(call plan.AggregateCall, plain func() function.Accumulator) (function.Accumulator, []expr.Expr) {
@@ -42,63 +37,30 @@ func (e *execution) newSortingAccumulator(call plan.AggregateCall, plain func() 
 		ctx: e.ctx, threads: e.Threads, plain: plain, args: len(call.Args), distinct: call.Distinct,
 		keys: append([]expr.SortKey{{Expr: expr.Int(0)}}, keys...), positions: inputs.addAll(plan.KeyExprs(keys)),
 	}
-	s.rows = vector.NewBatch(expr.Types(inputs.exprs))
+	s.GroupedRows = function.NewGroupedRows(expr.Types(inputs.exprs))
 	return s, inputs.exprs
 }
 
-func (s *sortingAccumulator) Resize(groups int) {
-	s.latest = append(s.latest, make([]uint32, groups-len(s.latest))...)
-}
-
 func (s *sortingAccumulator) Size() int64 {
-	return 2*s.bytes + int64(4*len(s.latest)+(4+sorting.BytesPerRow)*len(s.previous))
-}
-
-func (s *sortingAccumulator) Release() { s.rows.Recycle() }
-
-func (s *sortingAccumulator) Update(groups []uint32, args []*vector.Vector, n int) error {
-	s.bytes += s.rows.Retain(&vector.Batch{Len: n, Columns: args}, nil)
-	for i := range n {
-		var group uint32
-		if groups != nil {
-			group = groups[i]
-		}
-		s.previous = append(s.previous, s.latest[group])
-		s.latest[group] = uint32(len(s.previous))
-	}
-	return nil
-}
-
-// members returns the rows of the groups in the order of their arrival, and for each row the label
-// of its group.
-func (s *sortingAccumulator) members(groups, labels []uint32) (rows *vector.Batch, owners []uint32) {
-	numbers := []uint32{}
-	for i, group := range slices.Backward(groups) {
-		for link := s.latest[group]; link != 0; link = s.previous[link-1] {
-			numbers = append(numbers, link-1)
-			owners = append(owners, labels[i])
-		}
-	}
-	slices.Reverse(numbers)
-	slices.Reverse(owners)
-	rows = vector.NewBatch(typesOf(s.rows))
-	rows.Gather(s.rows, numbers)
-	return rows, owners
+	return s.GroupedRows.Size() + int64(sorting.BytesPerRow*s.Rows.Len)
 }
 
 func (s *sortingAccumulator) Merge(other function.Accumulator, from, into []uint32) error {
-	rows, owners := other.(*sortingAccumulator).members(from, into)
-	return s.Update(owners, rows.Columns, rows.Len)
+	return s.MergeRows(other.(*sortingAccumulator).GroupedRows, from, into)
 }
 
 func (s *sortingAccumulator) Results(groups []uint32, out *vector.Vector) error {
 	labels := vector.AllRows(len(groups))
-	rows, owners := s.members(groups, labels)
-	ids := vector.New(types.Int8)
-	ids.Reset(types.Int8, rows.Len)
-	for i, owner := range owners {
-		ids.Ints[i] = int64(owner)
+	owners := s.RowsOf(groups)
+	rows := vector.NewBatch(s.Types)
+	rows.Gather(s.Rows, owners)
+	ids := vector.FromInts(make([]int64, 0, rows.Len), nil)
+	for label, group := range groups {
+		for range s.Count(group) {
+			ids.Ints = append(ids.Ints, int64(label))
+		}
 	}
+	ids.Len = rows.Len
 	keys := append([]*vector.Vector{ids}, pick(rows, s.positions)...)
 	order, err := sorting.Order(s.ctx, s.keys, keys, rows.Len, s.threads)
 	if err != nil {
@@ -108,7 +70,7 @@ func (s *sortingAccumulator) Results(groups []uint32, out *vector.Vector) error 
 		order = slices.CompactFunc(order, func(a, b uint32) bool { return sorting.Compare(s.keys, keys, int(a), keys, int(b)) == 0 })
 	}
 	plain := s.plain()
-	part := vector.NewBatch(typesOf(rows)[:s.args])
+	part := vector.NewBatch(s.Types[:s.args])
 	plain.Resize(len(groups))
 	for chunk := range slices.Chunk(order, vector.DefaultBatchSize) {
 		part.Gather(rows, chunk)

@@ -7,6 +7,7 @@ import (
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/compute/function"
+	"github.com/pggateway/pggateway/internal/planning/plan"
 )
 
 // compute resets out to a call's value for each row.
@@ -149,7 +150,12 @@ func (c *chunk) valueInFrame(call windowCall, args []*vector.Vector, out *vector
 				return pgerr.New(pgerr.InvalidArgumentForNthValue, "argument of nth_value must be greater than zero")
 			}
 		}
-		for _, piece := range c.pieces(frame, i, call.Frame.Exclude) {
+		pieces := []span{frame}
+		if call.Frame.Exclude != plan.ExcludeNothing {
+			all := c.pieces(frame, i, call.Frame.Exclude)
+			pieces = all[:]
+		}
+		for _, piece := range pieces {
 			size := int64(piece.To - piece.From)
 			if last && size > 0 {
 				rows[i] = uint32(piece.To - 1)

@@ -56,7 +56,7 @@ func processLimit(size string) (int64, error) {
 // heap: most of the heap holds no pointers, so collecting often costs little. A small heap is allowed a fixed amount of
 // garbage instead, or it would be collected every few megabytes.
 func paceCollector(current int) {
-	const usualPercent, mostPercent, leastGarbage = 25, 800, 32 << 20
+	const usualPercent, mostPercent, leastGarbage = 25, 1600, 128 << 20
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
 	percent := int(min(max(100*leastGarbage/(live[0].Value.Uint64()+1), usualPercent), mostPercent))

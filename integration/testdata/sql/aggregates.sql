@@ -355,3 +355,37 @@ SELECT * FROM (SELECT g, id, row_number() OVER (PARTITION BY g ORDER BY n DESC, 
 --> ERROR 22013
 !SELECT ntile(0) OVER () FROM t;
 --> ERROR 22014
+SELECT k, percentile_disc(0.5) WITHIN GROUP (ORDER BY x), percentile_disc(ARRAY[0, 1]) WITHIN GROUP (ORDER BY x DESC) FROM (SELECT i % 2, (CASE WHEN i = 7 THEN 'NaN' WHEN i <> 4 THEN (i - 5) / 3.0 END)::numeric(5,2) FROM generate_series(1, 9) AS i) AS t(k, x) GROUP BY k;
+--> k integer | percentile_disc numeric | percentile_disc numeric[]
+--> 0 | 0.33 | {1.00,-1.00}
+--> 1 | 0.00 | {NaN,-1.33}
+--> SELECT 2
+SELECT k, min(x), max(x), any_value(k::float8) FROM (VALUES (1, 0::float8), (1, '-0'), (2, 'NaN'), (2, 1), (2, '-Infinity'), (3, 'Infinity'), (3, 'Infinity'), (4, NULL)) AS t(k, x) GROUP BY k;
+--> k integer | min double precision | max double precision | any_value double precision
+--> 1 | -0 | -0 | 1
+--> 2 | -Infinity | NaN | 2
+--> 3 | Infinity | Infinity | 3
+--> 4 | NULL | NULL | 4
+--> SELECT 4
+SELECT i, sum(x) OVER w, avg(x) OVER w, count(x) OVER w, count(*) FILTER (WHERE i > 2) OVER w, sum(x * 0.5) FILTER (WHERE i <> 5) OVER w, sum(x * 3000000000000000000) OVER w, ntile(4) OVER (ORDER BY i) FROM (SELECT i, nullif(i % 4, 0) FROM generate_series(1, 9) AS i) AS t(i, x) WINDOW w AS (PARTITION BY i > 7 ORDER BY i ROWS BETWEEN 3 PRECEDING AND 1 PRECEDING);
+--> i integer | sum bigint | avg numeric | count bigint | count bigint | sum numeric | sum numeric | ntile integer
+--> 1 | NULL | NULL | 0 | 0 | NULL | NULL | 1
+--> 2 | 1 | 1.00000000000000000000 | 1 | 0 | 0.5 | 3000000000000000000 | 1
+--> 3 | 3 | 1.5000000000000000 | 2 | 0 | 1.5 | 9000000000000000000 | 1
+--> 4 | 6 | 2.0000000000000000 | 3 | 1 | 3.0 | 18000000000000000000 | 2
+--> 5 | 5 | 2.5000000000000000 | 2 | 2 | 2.5 | 15000000000000000000 | 2
+--> 6 | 4 | 2.0000000000000000 | 2 | 3 | 1.5 | 12000000000000000000 | 3
+--> 7 | 3 | 1.5000000000000000 | 2 | 3 | 1.0 | 9000000000000000000 | 3
+--> 8 | NULL | NULL | 0 | 0 | NULL | NULL | 4
+--> 9 | NULL | NULL | 0 | 1 | NULL | NULL | 4
+--> SELECT 9
+SELECT f, f::numeric, f::real::numeric FROM (VALUES (0::float8), ('-0'), (0.1), (-123456.789012345678), (1e30), (1.5e-30), (1200)) AS t(f);
+--> f double precision | f numeric | f numeric
+--> -0 | 0 | 0
+--> -123456.78901234567 | -123456.789012346 | -123457
+--> 0 | 0 | 0
+--> 0.1 | 0.1 | 0.1
+--> 1.5e-30 | 0.0000000000000000000000000000015 | 0.0000000000000000000000000000015
+--> 1200 | 1200 | 1200
+--> 1e+30 | 1000000000000000000000000000000 | 1000000000000000000000000000000
+--> SELECT 7

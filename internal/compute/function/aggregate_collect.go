@@ -1,10 +1,8 @@
 package function
 
 import (
-	"math"
 	"slices"
 
-	"github.com/pggateway/pggateway/internal/base/memory"
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
@@ -12,7 +10,7 @@ import (
 
 func init() {
 	Declare(aggregateTopic,
-		Def("array_agg(anynonarray) anyarray", aggregator(newCollector)),
+		Def("array_agg(anynonarray) anyarray", collect(nil)),
 		Def("array_agg(anyarray) anyarray", collect(stackArrays)),
 		Def("string_agg(T, T) T for text bytea", joinStrings),
 		Def("json_agg(anyelement) json; jsonb_agg(anyelement) jsonb", collect(aggregateJSONArray), Styled),
@@ -32,133 +30,34 @@ func init() {
 
 func isNull(value any) bool { return value == nil }
 
-// collector keeps all the rows of its arguments. By itself it is array_agg.
+// collector is an aggregate of all the rows of its arguments. By itself it is array_agg.
 type collector struct {
-	call  *Call
-	rows  *vector.Batch
-	bytes int64
-	// The rows of a group are chained from its latest back to its first. A link is a row's number plus one, so that 0
-	// ends a chain.
-	groups   []chain
-	previous []uint32
+	*GroupedRows
+	call *Call
 	// finish, if set, computes a group's result from its arguments, row after row.
 	finish func(call *Call, values []any) (any, error)
-}
-
-type chain struct{ latest, count uint32 }
-
-func newCollector(call *Call) Accumulator {
-	return &collector{call: call, rows: vector.NewBatch(call.Args)}
 }
 
 // collect defines an aggregate that computes its result from all its arguments in one list. It is NULL for no rows.
 func collect(finish func(call *Call, values []any) (any, error)) aggregator {
 	return func(call *Call) Accumulator {
-		return &collector{call: call, rows: vector.NewBatch(call.Args), finish: finish}
+		return &collector{GroupedRows: NewGroupedRows(call.Args), call: call, finish: finish}
 	}
-}
-
-func (c *collector) Resize(groups int) { c.groups = grown(c.groups, groups) }
-
-// Size counts the rows twice, as their arrays grow by doubling.
-func (c *collector) Size() int64 { return sizeOf(c.groups) + sizeOf(c.previous) + 2*c.bytes }
-
-func (c *collector) Release() {
-	memory.Recycle(&c.groups)
-	memory.Recycle(&c.previous)
-	for _, column := range c.rows.Columns {
-		if !column.Type.IsNested() { // Results may still share the elements of lists.
-			column.Recycle()
-		}
-	}
-}
-
-func (c *collector) reserve(rows int) {
-	c.previous = memory.Regrow(c.previous, rows)
-	for _, column := range c.rows.Columns {
-		column.Regrow(rows)
-	}
-}
-
-func (c *collector) Update(groups []uint32, args []*vector.Vector, n int) error {
-	first := len(c.previous)
-	if first+n > math.MaxInt32 {
-		return pgerr.New(pgerr.ProgramLimitExceeded, "an aggregate cannot collect more than %d values", math.MaxInt32)
-	}
-	c.reserve(n)
-	c.bytes += c.rows.Retain(&vector.Batch{Len: n, Columns: args}, nil)
-	c.previous = grown(c.previous, first+n)
-	for i := range n {
-		g := &c.groups[groupOf(groups, i)]
-		c.previous[first+i] = g.latest
-		*g = chain{latest: uint32(first + i + 1), count: g.count + 1}
-	}
-	return nil
-}
-
-// rowsOf returns the rows of each group in turn, in their order. It follows all the chains one link at a time, so that
-// their cache misses overlap.
-func (c *collector) rowsOf(groups []uint32) []uint32 {
-	type walk struct{ link, end uint32 }
-	walks := make([]walk, 0, len(groups))
-	total := uint32(0)
-	for _, g := range groups {
-		if group := c.groups[g]; group.count > 0 {
-			total += group.count
-			walks = append(walks, walk{group.latest, total})
-		}
-	}
-	rows := make([]uint32, total)
-	for len(walks) > 0 {
-		left := 0
-		for _, w := range walks {
-			rows[w.end-1] = w.link - 1
-			walks[left] = walk{c.previous[w.link-1], w.end - 1}
-			left += int(types.BoolToInt(walks[left].link != 0))
-		}
-		walks = walks[:left]
-	}
-	return rows
 }
 
 func (c *collector) Merge(other Accumulator, from, into []uint32) error {
-	o := other.(*collector)
-	step := vector.DefaultBatchSize
-	if o == c {
-		step = 1 // A later pair may read a group that an earlier one changed.
-	}
-	total := 0
-	for _, g := range from {
-		total += int(o.groups[g].count)
-	}
-	c.reserve(total)
-	moving := vector.NewBatch(c.call.Args)
-	var owners []uint32
-	for first := 0; first < len(from); first += step {
-		sources := from[first:min(first+step, len(from))]
-		moving.Gather(o.rows, o.rowsOf(sources))
-		owners = owners[:0]
-		for i, g := range sources {
-			for range o.groups[g].count {
-				owners = append(owners, into[first+i])
-			}
-		}
-		if err := c.Update(owners, moving.Columns, moving.Len); err != nil {
-			return err
-		}
-	}
-	return nil
+	return c.MergeRows(other.(*collector).GroupedRows, from, into)
 }
 
 func (c *collector) Results(groups []uint32, out *vector.Vector) error {
 	out.Reset(c.call.Result, len(groups))
-	rows := c.rowsOf(groups)
+	rows := c.RowsOf(groups)
 	if c.finish == nil {
-		out.Children[0].Gather(c.rows.Columns[0], rows)
+		out.Children[0].Gather(c.Rows.Columns[0], rows)
 	}
 	next := 0
 	for i, g := range groups {
-		count := int(c.groups[g].count)
+		count := c.Count(g)
 		switch {
 		case count == 0:
 			out.SetNull(i)
@@ -179,9 +78,9 @@ func (c *collector) Results(groups []uint32, out *vector.Vector) error {
 }
 
 func (c *collector) boxed(rows []uint32) []any {
-	values := make([]any, 0, len(rows)*len(c.rows.Columns))
+	values := make([]any, 0, len(rows)*len(c.Rows.Columns))
 	for _, row := range rows {
-		for _, column := range c.rows.Columns {
+		for _, column := range c.Rows.Columns {
 			values = append(values, column.Value(int(row)))
 		}
 	}

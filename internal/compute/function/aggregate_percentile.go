@@ -29,10 +29,12 @@ type percentile func(n int, at func(rank int) any, fraction float64) (any, error
 func (p percentile) apply(f *Function) {
 	orderedSet(func(r *ranked) (any, error) { return p.of(r.direct, r.values.Len, r.values.Value) }).apply(f)
 	f.NewUnordered = func(call *Call, descending bool) Accumulator {
-		if layout := call.Args[1].Layout(); layout != types.LayoutInt && layout != types.LayoutFloat {
+		precision, scale, declared := call.Args[1].PrecisionScale()
+		isShort := declared && scale >= 0 && precision < len(types.Pow10)
+		if layout := call.Args[1].Layout(); layout != types.LayoutInt && layout != types.LayoutFloat && !isShort {
 			return nil
 		}
-		return &selection{percentile: p, call: call, descending: descending}
+		return &selection{percentile: p, call: call, descending: descending, scale: scale}
 	}
 }
 
@@ -79,12 +81,14 @@ func continuous(n int, at func(int) any, fraction float64) (any, error) {
 	return addIntervals(gap, below.(types.Duration))
 }
 
-// selection finds percentiles of integers or floats with no sort, in time linear in the rows.
+// selection finds percentiles of integers, floats or short numerics with no sort, in time linear in the rows.
 type selection struct {
 	percentile
 	call       *Call
 	descending bool
-	groups     []selectionGroup
+	// scale is that of numerics.
+	scale  int
+	groups []selectionGroup
 	// room counts the words that the groups' lists can hold.
 	room int
 }
@@ -126,16 +130,36 @@ func (s *selection) Update(groups []uint32, args []*vector.Vector, n int) error 
 			g.fractions = args[0].Value(i)
 		}
 		s.reserve(g, 1)
-		switch {
-		case in.Layout == types.LayoutInt:
-			g.words = append(g.words, in.Ints[i])
-		case math.IsNaN(in.Floats[i]):
-			g.words = append(g.words, math.MaxInt64)
-		default:
-			g.words = append(g.words, floatWord(int64(math.Float64bits(in.Floats[i]))))
-		}
+		g.words = append(g.words, s.wordOf(in, i))
 	}
 	return nil
+}
+
+// wordOf returns the word of a row. That of NaN is the greatest.
+func (s *selection) wordOf(in *vector.Vector, row int) int64 {
+	switch {
+	case in.Layout == types.LayoutInt:
+		return in.Ints[row]
+	case in.Layout != types.LayoutFloat:
+		if digits, isFinite := in.Decimal(row).Round(s.scale).Unscaled(); isFinite {
+			return digits
+		}
+	case !math.IsNaN(in.Floats[row]):
+		return floatWord(int64(math.Float64bits(in.Floats[row])))
+	}
+	return math.MaxInt64
+}
+
+func (s *selection) valueOf(word int64) any {
+	switch layout := s.call.Args[1].Layout(); {
+	case layout == types.LayoutInt:
+		return word
+	case layout == types.LayoutFloat:
+		return math.Float64frombits(uint64(floatWord(word)))
+	case word == math.MaxInt64:
+		return types.DecimalNaN()
+	}
+	return types.NewDecimal(word, s.scale)
 }
 
 func (s *selection) Merge(other Accumulator, from, into []uint32) error {
@@ -168,10 +192,7 @@ func (s *selection) Results(groups []uint32, out *vector.Vector) error {
 			} else if asked == mostSelections+1 {
 				slices.Sort(g.words)
 			}
-			if s.call.Args[1].Layout() == types.LayoutInt {
-				return g.words[rank]
-			}
-			return math.Float64frombits(uint64(floatWord(g.words[rank])))
+			return s.valueOf(g.words[rank])
 		})
 		if err != nil {
 			return err

@@ -235,14 +235,16 @@ func (e *encoder) warm(in *interner, hashes []uint64) {
 		sum += in.slots[hash>>in.shift]
 	}
 	numbers := e.words[:len(hashes)]
+	mask := uint64(len(in.slots) - 1)
 	for i, hash := range hashes {
 		// Only a slot whose hash is the row's leads to a comparison.
-		slot := in.slots[hash>>in.shift]
-		number := max(slot&numberMask, 1) - 1
-		if (slot^hash)>>32 != 0 {
-			number = 0
+		at := hash >> in.shift
+		for in.slots[at] != 0 && (in.slots[at]^hash)>>32 != 0 {
+			at = (at + 1) & mask
 		}
-		numbers[i] = int64(number)
+		numbers[i] = int64(max(in.slots[at]&numberMask, 1) - 1)
+	}
+	for _, number := range numbers {
 		sum += in.strings.Views[number].Head
 	}
 	for i := 0; in.textBytes > 0 && i < len(numbers); i++ {

@@ -120,7 +120,9 @@ func (d *Decoder) dictionary(ctx context.Context, c *Column, source *Source, gro
 		return nil, c.corrupt(err)
 	}
 	if c.Type.Layout() != types.LayoutString {
-		compact, size := p.Compact()
+		// Narrowing the entries pays only if each is looked up many times.
+		const usesPerEntry = 8
+		compact, size := p.copy(int64(usesPerEntry*p.Rows) <= c.Chunk(group).values)
 		return &Dictionary{page: compact, size: size}, nil
 	}
 	strings := vector.New(c.Type)

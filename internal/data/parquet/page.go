@@ -144,13 +144,19 @@ func widen[W kernel.Wide](dst []W, p *Page, from int) {
 
 // Compact returns a copy that shares no buffer with p and is as narrow as its values allow, and
 // the copy's size.
-func (p *Page) Compact() (*Page, int64) {
+func (p *Page) Compact() (*Page, int64) { return p.copy(true) }
+
+func (p *Page) copy(narrowed bool) (*Page, int64) {
 	c := &Page{Rows: p.Rows, Valid: slices.Clone(p.Valid), Dict: p.Dict, Values: p.Values,
 		Offsets: slices.Clone(p.Offsets), Text: p.Text, Gap: p.Gap}
-	switch p.Width {
-	case 4:
+	switch {
+	case p.Width > 0 && !narrowed:
+		c.Width = p.Width
+		c.Base = p.Base
+		c.Codes = slices.Clone(p.Codes)
+	case p.Width == 4:
 		narrow(c, kernel.View[int32](p.Codes), p.Base)
-	case 8:
+	case p.Width == 8:
 		narrow(c, kernel.View[int64](p.Codes), p.Base)
 	}
 	size := int64(unsafe.Sizeof(*c)) + int64(8*len(c.Valid)+len(c.Codes)+4*len(c.Offsets)+cap(c.Text))
