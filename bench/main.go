@@ -94,7 +94,7 @@ func (b *bench) checkFlags() (err error) {
 // experiments are the suites that are not a list of queries to compare.
 var experiments = map[string]func(*bench, context.Context) error{
 	"clients": (*bench).clients, "threads": (*bench).threadScaling, "files": (*bench).fileScaling, "estimates": (*bench).estimates,
-	"reflections": (*bench).reflections, "rows": (*bench).rowScaling, "memory": (*bench).memoryLimit,
+	"reflections": (*bench).reflections, "rows": (*bench).rowScaling, "memory": (*bench).memoryLimit, "export": (*bench).export,
 	"functions": (*bench).functions,
 }
 

@@ -20,7 +20,7 @@ import (
 	"github.com/pggateway/pggateway/internal/base/testenv"
 )
 
-var exampleBlock = regexp.MustCompile("(?s)```(sql|sh|yaml)\n(.*?)```")
+var exampleBlock = regexp.MustCompile("(?s)```(sql|sh|yaml|python)\n(.*?)```")
 
 func page(t *testing.T, name string) string {
 	text, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", name))
@@ -29,7 +29,7 @@ func page(t *testing.T, name string) string {
 }
 
 func TestTheExamplesInTheDocsRun(t *testing.T) {
-	for _, name := range []string{"iceberg.md", "types.md", "transactions.md", "import.md", "configuration.md"} {
+	for _, name := range []string{"iceberg.md", "types.md", "transactions.md", "import.md", "arrow.md", "configuration.md"} {
 		t.Chdir(t.TempDir())
 		blocks := exampleBlock.FindAllStringSubmatch(page(t, name), -1)
 		if len(blocks) == 0 {
@@ -43,7 +43,7 @@ func TestTheExamplesInTheDocsRun(t *testing.T) {
 				}
 			case "yaml":
 				succeed(t, "query", "--config", tempFile(t, "example.yaml", block[2]), "SELECT 1")
-			default:
+			case "sh":
 				shell(t, block[2])
 			}
 		}
@@ -120,6 +120,22 @@ func TestTheReadmeLoadsAndServesAFile(t *testing.T) {
 	testenv.Await(t, "postgres://test@127.0.0.1:"+port+"/lakehouse?sslmode=disable")
 	if got := shell(t, lines[3]); !strings.Contains(got, "(10 rows)") {
 		t.Errorf("psql gave %s", got)
+	}
+}
+
+func TestAResultArrivesInADataFrame(t *testing.T) {
+	python := testenv.Tool(t, "python")
+	if exec.Command(python, "-c", "import polars, psycopg2").Run() != nil {
+		testenv.Missing(t, "Python lacks polars or psycopg2; make tools installs them")
+	}
+	port := strconv.Itoa(testenv.FreePort(t))
+	testenv.Start(t, process("serve", "--warehouse", t.TempDir(), "--listen", "127.0.0.1:"+port), syscall.SIGTERM)
+	testenv.Await(t, "postgres://test@127.0.0.1:"+port+"/lakehouse?sslmode=disable")
+	script := strings.ReplaceAll(examples(t, "arrow.md", "python")[0], "5433", port)
+	output, err := exec.Command(python, "-c", script).CombinedOutput()
+	// The example's last line shows in a comment what it prints.
+	if err != nil || !strings.HasSuffix(script, "  # "+string(output)) {
+		t.Errorf("the example gave %v and\n%s", err, output)
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 	"golang.org/x/text/encoding/charmap"
@@ -127,21 +128,34 @@ func TestWhatATableCannotKeepIsRefused(t *testing.T) {
 	fail(t, "cannot hold the value 24:00:00", "query", "--warehouse", warehouse, "CREATE TABLE midnight AS SELECT time '24:00'")
 }
 
-// parquetFile holds one value, given as JSON, in the column x.
+// oneValue holds a value, given as JSON, in the column x.
+func oneValue(t *testing.T, kind arrow.DataType, value string) arrow.RecordBatch {
+	t.Helper()
+	schema := arrow.NewSchema([]arrow.Field{{Name: "x", Type: kind, Nullable: true}}, nil)
+	record, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader(`[{"x": `+value+`}]`))
+	must(t, err)
+	return record
+}
+
 func parquetFile(t *testing.T, kind arrow.DataType, value string) string {
 	t.Helper()
-	table, err := array.TableFromJSON(
-		memory.DefaultAllocator,
-		arrow.NewSchema([]arrow.Field{{Name: "x", Type: kind, Nullable: true}}, nil),
-		[]string{`[{"x": ` + value + `}]`},
-	)
-	must(t, err)
+	record := oneValue(t, kind, value)
 	var data bytes.Buffer
-	must(t, pqarrow.WriteTable(table, &data, 1, nil, pqarrow.DefaultWriterProps()))
+	must(t, pqarrow.WriteTable(array.NewTableFromRecords(record.Schema(), []arrow.RecordBatch{record}), &data, 1, nil, pqarrow.DefaultWriterProps()))
 	return tempFile(t, "x.parquet", data.String())
 }
 
-func TestParquetValuesKeepTheirMeaning(t *testing.T) {
+// arrowFile has a name that does not tell its format.
+func arrowFile(t *testing.T, kind arrow.DataType, value string) string {
+	t.Helper()
+	var data bytes.Buffer
+	stream := ipc.NewWriter(&data)
+	must(t, stream.Write(oneValue(t, kind, value)))
+	must(t, stream.Close())
+	return tempFile(t, "x", data.String())
+}
+
+func TestParquetAndArrowValuesKeepTheirMeaning(t *testing.T) {
 	const refused = "refused"
 	plain := arrow.PrimitiveTypes
 	nanos := &arrow.TimestampType{Unit: arrow.Nanosecond}
@@ -172,6 +186,8 @@ func TestParquetValuesKeepTheirMeaning(t *testing.T) {
 		{arrow.FixedWidthTypes.Time64us, `"00:00:01.5"`, "time(0)", refused, refused},
 		{arrow.FixedWidthTypes.Time64us, `"00:00:01.5"`, "time(1)", "00:00:01.5", refused},
 		{arrow.BinaryTypes.Binary, `"YQ=="`, "text", "a", "a"},
+		{arrow.ListOf(plain.Int64), "[5]", "smallint[]", "{5}", refused},
+		{arrow.ListOf(plain.Int64), "[70000]", "smallint[]", refused, refused},
 		{arrow.ListOf(plain.Int32), "[5]", "date[]", refused, refused},
 		{arrow.ListOf(plain.Int32), "[5]", "bigint[]", "{5}", "{5}"},
 		{arrow.FixedWidthTypes.Time64ns, `"00:00:01.000000001"`, "time", refused, refused},
@@ -197,6 +213,11 @@ func TestParquetValuesKeepTheirMeaning(t *testing.T) {
 		); imported != c.imported || foreign != c.foreign ||
 			strings.Contains(report, "XX000") {
 			t.Errorf("%s as %s: imported %s, and read in place %s; %s", c.kind, c.column, imported, foreign, report)
+		}
+		query("TRUNCATE t")
+		_, report, _ = invoke("", "import", "--warehouse", warehouse, "--table", "t", arrowFile(t, c.kind, c.value))
+		if imported := query("TABLE t"); imported != c.imported || strings.Contains(report, "XX000") {
+			t.Errorf("%s as %s: imported %s from Arrow; %s", c.kind, c.column, imported, report)
 		}
 	}
 }

@@ -165,31 +165,37 @@ func (w *Writer) writeHalves(batch *vector.Batch) error {
 func flatSize(batch *vector.Batch) int64 {
 	size := batch.Size()
 	for _, v := range batch.Columns {
-		size += codedBytes(v, 0, v.Len)
+		size += codedBytes(v)
 	}
 	return size
 }
 
-// codedBytes counts the bytes of the long strings that rows [from, to) take from dictionaries, at any depth.
-func codedBytes(v *vector.Vector, from, to int) (bytes int64) {
+// codedBytes counts the bytes of the long strings that a vector's rows take from dictionaries, at any depth.
+func codedBytes(v *vector.Vector) (bytes int64) {
 	switch {
-	case v.Dict != nil && len(v.Dict.Buffers) > 0:
-		for _, code := range v.Codes[from:to] {
+	case !hasLongEntries(v):
+	case v.Dict != nil:
+		for _, code := range v.Codes[:v.Len] {
 			if w := v.Dict.Views[code]; !w.IsInline() {
 				bytes += int64(w.Len())
 			}
 		}
 	case v.Layout == types.LayoutList:
-		for row := from; row < to; row++ {
-			first, end := v.Elements(row)
-			bytes += codedBytes(v.Children[0], first, end)
-		}
-	case v.Layout == types.LayoutStruct:
+		return codedBytes(v.AllElements(new(vector.Vector)))
+	default:
 		for _, child := range v.Children {
-			bytes += codedBytes(child, from, to)
+			bytes += codedBytes(child)
 		}
 	}
 	return bytes
+}
+
+// hasLongEntries reports whether a dictionary of the vector, or of a part of it, may have a string that is not inline.
+func hasLongEntries(v *vector.Vector) bool {
+	if v.Layout == types.LayoutList || v.Layout == types.LayoutStruct {
+		return slices.ContainsFunc(v.Children, hasLongEntries)
+	}
+	return v.Dict != nil && len(v.Dict.Buffers) > 0
 }
 
 func (w *Writer) flush() error {
