@@ -1,15 +1,17 @@
 package wire
 
 import (
+	"encoding/binary"
 	"io"
+	"math"
 
 	"github.com/jackc/pgproto3/v2"
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 )
 
-func copyFormats(binary bool, columns int) (overall byte, each []uint16) {
-	if binary {
+func copyFormats(isBinary bool, columns int) (overall byte, each []uint16) {
+	if isBinary {
 		overall = pgproto3.BinaryFormat
 	}
 	for range columns {
@@ -19,9 +21,9 @@ func copyFormats(binary bool, columns int) (overall byte, each []uint16) {
 }
 
 // CopyIn implements engine.Client.
-func (c *connection) CopyIn(binary bool, columns int) (io.Reader, error) {
+func (c *connection) CopyIn(isBinary bool, columns int) (io.Reader, error) {
 	c.watch.stop()
-	overall, each := copyFormats(binary, columns)
+	overall, each := copyFormats(isBinary, columns)
 	c.send(&pgproto3.CopyInResponse{OverallFormat: overall, ColumnFormatCodes: each})
 	return &copyReader{connection: c}, c.flush()
 }
@@ -69,8 +71,8 @@ func (r *copyReader) next() error {
 }
 
 // CopyOut implements engine.Client.
-func (c *connection) CopyOut(binary bool, columns int) (io.WriteCloser, error) {
-	overall, each := copyFormats(binary, columns)
+func (c *connection) CopyOut(isBinary bool, columns int) (io.WriteCloser, error) {
+	overall, each := copyFormats(isBinary, columns)
 	c.send(&pgproto3.CopyOutResponse{OverallFormat: overall, ColumnFormatCodes: each})
 	return &copyWriter{connection: c}, nil
 }
@@ -82,12 +84,30 @@ type copyWriter struct {
 
 // Write sends one message. Clients expect a message for each row, in the formats that have rows.
 func (w *copyWriter) Write(data []byte) (int, error) {
+	if len(data) >= flushBytes {
+		return len(data), w.writeLarge(data)
+	}
 	w.message.Data = data
 	w.send(&w.message)
 	if len(w.out) >= flushBytes || w.broken != nil {
 		return len(data), w.flush()
 	}
 	return len(data), nil
+}
+
+// writeLarge sends a message without copying its data into the connection's buffer.
+func (w *copyWriter) writeLarge(data []byte) error {
+	const lengthBytes = 4
+	if len(data) > math.MaxInt32-lengthBytes {
+		return pgerr.New(pgerr.ProgramLimitExceeded, "a row of %d bytes is too long for a message", len(data))
+	}
+	w.out = binary.BigEndian.AppendUint32(append(w.out, 'd'), uint32(lengthBytes+len(data)))
+	if err := w.flush(); err != nil {
+		return err
+	}
+	// The deadline of that flush covers this write too, and the next flush reports its failure.
+	_, w.broken = w.conn.Write(data)
+	return w.flush()
 }
 
 func (w *copyWriter) Close() error {

@@ -141,7 +141,10 @@ func parquetFile(t *testing.T, kind arrow.DataType, value string) string {
 	t.Helper()
 	record := oneValue(t, kind, value)
 	var data bytes.Buffer
-	must(t, pqarrow.WriteTable(array.NewTableFromRecords(record.Schema(), []arrow.RecordBatch{record}), &data, 1, nil, pqarrow.DefaultWriterProps()))
+	must(
+		t,
+		pqarrow.WriteTable(array.NewTableFromRecords(record.Schema(), []arrow.RecordBatch{record}), &data, 1, nil, pqarrow.DefaultWriterProps()),
+	)
 	return tempFile(t, "x.parquet", data.String())
 }
 

@@ -1,6 +1,7 @@
 package arrowformat
 
 import (
+	"encoding/binary"
 	"slices"
 	"unsafe"
 
@@ -193,16 +194,22 @@ func (b *builder) appendLists(v *vector.Vector) {
 }
 
 func (b *builder) appendStrings(v *vector.Vector) {
-	v = v.Flat(&b.scratch)
 	ends, _ := b.extendEnds(v.Len)
 	text := b.values
-	for i := range ends {
-		switch w := &v.Views[i]; {
-		case v.IsNull(i):
+	valid := v.Valid
+	views, codes := v.Views, vector.AllRows(v.Len)
+	if v.Dict != nil {
+		views, codes = v.Dict.Views, v.Codes
+	}
+	for i, code := range codes[:len(ends)] {
+		switch w := &views[code]; {
+		case valid != nil && !valid.Get(i):
 		case w.IsInline() && cap(text)-len(text) >= vector.MaxInline:
-			// A copy of a fixed size needs no call. The next string overwrites the excess.
+			// Two stores of a fixed size need no call. The next string overwrites the excess.
 			at := len(text)
-			*(*[vector.MaxInline]byte)(text[at : at+vector.MaxInline]) = *(*[vector.MaxInline]byte)(unsafe.Add(unsafe.Pointer(w), 4))
+			room := text[at : at+vector.MaxInline]
+			binary.LittleEndian.PutUint32(room, uint32(w.Head>>32))
+			binary.LittleEndian.PutUint64(room[4:], w.Tail)
 			text = text[:at+w.Len()]
 		default:
 			text = append(text, v.String(i)...)

@@ -47,10 +47,10 @@ type encoder interface {
 	Abandon() error
 }
 
-// The size at which a group of rows is written. A record batch stays in the processor's cache on its way to the socket.
-// A row group is larger, because each one adds to the footer.
+// The size at which a group of rows is written. A row group is the larger, because each one adds to the
+// footer, which is held until the end.
 const (
-	recordBatchRows, recordBatchBytes = 64 << 10, 1 << 20
+	recordBatchRows, recordBatchBytes = 64 << 10, 2 << 20
 	rowGroupRows, rowGroupBytes       = 1 << 20, 32 << 20
 )
 
@@ -58,7 +58,7 @@ const (
 const maxRowBytes = 1 << 30
 
 // pieceBytes bounds each write. Over a connection that is one message, which both ends hold whole.
-const pieceBytes = 64 << 10
+const pieceBytes = 1 << 20
 
 type inPieces struct{ out io.Writer }
 
@@ -89,7 +89,8 @@ type Writer struct {
 // NewWriter prepares to write rows that have the given columns. It writes nothing yet. The style is that of the values
 // that become text. The group of rows that it holds is charged to the account.
 func NewWriter(out io.Writer, format Format, columns []types.Field, style *types.Style, account *memory.Account) (*Writer, error) {
-	w := &Writer{out: bufio.NewWriterSize(inPieces{out}, pieceBytes), memory: account}
+	// This buffer gathers the small writes. The large ones pass it by.
+	w := &Writer{out: bufio.NewWriter(inPieces{out}), memory: account}
 	if err := format.checkNames(columns); err != nil {
 		return nil, err
 	}
@@ -195,7 +196,11 @@ func hasLongEntries(v *vector.Vector) bool {
 	if v.Layout == types.LayoutList || v.Layout == types.LayoutStruct {
 		return slices.ContainsFunc(v.Children, hasLongEntries)
 	}
-	return v.Dict != nil && len(v.Dict.Buffers) > 0
+	if v.Dict == nil || len(v.Dict.Buffers) == 0 {
+		return false
+	}
+	// Looking through a dictionary pays only if that is shorter than the vector.
+	return v.Dict.Len > v.Len || slices.ContainsFunc(v.Dict.Views[:v.Dict.Len], func(w vector.View) bool { return !w.IsInline() })
 }
 
 func (w *Writer) flush() error {
