@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -166,6 +167,7 @@ func TestWhatAColumnarFormatCannotHoldIsRefused(t *testing.T) {
 		for _, value := range []string{"date 'infinity'", "ARRAY[timestamp '-infinity']", "ROW(time '24:00')", "'NaN'::numeric(5,2)"} {
 			refused(format, value, "22003")
 		}
+		refused(format, "(6e37::numeric(38) + 6e37::numeric(38))", "22003")
 		refused(format, "ARRAY[[1], [2]]", "0A000")
 		refused(format, "'[0:0]={1}'::int[]", "0A000")
 		db.fails(t, "42601", "COPY (SELECT 1) TO STDOUT (HEADER, FORMAT "+format+")")
@@ -255,6 +257,7 @@ func TestBadColumnarUploadsLeaveNothing(t *testing.T) {
 		{"interval", arrow.FixedWidthTypes.Duration_ns, "[0, 1]", "22008"},
 		{"text", arrow.BinaryTypes.String, `["a", "\u0000"]`, "22021"},
 		{"jsonb", arrow.BinaryTypes.String, `["1", "NA"]`, "22P02"},
+		{"jsonb", arrow.ListOf(arrow.ListOf(arrow.BinaryTypes.String)), `[[], [["\u0000"]]]`, "22P05"},
 		{"real", arrow.PrimitiveTypes.Float64, "[0.1, 0.123456789012]", "22000"},
 	} {
 		db.exec(t, "DROP TABLE IF EXISTS t; CREATE TABLE t (v "+c.column+")")
@@ -284,4 +287,27 @@ func TestBadColumnarUploadsLeaveNothing(t *testing.T) {
 		t.Errorf("a record batch larger than the memory limit gave %s %s", failure.Code, failure.Message)
 	}
 	db.expect(t, "SELECT count(*) FROM t", "0")
+}
+
+// canceling cancels a connection's statement when the first data arrives.
+type canceling struct {
+	t    *testing.T
+	db   database
+	once sync.Once
+}
+
+func (c *canceling) Write(p []byte) (int, error) {
+	c.once.Do(func() { must(c.t, c.db.CancelRequest(c.t.Context())) })
+	return len(p), nil
+}
+
+// The query has no end, so its rows must leave while it runs.
+func TestAColumnarDownloadStreamsUntilItIsCanceled(t *testing.T) {
+	db := connect(t, startGateway(t).url+"&pggateway.memory_limit=4MB")
+	for _, format := range columnarFormats {
+		_, err := db.CopyTo(t.Context(), &canceling{t: t, db: db}, "COPY (SELECT generate_series(1, 1e15::bigint)) TO STDOUT (FORMAT "+format+")")
+		if err == nil || asPgError(err).Code != "57014" {
+			t.Errorf("%s gave %v", format, err)
+		}
+	}
 }

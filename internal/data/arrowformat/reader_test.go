@@ -32,11 +32,11 @@ func streamOf(t testing.TB, record arrow.RecordBatch, options ...ipc.Option) []b
 	return out.Bytes()
 }
 
-// samples returns a plain stream, a compressed one and a file, each with columns of many types.
-func samples(t testing.TB) [][]byte {
+// sampleRecord has three rows, and columns of many types.
+func sampleRecord(t testing.TB) arrow.RecordBatch {
 	text := `["a", null, "` + longText + `"]`
 	const numbers, lists = "[1, null, 3]", "[[1, 2], null, [3, null]]"
-	record := recordOf(
+	return recordOf(
 		fromJSON(t, arrow.Null, "[null, null, null]"),
 		fromJSON(t, arrow.FixedWidthTypes.Boolean, "[true, null, false]"),
 		fromJSON(t, arrow.PrimitiveTypes.Int64, numbers),
@@ -53,6 +53,11 @@ func samples(t testing.TB) [][]byte {
 		fromJSON(t, arrow.StructOf(arrow.Field{Name: "n", Type: arrow.PrimitiveTypes.Uint64, Nullable: true}), `[{"n": 1}, null, {}]`),
 		fromJSON(t, arrow.MapOf(arrow.BinaryTypes.String, arrow.ListOf(arrow.PrimitiveTypes.Int8)), `[[{"key": "k", "value": [1]}], null, []]`),
 	)
+}
+
+// samples returns a plain stream, a compressed one and a file.
+func samples(t testing.TB) [][]byte {
+	record := sampleRecord(t)
 	var file bytes.Buffer
 	w, err := ipc.NewFileWriter(&file, ipc.WithSchema(record.Schema()))
 	must(t, err)
@@ -167,6 +172,29 @@ func TestRowsThatShareALargeValueComeInSmallBatches(t *testing.T) {
 		})
 		if err != nil || read != rows {
 			t.Errorf("%d rows were read in small batches, and then came %v", read, err)
+		}
+	}
+}
+
+func TestOneRecordBatchIsHeldAtATime(t *testing.T) {
+	for _, options := range [][]ipc.Option{nil, {ipc.WithLZ4()}} {
+		var data bytes.Buffer
+		w := ipc.NewWriter(&data, options...)
+		for range 5 {
+			must(t, w.Write(sampleRecord(t)))
+		}
+		must(t, w.Close())
+		account := memory.NewPool(testMemory).NewAccount(0)
+		r, err := OpenStream(&data, account)
+		must(t, err)
+		var held []int64
+		for range 5 {
+			_, err := r.Next()
+			must(t, err)
+			held = append(held, account.Used())
+		}
+		if held[0] == 0 || held[4] != held[0] {
+			t.Errorf("after each record batch, the reader held %v bytes", held)
 		}
 	}
 }

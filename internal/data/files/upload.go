@@ -161,6 +161,8 @@ func checkingText(f *file, columns []catalog.Column, consume func(*vector.Batch)
 func checkText(v *vector.Vector, row int) (err error) {
 	switch {
 	case v.IsNull(row):
+	case v.Type.Kind == types.KindJSONB && strings.Contains(v.String(row), `\u0000`): // A map's string may have had a zero byte.
+		_, err = types.ParseJSONB(v.String(row))
 	case v.Type.IsCharacters():
 		return types.CheckEncoding(v.String(row))
 	case v.Layout == types.LayoutList:
