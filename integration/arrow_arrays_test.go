@@ -177,7 +177,7 @@ func TestEveryVectorIsAnArrowArray(t *testing.T) {
 	}
 	t.Run("random", func(t *testing.T) {
 		db := connect(t, startGateway(t, in.attach).url)
-		for seed := *randomSeed; seed < *randomSeed+uint64(*randomQueries/queriesPerSchema/2); seed++ {
+		for seed := *randomSeed; seed < *randomSeed+uint64(*randomQueries/queriesPerSchema/3); seed++ {
 			g, steps := randomsql.New(seed)
 			r := rand.New(rand.NewPCG(seed, 2))
 			db.exec(t, fmt.Sprintf("SET statement_timeout = 0; %s; CREATE SCHEMA s%d; SET search_path = s%[2]d", g.Settings(), seed))

@@ -31,8 +31,9 @@ type decoder struct {
 const null = -1
 
 const (
-	// rowBytes allows for a row's value in a vector, and for its place in a list of rows.
-	rowBytes      = 24
+	// placeBytes is the size of an entry in a list of rows. rowBytes adds that of the row's value in a vector.
+	placeBytes    = 8
+	rowBytes      = placeBytes + 16
 	maxBatchBytes = 4 * vector.BatchBytes
 	maxRowBytes   = 256 << 20
 )
@@ -177,17 +178,26 @@ func (d *decoder) readLists(field *parquet.Field, a array.ListLike, rows []int) 
 	v := new(vector.Vector)
 	v.Reset(types.ArrayOf(element.Type), len(rows))
 	setNulls(v, rows)
-	var elementRows []int
+	var total int32
 	for i, row := range rows {
-		v.Offsets[i] = int32(len(elementRows))
+		v.Offsets[i] = total
 		if row == null {
 			continue
 		}
 		from, to := a.ValueOffsets(row)
-		if err := d.charge(int(to-from), 8); err != nil {
+		if err := d.charge(int(to-from), placeBytes); err != nil {
 			return nil, err
 		}
 		v.Sizes[i] = int32(to - from)
+		total += v.Sizes[i]
+	}
+	elementRows := memory.Make[int](0, int(total))
+	defer memory.Recycle(&elementRows)
+	for i, row := range rows {
+		if v.Sizes[i] == 0 {
+			continue
+		}
+		from, to := a.ValueOffsets(row)
 		for at := from; at < to; at++ {
 			elementRows = append(elementRows, int(at))
 		}
