@@ -232,7 +232,7 @@ func TestColumnarUploadsMatchAndConvertColumns(t *testing.T) {
 
 // streamOf returns an Arrow stream of one column, whose values are given in JSON.
 func streamOf(t *testing.T, arrowType arrow.DataType, values string) []byte {
-	column, _, err := array.FromJSON(memory.DefaultAllocator, arrowType, strings.NewReader(values), array.WithUseNumber())
+	column, _, err := array.FromJSON(memory.DefaultAllocator, arrowType, strings.NewReader(values))
 	must(t, err)
 	schema := arrow.NewSchema([]arrow.Field{{Name: "v", Type: arrowType, Nullable: true}}, nil)
 	var data bytes.Buffer
