@@ -21,6 +21,8 @@ type dictionaryBuilder struct {
 	// translated has the code plus one of each entry of source that has been met. source is a vector's dictionary.
 	source     *vector.Vector
 	translated []uint32
+	// touched keeps the compiler from dropping the loads that touch makes.
+	touched byte
 }
 
 var dictionarySeed = maphash.MakeSeed()
@@ -99,8 +101,9 @@ func (d *dictionaryBuilder) string(code uint32) string {
 	return unsafe.String(unsafe.SliceData(text), len(text))
 }
 
-func (d *dictionaryBuilder) encodeString(text string, shift uint) uint32 {
-	hash := maphash.String(dictionarySeed, text) & hashBits
+func hashString(text string) uint64 { return maphash.String(dictionarySeed, text) & hashBits }
+
+func (d *dictionaryBuilder) encodeString(text string, hash uint64, shift uint) uint32 {
 	for at := int(hash >> shift); ; at = (at + 1) & (len(d.slots) - 1) {
 		slot := d.slots[at]
 		if slot == 0 {
@@ -115,6 +118,55 @@ func (d *dictionaryBuilder) encodeString(text string, shift uint) uint32 {
 	}
 }
 
+// encodeEach takes a block of strings through each step of a lookup before the next step. The loads of one step do not
+// depend on one another, so the processor waits for their cache misses together.
+func (d *dictionaryBuilder) encodeEach(codes []uint32, v *vector.Vector, shift uint) {
+	const blockSize = 64
+	var hashes [blockSize]uint64
+	var texts, found [blockSize]string
+	for from := 0; from < v.Len; from += blockSize {
+		block := codes[from:min(from+blockSize, v.Len)]
+		var touched byte
+		bytes := 0
+		for i := range block {
+			texts[i] = v.String(from + i)
+			touched += touch(texts[i])
+			bytes += len(texts[i])
+		}
+		// The strings that are found below must not move while new ones are added.
+		d.text = memory.Regrow(d.text, bytes)
+		for i := range block {
+			hashes[i] = hashString(texts[i])
+		}
+		for i := range block {
+			block[i] = uint32(d.slots[hashes[i]>>shift])
+		}
+		for i, code := range block {
+			found[i] = ""
+			if code != 0 {
+				found[i] = d.string(code - 1)
+				touched += touch(found[i])
+			}
+		}
+		d.touched = touched
+		for i := range block {
+			if block[i] != 0 && found[i] == texts[i] {
+				block[i]--
+			} else {
+				block[i] = d.encodeString(texts[i], hashes[i], shift)
+			}
+		}
+	}
+}
+
+// touch loads both ends of a string into the processor's cache.
+func touch(text string) byte {
+	if text == "" {
+		return 0
+	}
+	return text[0] + text[len(text)-1]
+}
+
 // encodeStrings hashes each entry of a vector's own dictionary only once, unless that is far larger than the vector.
 func (d *dictionaryBuilder) encodeStrings(codes []uint32, v *vector.Vector) {
 	const mostEntriesPerRow = 256
@@ -124,9 +176,7 @@ func (d *dictionaryBuilder) encodeStrings(codes []uint32, v *vector.Vector) {
 		d.ends = append(d.ends, 0)
 	}
 	if v.Dict == nil || v.Dict != d.source && v.Dict.Len > mostEntriesPerRow*v.Len {
-		for i := range codes {
-			codes[i] = d.encodeString(v.String(i), shift)
-		}
+		d.encodeEach(codes, v, shift)
 		return
 	}
 	if v.Dict != d.source {
@@ -136,7 +186,8 @@ func (d *dictionaryBuilder) encodeStrings(codes []uint32, v *vector.Vector) {
 	}
 	for i, entry := range v.Codes[:v.Len] {
 		if d.translated[entry] == 0 {
-			d.translated[entry] = d.encodeString(v.Dict.String(int(entry)), shift) + 1
+			text := v.Dict.String(int(entry))
+			d.translated[entry] = d.encodeString(text, hashString(text), shift) + 1
 		}
 		codes[i] = d.translated[entry] - 1
 	}
