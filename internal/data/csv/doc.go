@@ -3,5 +3,5 @@
 //
 // encoding/csv cannot tell a quoted field from a bare one, and knows one quote and one kind of line end.
 //
-// It imports only the base layer. Start at Sniff, then Evidence.
+// It imports only the base layer. Start at Sniff, then Reader and Evidence.
 package csv

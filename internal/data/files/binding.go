@@ -18,8 +18,6 @@ type binding struct {
 	// sources has a column's position in the file, or -1 for one that has a constant.
 	sources   []int
 	constants []any
-	// whole is the survey of all of the file, once Read has made it for a file of which only a sample had been surveyed.
-	whole *survey
 }
 
 // hasSource reports whether the file holds any of the columns.

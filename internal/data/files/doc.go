@@ -2,4 +2,5 @@
 // foreign tables, and for COPY FROM in the first two formats. Folders named key=value are columns.
 //
 // It imports arrowformat, csv, parquet, catalog and the layers below them. Start at Set, then Read and Table.
+// textPass shows how text is parsed in parallel, and Load how it is parsed only once.
 package files

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -25,6 +26,7 @@ func (s *Set) Read(ctx context.Context, columns []catalog.Column, consume func(*
 	if err != nil {
 		return err
 	}
+	s.startReading(columns, bindings)
 	consume = checkingPrecision(columns, consume)
 	for _, b := range bindings {
 		switch b.format {
@@ -39,7 +41,7 @@ func (s *Set) Read(ctx context.Context, columns []catalog.Column, consume func(*
 			return err
 		}
 	}
-	return s.confirmGuess(ctx, columns, bindings)
+	return s.confirmGuess(ctx)
 }
 
 // bindAll returns a binding for each file that is not empty.
@@ -113,11 +115,9 @@ func (s *Set) readText(ctx context.Context, b *binding, n *inference, consume fu
 		batch.Columns = append(batch.Columns, vector.New(column.Type))
 	}
 	for {
-		if err := r.fill(batch); err != nil {
+		err := r.fill(batch)
+		if err := cmp.Or(s.reviewGuess(ctx, r.pass, batch.Len == 0), err); err != nil || batch.Len == 0 {
 			return err
-		}
-		if batch.Len == 0 {
-			return s.completeSurvey(b, r.pass.tally)
 		}
 		for i, column := range b.columns {
 			v := batch.Columns[i]

@@ -191,6 +191,6 @@ func (p *textPass) next() ([]*textBatch, error) {
 		p.forked.Store(p.tally.fork())
 	}
 	p.rest = result.rest
-	p.hasEnded = result.IsLast
+	p.hasEnded = result.IsLast && result.err == nil
 	return result.batches, cmp.Or(result.err, result.failure)
 }
