@@ -1,5 +1,7 @@
 package types
 
+import "math"
+
 // Nearly all the numbers and dates in files are written in the plain forms that are read here, which mean the same to
 // PostgreSQL under any setting and to a reader of CSV. What these functions decline is left to the general parsers.
 
@@ -9,14 +11,15 @@ type PlainNumber struct {
 	Whole, Fraction int
 }
 
-// ReadPlainNumber reads a number such as 12, -7 or 0.50, of up to 18 digits. It declines 007, .5, 5. and -0.
+// ReadPlainNumber reads a number such as 12, -7 or 0.50, of up to 18 digits besides a 0 before the point.
+// It declines 007, .5, 5. and -0.
 func ReadPlainNumber(s string) (n PlainNumber, ok bool) {
 	const mostDigits = 18
 	negative := s != "" && s[0] == '-'
 	if negative {
 		s = s[1:]
 	}
-	if len(s) > mostDigits+1 {
+	if len(s) > mostDigits+len("0.") || len(s) > mostDigits+len(".") && s[0] != '0' {
 		return n, false
 	}
 	at := 0
@@ -25,7 +28,14 @@ func ReadPlainNumber(s string) (n PlainNumber, ok bool) {
 	}
 	n.Whole = at
 	if at+1 < len(s) && s[at] == '.' {
-		for at++; at < len(s) && isDigit(s[at]); at++ {
+		for at++; at+wordBytes <= len(s); at += wordBytes {
+			eight, ok := readEightDigits(wordAt(s, at))
+			if !ok {
+				return n, false
+			}
+			n.Digits = 100_000_000*n.Digits + eight
+		}
+		for ; at < len(s) && isDigit(s[at]); at++ {
 			n.Digits = 10*n.Digits + int64(s[at]-'0')
 		}
 		n.Fraction = at - n.Whole - 1
@@ -37,6 +47,38 @@ func ReadPlainNumber(s string) (n PlainNumber, ok bool) {
 		n.Digits = -n.Digits
 	}
 	return n, true
+}
+
+// Double returns the nearest double, if that surely gives the number back when it is printed with as many digits.
+func (n PlainNumber) Double() (value float64, ok bool) {
+	const alwaysFits, almostHalf = 1e15, 0.499
+	unit := float64(Pow10[n.Fraction])
+	value = float64(n.Digits) / unit
+	if max(n.Digits, -n.Digits) < alwaysFits {
+		return value, true
+	}
+	// gapTo is how far the number is from a double, in units of its last digit. The fused multiplication gives what the
+	// product rounds off, so the gap comes out almost exactly.
+	gapTo := func(double float64) float64 {
+		product := float64(double * unit)
+		whole := int64(product)
+		return float64(n.Digits-whole) - (product - float64(whole)) - math.FMA(double, unit, -product)
+	}
+	value += gapTo(value) / unit
+	spacing := math.Abs(value-math.Float64frombits(math.Float64bits(value)-1)) * unit
+	return value, math.Abs(gapTo(value)) < almostHalf*min(spacing, 1)
+}
+
+// readEightDigits returns the number that the bytes of a word spell, if all are digits.
+func readEightDigits(word uint64) (number int64, ok bool) {
+	const highNibbles = 0xf0 * lowBits
+	if word&highNibbles != '0'*lowBits || (word+6*lowBits)&highNibbles != '0'*lowBits {
+		return 0, false
+	}
+	// Each step joins neighbours: digits into pairs, pairs into fours, and those into one.
+	word = (word & 0x0f0f0f0f0f0f0f0f) * (10<<8 + 1) >> 8
+	word = (word & 0x00ff00ff00ff00ff) * (100<<16 + 1) >> 16
+	return int64((word & 0x0000ffff0000ffff) * (10_000<<32 + 1) >> 32), true
 }
 
 // PlainMoment is a date, and perhaps a time of day.

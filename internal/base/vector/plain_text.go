@@ -9,7 +9,7 @@ import (
 )
 
 // SetPlain writes row i of a vector that Reset prepared, if the text is a number, a date, a timestamp or a boolean in its
-// plainest form, and the vector's type holds the value exactly. Otherwise it reports false.
+// plainest form, and the vector's type keeps all its digits. Otherwise it reports false.
 func (v *Vector) SetPlain(i int, text string) bool {
 	switch t := v.Type; t.Kind {
 	case types.KindInt2, types.KindInt4, types.KindInt8:
@@ -18,13 +18,11 @@ func (v *Vector) SetPlain(i int, text string) bool {
 		return ok && n.Fraction == 0 && (t.Kind == types.KindInt8 || n.Digits == int64(int16(n.Digits)) ||
 			t.Kind == types.KindInt4 && n.Digits == int64(int32(n.Digits)))
 	case types.KindFloat8:
-		const exactDigits = 15
 		n, ok := types.ReadPlainNumber(text)
-		if !ok || n.Whole+n.Fraction > exactDigits {
-			return false
+		if ok {
+			v.Floats[i], ok = n.Double()
 		}
-		v.Floats[i] = types.ScaledToFloat(n.Digits, n.Fraction)
-		return true
+		return ok
 	case types.KindNumeric:
 		return v.setPlainNumeric(i, text)
 	case types.KindDate:

@@ -147,11 +147,15 @@ func (e *Evidence) expects(text string, allowed readings) bool {
 // covers reports whether a plain number, written as text, would leave the shape as it is.
 func (s *numberShape) covers(n types.PlainNumber, text string) bool {
 	digits := n.Whole + n.Fraction
-	if n.Fraction > 0 && max(n.Digits, -n.Digits) < types.Pow10[n.Fraction] {
-		digits--
+	for digits > s.significant && max(n.Digits, -n.Digits) < types.Pow10[digits-1] {
+		digits-- // A leading zero is not significant.
+	}
+	fitsDouble := digits <= digitsOfDouble
+	if !fitsDouble {
+		_, fitsDouble = n.Double()
 	}
 	hasLongFraction := n.Fraction > 1
-	return s.hasDigits && n.Whole <= s.whole && digits <= s.significant && (digits <= digitsOfDouble || s.exceedsDouble) &&
+	return s.hasDigits && n.Whole <= s.whole && digits <= s.significant && (s.exceedsDouble || fitsDouble) &&
 		(n.Fraction == 0 || s.fractionLengths&(1<<n.Fraction) != 0) &&
 		(s.onlyQuantity || n.Digits >= 0 && (!hasLongFraction || text[len(text)-n.Fraction] != '0')) &&
 		(s.endsInZero || !hasLongFraction || text[len(text)-1] != '0')

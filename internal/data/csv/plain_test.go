@@ -14,7 +14,8 @@ import (
 func nearlyPlain(random *rand.Rand, kind, changes int) string {
 	text := [...]string{
 		fmt.Sprint(random.Int64() >> random.IntN(64) * int64(1-2*random.IntN(2))),
-		fmt.Sprintf("%.*f", random.IntN(12), random.NormFloat64()*float64(int64(1)<<random.IntN(30))),
+		fmt.Sprintf("%.*f", random.IntN(18), random.NormFloat64()*float64(int64(1)<<random.IntN(30))),
+		fmt.Sprint(random.NormFloat64() * float64(int64(1)<<random.IntN(30))),
 		fmt.Sprintf("%d.%d", random.IntN(30), random.IntN(120)),
 		fmt.Sprintf("%04d-%02d-%02d", random.IntN(2100), 1+random.IntN(12), 1+random.IntN(28)),
 		"2024-02-29 23:59:59" + ".1234560"[:random.IntN(9)] + []string{"", "Z", "+00", "-15:30", "+0530"}[random.IntN(5)],
@@ -28,7 +29,7 @@ func nearlyPlain(random *rand.Rand, kind, changes int) string {
 	return text
 }
 
-const plainKinds = 6
+const plainKinds = 7
 
 func TestPlainValuesMeanWhatTheGeneralParsersSay(t *testing.T) {
 	targets := []types.Type{

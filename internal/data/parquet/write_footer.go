@@ -125,7 +125,8 @@ func (w *Writer) writeFooter(t *thriftWriter) {
 	t.list(4, thriftStruct, len(w.groups), func(i int) {
 		t.message(func() { w.writeGroup(t, &w.groups[i]) })
 	})
-	t.string(6, "pggateway")
+	// Without the word "version", Java's library warns that it cannot tell who wrote the file.
+	t.string(6, "pggateway version")
 	// Each column's bounds are in the order of its type.
 	t.list(7, thriftStruct, len(w.leaves), func(int) {
 		t.message(func() { t.structure(1, noFields) })
