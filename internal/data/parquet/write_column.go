@@ -4,10 +4,8 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"slices"
-	"sync"
 
 	"github.com/pggateway/pggateway/internal/base/memory"
-	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/vector"
 )
 
@@ -30,6 +28,9 @@ type leafWriter struct {
 	hashes      []uint64
 	dictionary  dictionaryBuilder
 	isCoding    bool
+	// pending has the pages that follow those stored. Up to mostPending of them are being compressed by other goroutines.
+	pending     []*pendingPage
+	mostPending int
 
 	// The current page. A top-level leaf has its levels in valid. The values are in one of codes, plain and bools.
 	page                     writtenPage
@@ -144,11 +145,6 @@ func (l *leafWriter) dictionaryPays(isLastPage bool) bool {
 	return repeats > n/2 || repeats*usualChunkRows > 2*n*l.page.rows
 }
 
-// pageScratch holds a page before and after it is compressed.
-type pageScratch struct{ body, compressed []byte }
-
-var pageScratchPool = sync.Pool{New: func() any { return new(pageScratch) }}
-
 func (l *leafWriter) endPage(isLast bool) error {
 	if len(l.codes) > 0 && l.holdsStrings() {
 		l.boundCodes()
@@ -159,9 +155,8 @@ func (l *leafWriter) endPage(isLast bool) error {
 		l.dictionary.reset()
 		l.isCoding = false
 	}
-	buffers := pageScratchPool.Get().(*pageScratch)
-	defer pageScratchPool.Put(buffers)
-	body, encoding := l.appendLevels(buffers.body[:0]), encodingPlain
+	scratch := pageScratchPool.Get().(*pageScratch)
+	body, encoding := l.appendLevels(scratch.body[:0]), encodingPlain
 	switch {
 	case l.isCoding:
 		width := max(bits.Len(uint(l.dictionary.len()-1)), 1)
@@ -175,10 +170,8 @@ func (l *leafWriter) endPage(isLast bool) error {
 		body = append(body, l.plain...)
 		l.hashPlain(l.plain)
 	}
-	buffers.body = body
-	page, err := l.store(buffers, dataPageV1, int(l.page.values), encoding)
-	l.stored = append(l.stored, page)
-	l.page.size = len(page)
+	scratch.body = body
+	l.store(scratch, dataPageV1, int(l.page.values), encoding)
 	l.chunk.merge(&l.page.summary)
 	l.chunk.pages = append(l.chunk.pages, l.page)
 	l.page = writtenPage{}
@@ -188,7 +181,7 @@ func (l *leafWriter) endPage(isLast bool) error {
 	l.bools = l.bools[:0]
 	l.codes = l.codes[:0]
 	l.plain = l.plain[:0]
-	return err
+	return l.collect(l.mostPending)
 }
 
 func (l *leafWriter) appendLevels(dst []byte) []byte {
@@ -212,33 +205,6 @@ func (l *leafWriter) appendLevels(dst []byte) []byte {
 	})
 }
 
-// store returns the page whose body is in the buffers, compressed and after its header.
-func (l *leafWriter) store(buffers *pageScratch, kind, values, encoding int) ([]byte, error) {
-	const longestHeader = 48
-	if len(buffers.body) > maxPageBytes || values > maxPageValues {
-		return nil, pgerr.New(pgerr.ProgramLimitExceeded, "a value of column %q is too large for a Parquet page", l.path[0])
-	}
-	compressed, err := l.options.compress(&buffers.compressed, buffers.body)
-	t := &thriftWriter{data: memory.Make[byte](0, longestHeader+len(compressed))}
-	t.message(func() {
-		t.int(1, kind)
-		t.int(2, len(buffers.body))
-		t.int(3, len(compressed))
-		// The header of each kind of page is the field of that number, counted from 5.
-		t.structure(5+kind, func() {
-			t.int(1, values)
-			t.int(2, encoding)
-			if kind == dataPageV1 {
-				t.int(3, encodingRLE)
-				t.int(4, encodingRLE)
-			}
-		})
-	})
-	l.chunk.uncompressed += int64(len(t.data) + len(buffers.body))
-	l.storedBytes += cap(t.data)
-	return append(t.data, compressed...), err
-}
-
 // endChunk finishes the last page, and puts the dictionary's page before the others.
 func (l *leafWriter) endChunk() error {
 	if l.page.rows > 0 {
@@ -247,17 +213,13 @@ func (l *leafWriter) endChunk() error {
 		}
 	}
 	l.file.merge(&l.chunk.summary)
-	if l.chunk.codedPages == 0 {
-		return nil
+	if l.chunk.codedPages > 0 {
+		scratch := pageScratchPool.Get().(*pageScratch)
+		scratch.body = l.appendEntries(scratch.body[:0], vector.AllRows(l.dictionary.len()))
+		l.hashPlain(scratch.body)
+		l.store(scratch, dictionaryPage, l.dictionary.len(), encodingPlain)
 	}
-	buffers := pageScratchPool.Get().(*pageScratch)
-	defer pageScratchPool.Put(buffers)
-	buffers.body = l.appendEntries(buffers.body[:0], vector.AllRows(l.dictionary.len()))
-	l.hashPlain(buffers.body)
-	page, err := l.store(buffers, dictionaryPage, l.dictionary.len(), encodingPlain)
-	l.stored = slices.Insert(l.stored, 0, page)
-	l.chunk.dictionarySize = len(page)
-	return err
+	return l.collect(0)
 }
 
 func (l *leafWriter) metrics() Metrics {

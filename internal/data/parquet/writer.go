@@ -112,8 +112,12 @@ func (w *Writer) eachLeaf(ctx context.Context, rows, threads int, work func(*lea
 
 // Append adds rows to the current row group. It encodes up to so many columns at once.
 func (w *Writer) Append(ctx context.Context, b *vector.Batch, threads int) error {
+	const threadsPerPendingPage, mostPendingPages = 4, 8
 	w.rows += b.Len
-	return w.eachLeaf(ctx, b.Len, threads, func(leaf *leafWriter) error { return leaf.append(b.Columns[leaf.column], b.Len) })
+	return w.eachLeaf(ctx, b.Len, threads, func(leaf *leafWriter) error {
+		leaf.mostPending = min(threads/threadsPerPendingPage, mostPendingPages)
+		return leaf.append(b.Columns[leaf.column], b.Len)
+	})
 }
 
 // Rows returns the number of rows in the current row group.

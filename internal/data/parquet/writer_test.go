@@ -50,6 +50,8 @@ type valueDraw struct {
 	*rand.Rand
 	distinct int64
 	nulls    float64
+	// repeats scales the length of a string.
+	repeats int
 }
 
 func (d valueDraw) value(field *Field) any {
@@ -59,7 +61,7 @@ func (d valueDraw) value(field *Field) any {
 	n := d.Int64N(d.distinct) - d.distinct/2
 	switch field.Type.Kind {
 	case types.KindText:
-		return strings.Repeat(fmt.Sprint(n), int(n&7))
+		return strings.Repeat(fmt.Sprint(n), int(n&7)*d.repeats)
 	case types.KindInt8:
 		return n << 40
 	case types.KindBool:
@@ -109,7 +111,7 @@ func TestAnotherLibraryReadsWhatIsWritten(t *testing.T) {
 	names := slices.Sorted(maps.Keys(codecs))
 	for seed := range 48 {
 		r := rand.New(rand.NewPCG(uint64(seed), 0))
-		options := WriterOptions{Codec: names[seed%len(names)], PageRows: 1 + r.IntN(900), PageBytes: 200 << r.IntN(10)}
+		options := WriterOptions{Codec: names[seed%len(names)], PageRows: 1 + r.IntN(900), PageBytes: 200 << r.IntN(14)}
 		options.DictionaryBytes = 100 << r.IntN(10)
 		options.BloomFilters = map[int]float64{1: 0.01, 2: 0.01}
 		var out bytes.Buffer
@@ -117,8 +119,8 @@ func TestAnotherLibraryReadsWhatIsWritten(t *testing.T) {
 		must(t, err)
 		want := make([][]any, len(fields))
 		for range 1 + r.IntN(8) {
-			draw := valueDraw{r, 1 << r.IntN(20), []float64{0, 0, 0.2, 0.99, 1}[r.IntN(5)]}
-			must(t, w.Append(t.Context(), drawBatch(draw, fields, want), 1+r.IntN(3)))
+			draw := valueDraw{r, 1 << r.IntN(20), []float64{0, 0, 0.2, 0.99, 1}[r.IntN(5)], 1 + 17*r.IntN(2)}
+			must(t, w.Append(t.Context(), drawBatch(draw, fields, want), 1+r.IntN(9)))
 			if r.IntN(3) == 0 {
 				must(t, w.EndRowGroup(t.Context(), 2))
 			}
