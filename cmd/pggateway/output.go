@@ -34,7 +34,8 @@ type output struct {
 	format  string
 	printer printer
 	style   *types.Style
-	buffer  []byte
+	// text holds the cells of one row, and buffer the printed rows of one batch.
+	text, buffer []byte
 }
 
 func (o *output) Describe(portal *engine.Portal) error {
@@ -44,18 +45,32 @@ func (o *output) Describe(portal *engine.Portal) error {
 
 func (o *output) Rows(b *vector.Batch) error {
 	o.buffer = o.buffer[:0]
+	// The printer may keep the cells.
+	texts := make([]string, b.Len*len(b.Columns))
+	cells := make([]*string, b.Len*len(b.Columns))
+	ends := make([]int, len(b.Columns))
 	for row := range b.Len {
-		cells := make([]*string, len(b.Columns))
+		o.text = o.text[:0]
 		for i, column := range b.Columns {
-			switch value := column.Value(row); {
-			case value == nil:
+			switch {
+			case column.IsNull(row):
 			case o.format == "json":
-				cells[i] = new(string(appendJSON(nil, column.Type, value, o.style)))
+				o.text = appendJSON(o.text, vector.Cell{Type: column.Type, Vector: column, Row: row}, o.style)
 			default:
-				cells[i] = new(string(types.AppendText(nil, column.Type, value, o.style)))
+				o.text = column.AppendText(o.text, column.Type, row, o.style)
+			}
+			ends[i] = len(o.text)
+		}
+		whole, start := string(o.text), 0
+		for i, end := range ends {
+			texts[i], start = whole[start:end], end
+			if !b.Columns[i].IsNull(row) {
+				cells[i] = &texts[i]
 			}
 		}
-		o.buffer = o.printer.row(o.buffer, cells)
+		o.buffer = o.printer.row(o.buffer, cells[:len(ends):len(ends)])
+		texts = texts[len(ends):]
+		cells = cells[len(ends):]
 	}
 	_, err := o.out.Write(o.buffer)
 	return err
@@ -142,40 +157,43 @@ func (p *jsonPrinter) row(dst []byte, cells []*string) []byte {
 }
 
 // appendJSON writes an array as one, a composite as an object, and what JSON has no type for as a string.
-func appendJSON(dst []byte, t types.Type, value any, style *types.Style) []byte {
-	switch value := value.(type) {
-	case nil:
+func appendJSON(dst []byte, c vector.Cell, style *types.Style) []byte {
+	switch t := c.Type; {
+	case c.IsNull():
 		return append(dst, "null"...)
-	case bool:
-		return strconv.AppendBool(dst, value)
-	case types.Array:
-		if !value.Nested() {
-			t = t.Element()
-		}
-		dst = append(dst, '[')
-		for i, element := range value.Elements {
-			if i > 0 {
-				dst = append(dst, ',')
-			}
-			dst = appendJSON(dst, t, element, style)
-		}
-		return append(dst, ']')
-	case types.Row:
-		dst = append(dst, '{')
-		for i, field := range t.Fields() {
-			if i > 0 {
-				dst = append(dst, ',')
-			}
-			dst = append(types.AppendJSONString(dst, field.Name), ':')
-			dst = appendJSON(dst, field.Type, value[i], style)
-		}
-		return append(dst, '}')
+	case t.Kind == types.KindBool:
+		return strconv.AppendBool(dst, c.Vector.Bools.Get(c.Row))
+	case t.IsNested():
+		return appendJSONMembers(dst, c, style)
+	case t.Category() == types.CategoryString:
+		return types.AppendJSONString(dst, c.Vector.String(c.Row))
 	}
-	text := string(types.AppendText(nil, t, value, style))
-	if t.Kind == types.KindJSON || t.Kind == types.KindJSONB || t.Category() == types.CategoryNumeric && types.IsJSONNumber(text) {
-		return append(dst, text...)
+	start := len(dst)
+	dst = c.Vector.AppendText(dst, c.Type, c.Row, style)
+	text := string(dst[start:])
+	if t := c.Type; t.Kind == types.KindJSON || t.Kind == types.KindJSONB ||
+		t.Category() == types.CategoryNumeric && types.IsJSONNumber(text) {
+		return dst
 	}
-	return types.AppendJSONString(dst, text)
+	return types.AppendJSONString(dst[:start], text)
+}
+
+func appendJSONMembers(dst []byte, c vector.Cell, style *types.Style) []byte {
+	brackets := "[]"
+	if c.Type.Kind == types.KindRecord {
+		brackets = "{}"
+	}
+	dst = append(dst, brackets[0])
+	for i, member := range c.Members() {
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		if c.Type.Kind == types.KindRecord {
+			dst = append(types.AppendJSONString(dst, c.Type.Fields()[i].Name), ':')
+		}
+		dst = appendJSON(dst, member, style)
+	}
+	return append(dst, brackets[1])
 }
 
 func (p *jsonPrinter) end(dst []byte) []byte {

@@ -221,3 +221,9 @@ SELECT count(*), sum(x), max(place), min(cardinality(v)) FROM (SELECT array_agg(
 --> max bigint = 4500
 --> min integer = 4500
 --> SELECT 1
+SELECT to_json('[0:1][2:3]={{1,2},{NULL,4}}'::int[]), to_jsonb(ROW(1, '{{a},{b}}'::text[], ROW(timestamptz '0044-03-15 12:00:00+00 BC', timestamp 'infinity', 'NaN'::float8, 1e30::float8))), json_build_object(1.5, true, false, interval '1 day'), json_agg(v) FROM (VALUES ('{1}'::int[]), (NULL), ('{{2}}')) AS t(v);
+--> to_json json = [[1,2],[null,4]]
+--> to_jsonb jsonb = {"f1": 1, "f2": [["a"], ["b"]], "f3": {"f1": "0044-03-15T12:00:00+00:00 BC", "f2": "infinity", "f3": "NaN", "f4": 1000000000000000000000000000000}}
+--> json_build_object json = {"1.5" : true, "false" : "1 day"}
+--> json_agg json = "[[1], null, \n [[2]]]"
+--> SELECT 1

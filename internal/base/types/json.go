@@ -144,16 +144,20 @@ const (
 // AppendJSONString appends s as a JSON string.
 func AppendJSONString(dst []byte, s string) []byte {
 	dst = append(dst, '"')
-	for _, c := range []byte(s) {
+	plain := 0
+	for at, c := range []byte(s) {
 		if c >= ' ' && c != '"' && c != '\\' {
-			dst = append(dst, c)
-		} else if i := strings.IndexByte(jsonEscaped, c); i >= 0 {
+			continue
+		}
+		dst = append(dst, s[plain:at]...)
+		plain = at + 1
+		if i := strings.IndexByte(jsonEscaped, c); i >= 0 {
 			dst = append(dst, '\\', jsonEscapes[i])
 		} else {
 			dst = append(dst, '\\', 'u', '0', '0', hexDigits[c>>4], hexDigits[c&15])
 		}
 	}
-	return append(dst, '"')
+	return append(append(dst, s[plain:]...), '"')
 }
 
 type jsonParser struct {

@@ -1,7 +1,10 @@
 package vector
 
 import (
+	"bytes"
 	"encoding/binary"
+	"slices"
+	"strconv"
 
 	"github.com/pggateway/pggateway/internal/base/types"
 )
@@ -130,4 +133,28 @@ func (v *Vector) appendSized(dst []byte, t types.Type, i int) []byte {
 		binary.BigEndian.PutUint32(dst[start-4:], uint32(len(dst)-start))
 	}
 	return dst
+}
+
+// AppendJSONScalar appends row i, which is neither NULL nor nested, as to_json has it. If isString, that is only the
+// content of a string, which the caller must quote. The style must write dates in ISO's form.
+func (v *Vector) AppendJSONScalar(dst []byte, t types.Type, i int, style *types.Style) (_ []byte, isString bool) {
+	if t.Kind == types.KindBool {
+		return strconv.AppendBool(dst, v.Bools.Get(i)), false
+	}
+	start := len(dst)
+	dst = v.AppendText(dst, t, i, style)
+	text := dst[start:]
+	switch {
+	case t.Kind == types.KindJSON || t.Kind == types.KindJSONB || t.IsInteger():
+		return dst, false
+	case t.Kind == types.KindNumeric || t.Layout() == types.LayoutFloat:
+		return dst, !types.IsJSONNumber(stringOf(text)) // NaN and the infinities are strings.
+	case t.IsTimestamp() && !types.IsInfiniteTimestamp(v.Ints[i]):
+		text[bytes.IndexByte(text, ' ')] = 'T'
+		end := len(bytes.TrimSuffix(dst, []byte(" BC")))
+		if sign := dst[end-3]; t.Kind == types.KindTimestampTZ && (sign == '+' || sign == '-') {
+			dst = slices.Insert(dst, end, ':', '0', '0')
+		}
+	}
+	return dst, true
 }

@@ -11,19 +11,11 @@ import (
 func init() {
 	Declare(aggregateTopic,
 		Def("array_agg(anynonarray) anyarray", collect(nil)),
-		Def("array_agg(anyarray) anyarray", collect(stackArrays)),
+		Def("array_agg(anyarray) anyarray", collect(stackCells)),
 		Def("string_agg(T, T) T for text bytea", joinStrings),
-		Def("json_agg(anyelement) json; jsonb_agg(anyelement) jsonb", collect(aggregateJSONArray), Styled),
-		Def("json_agg_strict(anyelement) json; jsonb_agg_strict(anyelement) jsonb", collect(func(call *Call, values []any) (any, error) {
-			return aggregateJSONArray(call, slices.DeleteFunc(slices.Clone(values), isNull))
-		}), Styled),
-		Def("json_object_agg(any, any) json; jsonb_object_agg(any, any) jsonb", collect(func(call *Call, pairs []any) (any, error) {
-			if slices.ContainsFunc(slices.Collect(slices.Chunk(pairs, 2)), func(pair []any) bool { return pair[0] == nil }) &&
-				call.Result.Kind == types.KindJSONB {
-				return nil, errInvalid("field name must not be null")
-			}
-			return buildJSONObject(call, pairs, "{ ", " }")
-		}), Styled),
+		Def("json_agg(anyelement) json; jsonb_agg(anyelement) jsonb", collectJSON(aggregateArray), Styled),
+		Def("json_agg_strict(anyelement) json; jsonb_agg_strict(anyelement) jsonb", collectJSON(withoutNulls(aggregateArray)), Styled),
+		Def("json_object_agg(any, any) json; jsonb_object_agg(any, any) jsonb", collectJSON(aggregateObject), Styled),
 		Def("mode(anyelement) anyelement", orderedSet(mode), OrderedSet, Mode),
 	)
 }
@@ -33,13 +25,15 @@ func isNull(value any) bool { return value == nil }
 // collector is an aggregate of all the rows of its arguments. By itself it is array_agg.
 type collector struct {
 	*GroupedRows
-	call *Call
-	// finish, if set, computes a group's result from its arguments, row after row.
-	finish func(call *Call, values []any) (any, error)
+	call   *Call
+	finish finisher
 }
 
+// finisher sets a row of out to a group's result, given its arguments row after row.
+type finisher func(call *Call, values []vector.Cell, out *vector.Vector, row int) error
+
 // collect defines an aggregate that computes its result from all its arguments in one list. It is NULL for no rows.
-func collect(finish func(call *Call, values []any) (any, error)) aggregator {
+func collect(finish finisher) aggregator {
 	return func(call *Call) Accumulator {
 		return &collector{GroupedRows: NewGroupedRows(call.Args), call: call, finish: finish}
 	}
@@ -55,6 +49,7 @@ func (c *collector) Results(groups []uint32, out *vector.Vector) error {
 	if c.finish == nil {
 		out.Children[0].Gather(c.Rows.Columns[0], rows)
 	}
+	var values []vector.Cell
 	next := 0
 	for i, g := range groups {
 		count := c.Count(g)
@@ -65,11 +60,10 @@ func (c *collector) Results(groups []uint32, out *vector.Vector) error {
 			out.Offsets[i] = int32(next)
 			out.Sizes[i] = int32(count)
 		default:
-			result, err := c.finish(c.call, c.boxed(rows[next:next+count]))
-			if err != nil {
+			values = c.cells(values[:0], rows[next:next+count])
+			if err := c.finish(c.call, values, out, i); err != nil {
 				return err
 			}
-			out.Set(i, result)
 		}
 		next += count
 	}
@@ -77,17 +71,35 @@ func (c *collector) Results(groups []uint32, out *vector.Vector) error {
 	return nil
 }
 
-func (c *collector) boxed(rows []uint32) []any {
-	values := make([]any, 0, len(rows)*len(c.Rows.Columns))
+func (c *collector) cells(dst []vector.Cell, rows []uint32) []vector.Cell {
 	for _, row := range rows {
-		for _, column := range c.Rows.Columns {
-			values = append(values, column.Value(int(row)))
+		for i, column := range c.Rows.Columns {
+			dst = append(dst, vector.Cell{Type: c.Types[i], Vector: column, Row: int(row)})
 		}
 	}
-	return values
+	return dst
 }
 
-func stackArrays(_ *Call, values []any) (any, error) {
+func collectJSON(b build) aggregator {
+	return collect(func(call *Call, values []vector.Cell, out *vector.Vector, row int) error {
+		return newJSONBuilder(call).write(b, values, out, row)
+	})
+}
+
+// stackCells boxes its arrays, as an array of several dimensions is encoded anyway.
+func stackCells(_ *Call, values []vector.Cell, out *vector.Vector, row int) error {
+	arrays := make([]any, len(values))
+	for i, c := range values {
+		arrays[i] = c.Vector.Value(c.Row)
+	}
+	stacked, err := stackArrays(arrays)
+	if err == nil {
+		out.Set(row, stacked)
+	}
+	return err
+}
+
+func stackArrays(values []any) (any, error) {
 	if slices.ContainsFunc(values, isNull) {
 		return nil, pgerr.New(pgerr.NullValueNotAllowed, "cannot accumulate null arrays")
 	}

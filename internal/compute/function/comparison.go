@@ -70,6 +70,8 @@ func pickExtreme(sign int) total {
 				out.Floats[i] = best.Floats[i]
 			case out.Layout == types.LayoutDecimal:
 				out.CopyDecimal(i, best, i)
+			case out.Layout == types.LayoutString:
+				out.SetString(i, best.String(i))
 			default:
 				out.Set(i, best.Value(i))
 			}

@@ -146,7 +146,7 @@ func fromJSON(call *Call, t types.Type, j types.JSONValue) (_ any, err error) {
 }
 
 func stackJSONArrays(rows []any) (any, error) {
-	stacked, err := stackArrays(nil, rows)
+	stacked, err := stackArrays(rows)
 	return checked(stacked, err == nil, pgerr.New(pgerr.InvalidTextRepresentation, "malformed JSON array").
 		WithDetail("Multidimensional arrays must have sub-arrays with matching dimensions."))
 }

@@ -1,14 +1,13 @@
 package function
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
-	"strconv"
-	"strings"
+	"unsafe"
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/types"
+	"github.com/pggateway/pggateway/internal/base/vector"
 )
 
 const jsonTopic = "JSON"
@@ -16,146 +15,183 @@ const jsonTopic = "JSON"
 func init() {
 	Declare(jsonTopic,
 		Def("to_json(anyelement) json; to_jsonb(anyelement) jsonb; row_to_json(record) json; array_to_json(anyarray) json",
-			Rowwise(func(call *Call, args []any) (any, error) {
-				return finishJSON(call, appendJSON(nil, call, call.Args[0], args[0]))
+			building(func(w *jsonBuilder, values []vector.Cell) error {
+				w.value(values[0])
+				return nil
 			}), Styled),
-		Def("row_to_json(record, bool) json; array_to_json(anyarray, bool) json", Rowwise(func(call *Call, args []any) (any, error) {
+		Def("row_to_json(record, bool) json; array_to_json(anyarray, bool) json", building(func(w *jsonBuilder, values []vector.Cell) error {
 			separator := ","
-			if args[1].(bool) {
+			if pretty := values[1]; pretty.Vector.Bools.Get(pretty.Row) {
 				separator = ",\n "
 			}
-			return string(appendJSONMembers(nil, call, call.Args[0], args[0], separator)), nil
+			w.members(values[0], separator)
+			return nil
 		}), Styled),
-		Def("json_build_array(...any?) json; jsonb_build_array(...any?) jsonb", Rowwise(func(call *Call, args []any) (any, error) {
-			return buildJSONArray(call, args, ", ")
-		}), SeesNulls, Styled),
-		Def("T_build_array_strict(...any?) T for json jsonb", Rowwise(func(call *Call, args []any) (any, error) {
-			present := &Call{Env: call.Env, Result: call.Result}
-			for i, arg := range args {
-				if arg != nil {
-					present.Args = append(present.Args, call.Args[i])
-				}
-			}
-			return buildJSONArray(present, slices.DeleteFunc(slices.Clone(args), isNull), ", ")
-		}), SeesNulls, Styled),
-		Def("json_build_object(...any?) json; jsonb_build_object(...any?) jsonb", Rowwise(func(call *Call, args []any) (any, error) {
-			return buildJSONObject(call, args, "{", "}")
+		Def("json_build_array(...any?) json; jsonb_build_array(...any?) jsonb", building(buildArray), SeesNulls, Styled),
+		Def("T_build_array_strict(...any?) T for json jsonb", building(withoutNulls(buildArray)), SeesNulls, Styled),
+		Def("json_build_object(...any?) json; jsonb_build_object(...any?) jsonb", building(func(w *jsonBuilder, values []vector.Cell) error {
+			return w.object(values, "{", "}")
 		}), SeesNulls, Styled),
 		Def("T_object(text[], text[]?) T for json jsonb", Rowwise(objectOfTexts)),
 	)
 }
 
-// finishJSON gives json as it was written, and jsonb in its canonical form.
-func finishJSON(call *Call, text []byte) (any, error) {
-	if call.Result.Kind == types.KindJSON {
-		return string(text), nil
-	}
-	return types.ParseText(types.JSONB, string(text), nil)
+// jsonBuilder writes SQL values as a json or jsonb document.
+type jsonBuilder struct {
+	isJSONB      bool
+	style        types.Style
+	text, scalar []byte
 }
 
-// appendJSONMembers writes an array or a row, with a separator between its outermost members.
-func appendJSONMembers(dst []byte, call *Call, t types.Type, value any, separator string) []byte {
-	between := ""
-	if a, ok := value.(types.Array); ok {
-		dst = append(dst, '[')
-		if !a.Nested() {
-			t = t.Element()
-		}
-		for _, element := range a.Elements {
-			dst = appendJSON(append(dst, between...), call, t, element)
-			between = separator
-		}
-		return append(dst, ']')
-	}
-	dst = append(dst, '{')
-	for i, field := range t.Fields() {
-		dst = append(types.AppendJSONString(append(dst, between...), field.Name), ':')
-		dst = appendJSON(dst, call, field.Type, value.(types.Row)[i])
-		between = separator
-	}
-	return append(dst, '}')
+// build writes the document for some values: a call's arguments, for one row or for many rows in turn.
+type build func(w *jsonBuilder, values []vector.Cell) error
+
+func newJSONBuilder(call *Call) *jsonBuilder {
+	w := &jsonBuilder{isJSONB: call.Result.Kind == types.KindJSONB, style: *cmp.Or(call.style(), new(types.Style))}
+	w.style.DateFormat = types.ISO
+	return w
 }
 
-func appendJSON(dst []byte, call *Call, t types.Type, value any) []byte {
-	switch v := value.(type) {
-	case nil:
-		return append(dst, "null"...)
-	case bool:
-		return strconv.AppendBool(dst, v)
-	case types.Array, types.Row:
-		return appendJSONMembers(dst, call, t, value, ",")
+// write sets a row of out to a document: json as it is written, and jsonb in its canonical form.
+func (w *jsonBuilder) write(b build, values []vector.Cell, out *vector.Vector, row int) error {
+	w.text = w.text[:0]
+	if err := b(w, values); err != nil {
+		return err
 	}
-	style := *cmp.Or(call.style(), new(types.Style))
-	style.DateFormat = types.ISO
-	text := string(types.AppendText(nil, t, value, &style))
-	switch t.Kind {
-	case types.KindJSON, types.KindJSONB:
-		return append(dst, text...)
-	case types.KindInt2, types.KindInt4, types.KindInt8, types.KindFloat4, types.KindFloat8, types.KindNumeric:
-		if types.IsJSONNumber(text) {
-			return append(dst, text...)
-		}
-	case types.KindTimestamp, types.KindTimestampTZ:
-		text, era := strings.CutSuffix(strings.Replace(text, " ", "T", 1), " BC")
-		if sign := text[len(text)-3]; t.Kind == types.KindTimestampTZ && (sign == '+' || sign == '-') {
-			text += ":00"
-		}
-		if era {
-			text += " BC"
-		}
-		return types.AppendJSONString(dst, text)
+	if w.isJSONB {
+		return out.SetText(row, string(w.text), nil)
 	}
-	return types.AppendJSONString(dst, text)
+	out.SetBytes(row, w.text)
+	return nil
 }
 
-// buildJSONArray writes values as a JSON array. They are the call's arguments, for one row or for many rows in turn. As
-// in PostgreSQL, a NULL follows a plain comma, and not the separator, which may hold a newline.
-func buildJSONArray(call *Call, values []any, separator string) (any, error) {
-	text := []byte{'['}
+func building(b build) Kernel {
+	return func(call *Call, args []*vector.Vector, out *vector.Vector) error {
+		w := newJSONBuilder(call)
+		values := make([]vector.Cell, len(args))
+		var made growth
+		for row := range out.Len {
+			if out.IsNull(row) {
+				continue
+			}
+			for i, arg := range args {
+				values[i] = vector.Cell{Type: call.Args[i], Vector: arg, Row: row}
+			}
+			if err := cmp.Or(w.write(b, values, out, row), made.add(call, len(w.text))); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+func withoutNulls(b build) build {
+	return func(w *jsonBuilder, values []vector.Cell) error {
+		return b(w, slices.DeleteFunc(values, vector.Cell.IsNull))
+	}
+}
+
+func (w *jsonBuilder) value(c vector.Cell) {
+	switch {
+	case c.IsNull():
+		w.text = append(w.text, "null"...)
+	case c.Type.IsNested():
+		w.members(c, ",")
+	default:
+		w.writeScalar(c, false)
+	}
+}
+
+func (w *jsonBuilder) writeScalar(c vector.Cell, isKey bool) {
+	var isString bool
+	w.scalar, isString = c.Vector.AppendJSONScalar(w.scalar[:0], c.Type, c.Row, &w.style)
+	if isString || isKey {
+		w.text = types.AppendJSONString(w.text, unsafe.String(unsafe.SliceData(w.scalar), len(w.scalar)))
+	} else {
+		w.text = append(w.text, w.scalar...)
+	}
+}
+
+// members writes an array or a row, with a separator between its outermost members.
+func (w *jsonBuilder) members(c vector.Cell, separator string) {
+	brackets := "[]"
+	if c.Type.Kind == types.KindRecord {
+		brackets = "{}"
+	}
+	w.text = append(w.text, brackets[0])
+	for i, member := range c.Members() {
+		if i > 0 {
+			w.text = append(w.text, separator...)
+		}
+		if c.Type.Kind == types.KindRecord {
+			w.text = append(types.AppendJSONString(w.text, c.Type.Fields()[i].Name), ':')
+		}
+		w.value(member)
+	}
+	w.text = append(w.text, brackets[1])
+}
+
+func buildArray(w *jsonBuilder, values []vector.Cell) error {
+	w.array(values, ", ")
+	return nil
+}
+
+func aggregateArray(w *jsonBuilder, values []vector.Cell) error {
+	if len(values) == 0 || !values[0].Type.IsNested() {
+		return buildArray(w, values)
+	}
+	w.array(values, ", \n ")
+	return nil
+}
+
+// array writes values as an array. As in PostgreSQL, a NULL follows a plain comma, and not the separator, which may hold
+// a newline.
+func (w *jsonBuilder) array(values []vector.Cell, separator string) {
+	w.text = append(w.text, '[')
 	for i, value := range values {
-		if i > 0 && value == nil {
-			text = append(text, ", "...)
+		if i > 0 && value.IsNull() {
+			w.text = append(w.text, ", "...)
 		} else if i > 0 {
-			text = append(text, separator...)
+			w.text = append(w.text, separator...)
 		}
-		text = appendJSON(text, call, call.Args[i%len(call.Args)], value)
+		w.value(value)
 	}
-	return finishJSON(call, append(text, ']'))
+	w.text = append(w.text, ']')
 }
 
-func aggregateJSONArray(call *Call, values []any) (any, error) {
-	if call.Args[0].IsNested() {
-		return buildJSONArray(call, values, ", \n ")
+func aggregateObject(w *jsonBuilder, pairs []vector.Cell) error {
+	for i := 0; i < len(pairs) && w.isJSONB; i += 2 {
+		if pairs[i].IsNull() {
+			return errInvalid("field name must not be null")
+		}
 	}
-	return buildJSONArray(call, values, ", ")
+	return w.object(pairs, "{ ", " }")
 }
 
-// buildJSONObject is buildJSONArray for keys and values in turn.
-func buildJSONObject(call *Call, values []any, opening, closing string) (any, error) {
+// object is array for keys and values in turn.
+func (w *jsonBuilder) object(values []vector.Cell, opening, closing string) error {
 	if len(values)%2 != 0 {
-		return nil, errInvalid("argument list must have even number of elements").
+		return errInvalid("argument list must have even number of elements").
 			WithHint("The arguments must consist of alternating keys and values.")
 	}
-	text := []byte(opening)
+	w.text = append(w.text, opening...)
 	for i := 0; i < len(values); i += 2 {
-		keyType := call.Args[i%len(call.Args)]
-		switch {
-		case values[i] == nil && call.Result.Kind == types.KindJSONB:
-			return nil, errInvalid("argument %d: key must not be null", i+1)
-		case values[i] == nil:
-			return nil, pgerr.New(pgerr.NullValueNotAllowed, "null value not allowed for object key")
-		case keyType.IsNested() || keyType.Kind == types.KindJSON || keyType.Kind == types.KindJSONB:
-			return nil, errInvalid("key value must be scalar, not array, composite, or json")
+		switch key := values[i]; {
+		case key.IsNull() && w.isJSONB:
+			return errInvalid("argument %d: key must not be null", i+1)
+		case key.IsNull():
+			return pgerr.New(pgerr.NullValueNotAllowed, "null value not allowed for object key")
+		case key.Type.IsNested() || key.Type.Kind == types.KindJSON || key.Type.Kind == types.KindJSONB:
+			return errInvalid("key value must be scalar, not array, composite, or json")
 		case i > 0:
-			text = append(text, ", "...)
+			w.text = append(w.text, ", "...)
 		}
-		key := appendJSON(nil, call, keyType, values[i])
-		if !bytes.HasPrefix(key, []byte{'"'}) {
-			key = types.AppendJSONString(nil, string(key))
-		}
-		text = appendJSON(append(append(text, key...), " : "...), call, call.Args[(i+1)%len(call.Args)], values[i+1])
+		w.writeScalar(values[i], true)
+		w.text = append(w.text, " : "...)
+		w.value(values[i+1])
 	}
-	return finishJSON(call, append(text, closing...))
+	w.text = append(w.text, closing...)
+	return nil
 }
 
 func objectOfTexts(call *Call, args []any) (any, error) {
@@ -185,5 +221,14 @@ func objectOfTexts(call *Call, args []any) (any, error) {
 			return nil, pgerr.New(pgerr.NullValueNotAllowed, "null value not allowed for object key")
 		}
 	}
-	return buildJSONObject(&Call{Args: slices.Repeat([]types.Type{types.Text}, 2), Result: call.Result}, pairs, "{", "}")
+	texts := vector.FromValues(types.Text, pairs...)
+	cells := make([]vector.Cell, len(pairs))
+	for i := range cells {
+		cells[i] = vector.Cell{Type: types.Text, Vector: texts, Row: i}
+	}
+	w := newJSONBuilder(call)
+	if err := w.object(cells, "{", "}"); err != nil {
+		return nil, err
+	}
+	return types.ParseText(call.Result, string(w.text), nil)
 }

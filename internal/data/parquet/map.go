@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
-	"strconv"
 	"unsafe"
 
 	"github.com/pggateway/pggateway/internal/base/types"
@@ -122,30 +121,14 @@ func (w *jsonWriter) appendObject(dst []byte, first int) []byte {
 	return append(dst, '}')
 }
 
-// appendScalar appends a value's JSON, or else the text of which that is the string.
+// appendScalar is Vector.AppendJSONScalar for jsonb, which spells a number as numeric does: with no exponent and no
+// negative zero.
 func appendScalar(dst []byte, t types.Type, v *vector.Vector, row int) (_ []byte, isString bool) {
-	if t.Kind == types.KindBool {
-		return strconv.AppendBool(dst, v.Bools.Get(row)), false
-	}
 	start := len(dst)
-	dst = v.AppendText(dst, t, row, nil)
-	text := dst[start:]
-	switch {
-	case t.Kind == types.KindJSONB:
-		return dst, false
-	case v.Layout == types.LayoutFloat && types.IsFinite(v.Floats[row]) && (v.Floats[row] == 0 || bytes.IndexByte(text, 'e') >= 0):
-		// jsonb spells a number as numeric does, with no exponent and no negative zero.
-		number, _ := types.ParseDecimal(string(text)) // It is a float's text.
-		return number.Append(dst[:start]), false
-	case t.Category() == types.CategoryNumeric:
-		return dst, !types.IsJSONNumber(unsafe.String(&text[0], len(text))) // NaN and the infinities are strings.
-	case t.IsTimestamp():
-		if space := bytes.IndexByte(text, ' '); space >= 0 {
-			text[space] = 'T'
-		}
-		if bytes.HasSuffix(text, []byte("+00")) {
-			dst = append(dst, ":00"...)
-		}
+	dst, isString = v.AppendJSONScalar(dst, t, row, nil)
+	if v.Layout == types.LayoutFloat && !isString && (v.Floats[row] == 0 || bytes.IndexByte(dst[start:], 'e') >= 0) {
+		number, _ := types.ParseDecimal(string(dst[start:])) // It is a float's text.
+		dst = number.Append(dst[:start])
 	}
-	return dst, true
+	return dst, isString
 }
