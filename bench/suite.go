@@ -27,6 +27,7 @@ var suites = []suite{
 	{name: "hits", title: "Dashboard on web hits", data: hits},
 	{name: "events", title: "Everyday queries on an event log", data: events},
 	{name: "events-2", title: "A second batch of queries on the event log", data: events},
+	{name: "events-3", title: "A third batch, written after the last tuning", data: events},
 	{name: "nested", title: "Lists, structs and embeddings", data: nested},
 	{name: "tpch", title: "TPC-H", data: tpch},
 	{name: "retail", title: "Reports on a retailer's snowflake schema", data: retail},
