@@ -31,7 +31,7 @@ func (s *Set) Read(ctx context.Context, columns []catalog.Column, consume func(*
 	for _, b := range bindings {
 		switch b.format {
 		case formatParquet:
-			err = s.readParquet(ctx, b, consume)
+			err = b.readAhead(func(pass func(*vector.Batch) error) error { return s.readParquet(ctx, b, pass) }, consume)
 		case formatArrow:
 			err = s.readArrow(ctx, b, consume)
 		default:
