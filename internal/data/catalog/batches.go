@@ -22,7 +22,6 @@ func ScanBatches(request ScanRequest, batches []*vector.Batch) Scan {
 func ScanBatchesFrom(request ScanRequest, next func() (*vector.Batch, error)) Scan {
 	current := &vector.Batch{}
 	offset := 0
-	parts := make([]vector.Vector, len(request.Columns))
 	return NewSerialScan(request, func(_ context.Context, into *vector.Batch) error {
 		into.Len = 0
 		for offset == current.Len {
@@ -33,6 +32,8 @@ func ScanBatchesFrom(request ScanRequest, next func() (*vector.Batch, error)) Sc
 			current, offset = batch, 0
 		}
 		into.Len = min(max(request.BatchSize, 1), current.Len-offset)
+		// A slice may own its bitmaps, and another reader may call this while into still shows them.
+		parts := make([]vector.Vector, len(request.Columns))
 		for i, column := range request.Columns {
 			whole := current.Columns[column.Index]
 			parts[i].Slice(whole, offset, offset+into.Len)
