@@ -7,9 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
-
-	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/pggateway/pggateway/iceberg/internal/metastore"
 	"github.com/pggateway/pggateway/internal/base/pgerr"
@@ -48,18 +47,16 @@ type Catalog struct {
 	readers    []metastore.Reader
 	cursorPins cursorPins
 	turns      turns
-
-	// known is the entry that each name had last.
-	known *lru.Cache[catalog.Name, *metastore.Entry]
+	// number tells this catalog's entries from another's in the cache.
+	number int32
 }
 
-const mostKnown = 2048
+var catalogsOpened atomic.Int32
 
 // Open connects to a catalog.
 func Open(ctx context.Context, options Options) (_ *Catalog, err error) {
 	options.Name, options.MinRetention = cmp.Or(options.Name, "lakehouse"), cmp.Or(options.MinRetention, time.Hour)
-	c := &Catalog{options: options, store: metastore.NewStore(options.Properties)}
-	c.known, _ = lru.New[catalog.Name, *metastore.Entry](mostKnown) // Only a size below 1 is refused.
+	c := &Catalog{options: options, store: metastore.NewStore(options.Properties), number: catalogsOpened.Add(1)}
 	c.cursorPins.tables = map[string]*pin{}
 	for _, root := range options.Attach {
 		folder, err := metastore.Attach(root, c.store)
@@ -142,7 +139,7 @@ func (c *Catalog) Close() error {
 
 // load returns what a name means now, or nil. The name has no Database.
 func (c *Catalog) load(ctx context.Context, name catalog.Name) (entry *metastore.Entry, err error) {
-	known, _ := c.known.Get(name)
+	known, _ := storage.Peek[*metastore.Entry](c.options.Caches.Metadata, c.keyOf(name))
 	for _, reader := range c.readers {
 		if entry, err = reader.Load(ctx, name, known); entry != nil || err != nil {
 			break
@@ -154,12 +151,18 @@ func (c *Catalog) load(ctx context.Context, name catalog.Name) (entry *metastore
 	return entry, err
 }
 
+// keyOf is where the cache has the entry that a name had last.
+func (c *Catalog) keyOf(name catalog.Name) storage.Key {
+	return storage.Key{File: name.Relation, Kind: "entry in " + name.Schema, Part: [4]int32{c.number}}
+}
+
 func (c *Catalog) remember(name catalog.Name, entry *metastore.Entry) {
+	cache := c.options.Caches.Metadata
 	if entry == nil {
-		c.known.Remove(name)
+		storage.Take[*metastore.Entry](cache, c.keyOf(name))
 		return
 	}
-	c.known.Add(name, entry)
+	cache.Put(c.keyOf(name), entry, entry.Size())
 }
 
 // eachTable visits the tables of all the readers, with the error of any that cannot be loaded.

@@ -75,6 +75,9 @@ func (x *transaction) committed(ctx context.Context, name catalog.Name) (*metast
 	if err != nil {
 		return nil, err
 	}
+	if catalog.IsDescribing(ctx) && entry != nil && entry.Table != nil {
+		return entry, nil
+	}
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if first, raced := x.seen.pinned[name]; raced {

@@ -25,6 +25,8 @@ type tableScan struct {
 	plan    *scan.Plan
 	list    *manifest.List
 	deletes *deleteIndex
+	// deleted is nil if deletes is.
+	deleted *deletedRows
 	// subjects and summaries have an entry for each slot. Only the Judged ones are set.
 	subjects  []manifest.Subject
 	summaries []prune.Tree
@@ -44,8 +46,15 @@ func (t *snapshotTable) Scan(ctx context.Context, request catalog.ScanRequest) (
 		roots = s.appendManifests(nil, s.plan.NewPruner(), s.plan.NewZone(), prune.Root(len(s.list.Data)))
 	}
 	queue := s.plan.NewQueue(ctx, roots, t.isRemote())
-	queue.OnClose = s.countPartitions
+	queue.OnClose = s.close
 	return queue, nil
+}
+
+func (s *tableScan) close() {
+	s.countPartitions()
+	if s.deleted != nil {
+		s.deleted.close()
+	}
 }
 
 func (v *version) isRemote() bool {
@@ -64,6 +73,9 @@ func (t *snapshotTable) newScan(ctx context.Context, request catalog.ScanRequest
 	}
 	if s.deletes, err = t.deleteIndex(ctx, s.list); err != nil {
 		return nil, err
+	}
+	if s.deletes != nil {
+		s.deleted = newDeletedRows(s)
 	}
 	s.subjects = make([]manifest.Subject, len(request.Columns))
 	s.summaries = make([]prune.Tree, len(request.Columns))
@@ -190,7 +202,7 @@ func (m *openManifest) appendFiles(
 		m.plan.CountPruned(scan.DataFiles, fate, run.To-run.From)
 		return items, guarantees
 	}
-	if m.deletes == nil || run.IsLeaf() && len(m.deletes.of(m.Files[run.From])) == 0 {
+	if m.deletes == nil || run.IsLeaf() && !m.deletes.touches(m.Files[run.From]) {
 		guarantees = p.Vouch(guarantees, zone, fate, m.Rows(run.From, run.To))
 	}
 	return append(items, scan.Item{Rank: p.Rank(zone), Place: scan.Place{int32(m.index), int32(run.From)}, Node: fileRun{m, run}}), guarantees
@@ -268,8 +280,8 @@ func (s *tableScan) openFile(ctx context.Context, f *manifest.File) (file *scan.
 			return nil, err
 		}
 	}
-	if deletes := s.deletes.of(f); len(deletes) > 0 {
-		file.Deleted, err = t.deletedRows(ctx, f, *file, deletes)
+	if s.deleted != nil {
+		file.Deleted, err = s.deleted.of(ctx, f, *file)
 	}
 	return file, err
 }
@@ -336,7 +348,9 @@ func (t *snapshotTable) scanFiles(
 	for i, f := range files {
 		roots[i] = scan.Item{Place: scan.Place{0, int32(i)}, Node: chosenFile{s, f, gone[f.Path]}}
 	}
-	return s.plan.NewQueue(ctx, roots, t.isRemote()), nil
+	queue := s.plan.NewQueue(ctx, roots, t.isRemote())
+	queue.OnClose = s.close
+	return queue, nil
 }
 
 type chosenFile struct {

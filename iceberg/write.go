@@ -433,7 +433,7 @@ func (t *snapshotTable) liveFiles(ctx context.Context) (files []*manifest.File, 
 // copyRows writes the rows that remain of some files, with their values and lineage as they are stored.
 func (w *tableWriter) copyRows(ctx context.Context, files []*manifest.File) error {
 	t := w.table
-	request := catalog.ScanRequest{Output: len(w.fields), Threads: 1, Memory: w.options.Memory}
+	request := catalog.ScanRequest{Output: len(w.fields), Threads: 1, Memory: w.options.Memory, SpillDir: w.options.SpillDir}
 	// One reader keeps the stored order, on which pruning depends unless the rows are about to be sorted.
 	if w.rows.HasOrder() {
 		request.Threads = max(w.options.Threads, 1)

@@ -3,8 +3,6 @@ package iceberg
 import (
 	"context"
 
-	"github.com/apache/iceberg-go"
-
 	"github.com/pggateway/pggateway/iceberg/internal/manifest"
 	"github.com/pggateway/pggateway/internal/compute/prune"
 	"github.com/pggateway/pggateway/internal/data/catalog"
@@ -120,16 +118,13 @@ func (w *zoneWalk) visitFiles(run prune.Run) {
 		zone.Kind = catalog.File
 		zone.Path = f.Path
 		zone.Partition = f.PartitionKey
-		deletes := w.deletes.of(f)
-		zone.DeleteFiles = zone.DeleteFiles[:0]
-		for _, file := range deletes {
-			zone.DeleteFiles = append(zone.DeleteFiles, file.Identity())
-		}
+		deletes := w.deletes.find(f)
+		zone.DeleteFiles = deletes.appendNames(zone.DeleteFiles[:0], (*manifest.File).Identity)
 		switch {
-		case len(deletes) == 0:
+		case len(zone.DeleteFiles) == 0:
 			zone.Deleted = 0
-		case len(deletes) == 1 && deletes[0].Content == iceberg.EntryContentPosDeletes && referencedFile(deletes[0]) != "":
-			zone.Deleted = max(float64(deletes[0].Rows), almostNone)
+		case len(zone.DeleteFiles) == 1 && len(deletes.positions) == 1 && referencedFile(deletes.positions[0]) != "":
+			zone.Deleted = max(float64(deletes.positions[0].Rows), almostNone)
 		}
 	}
 	for i, metrics := range w.metrics {

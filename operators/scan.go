@@ -13,7 +13,7 @@ func (e *execution) scan(n *plan.Scan, out sink) error {
 	request := catalog.ScanRequest{
 		Columns: n.Reads, Output: n.Output, Filter: n.Filter, Limit: n.Limit,
 		StaticPruning: e.StaticPruning, DataCache: e.DataCache, BatchSize: e.BatchSize, Threads: e.Threads,
-		Env: e.Env, Memory: e.Memory, Metrics: e.metrics(n),
+		Env: e.Env, Memory: e.Memory, Metrics: e.metrics(n), SpillDir: e.SpillDir,
 	}
 	table, isStored := n.Table.(catalog.Stored)
 	switch {

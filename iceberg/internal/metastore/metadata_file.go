@@ -27,6 +27,7 @@ func writeMetadata(ctx context.Context, change RelationChange) error {
 		return err
 	}
 	entry.Location = location
+	entry.textBytes = len(data)
 	return nil
 }
 

@@ -74,6 +74,8 @@ type Entry struct {
 	// Decoded is for the caller, to keep what it derives from the entry.
 	Decoded atomic.Value
 
+	// textBytes is the length of the metadata as JSON, or 0 if this process has not seen that.
+	textBytes int
 	// stamp tells whether an attached table's folder has changed.
 	stamp string
 	// access is what Store gets its credentials from, for a table of a REST catalog.
@@ -82,6 +84,22 @@ type Entry struct {
 
 // ReadOnly reports whether no file may be added to the relation.
 func (e *Entry) ReadOnly() bool { return e.Attached || e.InOriginal }
+
+// Size estimates the memory that the entry takes, with what is derived from it.
+func (e *Entry) Size() int64 {
+	const bytesPerTextByte, bytesPerSnapshot, bytesPerField, overhead = 4, 3 << 10, 1 << 10, 8 << 10
+	size := overhead + bytesPerTextByte*e.textBytes
+	if e.Table == nil {
+		return int64(size)
+	}
+	if e.textBytes == 0 {
+		for range e.Table.SnapshotLogs() {
+			size += bytesPerSnapshot
+		}
+	}
+	size += bytesPerField * e.Table.CurrentSchema().NumFields()
+	return int64(size)
+}
 
 // UUID identifies the relation through all its versions and names.
 func (e *Entry) UUID() uuid.UUID {
@@ -163,6 +181,7 @@ func (e *Entry) decode(data []byte) (err error) {
 	if data, err = inflate(data); err != nil {
 		return err
 	}
+	e.textBytes = len(data)
 	var kind struct {
 		ViewUUID string `json:"view-uuid"`
 	}

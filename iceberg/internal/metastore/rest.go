@@ -233,6 +233,7 @@ func (s *restService) tableEntry(name catalog.Name, reply loaded) (*Entry, error
 		return nil, fmt.Errorf("the metadata of table %q cannot be read: %w", name, err)
 	}
 	entry := &Entry{Location: reply.Location, Table: metadata, Loaded: time.Now(), access: &tableAccess{service: s}}
+	entry.textBytes = len(reply.Metadata)
 	entry.access.update(name, reply.access)
 	entry.Store.Objects = entry.access.bucket
 	return entry, nil

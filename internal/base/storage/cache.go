@@ -87,6 +87,46 @@ func Peek[T any](c *Cache, key Key) (value T, ok bool) {
 	return value, false
 }
 
+// Put stores a value in place of any that the key has, if room can be made.
+func (c *Cache) Put(key Key, value any, size int64) {
+	if c == nil {
+		return
+	}
+	e := &entry{value: value, size: size + entryOverhead}
+	if !c.admit(e.size) {
+		e = nil
+	}
+	c.replace(key, e)
+}
+
+// Take removes a value from the cache and returns it, so that the caller may change it.
+func Take[T any](c *Cache, key Key) (value T, ok bool) {
+	if c != nil {
+		value, ok = c.replace(key, nil).(T)
+	}
+	return value, ok
+}
+
+// replace gives a key an entry that has been admitted, or none for nil, and returns the value that it had.
+// A key that is used so is never used with Get.
+func (c *Cache) replace(key Key, e *entry) any {
+	s := c.shard(&key)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	old := s.entries[key]
+	delete(s.entries, key)
+	if e != nil {
+		e.lastUsed = c.clock.Add(1)
+		s.entries[key] = e
+	}
+	if old == nil {
+		return nil
+	}
+	c.used.Add(-old.size)
+	c.pool.Release(old.size)
+	return old.value
+}
+
 // Get returns a cached value, or calls load for it and its size. Callers that want one key at the
 // same time share one load. A failure is not remembered.
 func Get[T any](ctx context.Context, c *Cache, key Key, load func() (T, int64, error)) (value T, err error) {

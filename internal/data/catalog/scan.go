@@ -49,6 +49,8 @@ type ScanRequest struct {
 	Env     function.Env
 	Memory  *memory.Account
 	Metrics *profile.Metrics
+	// SpillDir is as in Resources.
+	SpillDir string
 }
 
 // TopK is a boundary as one scan sees it.

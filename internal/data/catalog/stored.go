@@ -29,6 +29,11 @@ type Stored interface {
 	At(snapshotID int64) Stored
 	// Statistics returns those of the snapshot or of its nearest ancestor that has any, or nil.
 	Statistics(ctx context.Context) (*Statistics, error)
+	Holdable
+}
+
+// Holdable is a table whose rows are in files that a later change may remove.
+type Holdable interface {
 	// Hold keeps this process's commits from removing the table's files until release is called.
 	Hold() (release func())
 }
@@ -46,6 +51,8 @@ type TableInfo struct {
 	Summary map[string]string
 	// Rows, Files and Bytes are the snapshot's totals, where it records them, before any deletes.
 	Rows, Files, Bytes int64
+	// MetadataBytes estimates the memory that this version of the table takes.
+	MetadataBytes int64
 	// PartitionSources are the FieldIDs of the columns that any of its partition specs is made from.
 	PartitionSources []int
 	// SortedBy is the FieldID of the column that the sort order starts with. It is 0 if there is no order,

@@ -251,6 +251,9 @@ func (c *Catalog) loadOrWarn(name catalog.Name) catalog.Relation {
 		c.Warn(pgerr.New(pgerr.From(err).Code, `"%s" is listed without its columns: %w`, name, err))
 		return nil
 	}
+	if stored, ok := relation.(catalog.Stored); ok {
+		return describeTable(stored)
+	}
 	return relation
 }
 
@@ -270,8 +273,8 @@ func (r *class) columns() []catalog.Column {
 }
 
 func (r *class) info() *catalog.TableInfo {
-	if stored, ok := r.load().(catalog.Stored); ok && r.kind != "i" {
-		return stored.Info()
+	if table, ok := r.load().(*tableDescription); ok && r.kind != "i" {
+		return &table.info
 	}
 	return &catalog.TableInfo{}
 }

@@ -29,7 +29,7 @@ func (r *class) constraints() []constraint {
 		return nil
 	}
 	r.constraintsOnce.Do(func() {
-		table, ok := r.load().(catalog.Constrained)
+		table, ok := r.load().(constrained)
 		if !ok {
 			return
 		}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/pggateway/pggateway/internal/base/memory"
+	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/planning/explain"
 )
 
@@ -19,7 +20,9 @@ type Entry struct {
 	Memory     *memory.Account
 	// UsesTables is set once the statement is known to touch stored tables.
 	UsesTables bool
-	// HoldsRows is set if its plan holds a table in memory.
+	// Tables are the stored ones that it reads.
+	Tables []*catalog.TableInfo
+	// HoldsRows is set if its plan holds a table in memory, or a large value.
 	HoldsRows bool
 	// IsRepeat is set if it reuses a plan that depends on nothing, as a pool's pings do.
 	IsRepeat bool

@@ -9,6 +9,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
+	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/planning/explain"
 )
 
@@ -40,13 +41,15 @@ type Record struct {
 	// Error is nil unless the statement failed or was canceled.
 	Error *pgerr.Error
 	// Report gives what EXPLAIN ANALYZE would show. It is nil if the statement ran no plan, or
-	// may hold a secret, or has ended and was very long or read a table in memory.
+	// may hold a secret, or has ended and was very long or read a table in memory, or is old and heldTables has dropped it.
 	Report func() explain.Report
 
 	// Command names the kind of statement, once it has ended.
 	Command string
 
 	given given
+	// tables are those that Report holds, once the statement has ended.
+	tables []*catalog.TableInfo
 }
 
 // Totals counts the statements since the engine started.
@@ -84,6 +87,7 @@ type History struct {
 	lastID       int64
 	running      map[int64]*Entry
 	heavy, light ring
+	held         heldTables
 	totals       Totals
 }
 
@@ -92,13 +96,16 @@ type ring struct {
 	next    int
 }
 
-func (r *ring) add(record Record) {
+// add returns the record that the new one replaces, if any.
+func (r *ring) add(record Record) (replaced Record) {
 	if len(r.records) < historyLength {
 		r.records = append(r.records, record)
-		return
+		return replaced
 	}
+	replaced = r.records[r.next]
 	r.records[r.next] = record
 	r.next = (r.next + 1) % historyLength
+	return replaced
 }
 
 // withoutSecrets returns a record as it may be shown. A plan and an error message can quote what the text hides.
@@ -119,7 +126,7 @@ func (h *History) add(record Record) {
 	defer h.mu.Unlock()
 	delete(h.running, record.ID)
 	if record.UsesTables {
-		h.heavy.add(record)
+		h.held.add(&h.heavy, record)
 	} else {
 		h.light.add(record)
 	}
@@ -138,8 +145,11 @@ func (h *History) add(record Record) {
 	}
 }
 
-// New returns an empty history, which writes a line to log as each statement ends.
-func New(log *zerolog.Logger) *History { return &History{log: log, running: map[int64]*Entry{}} }
+// New returns an empty history, which writes a line to log as each statement ends. Its reports hold about tableBytes
+// of tables' metadata at most.
+func New(log *zerolog.Logger, tableBytes int64) *History {
+	return &History{log: log, running: map[int64]*Entry{}, held: heldTables{uses: map[*catalog.TableInfo]int{}, most: tableBytes}}
+}
 
 // Open gives a statement its id, and lists it as running.
 func (h *History) Open(e *Entry) {
@@ -168,6 +178,9 @@ func (h *History) Close(e *Entry, err error) {
 	}
 	failure := record.Error
 	record = record.withoutSecrets()
+	if record.Report != nil {
+		record.tables = e.Tables
+	}
 	h.add(record)
 	h.logStatement(e, record, failure)
 }

@@ -194,6 +194,7 @@ func (s *Context) Use(ctx context.Context, reads []plan.Read) error {
 		switch table := relation.(type) {
 		case catalog.Stored:
 			s.Entry.UsesTables = true
+			s.Entry.Tables = append(s.Entry.Tables, table.Info())
 		case catalog.Table:
 			s.Entry.HoldsRows = s.Entry.HoldsRows || table.Version() == ""
 		}

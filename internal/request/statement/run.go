@@ -59,6 +59,8 @@ func (s *Context) optimize(
 func (s *Context) Run(ctx context.Context, p *plan.Plan, emit Emit) error {
 	started := time.Now()
 	report := explain.Report{Plan: p, Profile: newProfile(p), Planning: started.Sub(s.Entry.Started), Costs: true, Timing: true, Summary: true}
+	// Planning takes memory only to compute a large constant.
+	s.Entry.HoldsRows = s.Entry.HoldsRows || s.Memory.Peak() > 0
 	var elapsed atomic.Int64
 	s.Entry.SetReport(func() explain.Report {
 		soFar := report

@@ -6,25 +6,28 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/pggateway/pggateway/internal/base/memory"
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 )
 
-// Schema adds a connection's own schema, held in memory, to a transaction.
+// Schema adds a connection's own schema to a transaction.
 type Schema struct {
 	catalog.Transaction
-	memory *memory.Account
+	store store
 
 	mu sync.Mutex
 	// Neither map is modified: each change makes a new one, so that keeping the old one undoes it.
 	relations, committed map[string]catalog.Relation
 	changed              bool
+	// held are the tables that cursors read, which may outlast the transaction. One may be there several times.
+	held []*table
+	// hasReleased says that a table has left held since the last sweep.
+	hasReleased bool
 }
 
 // New adds an empty temporary schema to a transaction.
-func New(tx catalog.Transaction, pool *memory.Pool) *Schema {
-	return &Schema{Transaction: tx, memory: pool.NewAccount(0)}
+func New(tx catalog.Transaction, space *Space) *Schema {
+	return &Schema{Transaction: tx, store: store{space: space}}
 }
 
 func (t *Schema) current() map[string]catalog.Relation {
@@ -57,21 +60,60 @@ func (t *Schema) IsEmpty() bool { return len(t.current()) == 0 }
 // DropAll drops every temporary table and view.
 func (t *Schema) DropAll() { t.replace(nil) }
 
-// Close releases the tables' memory.
-func (t *Schema) Close() { t.memory.Close() }
+// Close releases the tables' memory and files.
+func (t *Schema) Close() { t.store.sweep(nil) }
 
-// settle ends the transaction, and returns the memory of the rows that are no longer reachable.
-func (t *Schema) settle(relations map[string]catalog.Relation) {
+func (t *Schema) hold(held *table) (release func()) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.held = append(t.held, held)
+	return sync.OnceFunc(func() {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		i := slices.Index(t.held, held)
+		t.held = slices.Delete(t.held, i, i+1)
+		t.hasReleased = true
+	})
+}
+
+// settle ends the transaction, and gives back the memory and the disk space of the rows that are no longer reachable.
+func (t *Schema) settle(ctx context.Context, relations map[string]catalog.Relation) {
+	t.mu.Lock()
+	mayHaveGarbage := t.changed || t.hasReleased || t.store.needsSweep()
+	t.hasReleased = false
+	t.mu.Unlock()
 	t.replace(relations)
-	t.committed = relations
-	t.changed = false
-	unused := t.memory.Used()
-	for _, relation := range relations {
-		if found, ok := relation.(*table); ok {
-			unused -= found.bytes()
+	if mayHaveGarbage {
+		if sparse := t.store.sweep(t.reachable()); len(sparse) > 0 {
+			t.compact(ctx, sparse)
+			t.store.sweep(t.reachable())
 		}
 	}
-	t.memory.Release(unused)
+	t.committed = t.current()
+	t.changed = false
+}
+
+func (t *Schema) reachable() []*table {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	tables := slices.Clone(t.held)
+	for _, relation := range t.relations {
+		if found, ok := relation.(*table); ok {
+			tables = append(tables, found)
+		}
+	}
+	return tables
+}
+
+// compact moves the tables' rows out of some segments. A table that cannot be moved, as on a full disk, stays as it is.
+func (t *Schema) compact(ctx context.Context, segments map[*segment]bool) {
+	for name, relation := range t.current() {
+		if found, ok := relation.(*table); ok {
+			if moved, err := found.movedOutOf(ctx, segments); err == nil {
+				t.put(name, moved)
+			}
+		}
+	}
 }
 
 func (t *Schema) Changed() bool { return t.changed || t.Transaction.Changed() }
@@ -91,13 +133,13 @@ func (t *Schema) Commit(ctx context.Context) error {
 			t.put(name, found.withRows(nil))
 		}
 	}
-	t.settle(t.current())
+	t.settle(ctx, t.current())
 	return nil
 }
 
 func (t *Schema) Rollback(ctx context.Context) {
 	t.Transaction.Rollback(ctx)
-	t.settle(t.committed)
+	t.settle(ctx, t.committed)
 }
 
 func (t *Schema) Savepoint() func(context.Context) {
@@ -155,7 +197,7 @@ func (t *Schema) CreateTable(ctx context.Context, definition catalog.TableDefini
 	}
 	err := t.checkFree(definition.Name.Relation)
 	if err == nil {
-		t.put(definition.Name.Relation, newTable(definition))
+		t.put(definition.Name.Relation, newTable(t, definition))
 	}
 	return err
 }
@@ -256,7 +298,7 @@ func (t *Schema) Write(ctx context.Context, name catalog.Name, options catalog.W
 		return t.Transaction.Write(ctx, name, options)
 	}
 	table, err := t.findTable(name)
-	return &writer{owner: t, table: table, options: options, deleted: map[int64]bool{}}, err
+	return &writer{table: table, options: options}, err
 }
 
 // Guard has nothing to do for a temporary table, which no other connection can change.

@@ -1,11 +1,14 @@
 package temporary
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"reflect"
 	"slices"
 	"sync"
+
+	"github.com/bits-and-blooms/bitset"
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/types"
@@ -13,23 +16,19 @@ import (
 	"github.com/pggateway/pggateway/internal/data/catalog"
 )
 
-// table is rows in memory. It never changes: a write makes another.
+// table never changes: a write makes another.
 type table struct {
+	owner   *Schema
 	name    catalog.Name
 	columns []catalog.Column
-	// batches lack the two hidden columns, which a scan adds.
-	batches  []sizedBatch
+	// chunks lack the two hidden columns, which a scan adds.
+	chunks   []*chunk
 	onCommit catalog.CommitAction
 	// constraints is the JSON of a catalog.Constraints, so that each reader gets a copy.
 	constraints string
 }
 
-type sizedBatch struct {
-	*vector.Batch
-	bytes int64
-}
-
-func newTable(definition catalog.TableDefinition) *table {
+func newTable(owner *Schema, definition catalog.TableDefinition) *table {
 	columns := slices.Clone(definition.Columns)
 	for i := range columns {
 		columns[i].FieldID = i + 1
@@ -37,7 +36,7 @@ func newTable(definition catalog.TableDefinition) *table {
 	columns = append(columns,
 		catalog.Column{Name: "_file", Type: types.Text, FieldID: catalog.FileField, Hidden: true},
 		catalog.Column{Name: "_pos", Type: types.Int8, FieldID: catalog.PositionField, Hidden: true})
-	return &table{name: definition.Name, onCommit: definition.OnCommit, columns: columns, constraints: "{}"}
+	return &table{owner: owner, name: definition.Name, onCommit: definition.OnCommit, columns: columns, constraints: "{}"}
 }
 
 // Constraints implements catalog.Constrained.
@@ -46,9 +45,9 @@ func (t *table) Constraints() (constraints catalog.Constraints, err error) {
 	return constraints, err
 }
 
-func (t *table) withRows(batches []sizedBatch) *table {
+func (t *table) withRows(chunks []*chunk) *table {
 	next := *t
-	next.batches = batches
+	next.chunks = chunks
 	return &next
 }
 
@@ -81,21 +80,50 @@ func (t *table) NodeType() string          { return "Seq Scan" }
 
 func (t *table) width() int { return len(t.columns) - 2 }
 
-func (t *table) bytes() (total int64) {
-	for _, batch := range t.batches {
-		total += batch.bytes
+// storedTypes are those of the columns that the chunks have.
+func (t *table) storedTypes() []types.Type {
+	stored := make([]types.Type, t.width())
+	for i := range stored {
+		stored[i] = t.columns[i].Type
 	}
-	return total
+	return stored
+}
+
+// Hold implements catalog.Holdable.
+func (t *table) Hold() (release func()) { return t.owner.hold(t) }
+
+// movedOutOf returns the same rows, with none in the given segments.
+func (t *table) movedOutOf(ctx context.Context, segments map[*segment]bool) (*table, error) {
+	chunks := slices.Clone(t.chunks)
+	stored := t.storedTypes()
+	for i, c := range chunks {
+		if !segments[c.segment] {
+			continue
+		}
+		batch, err := c.read(stored)
+		if err == nil {
+			chunks[i], err = t.owner.store.add(batch, nil, stored)
+		}
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return nil, err
+		}
+	}
+	return t.withRows(chunks), nil
 }
 
 func (t *table) Scan(_ context.Context, request catalog.ScanRequest) (catalog.Scan, error) {
 	located := slices.ContainsFunc(request.Columns, func(c catalog.ScanColumn) bool { return c.Index >= t.width() })
-	batches := make([]*vector.Batch, len(t.batches))
+	chunks := t.chunks
+	stored := t.storedTypes()
 	position := int64(0)
-	for i, batch := range t.batches {
-		batches[i] = batch.Batch
-		if !located {
-			continue
+	return catalog.ScanBatchesFrom(request, func() (*vector.Batch, error) {
+		if len(chunks) == 0 {
+			return nil, nil
+		}
+		batch, err := chunks[0].read(stored)
+		chunks = chunks[1:]
+		if err != nil || !located {
+			return batch, err
 		}
 		files := vector.New(types.Text)
 		positions := vector.New(types.Int8)
@@ -105,29 +133,17 @@ func (t *table) Scan(_ context.Context, request catalog.ScanRequest) (catalog.Sc
 			positions.Ints[row] = position + int64(row)
 		}
 		position += int64(batch.Len)
-		batches[i] = &vector.Batch{Len: batch.Len, Columns: append(slices.Clip(batch.Columns), files, positions)}
-	}
-	return catalog.ScanBatches(request, batches), nil
+		return &vector.Batch{Len: batch.Len, Columns: append(slices.Clip(batch.Columns), files, positions)}, nil
+	}), nil
 }
 
 type writer struct {
-	owner   *Schema
 	table   *table
 	options catalog.WriteOptions
 
 	mu      sync.Mutex
-	added   []sizedBatch
-	deleted map[int64]bool
-}
-
-// retain copies rows that have the table's columns. The memory comes back when the transaction ends.
-func (w *writer) retain(batch *vector.Batch, rows []uint32) (sizedBatch, error) {
-	kept := &vector.Batch{}
-	for _, column := range w.table.columns[:w.table.width()] {
-		kept.Columns = append(kept.Columns, vector.New(column.Type))
-	}
-	bytes := kept.Retain(batch, rows)
-	return sizedBatch{kept, bytes}, w.owner.memory.Reserve(bytes, "a temporary table")
+	added   []*chunk
+	deleted bitset.BitSet
 }
 
 func (w *writer) Append(_ context.Context, batch *vector.Batch) error {
@@ -148,50 +164,64 @@ func (w *writer) Append(_ context.Context, batch *vector.Batch) error {
 			)
 		}
 	}
-	kept, err := w.retain(arranged, nil)
+	added, err := w.table.owner.store.add(arranged, nil, w.table.storedTypes())
+	if err != nil {
+		return err
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.added = append(w.added, kept)
-	return err
+	w.added = append(w.added, added)
+	return nil
 }
 
 func (w *writer) Delete(_, positions *vector.Vector, fresh []uint32) []uint32 {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for row, position := range positions.Ints[:positions.Len] {
-		if !w.deleted[position] {
-			w.deleted[position] = true
+		if !w.deleted.Test(uint(position)) {
+			w.deleted.Set(uint(position))
 			fresh = append(fresh, uint32(row))
 		}
 	}
 	return fresh
 }
 
-func (w *writer) Finish(context.Context) (err error) {
-	next := w.table.withRows(nil)
-	old := w.table.batches
-	position := int64(0)
+func (w *writer) Finish(ctx context.Context) error {
+	old := w.table.chunks
 	if w.options.Truncate || w.options.Replace {
 		old = nil
 	}
-	for _, batch := range old {
-		if len(w.deleted) > 0 {
-			rows := slices.DeleteFunc(vector.Sequence(nil, 0, batch.Len), func(row uint32) bool { return w.deleted[position+int64(row)] })
-			position += int64(batch.Len)
-			if len(rows) == 0 {
-				continue
-			}
-			if len(rows) < batch.Len {
-				if batch, err = w.retain(batch.Batch, rows); err != nil {
-					return err
-				}
-			}
+	chunks := make([]*chunk, 0, len(old)+len(w.added))
+	first := uint(0)
+	for _, c := range old {
+		left, err := w.withoutDeleted(c, first)
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return err
 		}
-		next.batches = append(next.batches, batch)
+		first += uint(c.rows)
+		if left != nil {
+			chunks = append(chunks, left)
+		}
 	}
-	next.batches = append(next.batches, w.added...)
-	w.owner.put(next.name.Relation, next)
+	w.table.owner.put(w.table.name.Relation, w.table.withRows(append(chunks, w.added...)))
 	return nil
+}
+
+// withoutDeleted returns what is left of a chunk that starts at a position, or nil for nothing.
+func (w *writer) withoutDeleted(c *chunk, first uint) (*chunk, error) {
+	if end := min(first+uint(c.rows), w.deleted.Len()); w.deleted.OnesBetween(first, end) == 0 {
+		return c, nil
+	}
+	rows := slices.DeleteFunc(vector.Sequence(nil, 0, c.rows), func(row uint32) bool { return w.deleted.Test(first + uint(row)) })
+	if len(rows) == 0 {
+		return nil, nil
+	}
+	stored := w.table.storedTypes()
+	batch, err := c.read(stored)
+	if err != nil {
+		return nil, err
+	}
+	return w.table.owner.store.add(batch, rows, stored)
 }
 
 func (w *writer) Close() {}

@@ -39,7 +39,7 @@ type cursor struct {
 
 func (c *cursor) hold(p *plan.Plan) {
 	for _, table := range plan.Tables(p.Root) {
-		if stored, ok := table.(catalog.Stored); ok {
+		if stored, ok := table.(catalog.Holdable); ok {
 			c.releases = append(c.releases, stored.Hold())
 		}
 	}

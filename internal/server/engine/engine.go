@@ -25,6 +25,7 @@ import (
 	"github.com/pggateway/pggateway/internal/request/reflection"
 	"github.com/pggateway/pggateway/internal/request/settings"
 	"github.com/pggateway/pggateway/internal/request/statement"
+	"github.com/pggateway/pggateway/internal/request/temporary"
 )
 
 // Config is what an Engine is made of. Only Catalog and Memory are required.
@@ -65,6 +66,7 @@ type Engine struct {
 	server      statement.Server
 	folders     foreign.Folders
 	reflections reflection.Registry
+	temporary   *temporary.Space
 
 	mu       sync.Mutex
 	sessions map[int32]*Session
@@ -87,7 +89,7 @@ func New(config Config) (*Engine, error) {
 		started:  time.Now(),
 		defaults: defaults,
 		slots:    make(chan struct{}, config.MaxQueries),
-		history:  history.New(config.Log),
+		history:  history.New(config.Log, config.Memory.Limit()/8),
 		server: statement.Server{
 			Database: config.Catalog.Name(),
 			Memory:   config.Memory,
@@ -96,8 +98,9 @@ func New(config Config) (*Engine, error) {
 			Log:      config.Log,
 			Inspect:  config.Inspect,
 		},
-		folders:  foreign.Folders{Served: config.Files, Private: config.Private, Caches: config.Caches},
-		sessions: map[int32]*Session{},
+		folders:   foreign.Folders{Served: config.Files, Private: config.Private, Caches: config.Caches},
+		sessions:  map[int32]*Session{},
+		temporary: temporary.NewSpace(config.Memory, config.TempDir),
 	}, nil
 }
 

@@ -113,7 +113,7 @@ func (e *Engine) connectWith(login Login, user access.User) (*Session, error) {
 		prepared: map[string]*Prepared{}, portals: map[string]*Portal{},
 	}
 	s.life, s.end = context.WithCancelCause(context.Background())
-	s.tx = temporary.New(e.config.Catalog.Begin(), e.config.Memory)
+	s.tx = temporary.New(e.config.Catalog.Begin(), e.temporary)
 	s.checks.Aside = s.checkAside
 	s.publishIdle()
 	e.register(s)

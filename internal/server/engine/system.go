@@ -57,7 +57,7 @@ func (v *systemView) SearchPath(implicit bool) ([]string, error) {
 }
 
 func (v *systemView) Find(name catalog.Name) (catalog.Relation, error) {
-	relation, err := v.statement.Lookup(v.Context(), name, nil)
+	relation, err := v.statement.Lookup(catalog.Describing(v.Context()), name, nil)
 	if err != nil {
 		return nil, err
 	}
