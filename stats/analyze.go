@@ -21,10 +21,13 @@ import (
 )
 
 const (
-	// A sample has about sampleRows rows and at most sampleBytes. Partitions share them by the square
+	// A sample has about sampleRows rows and at most mostBytes. Partitions share them by the square
 	// root of their size, so that small ones are seen well and large ones best.
-	sampleRows  = 60_000
-	sampleBytes = 32 << 20
+	sampleRows = 60_000
+	// mostBytes bounds the sample, and also all the sketches together. A wide table gets smaller sketches.
+	mostBytes = 32 << 20
+	// copies is how often the sample and the sketches are in memory at once: as they are collected, and as they are returned.
+	copies = 2
 )
 
 // analysis is one run of Analyze.
@@ -33,6 +36,8 @@ type analysis struct {
 	columns []catalog.ScanColumn
 	ids     []int
 	files   map[string]*drawnFile
+	// bytes is mostBytes, or less under a small memory limit.
+	bytes int64
 
 	mu     sync.Mutex
 	strata map[string]*stratum
@@ -54,6 +59,7 @@ type stratum struct {
 // Analyze reads all of a table, and returns a sketch of each column's values and a sample of each partition.
 func Analyze(ctx context.Context, table catalog.Stored, resources catalog.Resources) (*catalog.Statistics, error) {
 	a := &analysis{files: map[string]*drawnFile{}, strata: map[string]*stratum{}}
+	a.bytes = min(mostBytes, resources.Memory.Limit()/24)
 	columns := table.Columns()
 	for i, c := range columns {
 		// Other engines merge these sketches with theirs, which are of the values as they are stored.
@@ -69,17 +75,27 @@ func Analyze(ctx context.Context, table catalog.Stored, resources catalog.Resour
 	if err := a.draw(ctx, table); err != nil {
 		return nil, err
 	}
-	threads := max(resources.Threads, 1)
-	scan, err := table.Scan(ctx, catalog.ScanRequest{Columns: a.columns, Output: len(a.columns), Threads: threads, Memory: resources.Memory})
+	n := len(a.columns) - 2
+	entries := a.sketchEntries()
+	sketchBytes := int64(8 * entries * max(n, 1))
+	reserved := copies * (a.bytes + sketchBytes)
+	if err := resources.Memory.Reserve(reserved, "a table's statistics"); err != nil {
+		return nil, err
+	}
+	defer resources.Memory.Release(reserved)
+	threads, release := resources.Memory.ReserveWorkers(max(resources.Threads, 1), slotsPerEntry*sketchBytes)
+	defer release()
+	scan, err := table.Scan(ctx, catalog.ScanRequest{
+		Columns: a.columns, Output: len(a.columns), Threads: threads, Memory: resources.Memory, SpillDir: resources.SpillDir,
+	})
 	if err != nil {
 		return nil, err
 	}
 	defer scan.Close()
-	n := len(a.columns) - 2
 	sketches := make([][]*sketcher, threads)
 	err = scheduler.Parallel(ctx, threads, func(ctx context.Context, worker int) error {
 		for range n {
-			sketches[worker] = append(sketches[worker], &sketcher{theta: newTheta()})
+			sketches[worker] = append(sketches[worker], &sketcher{theta: newTheta(entries)})
 		}
 		return catalog.Drain(ctx, scan.NewReader(), func(b *vector.Batch) error {
 			for i, sketch := range sketches[worker] {
@@ -106,6 +122,15 @@ func Analyze(ctx context.Context, table catalog.Stored, resources catalog.Resour
 		statistics.Sample = func(context.Context) (*catalog.Sample, error) { return sample, nil }
 	}
 	return statistics, nil
+}
+
+// sketchEntries returns the size of each column's sketch.
+func (a *analysis) sketchEntries() int {
+	entries := mostEntries
+	for entries > fewestEntries && int64(8*entries*(len(a.columns)-2)) > a.bytes {
+		entries /= 2
+	}
+	return entries
 }
 
 // read adds one of a table's columns to those that the analysis reads.
@@ -140,7 +165,7 @@ func (a *analysis) draw(ctx context.Context, table catalog.Stored) error {
 		seed := fnv.New64()
 		_, _ = seed.Write([]byte(path))
 		random := rand.New(rand.NewPCG(seed.Sum64(), 0))
-		step := max(math.Sqrt(sizes[file.partition])*weights/min(sampleRows, sampleBytes/width), 1)
+		step := max(math.Sqrt(sizes[file.partition])*weights/min(sampleRows, float64(a.bytes)/width), 1)
 		for start := 0.0; start < float64(file.rows); start += step {
 			position := int64(start + random.Float64()*step)
 			if n := len(file.positions); position < file.rows && (n == 0 || position > file.positions[n-1]) {

@@ -9,19 +9,28 @@ import (
 )
 
 const (
-	// nominalEntries gives a relative standard error of 0.8%.
-	nominalEntries = 1 << 14
+	// mostEntries gives a relative standard error of 0.8%, and fewestEntries one of 4.4%.
+	mostEntries, fewestEntries = 1 << 14, 1 << 9
 	// thetaSeed is DataSketches' default, which Iceberg prescribes.
 	thetaSeed = 9001
+	// slotsPerEntry bounds a sketch's hash table.
+	slotsPerEntry = 2
 )
 
 // theta is a theta sketch: the hashes that lie below a limit, which falls as they accumulate.
 type theta struct {
-	limit  uint64
-	hashes map[uint64]struct{}
+	// entries is how many hashes the finished sketch has at most. It is a power of two.
+	entries int
+	limit   uint64
+	// slots is a hash table with open addressing, in which 0 is free. count is how many are taken.
+	slots []uint64
+	count int
 }
 
-func newTheta() *theta { return &theta{limit: math.MaxInt64, hashes: map[uint64]struct{}{}} }
+func newTheta(entries int) *theta {
+	const firstSlots = 32
+	return &theta{entries: entries, limit: math.MaxInt64, slots: make([]uint64, firstSlots)}
+}
 
 // add counts the binary form of a value. As in DataSketches, an empty one does not count.
 func (t *theta) add(value []byte) {
@@ -35,35 +44,61 @@ func (t *theta) addHash(hash uint64) {
 	if hash >= t.limit || hash == 0 {
 		return
 	}
-	t.hashes[hash] = struct{}{}
-	if len(t.hashes) >= 2*nominalEntries {
+	t.put(hash)
+	switch {
+	case 4*t.count <= 3*len(t.slots):
+	case len(t.slots) < slotsPerEntry*t.entries:
+		old := t.slots
+		t.slots = make([]uint64, 2*len(old))
+		t.refill(old)
+	default:
 		t.trim()
+	}
+}
+
+func (t *theta) put(hash uint64) {
+	mask := uint64(len(t.slots) - 1)
+	at := hash & mask
+	for t.slots[at] != 0 && t.slots[at] != hash {
+		at = (at + 1) & mask
+	}
+	if t.slots[at] == 0 {
+		t.slots[at] = hash
+		t.count++
+	}
+}
+
+// refill puts hashes in the slots, which are free. It skips any 0.
+func (t *theta) refill(hashes []uint64) {
+	t.count = 0
+	for _, hash := range hashes {
+		if hash != 0 {
+			t.put(hash)
+		}
 	}
 }
 
 // trim keeps the smallest hashes, and returns them in order.
 func (t *theta) trim() []uint64 {
-	sorted := make([]uint64, 0, len(t.hashes))
-	for hash := range t.hashes {
-		if hash < t.limit {
+	sorted := make([]uint64, 0, t.count)
+	for _, hash := range t.slots {
+		if hash != 0 && hash < t.limit {
 			sorted = append(sorted, hash)
 		}
 	}
 	slices.Sort(sorted)
-	if len(sorted) > nominalEntries {
-		t.limit = sorted[nominalEntries]
-		sorted = sorted[:nominalEntries]
+	if len(sorted) > t.entries {
+		t.limit = sorted[t.entries]
+		sorted = sorted[:t.entries]
 	}
-	clear(t.hashes)
-	for _, hash := range sorted {
-		t.hashes[hash] = struct{}{}
-	}
+	clear(t.slots)
+	t.refill(sorted)
 	return sorted
 }
 
 func (t *theta) merge(other *theta) {
 	t.limit = min(t.limit, other.limit)
-	for hash := range other.hashes {
+	for _, hash := range other.slots {
 		t.addHash(hash)
 	}
 }
@@ -83,6 +118,7 @@ func (t *theta) finish() (distinct int64, encoded []byte) {
 		encoded[0], encoded[5] = 1, encoded[5]|empty
 		return 0, encoded
 	}
+	encoded = slices.Grow(encoded, 16+8*len(hashes))
 	encoded = binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(encoded, uint32(len(hashes))), math.Float32bits(1))
 	if t.limit < math.MaxInt64 {
 		encoded[0] = 3

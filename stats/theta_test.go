@@ -15,7 +15,7 @@ import (
 )
 
 func sketchOf(from, to int) *theta {
-	sketch := newTheta()
+	sketch := newTheta(mostEntries)
 	for i := from; i < to; i++ {
 		sketch.add(binary.LittleEndian.AppendUint64(nil, uint64(i)))
 	}

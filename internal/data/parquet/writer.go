@@ -75,6 +75,12 @@ func NewWriter(sink io.Writer, fields []Field, options WriterOptions) (*Writer, 
 		}
 		w.root.children = append(w.root.children, node)
 	}
+	// Each leaf has a page open, which takes many times the memory that it will once it is compressed. The open pages of
+	// a very wide table must leave a row group room to grow.
+	const manyLeaves, openValues, fewestRows = 256, 500_000, 250
+	if len(w.leaves) > manyLeaves {
+		w.options.PageRows = min(w.options.PageRows, max(openValues/len(w.leaves), fewestRows))
+	}
 	w.largestFirst = slices.Clone(w.leaves)
 	w.size = int64(len(magic))
 	return w, nil

@@ -112,11 +112,12 @@ func (p *Pruner) Open(ctx context.Context, g *RowGroup) ([]Morsel, error) {
 	return morsels, err
 }
 
-// fitBatches bounds the bytes of a batch and of a window, going by the row group's average row. Only strings and nested
-// values can be large, so only they count.
+// fitBatches bounds the bytes of a batch and of a window, going by the row group's average row. Strings and nested values
+// count, and other values only if there are very many columns.
 func (g *RowGroup) fitBatches(plan *Plan) error {
 	const batchesPerWindow = longWindow / vector.DefaultBatchSize
-	var bytes int64
+	const freeColumns, valueBytes = 128, 8
+	bytes := int64(valueBytes * max(len(g.file.Inputs)-freeColumns, 0) * g.rows)
 	for i := range g.file.Inputs {
 		switch input := &g.file.Inputs[i]; {
 		case input.kind == storedInput && input.column.Type.Layout() == types.LayoutString:
