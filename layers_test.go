@@ -36,7 +36,7 @@ var layers = []string{
 	"compute/expr",
 	"compute/function",
 	"compute/regex compute/template",
-	"base/vector base/storage base/scram",
+	"base/vector base/storage base/scram base/meter",
 	"base/types base/bytesearch base/memory base/scheduler base/profile base/testenv base/secrets",
 	"base/pgerr base/invariants",
 }

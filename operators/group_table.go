@@ -140,10 +140,10 @@ func (t *groupTable) add(b *vector.Batch) error {
 		}
 		return t.spilled.add(b, keys, missing)
 	}
-	values, err := t.values.Eval(b)
-	if err != nil {
-		return err
-	}
+	return t.values.Stream(b, t.addValues)
+}
+
+func (t *groupTable) addValues(b, values *vector.Batch) error {
 	t.rowsSince += b.Len
 	if t.table != nil {
 		t.groups = sized(t.groups, b.Len)

@@ -17,11 +17,7 @@ func (e *execution) projecting(exprs []expr.Expr, layout []*expr.Column, out sin
 	}
 	projections := perWorker(e, func() *eval.Projection { return eval.CompileAll(exprs, layout, e.Env) })
 	return out.through(func(worker int, b *vector.Batch) error {
-		result, err := projections.of(worker).Eval(b)
-		if err != nil {
-			return err
-		}
-		return out.push(worker, result)
+		return projections.of(worker).Stream(b, func(_, result *vector.Batch) error { return out.push(worker, result) })
 	})
 }
 

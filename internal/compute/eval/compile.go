@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pggateway/pggateway/internal/base/meter"
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/compute/expr"
@@ -13,6 +14,7 @@ import (
 type compiler struct {
 	layout []*expr.Column
 	env    function.Env
+	meter  *meter.Meter
 	// round counts a Projection's batches. shared holds its common subexpressions, each computed once for a batch.
 	round  *uint64
 	shared []*sharedStep
@@ -32,10 +34,10 @@ func (c *compiler) compile(e expr.Expr, always bool) step {
 		return &constant{source: e}
 	}
 	if source := soleColumn(e); source != nil && !c.perValue {
-		inner, input := compiler{layout: []*expr.Column{source}, env: c.env, perValue: true}, column{index: c.position(source)}
+		inner, input := compiler{layout: []*expr.Column{source}, env: c.env, meter: c.meter, perValue: true}, column{index: c.position(source)}
 		switch t := source.T; {
 		case t.Layout() == types.LayoutString:
-			return &dictionaryStep{input: input, inner: inner.compile(e, false)}
+			return &dictionaryStep{input: input, meter: c.meter, inner: inner.compile(e, false)}
 		case (t.IsInteger() || t.Kind == types.KindDate || t.Kind == types.KindNumeric) && isCostly(e):
 			return &memoStep{input: input, inner: inner.compile(e, false), results: vector.New(e.Type())}
 		}
@@ -68,6 +70,7 @@ func (c *compiler) compileNode(e expr.Expr, always bool) step {
 	case *expr.Call:
 		e = fused(e)
 		s := &call{function: e.Function, call: e.NewCall(c.env)}
+		s.call.Meter = c.meter
 		for _, arg := range e.Args {
 			s.args = append(s.args, c.compile(arg, always))
 		}

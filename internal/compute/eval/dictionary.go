@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"github.com/pggateway/pggateway/internal/base/meter"
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
 )
@@ -10,11 +11,13 @@ type dictionaryStep struct {
 	input column
 	// inner reads batches that hold only that column.
 	inner step
+	meter *meter.Meter
 
 	dict     *vector.Vector
 	rowsSeen int
 	// results has a row for each dictionary entry, then one for NULL. It is nil until enough rows have been seen to
-	// repay computing it. It stays nil if an entry raises an error, since that entry may occur in no row.
+	// repay computing it. It stays nil if an entry raises an error, since that entry may occur in no row, or if
+	// the results are too large.
 	results        *vector.Vector
 	failed         bool
 	entryGivesNull bool
@@ -44,7 +47,7 @@ func (s *dictionaryStep) eval(b *vector.Batch, rows []uint32) (*vector.Vector, e
 	}
 	s.rowsSeen += v.Len
 	if s.results == nil && !s.failed && s.dict.Len <= entriesPerRow*s.rowsSeen {
-		s.evalEntries(v.Type)
+		s.meter.Optionally(func() { s.evalEntries(v.Type) })
 	}
 	if s.results == nil {
 		return s.direct(v)

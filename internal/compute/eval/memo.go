@@ -9,8 +9,8 @@ import (
 	"github.com/pggateway/pggateway/internal/compute/function"
 )
 
-// memoSpan is how many consecutive integers a memoStep remembers.
-const memoSpan = 1 << 14
+// A memoStep remembers the results for memoSpan consecutive integers, unless those take more than memoBytes.
+const memoSpan, memoBytes = 1 << 14, 2 << 20
 
 // memoStep computes a costly expression of one integer, date or numeric column once for each value,
 // as long as the values stay within a short range.
@@ -25,8 +25,9 @@ type memoStep struct {
 	base    int64
 	scale   int
 	results *vector.Vector
+	bytes   int64
 	// rowsSeen delays allocating known until enough rows have come to repay it. scattered turns the memo off, once the
-	// values have spread beyond its range.
+	// values have spread beyond its range or the results are too large.
 	rowsSeen  int
 	scattered bool
 
@@ -75,7 +76,8 @@ func (s *memoStep) eval(b *vector.Batch, rows []uint32) (*vector.Vector, error) 
 		if s.scattered {
 			return nil, err
 		}
-		s.results.Append(results, nil)
+		s.bytes += s.results.Retain(results, nil)
+		s.scattered = s.bytes > memoBytes
 	}
 	s.out.Gather(s.results, s.slots)
 	return &s.out, nil

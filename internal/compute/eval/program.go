@@ -3,6 +3,7 @@ package eval
 import (
 	"math/bits"
 
+	"github.com/pggateway/pggateway/internal/base/meter"
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/compute/expr"
 	"github.com/pggateway/pggateway/internal/compute/function"
@@ -25,12 +26,15 @@ func count(b *vector.Batch, rows []uint32) int {
 type Program struct {
 	root  step
 	empty vector.Vector
+	divider
+	// given is a copy of the rows that Select was given.
+	given []uint32
 }
 
 // Compile prepares e for batches whose columns are layout.
 func Compile(e expr.Expr, layout []*expr.Column, env function.Env) *Program {
-	c := compiler{layout: layout, env: env}
-	p := &Program{root: c.compile(e, false)}
+	c := compiler{layout: layout, env: env, meter: meter.New(env)}
+	p := &Program{root: c.compile(e, false), divider: divider{meter: c.meter}}
 	p.empty.Reset(e.Type(), 0)
 	return p
 }
@@ -41,7 +45,20 @@ func (p *Program) Eval(b *vector.Batch, rows []uint32) (*vector.Vector, error) {
 	if count(b, rows) == 0 {
 		return &p.empty, nil
 	}
-	return p.root.eval(b, rows)
+	var part, result *vector.Vector
+	compute := func(rows []uint32) (err error) {
+		part, err = p.root.eval(b, rows)
+		return err
+	}
+	err := p.each(b, rows, compute, func(isWhole bool) (err error) {
+		if isWhole {
+			result = part
+		} else {
+			result, err = p.join(result, part)
+		}
+		return err
+	})
+	return result, err
 }
 
 // Select returns those of rows (all when nil) for which the condition is true. The result is never
@@ -54,7 +71,22 @@ func (p *Program) Select(b *vector.Batch, rows, out []uint32) ([]uint32, error) 
 	if n == 0 {
 		return out[:0], nil
 	}
-	return selectRows(p.root, b, rows, out[:n])
+	// The terms of an AND narrow the rows in place, and a part that is divided needs its rows again.
+	if _, isConnective := p.root.(*connective); isConnective && rows != nil {
+		p.given = append(p.given[:0], rows...)
+		rows = p.given
+	}
+	var passed []uint32
+	total := 0
+	compute := func(rows []uint32) (err error) {
+		passed, err = selectRows(p.root, b, rows, out[total:total+count(b, rows)])
+		return err
+	}
+	err := p.each(b, rows, compute, func(bool) error {
+		total += len(passed)
+		return nil
+	})
+	return out[:total], err
 }
 
 func selectRows(s step, b *vector.Batch, rows, out []uint32) ([]uint32, error) {
@@ -114,13 +146,15 @@ type Projection struct {
 	steps []step
 	round uint64
 	out   vector.Batch
+	divider
 }
 
 // CompileAll prepares a list of expressions for batches whose columns are layout.
 func CompileAll(list []expr.Expr, layout []*expr.Column, env function.Env) *Projection {
 	p := &Projection{steps: make([]step, len(list))}
 	p.out.Columns = make([]*vector.Vector, len(list))
-	c := compiler{layout: layout, env: env, round: &p.round}
+	p.meter = meter.New(env)
+	c := compiler{layout: layout, env: env, meter: p.meter, round: &p.round}
 	for i, e := range list {
 		p.steps[i] = c.compile(e, true)
 	}
@@ -130,16 +164,47 @@ func CompileAll(list []expr.Expr, layout []*expr.Column, env function.Env) *Proj
 // Eval gives a column for each expression, valid until the next call or until b changes. b has at
 // least one row.
 func (p *Projection) Eval(b *vector.Batch) (*vector.Batch, error) {
-	p.round++
-	p.out.Len = b.Len
-	for i, s := range p.steps {
-		v, err := s.eval(b, nil)
-		if err != nil {
-			return nil, err
+	result := &p.out
+	err := p.each(b, nil, func(rows []uint32) error { return p.compute(b, rows) }, func(isWhole bool) (err error) {
+		if isWhole {
+			return nil
 		}
-		p.out.Columns[i] = v
+		if result == &p.out {
+			result = &vector.Batch{Len: b.Len, Columns: make([]*vector.Vector, len(p.steps))}
+		}
+		for i := 0; i < len(p.steps) && err == nil; i++ {
+			result.Columns[i], err = p.join(result.Columns[i], p.out.Columns[i])
+		}
+		return err
+	})
+	return result, err
+}
+
+// Stream is Eval for a caller that can take the rows a few at a time, and so needs no memory for all of them. consume
+// gets some rows of b and their results, which stay counted until it returns.
+func (p *Projection) Stream(b *vector.Batch, consume func(input, results *vector.Batch) error) error {
+	from := 0
+	return p.each(b, nil, func(rows []uint32) error { return p.compute(b, rows) }, func(isWhole bool) error {
+		if isWhole {
+			return consume(b, &p.out)
+		}
+		part := &vector.Batch{}
+		for range b.Columns {
+			part.Columns = append(part.Columns, new(vector.Vector))
+		}
+		part.Slice(b, from, from+p.out.Len)
+		from += p.out.Len
+		return consume(part, &p.out)
+	})
+}
+
+func (p *Projection) compute(b *vector.Batch, rows []uint32) (err error) {
+	p.round++
+	p.out.Len = count(b, rows)
+	for i := 0; i < len(p.steps) && err == nil; i++ {
+		p.out.Columns[i], err = p.steps[i].eval(b, rows)
 	}
-	return &p.out, nil
+	return err
 }
 
 // Constant computes an expression that refers to no column.

@@ -1,6 +1,10 @@
 package function
 
 import (
+	"unsafe"
+
+	"github.com/pggateway/pggateway/internal/base/meter"
+	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
 )
 
@@ -27,27 +31,49 @@ func store[R any](args []*vector.Vector, out *vector.Vector, results []R) {
 	vector.Store(out, results, source)
 }
 
+// rowsPerStep is how many rows fillRows counts at a time, as some of its functions take only a nanosecond.
+const rowsPerStep = 16
+
 func fillRows[R any](call *Call, args []*vector.Vector, out *vector.Vector, f func(i int) (R, error)) (err error) {
 	results := room[R](call, out)
+	texts, _ := any(results).([]string)
 	for i := range results {
-		if !out.IsNull(i) {
-			if results[i], err = f(i); err != nil {
-				return err
-			}
+		if i%rowsPerStep == 0 {
+			call.Meter.Step(rowsPerStep * meter.RowSteps)
+		}
+		if out.IsNull(i) {
+			continue
+		}
+		if results[i], err = f(i); err != nil {
+			return err
+		}
+		if texts != nil {
+			call.Meter.Make(len(texts[i]))
 		}
 	}
 	store(args, out, results)
 	return nil
 }
 
+// largestBuffer is the size at which a result keeps the buffer that it was written in, and is not copied.
+const largestBuffer = 1 << 20
+
 // writeRows is fillRows for strings, which f appends to a buffer.
 func writeRows(call *Call, out *vector.Vector, f func(dst []byte, i int) ([]byte, error)) (err error) {
 	for i := range out.Len {
-		if !out.IsNull(i) {
-			if call.buffer, err = f(call.buffer[:0], i); err != nil {
-				return err
-			}
+		if out.IsNull(i) {
+			continue
+		}
+		if call.buffer, err = f(call.buffer[:0], i); err != nil {
+			return err
+		}
+		call.Meter.Step(meter.RowSteps)
+		call.Meter.Make(len(call.buffer))
+		if len(call.buffer) < largestBuffer {
 			out.SetBytes(i, call.buffer)
+		} else {
+			out.SetString(i, unsafe.String(unsafe.SliceData(call.buffer), len(call.buffer)))
+			call.buffer = nil
 		}
 	}
 	return nil
@@ -127,23 +153,24 @@ func call2[A, B, R any](f func(*Call, A, B) (R, error)) Kernel {
 func Rowwise(f func(call *Call, args []any) (any, error)) Kernel {
 	return func(call *Call, args []*vector.Vector, out *vector.Vector) error {
 		values := make([]any, len(args))
-		var made growth
 		for i := range out.Len {
 			if out.IsNull(i) {
 				continue
 			}
+			call.Meter.Step(meter.RowSteps)
 			for j, arg := range args {
+				if arg.Layout == types.LayoutList {
+					call.Meter.Expect(boxedBytes * arg.ListLen(i))
+				}
 				if !arg.Const || values[j] == nil {
 					values[j] = arg.Value(i)
 				}
 			}
 			result, err := f(call, values)
-			if s, ok := result.(string); ok && err == nil {
-				err = made.add(call, len(s))
-			}
 			if err != nil {
 				return err
 			}
+			call.Meter.Make(vector.ValueSize(result))
 			out.Set(i, result)
 		}
 		out.Narrow()
@@ -179,6 +206,7 @@ func uniformly(arg int, k Kernel) Kernel {
 			if out.IsNull(i) {
 				continue
 			}
+			call.Meter.Step(meter.RowSteps)
 			row.Slice(&vector.Batch{Columns: args}, i, i+1)
 			result.Reset(out.Type, 1)
 			if err := k(call, row.Columns, result); err != nil {

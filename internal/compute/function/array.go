@@ -7,6 +7,7 @@ import (
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/types"
+	"github.com/pggateway/pggateway/internal/base/vector"
 )
 
 func init() {
@@ -53,7 +54,7 @@ func init() {
 		Def("array_shuffle(anyarray) anyarray; array_sample(anyarray, int4) anyarray", Rowwise(sampleArray), Harmless),
 		Def("array_to_string(anyarray, text, text?) text", Kernel(arraysToStrings), SeesNulls, Styled),
 		Def("string_to_array(text, text, text?) text[]", total(splitStrings), SeesNulls),
-		Def("string_to_table(text, text, text?) text", listing(splitString), SeesNulls),
+		Def("string_to_table(text, text, text?) text", Expander(splitString), SeesNulls),
 	)
 }
 
@@ -196,8 +197,8 @@ func replaceElements(call *Call, args []any) (any, error) {
 	return types.Reshape(elements, a.Dimensions()), nil
 }
 
-// maxFilledElements keeps one call from taking much memory that no budget counts.
-const maxFilledElements = 1 << 24
+// maxFilledElements is PostgreSQL's limit on an array.
+const maxFilledElements = 1<<27 - 1
 
 func fillArray(call *Call, args []any) (any, error) {
 	for _, arg := range args[1:] {
@@ -220,9 +221,7 @@ func fillArray(call *Call, args []any) (any, error) {
 			return nil, pgerr.New(pgerr.ProgramLimitExceeded, "array size exceeds the maximum allowed (%d)", maxFilledElements)
 		}
 	}
-	if err := call.afford(16 * int64(count)); err != nil {
-		return nil, err
-	}
+	call.Meter.Expect(count * (elementBytes + vector.ValueSize(args[0])))
 	return checked(
 		types.Reshape(slices.Repeat(args[:1], count), dimensions),
 		len(dimensions) <= types.MaxDimensions,
@@ -248,12 +247,20 @@ func textOf(call *Call, t types.Type, value any) string {
 	return string(call.buffer)
 }
 
-// splitString gives the elements of string_to_array.
-func splitString(call *Call, args []any) ([]any, error) {
-	split := &Function{Kernel: splitStrings, SeesNulls: true}
-	fields, err := split.Apply(call.inner(0, types.ArrayOf(types.Text), call.Args...), args...)
-	array, _ := fields.(types.Array)
-	return array.Elements, err
+// splitString yields the elements of string_to_array.
+func splitString(_ *Call, args []any, yield func(any) bool) error {
+	s, _ := args[0].(string)
+	delimiter, hasDelimiter := args[1].(string)
+	for field := range fieldsOf(s, delimiter, hasDelimiter) {
+		var value any = field
+		if len(args) == 3 && args[2] == value {
+			value = nil
+		}
+		if !yield(value) {
+			break
+		}
+	}
+	return nil
 }
 
 func textArray(parts []string) types.Array {

@@ -164,6 +164,7 @@ var fromText Kernel = func(call *Call, args []*vector.Vector, out *vector.Vector
 	style := call.style()
 	for i, text := range column[string](call, args, 0) {
 		if !out.IsNull(i) {
+			call.Meter.Step(len(text))
 			if err := out.SetText(i, text, style); err != nil {
 				return err
 			}
@@ -243,10 +244,11 @@ func castChildren(explicit bool) Kernel {
 		from, to := call.Args[0], call.Result
 		if to.Kind == types.KindArray {
 			out.Relist(to, args[0])
-			elements := args[0].AllElements(call.spare(0))
+			elements := call.allElements(args[0], 0)
 			if elements.Len == 0 {
 				return nil
 			}
+			call.Meter.Make(elementBytes / 2 * elements.Len)
 			inner := call.inner(0, to.Element(), from.Element())
 			return memberCast(from.Element(), to.Element(), explicit).Run(inner, []*vector.Vector{elements}, elements.Len, out.Children[0])
 		}

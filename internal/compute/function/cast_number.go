@@ -194,6 +194,7 @@ func rescale(in *vector.Vector, scale int, out *vector.Vector) bool {
 }
 
 func jsonbToScalar(call *Call, args []any) (any, error) {
+	call.countTree(args[0].(string))
 	value, err := types.ParseJSONB(args[0].(string))
 	switch {
 	case err != nil:

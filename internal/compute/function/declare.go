@@ -157,7 +157,7 @@ type Expander func(call *Call, args []any, yield func(any) bool) error
 
 func (e Expander) apply(f *Function) {
 	f.Kind = SetReturning
-	f.Expand = e
+	f.Expand = metered(e)
 }
 
 type aggregator func(call *Call) Accumulator

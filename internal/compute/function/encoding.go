@@ -158,10 +158,14 @@ func convertFrom(data, name string) (string, error) {
 // trimBytes is like strings.Trim, TrimLeft or TrimRight, for bytes that need not be valid UTF-8.
 func trimBytes(left, right bool) total {
 	return map2(func(s, set string) string {
-		for left && s != "" && strings.IndexByte(set, s[0]) >= 0 {
+		var isInSet [256]bool
+		for _, c := range []byte(set) {
+			isInSet[c] = true
+		}
+		for left && s != "" && isInSet[s[0]] {
 			s = s[1:]
 		}
-		for right && s != "" && strings.IndexByte(set, s[len(s)-1]) >= 0 {
+		for right && s != "" && isInSet[s[len(s)-1]] {
 			s = s[:len(s)-1]
 		}
 		return s

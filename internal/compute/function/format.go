@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pggateway/pggateway/internal/base/meter"
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/types"
 )
@@ -130,9 +131,8 @@ func format(call *Call, args []any) (any, error) {
 		if width > maxStringBytes-out.Len() {
 			return nil, errTooLong
 		}
-		if err := call.afford(int64(width + out.Len())); err != nil {
-			return nil, err
-		}
+		call.Meter.Step(meter.RowSteps)
+		call.Meter.Expect(growingCopies * (width + out.Len()))
 		i, err := take(position, given)
 		if err != nil {
 			return nil, err

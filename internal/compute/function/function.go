@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pggateway/pggateway/internal/base/meter"
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
 )
@@ -137,6 +138,8 @@ type Parameter struct {
 // Call is one use of a function by one goroutine.
 type Call struct {
 	Env Env
+	// Meter counts the call's time and memory. The calls of one expression share it. See metering.go.
+	Meter *meter.Meter
 	// Args and Result are the resolved types, with modifiers.
 	Args   []types.Type
 	Result types.Type
@@ -152,30 +155,6 @@ type Call struct {
 	args   []*vector.Vector
 	inners []*Call
 	shifts [2]*zoneShifts
-}
-
-// smallResult is the bytes that a batch may take without asking.
-const smallResult = 1 << 20
-
-// afford fails if the query's budget has no room for bytes more. It is for the functions that can
-// make huge values out of small ones, which no operator would count until too late.
-func (c *Call) afford(bytes int64) error {
-	if budget, ok := c.Env.(interface{ Afford(bytes int64) error }); ok && bytes > smallResult {
-		return budget.Afford(bytes)
-	}
-	return nil
-}
-
-// growth counts bytes whose total is not known beforehand, and asks the budget each time it doubles.
-type growth struct{ total, afforded int64 }
-
-func (g *growth) add(call *Call, bytes int) error {
-	g.total += int64(bytes)
-	if g.total <= max(2*g.afforded, smallResult) {
-		return nil
-	}
-	g.afforded = g.total
-	return call.afford(g.total)
 }
 
 // spare returns a vector that the kernel may keep between batches.
@@ -194,6 +173,7 @@ func (c *Call) inner(slot int, result types.Type, args ...types.Type) *Call {
 	if c.inners[slot] == nil {
 		c.inners[slot] = &Call{Env: c.Env, Args: slices.Clone(args), Result: result}
 	}
+	c.inners[slot].Meter = c.Meter
 	return c.inners[slot]
 }
 
@@ -265,6 +245,7 @@ type Env interface {
 
 // Apply computes a Scalar function for one row of values.
 func (f *Function) Apply(call *Call, values ...any) (any, error) {
+	defer call.ownMeter()()
 	args := make([]*vector.Vector, len(values))
 	for i, value := range values {
 		if value == nil && !f.SeesNulls {
@@ -282,7 +263,8 @@ func (f *Function) Apply(call *Call, values ...any) (any, error) {
 
 // Run resets out to a Scalar function's values for n rows of arguments, which may be dictionary-coded. out is valid
 // until the call runs again, or the arguments change.
-func (f *Function) Run(call *Call, args []*vector.Vector, n int, out *vector.Vector) error {
+func (f *Function) Run(call *Call, args []*vector.Vector, n int, out *vector.Vector) (err error) {
+	defer meter.Catch(&err)
 	out.Reset(call.Result, n)
 	call.args = append(call.args[:0], args...)
 	for i, arg := range args {
@@ -295,8 +277,11 @@ func (f *Function) Run(call *Call, args []*vector.Vector, n int, out *vector.Vec
 		if !f.SeesNulls {
 			out.AddNulls(arg.Valid)
 		}
+		if n > 0 && arg.HasViews() && int(call.args[i].Views[0].Len()) > longValue {
+			f.anticipate(call, call.args[i].String(0), n)
+		}
 	}
-	err := f.Kernel(call, call.args, out)
+	err = f.Kernel(call, call.args, out)
 	out.Type = call.Result
 	return err
 }

@@ -2,16 +2,16 @@ package function
 
 import (
 	"cmp"
-	"strings"
 
+	"github.com/pggateway/pggateway/internal/base/meter"
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
 )
 
 func init() {
-	elements := jsonItems(types.JSONArray, "cannot extract elements from", func(call *Call, j types.JSONValue, i int) any {
-		return jsonResult(call.Result, j.Items[i])
+	elements := jsonItems(types.JSONArray, "cannot extract elements from", func(call *Call, _, value string) any {
+		return jsonResult(call.Result, value)
 	})
 	Declare(jsonTopic,
 		Def("T_typeof(T) text for json jsonb", Kernel(map1(func(j string) string { return types.JSONKindOf(j).String() }))),
@@ -19,11 +19,11 @@ func init() {
 		Def("T_array_elements(T) (value T) for json jsonb", elements),
 		Def("T_array_elements_text(T) (value text) for json jsonb", elements, decodesStrings),
 		Def("T_each(T) (key text, value T) for json jsonb; T_each_text(T) (key text, value text) for json jsonb",
-			jsonItems(types.JSONObject, "cannot deconstruct", func(call *Call, j types.JSONValue, i int) any {
-				return types.Row{j.Keys[i], jsonResult(call.Result.Fields()[1].Type, j.Items[i])}
+			jsonItems(types.JSONObject, "cannot deconstruct", func(call *Call, key, value string) any {
+				return types.Row{types.JSONText(key), jsonResult(call.Result.Fields()[1].Type, value)}
 			}), decodesStrings),
 		Def("T_object_keys(T) text for json jsonb",
-			jsonItems(types.JSONObject, "cannot list the keys of", func(_ *Call, j types.JSONValue, i int) any { return j.Keys[i] }),
+			jsonItems(types.JSONObject, "cannot list the keys of", func(_ *Call, key, _ string) any { return types.JSONText(key) }),
 			decodesStrings),
 		Def("T_to_record(T) record for json jsonb", listing(func(call *Call, args []any) ([]any, error) {
 			return toRecords(call, "["+args[0].(string)+"]")
@@ -31,41 +31,43 @@ func init() {
 		Def("T_to_recordset(T) record for json jsonb", listing(func(call *Call, args []any) ([]any, error) {
 			return toRecords(call, args[0].(string))
 		}), Styled, decodesStrings),
-		Def("@> jsonb_contains(jsonb, jsonb) bool", Kernel(map2(containsDocument))),
-		Def("<@ jsonb_contained(jsonb, jsonb) bool", swapped(Kernel(map2(containsDocument)))),
+		Def("@> jsonb_contains(jsonb, jsonb) bool", call2(containsDocument)),
+		Def("<@ jsonb_contained(jsonb, jsonb) bool", swapped(call2(containsDocument))),
 		Def("? jsonb_exists(jsonb, text) bool", Kernel(map2(hasKey))),
 		Def("?| jsonb_exists_any(jsonb, text[]) bool", hasKeys(false)),
 		Def("?& jsonb_exists_all(jsonb, text[]) bool", hasKeys(true)),
-		Def("jsonb_pretty(jsonb) text", onJSON(func(j types.JSONValue, _ []any) (any, error) { return string(appendPretty(nil, j, "\n")), nil })),
+		Def("jsonb_pretty(jsonb) text", onJSON(func(call *Call, j types.JSONValue, _ []any) (any, error) {
+			return string(appendPretty(call.Meter, nil, j, 0)), nil
+		})),
 	)
 }
 
 // IsJSON is IS JSON. It takes text, and the kind that passes: any, object, array or scalar.
-var IsJSON = specialForm("is_json", map2(func(s, kind string) bool {
-	j, err := types.ParseJSON(s)
-	return err == nil && (kind == "any" || kind == j.Kind.String() || kind == "scalar" && j.Kind < types.JSONArray)
-}))
+var IsJSON = specialForm("is_json", total(call2(func(call *Call, s, kind string) (bool, error) {
+	j, invalid := call.parseJSON(s)
+	return invalid == nil && (kind == "any" || kind == j.Kind.String() || kind == "scalar" && j.Kind < types.JSONArray), nil
+})))
 
 // onJSON parses the first argument. A jsonb is canonical already, so one parser serves both types.
-func onJSON(f func(j types.JSONValue, args []any) (any, error)) Kernel {
-	return Rowwise(func(_ *Call, args []any) (any, error) {
-		j, err := types.ParseJSON(args[0].(string))
+func onJSON(f func(call *Call, j types.JSONValue, args []any) (any, error)) Kernel {
+	return Rowwise(func(call *Call, args []any) (any, error) {
+		j, err := call.parseJSON(args[0].(string))
 		if err != nil {
 			return nil, err
 		}
-		return f(j, args)
+		return f(call, j, args)
 	})
 }
 
-// jsonResult gives a part of a parsed document as json, jsonb or text.
-func jsonResult(t types.Type, j types.JSONValue) any {
+// jsonResult gives a part of a document as json, jsonb or text.
+func jsonResult(t types.Type, part string) any {
 	switch {
-	case t.Kind == types.KindText && j.Kind == types.JSONNull:
+	case t.Kind == types.KindText && types.JSONKindOf(part) == types.JSONNull:
 		return nil
-	case t.Kind == types.KindText && j.Kind == types.JSONString:
-		return j.Text
+	case t.Kind == types.KindText && types.JSONKindOf(part) == types.JSONString:
+		return types.JSONText(part)
 	}
-	return j.Source
+	return part
 }
 
 // jsonIndex counts a negative index from the end of an array.
@@ -83,22 +85,25 @@ func describeKind(kind types.JSONKind) string {
 	return "an " + kind.String()
 }
 
-func jsonItems(kind types.JSONKind, refusal string, item func(call *Call, j types.JSONValue, i int) any) Expander {
+// jsonItems makes a row of each part of an array or an object. item gets the text of its key, if any, and of its value.
+func jsonItems(kind types.JSONKind, refusal string, item func(call *Call, key, value string) any) Expander {
 	return func(call *Call, args []any, yield func(any) bool) error {
-		j, err := types.ParseJSON(args[0].(string))
-		if err == nil && j.Kind != kind {
-			return errInvalid("%s %s", refusal, describeKind(j.Kind))
+		text := args[0].(string)
+		if found := types.JSONKindOf(text); found != kind {
+			return errInvalid("%s %s", refusal, describeKind(found))
 		}
-		for i := 0; i < len(j.Items) && err == nil && yield(item(call, j, i)); {
-			i++
+		for key, value := range types.JSONParts(text) {
+			if !yield(item(call, key, value)) {
+				break
+			}
 		}
-		return err
+		return nil
 	}
 }
 
 // toRecords reads an array of objects as rows of the type that the query's column list gave the call.
 func toRecords(call *Call, text string) (rows []any, _ error) {
-	j, err := types.ParseJSON(text)
+	j, err := call.parseJSON(text)
 	if err != nil {
 		return nil, err
 	}
@@ -109,6 +114,8 @@ func toRecords(call *Call, text string) (rows []any, _ error) {
 		if object.Kind != types.JSONObject {
 			return nil, errInvalid("cannot make a record of %s", describeKind(object.Kind))
 		}
+		call.Meter.Step(meter.RowSteps)
+		call.Meter.Make(elementBytes * len(call.Result.Fields()))
 		row := make(types.Row, len(call.Result.Fields()))
 		for i, field := range call.Result.Fields() {
 			value, _ := object.Member(field.Name)
@@ -178,6 +185,7 @@ func hasKeys(all bool) Kernel {
 		keys := lists.Children[0]
 		return fillRows(call, args, out, func(i int) (bool, error) {
 			for key, end := lists.Elements(i); key < end; key++ {
+				call.Meter.Step(len(args[0].String(i)))
 				if !keys.IsNull(key) && hasKey(args[0].String(i), keys.String(key)) != all {
 					return !all, nil
 				}
@@ -188,15 +196,15 @@ func hasKeys(all bool) Kernel {
 }
 
 // containsDocument is @>. Only at the top level does an array contain a scalar.
-func containsDocument(outer, inner string) bool {
+func containsDocument(call *Call, outer, inner string) (bool, error) {
 	if types.JSONKindOf(outer) == types.JSONArray && types.JSONKindOf(inner) < types.JSONArray {
-		return hasPartContaining(outer, "", inner)
+		return hasPartContaining(call.Meter, outer, "", inner), nil
 	}
-	return containsJSON(outer, inner)
+	return containsJSON(call.Meter, outer, inner), nil
 }
 
 // containsJSON compares the text of jsonb values, in which equal strings are spelt alike.
-func containsJSON(outer, inner string) bool {
+func containsJSON(m *meter.Meter, outer, inner string) bool {
 	switch kind := types.JSONKindOf(inner); {
 	case outer == inner:
 		return true
@@ -208,37 +216,45 @@ func containsJSON(outer, inner string) bool {
 		return false
 	}
 	for key, value := range types.JSONParts(inner) {
-		if !hasPartContaining(outer, key, value) {
+		if !hasPartContaining(m, outer, key, value) {
 			return false
 		}
 	}
 	return true
 }
 
-func hasPartContaining(outer, key, inner string) bool {
+func hasPartContaining(m *meter.Meter, outer, key, inner string) bool {
+	m.Step(len(outer))
 	for name, value := range types.JSONParts(outer) {
-		if name == key && containsJSON(value, inner) {
+		if name == key && containsJSON(m, value, inner) {
 			return true
 		}
 	}
 	return false
 }
 
-func appendPretty(dst []byte, j types.JSONValue, newline string) []byte {
+func appendPretty(m *meter.Meter, dst []byte, j types.JSONValue, depth int) []byte {
 	if j.Kind < types.JSONArray {
 		return j.Append(dst)
 	}
+	startLine := func(depth int) {
+		m.Expect((growingCopies + 1) * len(dst))
+		dst = append(dst, '\n')
+		for range depth {
+			dst = append(dst, "    "...)
+		}
+	}
 	dst = append(dst, j.Source[0])
-	inner := newline + strings.Repeat(" ", 4)
 	for i, item := range j.Items {
 		if i > 0 {
 			dst = append(dst, ',')
 		}
-		dst = append(dst, inner...)
+		startLine(depth + 1)
 		if j.Kind == types.JSONObject {
 			dst = append(types.AppendJSONString(dst, j.Keys[i]), ": "...)
 		}
-		dst = appendPretty(dst, item, inner)
+		dst = appendPretty(m, dst, item, depth+1)
 	}
-	return append(append(dst, newline...), j.Source[len(j.Source)-1])
+	startLine(depth)
+	return append(dst, j.Source[len(j.Source)-1])
 }

@@ -69,7 +69,6 @@ func building(b build) Kernel {
 	return func(call *Call, args []*vector.Vector, out *vector.Vector) error {
 		w := newJSONBuilder(call)
 		values := make([]vector.Cell, len(args))
-		var made growth
 		for row := range out.Len {
 			if out.IsNull(row) {
 				continue
@@ -77,9 +76,10 @@ func building(b build) Kernel {
 			for i, arg := range args {
 				values[i] = vector.Cell{Type: call.Args[i], Vector: arg, Row: row}
 			}
-			if err := cmp.Or(w.write(b, values, out, row), made.add(call, len(w.text))); err != nil {
+			if err := w.write(b, values, out, row); err != nil {
 				return err
 			}
+			call.Meter.Make(len(w.text))
 		}
 		return nil
 	}

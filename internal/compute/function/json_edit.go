@@ -23,15 +23,15 @@ func init() {
 		Def("jsonb_insert(jsonb_in jsonb, path text[], replacement jsonb, insert_after bool = false) jsonb", editing(func(args []any) pathEdit {
 			return pathEdit{create: true, insert: true, after: optional(args, 3, false)}
 		})),
-		Def("jsonb_strip_nulls(jsonb) jsonb", onJSON(func(j types.JSONValue, _ []any) (any, error) { return stripNulls(j).String(), nil })),
-		Def("json_strip_nulls(json) json", onJSON(func(j types.JSONValue, _ []any) (any, error) {
+		Def("jsonb_strip_nulls(jsonb) jsonb", onJSON(func(_ *Call, j types.JSONValue, _ []any) (any, error) { return stripNulls(j).String(), nil })),
+		Def("json_strip_nulls(json) json", onJSON(func(_ *Call, j types.JSONValue, _ []any) (any, error) {
 			return string(appendCompact(nil, stripNulls(j))), nil
 		}), decodesStrings),
 	)
 }
 
-func concatenateJSON(a types.JSONValue, args []any) (any, error) {
-	b, err := types.ParseJSON(args[1].(string))
+func concatenateJSON(call *Call, a types.JSONValue, args []any) (any, error) {
+	b, err := call.parseJSON(args[1].(string))
 	if a.Kind == types.JSONObject && b.Kind == types.JSONObject {
 		return types.NewJSONBObject(append(a.Keys, b.Keys...), append(a.Items, b.Items...)).String(), err
 	}
@@ -60,7 +60,7 @@ func withoutItems(j types.JSONValue, drop func(i int) bool) types.JSONValue {
 	return kept
 }
 
-func deleteFromJSON(j types.JSONValue, args []any) (any, error) {
+func deleteFromJSON(call *Call, j types.JSONValue, args []any) (any, error) {
 	if j.Kind < types.JSONArray {
 		return nil, errInvalid("cannot delete from scalar")
 	}
@@ -74,6 +74,7 @@ func deleteFromJSON(j types.JSONValue, args []any) (any, error) {
 		keys = arg.Flat()
 	}
 	return withoutItems(j, func(i int) bool {
+		call.Meter.Step(len(keys))
 		if j.Kind == types.JSONObject {
 			return slices.Contains(keys, any(j.Keys[i]))
 		}
@@ -114,14 +115,14 @@ type pathEdit struct {
 }
 
 func editing(describe func(args []any) pathEdit) Kernel {
-	return Rowwise(func(_ *Call, args []any) (any, error) { return describe(args).run(args) })
+	return Rowwise(func(call *Call, args []any) (any, error) { return describe(args).run(call, args) })
 }
 
 // run takes a document, a path and, unless it removes, a value.
-func (e pathEdit) run(args []any) (any, error) {
-	j, err := types.ParseJSON(args[0].(string))
+func (e pathEdit) run(call *Call, args []any) (any, error) {
+	j, err := call.parseJSON(args[0].(string))
 	if err == nil && !e.remove {
-		e.value, err = types.ParseJSON(args[2].(string))
+		e.value, err = call.parseJSON(args[2].(string))
 	}
 	if err != nil {
 		return nil, err
@@ -136,7 +137,7 @@ func (e pathEdit) run(args []any) (any, error) {
 	return j.String(), err
 }
 
-func setLax(_ *Call, args []any) (any, error) {
+func setLax(call *Call, args []any) (any, error) {
 	if args[0] == nil || args[1] == nil || len(args) > 3 && args[3] == nil {
 		return nil, nil
 	}
@@ -147,11 +148,11 @@ func setLax(_ *Call, args []any) (any, error) {
 	}
 	switch {
 	case treatment != nil && args[2] != nil:
-		return edit.run(args)
+		return edit.run(call, args)
 	case treatment == "use_json_null":
-		return edit.run([]any{args[0], args[1], "null"})
+		return edit.run(call, []any{args[0], args[1], "null"})
 	case treatment == "delete_key":
-		return pathEdit{remove: true}.run(args)
+		return pathEdit{remove: true}.run(call, args)
 	case treatment == "return_target":
 		return args[0], nil
 	case treatment == "raise_exception":

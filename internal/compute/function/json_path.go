@@ -1,10 +1,10 @@
 package function
 
 import (
-	"context"
 	"errors"
 	"strings"
 
+	"github.com/pggateway/pggateway/internal/base/meter"
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/compute/function/jsonpath"
@@ -18,21 +18,29 @@ func init() {
 		Def("@?(jsonb, jsonpath) bool", pathExists(true)),
 		Def("jsonb_path_match"+parameters+"bool", onPath(false, soleBoolean)),
 		Def("@@(jsonb, jsonpath) bool", onPath(true, soleBoolean)),
-		Def("jsonb_path_query_array"+parameters+"jsonb", onPath(false, func(items []types.JSONValue, _ bool) (any, error) {
+		Def("jsonb_path_query_array"+parameters+"jsonb", onPath(false, func(call *Call, items []types.JSONValue, _ bool) (any, error) {
+			// Items may contain one another, so together they can be far longer than the document.
+			bytes := 0
+			for _, item := range items {
+				bytes += len(item.Source)
+			}
+			call.Meter.Expect((growingCopies + 1) * bytes)
 			return types.JSONValue{Kind: types.JSONArray, Items: items}.String(), nil
 		})),
-		Def("jsonb_path_query_first"+parameters+"jsonb", onPath(false, func(items []types.JSONValue, _ bool) (any, error) {
+		Def("jsonb_path_query_first"+parameters+"jsonb", onPath(false, func(_ *Call, items []types.JSONValue, _ bool) (any, error) {
 			if len(items) == 0 {
 				return nil, nil
 			}
 			return items[0].String(), nil
 		})),
-		Def("jsonb_path_query"+parameters+"jsonb", listing(func(call *Call, args []any) (values []any, _ error) {
+		Def("jsonb_path_query"+parameters+"jsonb", Expander(func(call *Call, args []any, yield func(any) bool) error {
 			items, err := queryPath(call, args)
 			for _, item := range items {
-				values = append(values, item.String())
+				if !yield(item.String()) {
+					break
+				}
 			}
-			return values, unlessSilenced(err, optional(args, 3, false))
+			return unlessSilenced(err, optional(args, 3, false))
 		})),
 	)
 }
@@ -91,7 +99,7 @@ func soleItem(call *Call, args []any) (*types.JSONValue, error) {
 	return nil, unlessSilenced(err, true)
 }
 
-func soleBoolean(items []types.JSONValue, silent bool) (any, error) {
+func soleBoolean(_ *Call, items []types.JSONValue, silent bool) (any, error) {
 	if len(items) == 1 && items[0].Kind == types.JSONBoolean {
 		return items[0].Text == "true", nil
 	}
@@ -100,14 +108,14 @@ func soleBoolean(items []types.JSONValue, silent bool) (any, error) {
 }
 
 // onPath gives result the path's items. For a silent call, those are the ones before any mismatch.
-func onPath(alwaysSilent bool, result func(items []types.JSONValue, silent bool) (any, error)) Kernel {
+func onPath(alwaysSilent bool, result func(call *Call, items []types.JSONValue, silent bool) (any, error)) Kernel {
 	return Rowwise(func(call *Call, args []any) (any, error) {
 		items, err := queryPath(call, args)
 		silent := optional(args, 3, alwaysSilent)
 		if err := unlessSilenced(err, silent); err != nil {
 			return nil, err
 		}
-		return result(items, silent)
+		return result(call, items, silent)
 	})
 }
 
@@ -159,8 +167,10 @@ func compilePath(text string) (compiledPath, error) {
 	return compiledPath{path, patterns}, err
 }
 
-func (p compiledPath) match(text, pattern, flags string) (bool, error) {
-	return p.patterns[regex.Source{Pattern: pattern, Flags: flags}].Matches(text)
+func (p compiledPath) match(m *meter.Meter, text, pattern, flags string) (bool, error) {
+	r := p.patterns[regex.Source{Pattern: pattern, Flags: flags}]
+	r.Meter = m
+	return r.Matches(text)
 }
 
 func pathAndInput(call *Call, args []any) (*types.Path, jsonpath.Input, error) {
@@ -171,15 +181,13 @@ func pathAndInput(call *Call, args []any) (*types.Path, jsonpath.Input, error) {
 		}
 		return path, jsonpath.Check(path.Path)
 	})
-	input := jsonpath.Input{Context: context.Background(), Match: path.match}
-	if env, ok := call.Env.(interface{ Context() context.Context }); ok {
-		input.Context = env.Context()
+	match := func(text, pattern, flags string) (bool, error) { return path.match(call.Meter, text, pattern, flags) }
+	input := jsonpath.Input{Meter: call.Meter, Match: match}
+	if err == nil {
+		input.Document, err = call.parseJSON(args[0].(string))
 	}
 	if err == nil {
-		input.Document, err = types.ParseJSON(args[0].(string))
-	}
-	if err == nil {
-		input.Variables, err = types.ParseJSON(optional(args, 2, "{}"))
+		input.Variables, err = call.parseJSON(optional(args, 2, "{}"))
 	}
 	if err == nil && input.Variables.Kind != types.JSONObject {
 		err = errInvalid(`"vars" argument is not an object`)

@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/pggateway/pggateway/internal/base/bytesearch"
+	"github.com/pggateway/pggateway/internal/base/meter"
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
@@ -84,13 +85,14 @@ func like(foldCase, negated bool) Kernel {
 		if foldCase {
 			pattern = strings.ToLower(pattern)
 		}
+		call.Meter.Expect(elementBytes * strings.Count(pattern, "%"))
 		p, err := remember(call, pattern, compileLike)
 		if err != nil {
 			return err
 		}
 		match := p.matchLiterals
 		if p.wildcards {
-			match = p.matchWildcards
+			match = func(s string) bool { return p.matchWildcards(call.Meter, s) }
 		}
 		probe := p.probe
 		if foldCase {
@@ -132,7 +134,7 @@ func (p *likePattern) matchLiterals(s string) bool {
 }
 
 // matchWildcards places each segment as early as it fits, which never loses a match.
-func (p *likePattern) matchWildcards(s string) bool {
+func (p *likePattern) matchWildcards(m *meter.Meter, s string) bool {
 	last := len(p.segments) - 1
 	for i, segment := range p.segments {
 		if i == last && i > 0 && segment == "" {
@@ -157,6 +159,7 @@ func (p *likePattern) matchWildcards(s string) bool {
 			if i == 0 || s == "" {
 				return false
 			}
+			m.Step(len(segment))
 			_, size := utf8.DecodeRuneInString(s)
 			s = s[size:]
 		}

@@ -1,6 +1,7 @@
 package function
 
 import (
+	"iter"
 	"slices"
 	"strings"
 
@@ -107,11 +108,9 @@ func joinLists(call *Call, args []*vector.Vector, out *vector.Vector) error {
 	for j, arg := range args {
 		next[j] = uint32(pool.Len)
 		if arg.Layout == types.LayoutList {
-			if err := call.afford(arg.Size()); err != nil {
-				return err
-			}
-			arg = arg.AllElements(call.spare(1))
+			arg = call.allElements(arg, 1)
 		}
+		call.Meter.Make(elementBytes * arg.Len)
 		pool.Append(arg, nil)
 	}
 	call.rows = call.rows[:0]
@@ -148,7 +147,7 @@ func isSame(a *vector.Vector, i int, b *vector.Vector, j int) bool {
 	return vector.CompareRows(a, i, b, j) == 0
 }
 
-func positionInLists(_ *Call, args []*vector.Vector, out *vector.Vector) error {
+func positionInLists(call *Call, args []*vector.Vector, out *vector.Vector) error {
 	lists := args[0]
 	for i := range out.Len {
 		place := int64(1)
@@ -159,6 +158,7 @@ func positionInLists(_ *Call, args []*vector.Vector, out *vector.Vector) error {
 			place = max(args[2].Ints[i], 1)
 		}
 		size := int64(lists.ListLen(i))
+		call.Meter.Step(int(size))
 		for place <= size && !isSame(lists.Children[0], int(lists.Offsets[i])+int(place)-1, args[1], i) {
 			place++
 		}
@@ -178,6 +178,8 @@ func pickElements(call *Call, args []*vector.Vector, out *vector.Vector, equal b
 	call.rows = call.rows[:0]
 	for i := range out.Len {
 		out.Offsets[i] = int32(len(call.rows))
+		call.Meter.Step(lists.ListLen(i))
+		call.Meter.Expect(elementBytes * (len(call.rows) + lists.ListLen(i)))
 		first := int(lists.Offsets[i])
 		for element := first; element < first+lists.ListLen(i); element++ {
 			if isSame(lists.Children[0], element, args[1], i) == equal {
@@ -212,7 +214,9 @@ func replaceInLists(call *Call, args []*vector.Vector, out *vector.Vector) error
 	pool := call.spare(0)
 	out.Relist(out.Type, lists)
 	pool.Reset(out.Type.Element(), 0)
-	pool.Append(lists.AllElements(call.spare(1)), nil)
+	elements := call.allElements(lists, 1)
+	call.Meter.Make(elementBytes * elements.Len)
+	pool.Append(elements, nil)
 	replacements := pool.Len
 	pool.Append(args[2], nil)
 	call.rows = vector.Sequence(call.rows[:0], 0, replacements)
@@ -234,7 +238,6 @@ func arraysToStrings(call *Call, args []*vector.Vector, out *vector.Vector) erro
 	style := call.style()
 	out.AddNulls(lists.Valid)
 	out.AddNulls(args[1].Valid)
-	var made growth
 	return writeRows(call, out, func(dst []byte, i int) ([]byte, error) {
 		separator := ""
 		from, to := lists.Elements(i)
@@ -248,39 +251,52 @@ func arraysToStrings(call *Call, args []*vector.Vector, out *vector.Vector) erro
 				continue
 			}
 			separator = args[1].String(i)
+			call.Meter.Expect(growingCopies * len(dst))
 		}
-		return dst, made.add(call, len(dst))
+		return dst, nil
 	})
 }
 
-// splitStrings cuts each string at a delimiter, or into characters if that is NULL. A field that equals the third
-// argument is NULL.
-func splitStrings(_ *Call, args []*vector.Vector, out *vector.Vector) error {
+// fieldsOf cuts a string at a delimiter, or into characters if there is none.
+func fieldsOf(s, delimiter string, hasDelimiter bool) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		switch {
+		case s == "":
+		case hasDelimiter && delimiter == "":
+			yield(s)
+		default:
+			strings.SplitSeq(s, delimiter)(yield)
+		}
+	}
+}
+
+// splitStrings makes an array of each string's fields. A field that equals the third argument is NULL.
+func splitStrings(call *Call, args []*vector.Vector, out *vector.Vector) error {
 	out.AddNulls(args[0].Valid)
 	fields := out.Children[0]
 	for i := range out.Len {
-		s := args[0].String(i)
-		if s == "" || out.IsNull(i) {
+		if out.IsNull(i) {
 			continue
 		}
+		s := args[0].String(i)
+		delimiter := ""
+		if !args[1].IsNull(i) {
+			delimiter = args[1].String(i)
+		}
+		if len(s) > longValue && (delimiter != "" || args[1].IsNull(i)) {
+			call.Meter.Expect(len(s) + elementBytes*strings.Count(s, delimiter))
+		}
 		out.Offsets[i] = int32(fields.Len)
-		add := func(field string) bool {
+		for field := range fieldsOf(s, delimiter, !args[1].IsNull(i)) {
+			call.Meter.Step(elementBytes)
 			fields.Grow(1)
 			fields.SetString(fields.Len-1, field)
 			if len(args) == 3 && !args[2].IsNull(i) && args[2].String(i) == field {
 				fields.SetNull(fields.Len - 1)
 			}
-			return true
-		}
-		switch delimiter := args[1].String(i); {
-		case args[1].IsNull(i):
-			strings.SplitSeq(s, "")(add)
-		case delimiter == "":
-			add(s)
-		default:
-			strings.SplitSeq(s, delimiter)(add)
 		}
 		out.Sizes[i] = int32(fields.Len) - out.Offsets[i]
+		call.Meter.Make(len(s) + elementBytes*int(out.Sizes[i]))
 	}
 	return nil
 }

@@ -5,12 +5,14 @@ import (
 	"sort"
 	"sync"
 
+	"github.com/pggateway/pggateway/internal/base/meter"
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
 )
 
 // valueSet is the distinct values of a list that is the same in every row, to be searched for many others.
 type valueSet struct {
+	meter *meter.Meter
 	// source is a copy of the values as they were given, and sorted has each once, without NULL.
 	source, sorted *vector.Vector
 	hasNull        bool
@@ -29,14 +31,20 @@ func setOf(call *Call, v *vector.Vector, from, to int) *valueSet {
 	for i := from; known && i < to; i++ {
 		known = isSame(s.source, i-from, v, i)
 	}
+	call.Meter.Step(to - from)
 	if known {
+		s.meter = call.Meter
 		return s
 	}
-	s = &valueSet{source: vector.New(v.Type), sorted: new(vector.Vector)}
+	call.Meter.Expect(boxedBytes * (to - from))
+	s = &valueSet{meter: call.Meter, source: vector.New(v.Type), sorted: new(vector.Vector)}
 	s.source.Retain(v, vector.Sequence([]uint32{}, from, to))
 	rows := slices.DeleteFunc(vector.Sequence(nil, 0, to-from), func(row uint32) bool { return s.source.IsNull(int(row)) })
 	s.hasNull = len(rows) < to-from
-	order := func(a, b uint32) int { return vector.CompareRows(s.source, int(a), s.source, int(b)) }
+	order := func(a, b uint32) int {
+		call.Meter.Step(1)
+		return vector.CompareRows(s.source, int(a), s.source, int(b))
+	}
 	slices.SortFunc(rows, order)
 	s.sorted.Gather(s.source, slices.CompactFunc(rows, func(a, b uint32) bool { return order(a, b) == 0 }))
 	call.State = s
@@ -44,6 +52,8 @@ func setOf(call *Call, v *vector.Vector, from, to int) *valueSet {
 }
 
 func (s *valueSet) search(v *vector.Vector, row int) int32 {
+	const searchSteps = 16
+	s.meter.Step(searchSteps)
 	place, found := sort.Find(s.sorted.Len, func(at int) int { return vector.CompareRows(v, row, s.sorted, at) })
 	if !found {
 		return notInSet
@@ -115,21 +125,35 @@ func (c overlap) kernel(call *Call, args []*vector.Vector, out *vector.Vector) e
 		c.searchConstant(call, part, whole, results, true)
 	default:
 		for i := range results {
-			results[i] = !out.IsNull(i) && c.holds(whole, part, i)
+			results[i] = !out.IsNull(i) && c.holds(call, whole, part, i)
 		}
 	}
 	out.Bools.Pack(results)
 	return nil
 }
 
-func (c overlap) holds(whole, part *vector.Vector, row int) bool {
+func (c overlap) holds(call *Call, whole, part *vector.Vector, row int) bool {
+	// If either array is short, trying every pair is quicker than sorting.
+	const shortArray = 32
 	wanted := part.Children[0]
 	have := whole.Children[0]
 	from, to := part.Elements(row)
+	first, end := whole.Elements(row)
+	var set *valueSet
+	if min(to-from, end-first) > shortArray {
+		set = setOf(call, have, first, end)
+	}
 	for i := from; i < to; i++ {
 		found := false
-		for j, end := whole.Elements(row); j < end && !found && !wanted.IsNull(i); j++ {
-			found = isSame(wanted, i, have, j)
+		switch {
+		case wanted.IsNull(i):
+		case set != nil:
+			found = set.search(wanted, i) != notInSet
+		default:
+			call.Meter.Step(end - first)
+			for j := first; j < end && !found; j++ {
+				found = isSame(wanted, i, have, j)
+			}
 		}
 		if found == (c == anyShared) {
 			return found
@@ -143,7 +167,7 @@ func (c overlap) holds(whole, part *vector.Vector, row int) bool {
 func (c overlap) searchConstant(call *Call, constant, lists *vector.Vector, results []bool, isPart bool) {
 	from, to := constant.Elements(0)
 	set := setOf(call, constant.Children[0], from, to)
-	places := set.find(lists.AllElements(call.spare(0)))
+	places := set.find(call.allElements(lists, 0))
 	// lastRow has, for each of the set's values, the last row in which it was found, plus one.
 	lastRow := make([]int, set.sorted.Len)
 	for i := range results {
@@ -210,13 +234,13 @@ func (q quantifier) kernel(call *Call, args []*vector.Vector, out *vector.Vector
 			decided[i], unknown[i] = place != notInSet, set.hasNull || subject.IsNull(i) && to > from
 		}
 	case byEquality && subject.Const && !subject.IsNull(0) && lists.Children[0].Valid == nil:
-		places := setOf(call, subject, 0, 1).find(lists.AllElements(call.spare(0)))
+		places := setOf(call, subject, 0, 1).find(call.allElements(lists, 0))
 		for i := range decided {
 			size := lists.ListLen(i)
 			decided[i], places = slices.Contains(places[:size], 0), places[size:]
 		}
 	case q.operator.Comparison != 0:
-		q.compare(subject, lists, decided, unknown)
+		q.compare(call, subject, lists, decided, unknown)
 	default:
 		err = q.apply(call, subject, lists, decided, unknown)
 	}
@@ -232,9 +256,10 @@ func (q quantifier) kernel(call *Call, args []*vector.Vector, out *vector.Vector
 	return err
 }
 
-func (q quantifier) compare(subject, lists *vector.Vector, decided, unknown []bool) {
+func (q quantifier) compare(call *Call, subject, lists *vector.Vector, decided, unknown []bool) {
 	elements := lists.Children[0]
 	for i := range decided {
+		call.Meter.Step(lists.ListLen(i))
 		first := int(lists.Offsets[i])
 		for element := first; element < first+lists.ListLen(i) && !decided[i]; element++ {
 			if subject.IsNull(i) || elements.IsNull(element) {
@@ -258,6 +283,7 @@ func (q quantifier) apply(call *Call, subject, lists *vector.Vector, decided, un
 		if len(open) == 0 {
 			return nil
 		}
+		call.Meter.Step(meter.RowSteps)
 		call.rows = call.rows[:0]
 		for _, row := range open {
 			call.rows = append(call.rows, uint32(int(lists.Offsets[row])+place))

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"strings"
 
+	"github.com/pggateway/pggateway/internal/base/meter"
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
@@ -55,7 +56,7 @@ func init() {
 		Def("trim_scale(numeric) numeric", map1(types.Decimal.Trim), Increasing),
 		Def("gcd(T, T) T for int4 int8", call2(func(call *Call, a, b int64) (int64, error) { return absInt(call, gcd(a, b)) })),
 		Def("lcm(T, T) T for int4 int8", call2(lcm)),
-		Def("gcd(numeric, numeric) numeric", map2(numericGCD)),
+		Def("gcd(numeric, numeric) numeric", total(try2(func(a, b types.Decimal) (types.Decimal, error) { return numericGCD(a, b), nil }))),
 		Def("lcm(numeric, numeric) numeric", try2(func(a, b types.Decimal) (types.Decimal, error) {
 			divisor := numericGCD(a, b)
 			if divisor.IsNaN() || divisor.Sign() == 0 {
@@ -63,7 +64,7 @@ func init() {
 			}
 			return a.DivAt(divisor, 0).Mul(b).Abs().Round(divisor.Scale()).InRange()
 		})),
-		Def("factorial(int8) numeric", try1(factorial)),
+		Def("factorial(int8) numeric", call1(factorial)),
 		Def("sqrt |/(float8) float8", try1(func(f float64) (float64, error) { return checked(math.Sqrt(f), !(f < 0), errNegativeRoot) })),
 		Def("cbrt ||/(float8) float8", total(inOneCall("cbrt", nil))),
 		Def("exp(float8) float8", inOneCall("exp", checkExp)),
@@ -71,11 +72,13 @@ func init() {
 		Def("log log10(float8) float8", inOneCall("log10", checkLogarithm)),
 		Def("power pow ^(float8, float8) float8", inOneCall("pow", checkPower)),
 		Def("sqrt(numeric) numeric", try1(numericRoot)),
-		Def("exp(numeric) numeric", try1(numericExp)),
-		Def("ln(numeric) numeric", try1(numericLn)),
-		Def("log log10(numeric) numeric", try1(func(d types.Decimal) (types.Decimal, error) { return numericLog(types.NewDecimal(10, 0), d) })),
-		Def("log(numeric, numeric) numeric", try2(numericLog)),
-		Def("power pow ^(numeric, numeric) numeric", try2(numericPower)),
+		Def("exp(numeric) numeric", inexact1(numericExp)),
+		Def("ln(numeric) numeric", inexact1(numericLn)),
+		Def("log log10(numeric) numeric", inexact1(func(m *meter.Meter, d types.Decimal) (types.Decimal, error) {
+			return numericLog(m, types.NewDecimal(10, 0), d)
+		})),
+		Def("log(numeric, numeric) numeric", inexact2(numericLog)),
+		Def("power pow ^(numeric, numeric) numeric", inexact2(numericPower)),
 		Def("pi() float8", generate(func() float64 { return math.Pi })),
 		Def("degrees(float8) float8", try1(func(f float64) (float64, error) { return checkFloat(f/radiansPerDegree, !types.IsFinite(f), true) })),
 		Def("radians(float8) float8", map1(radians)),
@@ -211,7 +214,7 @@ func numericGCD(a, b types.Decimal) types.Decimal {
 	return types.NewBigDecimal(new(big.Int).GCD(nil, nil, a.Round(scale).Big(), b.Round(scale).Big()), scale)
 }
 
-func factorial(n int64) (types.Decimal, error) {
+func factorial(call *Call, n int64) (types.Decimal, error) {
 	const largest = 32177
 	if n < 0 {
 		return types.Decimal{}, pgerr.New(pgerr.NumericValueOutOfRange, "factorial of a negative number is undefined")
@@ -219,6 +222,8 @@ func factorial(n int64) (types.Decimal, error) {
 	if n > largest {
 		return types.Decimal{}, errNumericOverflow
 	}
+	call.Meter.Step(int(n * n))
+	call.Meter.Make(2 * int(n))
 	return types.NewBigDecimal(new(big.Int).MulRange(1, n), 0), nil
 }
 

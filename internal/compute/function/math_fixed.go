@@ -47,7 +47,7 @@ var fixed = sync.OnceValue(func() *fixedTables {
 	t := new(fixedTables)
 	t.one.Lsh(uint256.NewInt(1), fixedBits)
 	for n, constant := range map[int64]*uint256.Int{2: &t.ln2, 10: &t.ln10} {
-		f := bigLn(types.NewDecimal(n, 0), 2*fixedBits)
+		f := bigLn(nil, types.NewDecimal(n, 0), 2*fixedBits)
 		whole, _ := new(big.Float).SetMantExp(f, fixedBits).Int(nil)
 		constant.SetFromBig(whole)
 	}

@@ -19,7 +19,7 @@ func TestFixedAndFloatingLogarithmsAgree(t *testing.T) {
 		scale := r.IntN(mostFixedDigits + 1)
 		n, _ := fixedLn(d)
 		got, ok := fromFixed(&n, fixedBits, scale)
-		if want := fromBigFloat(bigLn(d, bitsFor(scale)), scale); !ok || got.String() != want.String() {
+		if want := fromBigFloat(bigLn(nil, d, bitsFor(scale)), scale); !ok || got.String() != want.String() {
 			t.Fatalf("ln %v is %v, want %v", d, got, want)
 		}
 		if got, want := lnWeight(d), exactLnWeight(d); got != want {
@@ -46,7 +46,7 @@ func TestFixedAndFloatingPowersAgree(t *testing.T) {
 			continue
 		}
 		compared++
-		if want := bigPower(base, exponent, weight, scale); got.String() != want.String() {
+		if want := bigPower(nil, base, exponent, weight, scale); got.String() != want.String() {
 			t.Fatalf("%v ^ %v is %v, want %v", base, exponent, got, want)
 		}
 	}
@@ -64,10 +64,12 @@ func TestAResultOnAHalfIsNotRoundedInFixedPoint(t *testing.T) {
 
 func BenchmarkNumericMathematics(b *testing.B) {
 	power := func(exponent types.Decimal) func(types.Decimal) (types.Decimal, error) {
-		return func(d types.Decimal) (types.Decimal, error) { return numericPower(d, exponent) }
+		return func(d types.Decimal) (types.Decimal, error) { return numericPower(nil, d, exponent) }
 	}
 	for name, f := range map[string]func(types.Decimal) (types.Decimal, error){
-		"ln": numericLn, "exp": numericExp, "sqrt": numericRoot,
+		"ln":     func(d types.Decimal) (types.Decimal, error) { return numericLn(nil, d) },
+		"exp":    func(d types.Decimal) (types.Decimal, error) { return numericExp(nil, d) },
+		"sqrt":   numericRoot,
 		"square": power(types.NewDecimal(2, 0)), "power": power(types.NewDecimal(15, 1)),
 	} {
 		b.Run(name, func(b *testing.B) {

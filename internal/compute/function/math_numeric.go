@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/big"
 
+	"github.com/pggateway/pggateway/internal/base/meter"
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/types"
 )
@@ -22,6 +23,15 @@ const (
 	// maxExponent bounds the argument of exp.
 	maxExponent = 6000
 )
+
+// inexact1 and inexact2 make a kernel of a function whose steps are counted.
+func inexact1(f func(m *meter.Meter, d types.Decimal) (types.Decimal, error)) Kernel {
+	return call1(func(call *Call, d types.Decimal) (types.Decimal, error) { return f(call.Meter, d) })
+}
+
+func inexact2(f func(m *meter.Meter, a, b types.Decimal) (types.Decimal, error)) Kernel {
+	return call2(func(call *Call, a, b types.Decimal) (types.Decimal, error) { return f(call.Meter, a, b) })
+}
 
 // inexactScale gives 16 significant digits to a result whose first is at 10^weight.
 func inexactScale(weight int, args ...types.Decimal) int {
@@ -57,13 +67,14 @@ func roughLog10(d types.Decimal) float64 {
 }
 
 // bigExp halves its argument until the series converges quickly, and squares the sum as often.
-func bigExp(x *big.Float) *big.Float {
+func bigExp(m *meter.Meter, x *big.Float) *big.Float {
 	halvings := max(x.MantExp(nil)+8, 0)
 	precision := x.Prec() + uint(halvings)
 	reduced := new(big.Float).SetMantExp(x, -halvings)
 	sum := big.NewFloat(1).SetPrec(precision)
 	term := big.NewFloat(1).SetPrec(precision)
 	for n := 1.0; term.Sign() != 0 && term.MantExp(nil) > -int(precision); n++ {
+		m.Step(int(precision))
 		sum.Add(sum, term.Quo(term.Mul(term, reduced), big.NewFloat(n)))
 	}
 	for range halvings {
@@ -73,12 +84,12 @@ func bigExp(x *big.Float) *big.Float {
 }
 
 // bigLn refines an estimate by Halley's method, which triples the correct bits each time.
-func bigLn(d types.Decimal, precision uint) *big.Float {
+func bigLn(m *meter.Meter, d types.Decimal, precision uint) *big.Float {
 	precision += uint(4 * d.Scale())
 	x := toBigFloat(d, precision)
 	y := big.NewFloat(roughLog10(d) * math.Ln10).SetPrec(precision)
 	for correct := uint(30); correct < precision; correct *= 3 {
-		e := bigExp(y)
+		e := bigExp(m, y)
 		step := new(big.Float).Sub(x, e)
 		y.Add(y, step.SetMantExp(step.Quo(step, e.Add(e, x)), 1))
 	}
@@ -116,7 +127,7 @@ func numericRoot(d types.Decimal) (types.Decimal, error) {
 	return d.RootAt(inexactScale(2*weight+1, d)), nil
 }
 
-func numericExp(d types.Decimal) (types.Decimal, error) {
+func numericExp(m *meter.Meter, d types.Decimal) (types.Decimal, error) {
 	if !d.IsFinite() {
 		if !d.IsNaN() && d.Sign() < 0 {
 			return types.Decimal{}, nil
@@ -132,7 +143,7 @@ func numericExp(d types.Decimal) (types.Decimal, error) {
 	if result, ok := fixedExp(&fixed().one, d, weight, scale); ok {
 		return result, nil
 	}
-	return fromBigFloat(bigExp(toBigFloat(d, bitsFor(weight+scale))), scale), nil
+	return fromBigFloat(bigExp(m, toBigFloat(d, bitsFor(weight+scale))), scale), nil
 }
 
 func checkLogArgument(d types.Decimal) error {
@@ -145,7 +156,7 @@ func checkLogArgument(d types.Decimal) error {
 	return errLogNegative
 }
 
-func numericLn(d types.Decimal) (types.Decimal, error) {
+func numericLn(m *meter.Meter, d types.Decimal) (types.Decimal, error) {
 	if err := checkLogArgument(d); err != nil || !d.IsFinite() {
 		return d, err
 	}
@@ -155,10 +166,10 @@ func numericLn(d types.Decimal) (types.Decimal, error) {
 			return result, nil
 		}
 	}
-	return fromBigFloat(bigLn(d, bitsFor(scale)), scale), nil
+	return fromBigFloat(bigLn(m, d, bitsFor(scale)), scale), nil
 }
 
-func numericLog(base, d types.Decimal) (types.Decimal, error) {
+func numericLog(m *meter.Meter, base, d types.Decimal) (types.Decimal, error) {
 	if base.IsNaN() || d.IsNaN() {
 		return types.DecimalNaN(), nil
 	}
@@ -184,11 +195,11 @@ func numericLog(base, d types.Decimal) (types.Decimal, error) {
 		}
 	}
 	precision := bitsFor(scale + max(weight, 0))
-	quotient := bigLn(d, precision)
-	return fromBigFloat(quotient.Quo(quotient, bigLn(base, precision)), scale), nil
+	quotient := bigLn(m, d, precision)
+	return fromBigFloat(quotient.Quo(quotient, bigLn(m, base, precision)), scale), nil
 }
 
-func numericPower(base, exponent types.Decimal) (types.Decimal, error) {
+func numericPower(m *meter.Meter, base, exponent types.Decimal) (types.Decimal, error) {
 	if !base.IsFinite() || !exponent.IsFinite() {
 		x, y := base.Float64(), exponent.Float64()
 		result, err := checkPower(pow(x, y), x, y)
@@ -218,6 +229,7 @@ func numericPower(base, exponent types.Decimal) (types.Decimal, error) {
 	}
 	scale := inexactScale(int(weight), base, exponent)
 	if count := max(n, -n); small && count*int64(base.Big().BitLen()+base.Scale()) < 1<<20 {
+		m.Step(int(count))
 		power := exactPower(base, count)
 		if n < 0 {
 			return numericOne.DivAt(power, scale), nil
@@ -227,7 +239,7 @@ func numericPower(base, exponent types.Decimal) (types.Decimal, error) {
 	if weight > maxExponent {
 		return base, errNumericOverflow
 	}
-	result := inexactPower(base.Abs(), exponent, int(weight), scale)
+	result := inexactPower(m, base.Abs(), exponent, int(weight), scale)
 	if base.Sign() < 0 && exponent.Trunc(0).Big().Bit(0) == 1 {
 		result = result.Neg()
 	}
@@ -247,17 +259,17 @@ func exactPower(base types.Decimal, count int64) types.Decimal {
 }
 
 // inexactPower takes a positive base, and the place of the result's first digit.
-func inexactPower(base, exponent types.Decimal, weight, scale int) types.Decimal {
+func inexactPower(m *meter.Meter, base, exponent types.Decimal, weight, scale int) types.Decimal {
 	if logarithm, ok := fixedLn(base); ok {
 		if result, ok := fixedExp(&logarithm, exponent, weight, scale); ok {
 			return result
 		}
 	}
-	return bigPower(base, exponent, weight, scale)
+	return bigPower(m, base, exponent, weight, scale)
 }
 
-func bigPower(base, exponent types.Decimal, weight, scale int) types.Decimal {
+func bigPower(m *meter.Meter, base, exponent types.Decimal, weight, scale int) types.Decimal {
 	precision := bitsFor(weight + scale)
-	product := bigLn(base, precision)
-	return fromBigFloat(bigExp(product.Mul(product, toBigFloat(exponent, precision))), scale)
+	product := bigLn(m, base, precision)
+	return fromBigFloat(bigExp(m, product.Mul(product, toBigFloat(exponent, precision))), scale)
 }

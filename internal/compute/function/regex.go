@@ -28,7 +28,7 @@ func init() {
 			if err != nil {
 				return nil, err
 			}
-			r, err := remember(call, regex.Source{Pattern: pattern}, regex.Compile)
+			r, err := call.regex(regex.Source{Pattern: pattern})
 			if err != nil {
 				return nil, err
 			}
@@ -41,7 +41,7 @@ func init() {
 			}
 			return captured(s, match), nil
 		})),
-		Def("regexp_matches(text, text, text?) text[]", listing(allMatches)),
+		Def("regexp_matches(text, text, text?) text[]", Expander(allMatches)),
 		Def("regexp_replace(text, text, text, text?) text", Kernel(replaceFirstOrAll)),
 		Def(
 			"regexp_replace(text, text, text, int4, int4?, text?) text",
@@ -57,8 +57,14 @@ func init() {
 			if err := checkCounts(args, 2, "start", 1, "", 0); err != nil {
 				return nil, err
 			}
-			matches, err := r.FindAll(s, startOffset(s, optional(args, 2, int64(1))), -1)
-			return int64(len(matches)), err
+			var count int64
+			for _, err := range r.All(s, startOffset(s, optional(args, 2, int64(1)))) {
+				if err != nil {
+					return nil, err
+				}
+				count++
+			}
+			return count, nil
 		})),
 		Def(
 			"regexp_substr(text, text, int4?, int4?, text?, int4?) text",
@@ -85,17 +91,31 @@ func init() {
 			}),
 		),
 		Def("regexp_split_to_array(text, text, text?) text[]", Rowwise(func(call *Call, args []any) (any, error) {
-			parts, err := splitAtMatches(call, args)
+			var parts []any
+			err := splitAtMatches(call, args, func(part any) bool {
+				parts = append(parts, part)
+				call.Meter.Expect((boxedBytes + elementBytes) * len(parts))
+				return true
+			})
 			return types.Array{Elements: parts}, err
 		})),
-		Def("regexp_split_to_table(text, text, text?) text", listing(splitAtMatches)),
+		Def("regexp_split_to_table(text, text, text?) text", Expander(splitAtMatches)),
 	)
+}
+
+// regex compiles a pattern, or returns the call's last one.
+func (c *Call) regex(source regex.Source) (*regex.Regex, error) {
+	r, err := remember(c, source, regex.Compile)
+	if err == nil {
+		r.Meter = c.Meter
+	}
+	return r, err
 }
 
 func matchRegex(flags string, negated bool) Kernel {
 	return func(call *Call, args []*vector.Vector, out *vector.Vector) error {
 		compile := func(pattern string) (*regex.Regex, error) {
-			return remember(call, regex.Source{Pattern: pattern, Flags: flags}, regex.Compile)
+			return call.regex(regex.Source{Pattern: pattern, Flags: flags})
 		}
 		if args[1].Const && !out.AllNull() {
 			r, err := compile(args[1].Text(0))
@@ -123,7 +143,7 @@ func regexOf(call *Call, name string, args []any, flags int) (*regex.Regex, erro
 	if name != "" && strings.Contains(key.Flags, "g") {
 		return nil, errInvalid(`%s() does not support the "global" option`, name)
 	}
-	return remember(call, key, regex.Compile)
+	return call.regex(key)
 }
 
 func withRegex(name string, flags int, f func(r *regex.Regex, s string, args []any) (any, error)) Kernel {
@@ -176,20 +196,19 @@ func captured(s string, match []int) (a types.Array) {
 	return a
 }
 
-func allMatches(call *Call, args []any) (rows []any, _ error) {
+func allMatches(call *Call, args []any, yield func(any) bool) error {
 	r, err := regexOf(call, "", args, 2)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	s, limit := args[0].(string), 1
-	if strings.Contains(optional(args, 2, ""), "g") {
-		limit = -1
+	s := args[0].(string)
+	isGlobal := strings.Contains(optional(args, 2, ""), "g")
+	for match, err := range r.All(s, 0) {
+		if err != nil || !yield(captured(s, match)) || !isGlobal {
+			return err
+		}
 	}
-	matches, err := r.FindAll(s, 0, limit)
-	for _, match := range matches {
-		rows = append(rows, captured(s, match))
-	}
-	return rows, err
+	return nil
 }
 
 func nthMatch(r *regex.Regex, s string, args []any, group int64) ([]int, error) {
@@ -202,43 +221,49 @@ func nthMatch(r *regex.Regex, s string, args []any, group int64) ([]int, error) 
 	if group == 1 && r.Groups() == 0 {
 		group = 0
 	}
-	n := int(optional(args, 3, int64(1)))
-	matches, err := r.FindAll(s, startOffset(s, optional(args, 2, int64(1))), n)
-	if len(matches) < n || !hasGroup(matches[n-1], int(group)) {
-		return nil, err
+	n := optional(args, 3, int64(1))
+	for match, err := range r.All(s, startOffset(s, optional(args, 2, int64(1)))) {
+		n--
+		if err != nil || n == 0 && !hasGroup(match, int(group)) {
+			return nil, err
+		}
+		if n == 0 {
+			return match[2*group:], nil
+		}
 	}
-	return matches[n-1][2*group:], nil
+	return nil, nil
 }
 
 // replaceFirstOrAll is the commonest form of regexp_replace, and so boxes no text.
 func replaceFirstOrAll(call *Call, args []*vector.Vector, out *vector.Vector) error {
 	patterns := column[string](call, args, 1)
-	var made growth
 	return writeRows(call, out, func(dst []byte, i int) ([]byte, error) {
 		source := regex.Source{Pattern: patterns[i]}
 		if len(args) > 3 {
 			source.Flags = args[3].Text(i)
 		}
-		r, err := remember(call, source, regex.Compile)
+		r, err := call.regex(source)
 		if err != nil {
 			return nil, err
 		}
-		dst, err = replaceMatches(dst, r, args[0].String(i), args[2].String(i), 1, types.BoolToInt(!strings.Contains(source.Flags, "g")))
-		if err != nil {
-			return nil, err
-		}
-		return dst, made.add(call, len(dst))
+		return replaceMatches(dst, r, args[0].String(i), args[2].String(i), 1, types.BoolToInt(!strings.Contains(source.Flags, "g")))
 	})
 }
 
 // replaceMatches appends s with its nth match replaced, or every one for 0.
 func replaceMatches(out []byte, r *regex.Regex, s, replacement string, start, n int64) ([]byte, error) {
-	matches, err := r.FindAll(s, startOffset(s, start), int(n-types.BoolToInt(n == 0)))
-	if err != nil || int64(len(matches)) < n {
-		return append(out, s...), err
-	}
 	done := 0
-	for _, match := range matches[max(n-1, 0):] {
+	var count int64
+	for match, err := range r.All(s, startOffset(s, start)) {
+		if err != nil {
+			return nil, err
+		}
+		count++
+		if count < n {
+			continue
+		}
+		r.Meter.Step(len(replacement))
+		r.Meter.Expect(growingCopies * (len(out) + len(replacement)))
 		out = append(out, s[done:match[0]]...)
 		done = match[1]
 		for i := 0; i < len(replacement); i++ {
@@ -252,28 +277,37 @@ func replaceMatches(out []byte, r *regex.Regex, s, replacement string, start, n 
 			if group < 0 || group > 9 {
 				out = append(out, replacement[i])
 			} else if hasGroup(match, group) {
+				r.Meter.Expect(growingCopies * (len(out) + match[2*group+1] - match[2*group]))
 				out = append(out, s[match[2*group]:match[2*group+1]]...)
 			}
 		}
 		if len(out) > maxStringBytes {
 			return nil, errTooLong
 		}
+		if count == n {
+			break
+		}
 	}
 	return append(out, s[done:]...), nil
 }
 
-func splitAtMatches(call *Call, args []any) (parts []any, _ error) {
+func splitAtMatches(call *Call, args []any, yield func(any) bool) error {
 	r, err := regexOf(call, "regexp_split_to_array", args, 2)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	s, done := args[0].(string), 0
-	matches, err := r.FindAll(s, 0, -1)
-	for _, match := range matches {
+	for match, err := range r.All(s, 0) {
+		if err != nil {
+			return err
+		}
 		if match[0] < len(s) && match[1] > done {
-			parts = append(parts, s[done:match[0]])
+			if !yield(s[done:match[0]]) {
+				return nil
+			}
 			done = match[1]
 		}
 	}
-	return append(parts, s[done:]), err
+	yield(s[done:])
+	return nil
 }

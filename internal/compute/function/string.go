@@ -8,6 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/pggateway/pggateway/internal/base/meter"
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
@@ -44,14 +45,14 @@ func init() {
 		Def("btrim(text) text", trimmer(strings.Trim)),
 		Def("ltrim(text) text", trimmer(strings.TrimLeft)),
 		Def("rtrim(text) text", trimmer(strings.TrimRight)),
-		Def("btrim(text, text) text", map2(strings.Trim)),
-		Def("ltrim(text, text) text", map2(strings.TrimLeft)),
-		Def("rtrim(text, text) text", map2(strings.TrimRight)),
-		Def("lpad(text, int4, text?) text", sized(paddedBytes, pad(true))),
-		Def("rpad(text, int4, text?) text", sized(paddedBytes, pad(false))),
-		Def("repeat(text, int4) text", sized(repeatedBytes, try2(repeat))),
-		Def("replace(text, text, text) text", sized(replacedBytes, replaceAll)),
-		Def("translate(text, text, text) text", map3(translate)),
+		Def("btrim(text, text) text", trimming(strings.Trim, strings.TrimFunc)),
+		Def("ltrim(text, text) text", trimming(strings.TrimLeft, strings.TrimLeftFunc)),
+		Def("rtrim(text, text) text", trimming(strings.TrimRight, strings.TrimRightFunc)),
+		Def("lpad(text, int4, text?) text", sized(paddedBytes, growingCopies, pad(true))),
+		Def("rpad(text, int4, text?) text", sized(paddedBytes, growingCopies, pad(false))),
+		Def("repeat(text, int4) text", sized(repeatedBytes, 1, try2(repeat))),
+		Def("replace(text, text, text) text", sized(replacedBytes, growingCopies, replaceAll)),
+		Def("translate(text, text, text) text", total(translateRows)),
 		Def("overlay(text, text, int4, int4?) text", Rowwise(overlay)),
 		Def("reverse(text) text", total(reverseStrings)),
 		Def("split_part(text, text, int4) text", try3(splitPart)),
@@ -65,6 +66,9 @@ func init() {
 
 // maxStringBytes is PostgreSQL's limit on a value.
 const maxStringBytes = 1<<30 - 5
+
+// growingCopies is how many times its size a result takes while the buffer that it is appended to grows.
+const growingCopies = 2
 
 var errTooLong = pgerr.New(pgerr.ProgramLimitExceeded, "requested length too large")
 
@@ -84,6 +88,21 @@ func rewriting(f func(dst []byte, s string) []byte) total {
 	}
 }
 
+// trimming makes a kernel of two forms of one function. The first may search the whole set for each character that it
+// removes, so a long set goes to the second, whose steps are counted.
+func trimming(bySet func(s, set string) string, byTest func(string, func(rune) bool) string) total {
+	const longSet = 256
+	return total(call2(func(call *Call, s, set string) (string, error) {
+		if len(set) < longSet {
+			return bySet(s, set), nil
+		}
+		return byTest(s, func(r rune) bool {
+			call.Meter.Step(len(set))
+			return strings.ContainsRune(set, r)
+		}), nil
+	}))
+}
+
 // splitAt returns the byte offset after n characters. A negative n counts from the end.
 func splitAt(s string, n int64) int {
 	if n < 0 {
@@ -100,9 +119,7 @@ var concatenate Kernel = func(call *Call, args []*vector.Vector, out *vector.Vec
 	for _, arg := range args {
 		total += arg.Size()
 	}
-	if err := call.afford(total); err != nil {
-		return err
-	}
+	call.Meter.Expect(growingCopies * int(total))
 	return writeRows(call, out, func(dst []byte, i int) ([]byte, error) {
 		for _, arg := range args {
 			s := arg.String(i)
@@ -127,7 +144,7 @@ func concatenateCasts(call *Call, args []*vector.Vector, out *vector.Vector) err
 		text.Reset(types.Text, out.Len)
 		text.Valid = out.Valid
 		cast, _ := Cast(call.Args[i], types.Text, Explicit) // Every type has one.
-		if err := cast.Kernel(&Call{Env: call.Env, Args: call.Args[i : i+1], Result: types.Text}, args[i:i+1], text); err != nil {
+		if err := cast.Kernel(call.inner(i, types.Text, call.Args[i]), args[i:i+1], text); err != nil {
 			return err
 		}
 	}
@@ -140,7 +157,6 @@ func joinValues(first int) Kernel {
 		if first > 0 {
 			out.AddNulls(args[0].Valid)
 		}
-		var made growth
 		style := call.style()
 		return writeRows(call, out, func(dst []byte, i int) ([]byte, error) {
 			separator := ""
@@ -149,11 +165,12 @@ func joinValues(first int) Kernel {
 					continue
 				}
 				dst = args[j].AppendText(append(dst, separator...), call.Args[j], i, style)
+				call.Meter.Expect(growingCopies * len(dst))
 				if first > 0 {
 					separator = args[0].String(i)
 				}
 			}
-			return dst, made.add(call, len(dst))
+			return dst, nil
 		})
 	}
 }
@@ -209,8 +226,8 @@ func position(s, part string) int64 {
 }
 
 // sized wraps a kernel with a check that the query has memory for the whole batch's results. bytes gives the size of
-// one row's result.
-func sized(bytes func(args []*vector.Vector, row int) int64, k Kernel) Kernel {
+// one row's result, and copies how many times that the kernel takes.
+func sized(bytes func(args []*vector.Vector, row int) int64, copies int, k Kernel) Kernel {
 	return func(call *Call, args []*vector.Vector, out *vector.Vector) error {
 		var total int64
 		for i := range out.Len {
@@ -218,9 +235,7 @@ func sized(bytes func(args []*vector.Vector, row int) int64, k Kernel) Kernel {
 				total += size
 			}
 		}
-		if err := call.afford(total); err != nil {
-			return err
-		}
+		call.Meter.Expect(copies * int(total))
 		return k(call, args, out)
 	}
 }
@@ -301,10 +316,18 @@ func appendReplaced(dst []byte, s, from, to string) ([]byte, error) {
 	}
 }
 
-func translate(s, from, to string) string {
+func translateRows(call *Call, args []*vector.Vector, out *vector.Vector) error {
+	texts := column[string](call, args, 0)
+	return fillRows(call, args, out, func(i int) (string, error) {
+		return translate(call.Meter, texts[i], args[1].String(i), args[2].String(i)), nil
+	})
+}
+
+func translate(m *meter.Meter, s, from, to string) string {
 	sources := []rune(from)
 	targets := []rune(to)
 	return strings.Map(func(r rune) rune {
+		m.Step(len(sources))
 		if i := slices.Index(sources, r); i >= len(targets) {
 			return -1
 		} else if i >= 0 {

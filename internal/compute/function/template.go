@@ -74,6 +74,6 @@ func parseNumber(call *Call, args []any) (any, error) {
 	if err != nil || !shifts {
 		return value, err
 	}
-	factor, err := numericPower(types.NewDecimal(10, 0), types.NewDecimal(int64(-digits), 0))
+	factor, err := numericPower(nil, types.NewDecimal(10, 0), types.NewDecimal(int64(-digits), 0))
 	return value.(types.Decimal).Mul(factor), err
 }

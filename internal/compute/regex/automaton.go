@@ -43,6 +43,7 @@ func (d *division) run(p *patternPart, from, limit int, isAnchored bool, yield f
 	if !d.prepare(p) {
 		return
 	}
+	d.Meter.Step(limit - from)
 	a := p.automaton
 	if d.hasShortcuts && !a.hasConstraints {
 		reached, finished := d.runStates(a, from, limit, isAnchored, yield)
@@ -72,6 +73,7 @@ func (d *division) run(p *patternPart, from, limit int, isAnchored bool, yield f
 // reports whether a match ends there.
 func (d *division) advance(a *automaton, at int, before, after rune) (matched bool) {
 	a.step++
+	d.Meter.Step(len(a.visited))
 	for len(a.pending) > 0 {
 		last := len(a.pending) - 1
 		pc := a.pending[last]
@@ -130,6 +132,7 @@ func (d *division) isSatisfied(c *lookaround, at int, before, after rune) bool {
 // endsBehind reads the whole text once for a look-behind, however many places ask.
 func (d *division) endsBehind(c *lookaround) []bool {
 	if c.subject != d.subject {
+		d.Meter.Expect(len(d.text))
 		c.subject = d.subject
 		c.ends = make([]bool, len(d.text)+1)
 		d.run(c.pattern, 0, len(d.text), anywhere, func(end int) bool {

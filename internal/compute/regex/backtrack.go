@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/pggateway/pggateway/internal/base/meter"
 	"github.com/pggateway/pggateway/internal/base/types"
 )
 
@@ -17,6 +18,7 @@ type backtracker struct {
 
 	text      string
 	allowance int
+	meter     *meter.Meter
 	// offsets are those of the groups on the way being tried, and best those of the best match so far.
 	offsets, best []int
 	found         bool
@@ -56,9 +58,10 @@ func newBacktracker(program *syntax.Prog, groups int) *backtracker {
 }
 
 // begin starts on a text. All the searches of it share one allowance.
-func (b *backtracker) begin(text string) {
+func (b *backtracker) begin(text string, m *meter.Meter) {
 	const workForEachByte, leastWork = 16, 256
 	b.text = text
+	b.meter = m
 	b.allowance = workForEachByte*len(text) + leastWork
 }
 
@@ -70,7 +73,9 @@ func (b *backtracker) find(from int, l *literals, g goal) (offsets []int, ok boo
 	b.found = false
 	for b.allowance >= 0 {
 		b.offsets[0] = from
+		before := b.allowance
 		b.try(b.start, from, 0)
+		b.meter.Step(before - b.allowance)
 		if b.found || l.atStart || from == len(b.text) {
 			break
 		}

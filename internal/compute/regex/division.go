@@ -50,6 +50,7 @@ func (d *division) preferredEnds(p *patternPart, from, limit int) []int {
 	var ends []int
 	d.run(p, from, limit, anchored, func(end int) bool {
 		ends = append(ends, end)
+		d.Meter.Expect(16 * len(ends))
 		return true
 	})
 	if p.prefers != shortest {

@@ -1,12 +1,15 @@
 package regex
 
 import (
+	"io"
+	"iter"
 	"regexp"
 	"regexp/syntax"
 	"slices"
 	"time"
 	"unicode/utf8"
 
+	"github.com/pggateway/pggateway/internal/base/meter"
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/types"
 )
@@ -14,10 +17,15 @@ import (
 // Regex is one of PostgreSQL's regular expressions, rewritten for Go's engine, which takes linear time.
 // It keeps what it learns from one text for the next, so only one goroutine may use it.
 type Regex struct {
+	// Meter, if set, counts the steps of each search.
+	Meter *meter.Meter
+
 	linear *regexp.Regexp
 	// later is linear after any one character, so that a search from the middle sees what precedes it.
 	later  *regexp.Regexp
 	groups int
+	// weight is about the most steps that Go's engine takes for one character.
+	weight int
 	// approximate is set if there are constraints or back references. Go's engine then finds only the
 	// places where a match may be.
 	approximate bool
@@ -44,12 +52,11 @@ type Regex struct {
 	// stateBytes is the memory in the states of all the parts.
 	stateBytes int
 
-	// These are used again by each search: the offsets that settling finds, and FindAll's result.
-	settled, allOffsets []int
-	allMatches          [][]int
+	// settled has the offsets that settling finds. Each search uses it again.
+	settled []int
 }
 
-// searchLimit bounds one search, which no cancel can interrupt.
+// searchLimit bounds the settling of one match, which can take exponential time.
 const searchLimit = 2 * time.Second
 
 var errSlowRegex = pgerr.New(pgerr.ProgramLimitExceeded, "regular expression is too complex: one match took more than %s", searchLimit)
@@ -95,8 +102,11 @@ func (r *Regex) Matches(s string) (bool, error) {
 	if err := r.begin(s); err != nil {
 		return false, err
 	}
-	if !r.hasShortcuts {
+	if !r.hasShortcuts && !r.isSlow(s) {
 		return r.linear.MatchString(s), nil
+	}
+	if !r.hasShortcuts {
+		return r.linear.MatchReader(r.metered(s)), nil
 	}
 	from := r.literals.earliestStart(s, 0)
 	if from < 0 {
@@ -128,6 +138,7 @@ func (r *Regex) Find(s string) ([]int, error) {
 // begin makes s the current subject.
 func (r *Regex) begin(s string) error {
 	r.subject++
+	r.Meter.Step(len(s))
 	if !r.hasShortcuts {
 		r.plainBytes -= len(s) + 1
 		if r.plainBytes >= 0 {
@@ -138,7 +149,7 @@ func (r *Regex) begin(s string) error {
 		}
 	}
 	if r.backtracker != nil {
-		r.backtracker.begin(s)
+		r.backtracker.begin(s, r.Meter)
 	}
 	return nil
 }
@@ -202,13 +213,13 @@ func (r *Regex) findLinear(s string, from int) []int {
 		}
 	}
 	switch {
-	case from == 0 && r.parts != nil: // Settling finds the groups.
+	case from == 0 && r.parts != nil && !r.isSlow(s): // Settling finds the groups.
 		return r.linear.FindStringIndex(s)
 	case from == 0:
-		return r.linear.FindStringSubmatchIndex(s)
+		return r.findWith(r.linear, s)
 	}
 	_, size := utf8.DecodeLastRuneInString(s[:from])
-	offsets := r.later.FindStringSubmatchIndex(s[from-size:])
+	offsets := r.findWith(r.later, s[from-size:])
 	if offsets == nil {
 		return nil
 	}
@@ -220,24 +231,60 @@ func (r *Regex) findLinear(s string, from int) []int {
 	return offsets[2:]
 }
 
-// FindAll returns up to limit matches, or all for a negative limit. They hold until the next search.
-func (r *Regex) FindAll(s string, from, limit int) ([][]int, error) {
-	if err := r.begin(s); err != nil {
-		return nil, err
+// isSlow reports whether Go's engine could take so long over a text that it must be stopped on the way.
+func (r *Regex) isSlow(s string) bool {
+	const mostSteps = 1 << 17
+	return len(s)*r.weight > mostSteps
+}
+
+func (r *Regex) findWith(engine *regexp.Regexp, s string) []int {
+	if r.isSlow(s) {
+		return engine.FindReaderSubmatchIndex(r.metered(s))
 	}
-	r.allMatches = r.allMatches[:0]
-	r.allOffsets = r.allOffsets[:0]
-	for from <= len(s) && len(r.allMatches) != limit {
-		match, err := r.findFrom(s, from)
-		if match == nil {
-			return r.allMatches, err
+	r.Meter.Step(len(s))
+	return engine.FindStringSubmatchIndex(s)
+}
+
+// meteredText gives Go's engine a text one character at a time, which is the only way to stop it.
+type meteredText struct {
+	*Regex
+	rest string
+}
+
+func (r *Regex) metered(s string) *meteredText { return &meteredText{r, s} }
+
+func (t *meteredText) ReadRune() (character rune, size int, _ error) {
+	if t.rest == "" {
+		return 0, 0, io.EOF
+	}
+	t.Meter.Step(t.weight)
+	character, size = utf8.DecodeRuneInString(t.rest)
+	t.rest = t.rest[size:]
+	return character, size, nil
+}
+
+// All yields the matches from an offset on, or an error and no more. Each match holds until the next.
+func (r *Regex) All(s string, from int) iter.Seq2[[]int, error] {
+	return func(yield func([]int, error) bool) {
+		const matchSteps = 64
+		var match []int
+		err := r.begin(s)
+		for at := from; err == nil && at <= len(s); {
+			r.Meter.Step(matchSteps)
+			match, err = r.findFrom(s, at)
+			if match == nil {
+				break
+			}
+			at = match[1]
+			if match[0] == match[1] {
+				at += max(types.SkipCharacters(s[at:], 1), 1)
+			}
+			if !yield(match, nil) {
+				return
+			}
 		}
-		r.allOffsets = append(r.allOffsets, match...)
-		r.allMatches = append(r.allMatches, r.allOffsets[len(r.allOffsets)-len(match):])
-		from = match[1]
-		if match[0] == match[1] {
-			from += max(types.SkipCharacters(s[from:], 1), 1)
+		if err != nil {
+			yield(nil, err)
 		}
 	}
-	return r.allMatches, nil
 }

@@ -40,7 +40,11 @@ func randomText(r *rand.Rand) (text string) {
 
 // results describes all that a pattern finds in a text.
 func results(r *Regex, text string) string {
-	return fmt.Sprint(r.Matches(text)) + fmt.Sprint(r.Find(text)) + fmt.Sprint(r.FindAll(text, 0, -1))
+	answers := fmt.Sprint(r.Matches(text)) + fmt.Sprint(r.Find(text))
+	for match, err := range r.All(text, 0) {
+		answers += fmt.Sprint(match, err)
+	}
+	return answers
 }
 
 // compileAs returns a pattern that never takes the shortcuts, or one that takes them from its first search on.
@@ -148,7 +152,7 @@ func TestShortcutsArePreparedOnlyForAPatternThatIsUsedMuch(t *testing.T) {
 		t.Fatal(err)
 	}
 	for search := range firstPlainBytes {
-		if got, want := results(r, "xbc"), "true <nil>[1 3 1 2] <nil>[[1 3 1 2]] <nil>"; got != want {
+		if got, want := results(r, "xbc"), "true <nil>[1 3 1 2] <nil>[1 3 1 2] <nil>"; got != want {
 			t.Fatalf("search %d gives %s, want %s", search, got, want)
 		}
 		if search == 0 && r.hasShortcuts != invariants.Enabled {

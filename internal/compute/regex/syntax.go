@@ -90,6 +90,7 @@ type openBracket struct {
 func (t *translator) compile() (_ *Regex, err error) {
 	text := strings.Join(t.tokens, "")
 	r := Regex{flags: syntax.Perl, groups: t.groups, constraints: t.constraints, approximate: t.refersBack || t.constraints != nil}
+	r.weight = 1 + len(t.tokens)
 	if t.foldCase {
 		text = "(?i:" + text + ")"
 		r.flags = r.flags | syntax.FoldCase

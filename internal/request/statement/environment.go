@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pggateway/pggateway/internal/base/memory"
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/compute/function"
@@ -14,14 +15,8 @@ import (
 
 // The methods here make a Context a function.Env and a binder.Connection.
 
-// Afford fails unless the statement could reserve so many bytes more.
-func (s *Context) Afford(bytes int64) error {
-	if err := s.Memory.Reserve(bytes, "a function's result"); err != nil {
-		return err
-	}
-	s.Memory.Release(bytes)
-	return nil
-}
+// Account implements meter.Budget.
+func (s *Context) Account() *memory.Account { return s.Memory }
 
 // Now is when the transaction began.
 func (s *Context) Now() time.Time { return s.Style().Now }

@@ -1,12 +1,12 @@
 package jsonpath
 
 import (
-	"cmp"
-	"context"
 	"errors"
 	"slices"
 	"strconv"
+	"unsafe"
 
+	"github.com/pggateway/pggateway/internal/base/meter"
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/types"
 )
@@ -18,7 +18,7 @@ type (
 
 // Input is what a path is applied to.
 type Input struct {
-	Context             context.Context
+	Meter               *meter.Meter
 	Document, Variables types.JSONValue
 	// Match serves like_regex.
 	Match func(text, pattern, flags string) (bool, error)
@@ -51,7 +51,8 @@ type scope struct {
 	found *[]value
 }
 
-const maxItems = 1 << 22
+// itemSteps is about the work of handling one item, and itemBytes what one takes in a list that grows.
+const itemSteps, itemBytes = 64, 2 * int(unsafe.Sizeof(value{}))
 
 // Check refuses a path that cannot be evaluated here.
 func Check(path *types.Path) (err error) {
@@ -101,6 +102,7 @@ func (s scope) unwrapped(n *node) (flat []value, _ error) {
 	items, err := s.items(n)
 	for _, item := range items {
 		if item.Kind == types.JSONArray && !s.strict {
+			s.Meter.Expect(itemBytes * (len(flat) + len(item.Items)))
 			flat = append(flat, item.Items...)
 		} else {
 			flat = append(flat, item)
@@ -146,16 +148,16 @@ func (s scope) start(n *node) error {
 // pass hands on what n gives: to its next accessor, or to the result.
 func (s scope) pass(n *node, items ...value) error {
 	for _, item := range items {
+		s.Meter.Step(itemSteps + len(item.Text))
 		switch {
 		case n.Next != nil:
-			if err := cmp.Or(s.Context.Err(), s.access(n.Next, item)); err != nil {
+			if err := s.access(n.Next, item); err != nil {
 				return err
 			}
 		case s.found == nil:
 			return errFound
-		case len(*s.found) == maxItems:
-			return pgerr.New(pgerr.ProgramLimitExceeded, "a jsonpath can select at most %d items", maxItems)
 		default:
+			s.Meter.Expect(itemBytes * len(*s.found))
 			*s.found = append(*s.found, item)
 		}
 	}
@@ -185,6 +187,7 @@ func (s scope) misfit(code pgerr.Code, format string, args ...any) error {
 }
 
 func (s scope) step(n *node, item value) error {
+	s.Meter.Step(itemSteps + len(item.Keys))
 	switch n.Op {
 	case types.PathKey:
 		if member, ok := item.Member(n.Name); ok {
@@ -223,6 +226,7 @@ func (s scope) step(n *node, item value) error {
 }
 
 func (s scope) descend(n *node, item value, level int) error {
+	s.Meter.Step(itemSteps)
 	isLeaf := level > 0 && item.Kind < types.JSONArray
 	if level >= n.Levels[0] || isLeaf && n.Levels == [2]int{types.LastLevel, types.LastLevel} {
 		if err := s.pass(n, item); err != nil {

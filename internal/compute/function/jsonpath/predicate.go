@@ -85,6 +85,7 @@ func (s scope) compareAll(n *node) (truth, error) {
 	result := no
 	for _, a := range left {
 		for _, b := range right {
+			s.Meter.Step(itemSteps + len(b.Text))
 			pair, err := s.compare(n, a, b)
 			if err != nil || pair == unknown && s.strict {
 				return unknown, err
