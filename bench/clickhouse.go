@@ -16,6 +16,8 @@ type clickHouse struct {
 	process  *exec.Cmd
 	requests io.WriteCloser
 	replies  *json.Decoder
+	// reopen starts another on the same tables.
+	reopen func(context.Context) (*clickHouse, error)
 }
 
 // clickHouseSettings turn off the two caches that remember a query's work, and ask for standard SQL.
@@ -35,22 +37,23 @@ func (b *bench) openClickHouse(ctx context.Context, warehouse string, data *data
 	if err := errors.Join(requestsErr, repliesErr, process.Start()); err != nil {
 		return nil, err
 	}
-	c := &clickHouse{process, requests, json.NewDecoder(replies)}
+	reopen := func(ctx context.Context) (*clickHouse, error) { return b.openClickHouse(ctx, warehouse, data) }
+	c := &clickHouse{process, requests, json.NewDecoder(replies), reopen}
 	c.replies.UseNumber()
-	if err := c.attach(ctx, warehouse, data, b.threads); err != nil {
+	if err := c.attach(warehouse, data, b.threads); err != nil {
 		c.close()
 		return nil, fmt.Errorf("ClickHouse: %w", err)
 	}
 	return c, nil
 }
 
-func (c *clickHouse) attach(ctx context.Context, warehouse string, data *dataset, threads int) error {
-	if _, err := c.query(ctx, fmt.Sprintf("SET max_threads = %d, %s", threads, clickHouseSettings)); err != nil {
+func (c *clickHouse) attach(warehouse string, data *dataset, threads int) error {
+	if _, err := c.send(fmt.Sprintf("SET max_threads = %d, %s", threads, clickHouseSettings)); err != nil {
 		return err
 	}
 	for _, table := range data.tables {
 		folder := data.tableFolder(warehouse, table)
-		if _, err := c.query(ctx, fmt.Sprintf("CREATE TABLE %s ENGINE = IcebergLocal(%s)", table, literal(folder))); err != nil {
+		if _, err := c.send(fmt.Sprintf("CREATE TABLE %s ENGINE = IcebergLocal(%s)", table, literal(folder))); err != nil {
 			return err
 		}
 	}
@@ -68,7 +71,27 @@ type refusal string
 
 func (r refusal) Error() string { return string(r) }
 
-func (c *clickHouse) query(_ context.Context, sql string) ([][]any, error) {
+// query survives a crash. ClickHouse compiles an expression once it has seen it a few times, and some of that code
+// crashes it. It is then started again with its compiler off.
+func (c *clickHouse) query(ctx context.Context, sql string) ([][]any, error) {
+	rows, err := c.send(sql)
+	if !errors.Is(err, io.EOF) {
+		return rows, err
+	}
+	fmt.Fprintln(os.Stderr, "ClickHouse crashed, and compiles no expressions for the rest of this table.")
+	c.close()
+	next, err := c.reopen(ctx)
+	if err != nil {
+		return nil, err
+	}
+	*c = *next
+	if _, err := c.send("SET compile_expressions = 0"); err != nil {
+		return nil, err
+	}
+	return c.send(sql)
+}
+
+func (c *clickHouse) send(sql string) ([][]any, error) {
 	if err := json.NewEncoder(c.requests).Encode(sql); err != nil {
 		return nil, err
 	}

@@ -36,19 +36,32 @@ SELECT count(*), count(DISTINCT user_id) FROM events WHERE url ILIKE '%music%car
 -- name: versions
 SELECT substring(user_agent FROM 'Firefox/([0-9]+)') AS version, count(*) FROM events WHERE user_agent LIKE '%Firefox%'
 GROUP BY 1 ORDER BY 1;
+-- duckdb:
+SELECT regexp_extract(user_agent, 'Firefox/([0-9]+)', 1) AS version, count(*) FROM events WHERE user_agent LIKE '%Firefox%'
+GROUP BY 1 ORDER BY 1;
+-- clickhouse:
+SELECT extract(user_agent, 'Firefox/([0-9]+)') AS version, count(*) FROM events WHERE user_agent LIKE '%Firefox%' GROUP BY 1 ORDER BY 1;
 
 -- name: lower-hosts
 SELECT lower(split_part(referrer, '/', 3)) AS host, count(*) FROM events WHERE referrer IS NOT NULL GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 20;
+-- clickhouse:
+SELECT lower(splitByChar('/', assumeNotNull(referrer))[3]) AS host, count(*) FROM events WHERE referrer IS NOT NULL
+GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 20;
 
 -- name: keys
 SELECT count(DISTINCT country || '-' || status::text || '-' || event_type) FROM events;
 
 -- name: json-variants
 SELECT properties::json ->> 'variant' AS variant, count(*) FROM events WHERE event_type = 'signup' GROUP BY 1 ORDER BY 1;
+-- clickhouse:
+SELECT JSONExtract(properties, 'variant', 'Nullable(String)') AS variant, count(*) FROM events WHERE event_type = 'signup'
+GROUP BY 1 ORDER BY 1;
 
 -- name: tagged-revenue
 SELECT tag, sum(amount) FROM (SELECT unnest(tags) AS tag, amount FROM events WHERE amount > 50) AS tagged
 GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 10;
+-- clickhouse:
+SELECT arrayJoin(tags) AS tag, sum(amount) FROM events WHERE amount > 50 GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 10;
 
 -- name: systems
 SELECT (device).os, count(DISTINCT user_id), avg(score) FROM events GROUP BY 1 ORDER BY 1;
@@ -61,6 +74,8 @@ SELECT event_type, sum(exp(-score) * duration_ms), avg(abs(score - 0.5)) FROM ev
 
 -- name: daily-median
 SELECT ts::date AS day, percentile_cont(0.5) WITHIN GROUP (ORDER BY score) FROM events GROUP BY 1 ORDER BY 1;
+-- clickhouse:
+SELECT ts::date AS day, quantileExactInclusive(0.5)(score) FROM events GROUP BY 1 ORDER BY 1;
 
 -- name: plans-by-day
 SELECT e.ts::date AS day, u.plan, count(*) FROM events AS e JOIN users AS u ON u.user_id = e.user_id GROUP BY 1, 2 ORDER BY 1, 2;
