@@ -208,6 +208,7 @@ func (r result) outcome() string {
 var variants = map[string]string{
 	"default":        "",
 	"batch_size":     "&pggateway.batch_size=3",
+	"spilling":       "&pggateway.batch_size=2&pggateway.operator_memory=1",
 	"topk_pruning":   "&pggateway.topk_pruning=off",
 	"static_pruning": "&pggateway.static_pruning=off",
 	"join_filters":   "&pggateway.join_filters=off",

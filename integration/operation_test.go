@@ -15,6 +15,7 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"github.com/pggateway/pggateway/iceberg"
+	"github.com/pggateway/pggateway/internal/base/memory"
 	"github.com/pggateway/pggateway/internal/server/engine"
 	"github.com/pggateway/pggateway/wire"
 )
@@ -158,6 +159,33 @@ func TestQueriesPastTheLimitQueue(t *testing.T) {
 	wantCode(t, (<-blocking).err, "57014")
 	if (<-waiting).tag != "SELECT 1" {
 		t.Error("the queued query did not run")
+	}
+}
+
+// So little memory gives two places.
+func TestShortQueriesPassTheQueue(t *testing.T) {
+	g := startGateway(t, func(_ *iceberg.Options, c *engine.Config, _ *wire.Config) { c.Memory = memory.NewPool(64 << 20) })
+	db := connect(t, g.url)
+	db.exec(t, "CREATE TABLE t AS SELECT 1 x")
+	blockers := []database{connect(t, g.url), connect(t, g.url)}
+	for _, blocker := range blockers {
+		blocker.inBackground("SELECT pg_sleep(60) FROM t")
+	}
+	g.awaitStatements(t, 2, 0)
+	db.expect(t, "SELECT x FROM t", "1")
+
+	// A long query is stopped, queues, and gives each row once when its turn comes.
+	long := db.inBackground("SELECT count(md5(i::text)) FROM t, generate_series(x, 10000000) i")
+	eventually(t, "the long query queues", func() bool {
+		before := g.engine.Totals().Queued
+		time.Sleep(20 * time.Millisecond)
+		return before == 1 && g.engine.Totals().Queued == 1
+	})
+	for _, blocker := range blockers {
+		must(t, blocker.CancelRequest(t.Context()))
+	}
+	if got := <-long; got.outcome() != `SELECT 1 [["10000000"]]` {
+		t.Errorf("the long query gave %s", got.outcome())
 	}
 }
 

@@ -65,16 +65,35 @@ type comparison struct {
 	*testing.T
 	gateway, postgres database
 	seed              uint64
+	// optimizations returns the gateway's own settings for a query.
+	optimizations func(*rand.Rand) string
 	// settings are the statements that gave both connections their present settings.
 	settings                                     string
 	compared, withRows, writes, served, failures int
 }
 
 func TestRandomQueriesAgreeWithPostgreSQL(t *testing.T) {
-	c := &comparison{T: t}
+	c := &comparison{T: t, optimizations: randomSettings}
+	c.run(*randomSeed, *randomQueries)
+}
+
+// Each operator spills once it has one batch, or a few.
+func TestRandomQueriesThatSpillAgreeWithPostgreSQL(t *testing.T) {
+	c := &comparison{T: t, optimizations: func(r *rand.Rand) string {
+		return randomSettings(r) + fmt.Sprintf(
+			" SET pggateway.batch_size = %d; SET pggateway.operator_memory = %d;", []int{2, 7, 40}[r.IntN(3)], []int{1, 1, 5000}[r.IntN(3)])
+	}}
+	c.run(*randomSeed+1000, *randomQueries/2)
+	if c.gateway.profiled(t, "SELECT * FROM generate_series(1, 1000) i ORDER BY -i").total("SPILLED_BYTES") == 0 {
+		t.Error("the settings make nothing spill")
+	}
+}
+
+func (c *comparison) run(firstSeed uint64, queries int) {
+	t := c.T
 	c.gateway, c.postgres = both(t)
 	c.gateway.exec(t, "SET statement_timeout = '30s'")
-	for c.seed = *randomSeed; c.compared < *randomQueries; c.seed++ {
+	for c.seed = firstSeed; c.compared < queries; c.seed++ {
 		c.compareSchema()
 	}
 	t.Logf("compared %d writes and %d queries, of which %d gave rows; Reflections served %d", c.writes, c.compared, c.withRows, c.served)
@@ -126,7 +145,7 @@ func (c *comparison) compareSchema() {
 		if i == queriesPerSchema/2 {
 			c.gateway.exec(c, "ANALYZE large; CLUSTER t0; CLUSTER large")
 		}
-		c.compareQuery(g.Query(), randomSettings(r))
+		c.compareQuery(g.Query(), c.optimizations(r))
 	}
 	if c.compared-before < queriesPerSchema/2 {
 		c.Fatalf("seed %d: only %d of %d queries could be compared", c.seed, c.compared-before, queriesPerSchema)

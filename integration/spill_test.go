@@ -4,6 +4,11 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"testing"
+
+	"github.com/pggateway/pggateway/iceberg"
+	"github.com/pggateway/pggateway/internal/base/memory"
+	"github.com/pggateway/pggateway/internal/server/engine"
+	"github.com/pggateway/pggateway/wire"
 )
 
 // Each query is run with ample memory and with so little that it must spill, on random data.
@@ -32,6 +37,28 @@ func TestSpillingNeverChangesAnAnswer(t *testing.T) {
 		digest("SELECT k, s FROM a EXCEPT ALL SELECT k, s FROM b"),
 		digest("SELECT id, sum(n) OVER (PARTITION BY k % 999 ORDER BY id ROWS 2 PRECEDING), lag(s) OVER (PARTITION BY k % 999 ORDER BY id) FROM a"),
 		digest("WITH shared AS MATERIALIZED (SELECT id, s FROM a) SELECT * FROM shared UNION ALL SELECT * FROM shared"),
+		// Joins that no split by key can make small.
+		digest("SELECT a.id, b.s FROM a FULL JOIN b ON a.id = CASE WHEN b.g = 0 THEN b.id END"),
+		digest("SELECT a.id, b.s FROM a FULL JOIN b ON a.id = CASE WHEN b.g = 0 THEN b.id ELSE 1 END"),
+		digest("SELECT a.s, b.s FROM a LEFT JOIN b ON a.id BETWEEN 2 * b.id AND 2 * b.id + 1"),
+		digest("SELECT a.s, b.s FROM a FULL JOIN b ON a.k = b.id OR a.s = b.s"),
+		digest("SELECT id FROM a WHERE s NOT IN (SELECT s FROM b WHERE g > 0)"),
+		digest("SELECT id, k + 50000 IN (SELECT k FROM b) FROM a"),
+		digest("SELECT id, (k, s) IN (SELECT k, s FROM b) FROM a"),
+		// Aggregates whose states grow.
+		digest("SELECT count(DISTINCT s), sum(DISTINCT id), max(id), length(string_agg(g::text, '')) FROM a"),
+		digest("SELECT k % 1000, jsonb_agg(s ORDER BY id), array_agg(DISTINCT n) FROM a GROUP BY 1"),
+		digest("SELECT k % 1000, array_agg(s) FROM (SELECT * FROM a ORDER BY s, id OFFSET 1) sorted GROUP BY 1"),
+		digest(`SELECT g = 0, mode() WITHIN GROUP (ORDER BY s DESC), percentile_disc(ARRAY[0.9, 0.1]) WITHIN GROUP (ORDER BY s),
+			percentile_cont(0.3) WITHIN GROUP (ORDER BY k) FILTER (WHERE n > 5), sum(n ORDER BY s) FROM a GROUP BY 1`),
+		// Windows with one large partition.
+		digest(`SELECT id, row_number() OVER w, ntile(7) OVER w, lag(s, 50000, 'none') OVER w, lead(n, g) OVER w, nth_value(s, 70000) OVER w,
+			sum(n) OVER w, max(s) OVER (w ROWS BETWEEN 30000 PRECEDING AND 9 FOLLOWING EXCLUDE CURRENT ROW),
+			string_agg(g::text, '') OVER (w ROWS 3 PRECEDING) FROM a WINDOW w AS (ORDER BY s, id)`),
+		digest(`SELECT id, rank() OVER w, dense_rank() OVER w, cume_dist() OVER w, avg(id) OVER (w RANGE BETWEEN 20 PRECEDING AND 1 PRECEDING),
+			count(*) FILTER (WHERE id % 3 = 0) OVER (w GROUPS 100 PRECEDING EXCLUDE TIES) FROM a WINDOW w AS (PARTITION BY nullif(g = 0, true) ORDER BY n)`),
+		digest("SELECT id, repeat(s, 200) FROM a WHERE id < 9000 ORDER BY md5(repeat(s, 200)), repeat(s, 200), id LIMIT 2000"),
+		digest(`WITH RECURSIVE walk AS (SELECT id::bigint, s FROM a WHERE g < 3 UNION SELECT id / 2, s FROM walk WHERE id > 30000) TABLE walk`),
 	} {
 		want := db.exec(t, "RESET ALL; "+sql)
 		db.exec(t, fmt.Sprintf("SET pggateway.memory_limit = '%dMB'; SET pggateway.threads = %d", 4+r.IntN(2), 1+r.IntN(3)))
@@ -69,4 +96,37 @@ func TestDistinctStringsAreMergedAcrossWorkers(t *testing.T) {
 	db := connect(t, startGateway(t).url)
 	db.exec(t, "CREATE TABLE t AS SELECT i % 50 AS g, (i / 60000)::text AS s FROM generate_series(1, 400000) i; SET pggateway.threads = 4")
 	db.expect(t, "SELECT count(*), min(m) FROM (SELECT max(DISTINCT s) m FROM t GROUP BY g) x", "50|6")
+}
+
+// Each grouping would take most of the memory if it ran alone.
+func TestManyQueriesShareTheMemory(t *testing.T) {
+	g := startGateway(t, func(_ *iceberg.Options, c *engine.Config, _ *wire.Config) {
+		c.Memory = memory.NewPool(24 << 20)
+		c.MaxQueries = 12
+	})
+	connect(t, g.url).exec(t, "CREATE TABLE t AS SELECT i, md5(i::text) AS s FROM generate_series(1, 200000) i")
+	var outcomes []<-chan result
+	for i := range 12 {
+		outcomes = append(outcomes, connect(t, g.url).inBackground([]string{
+			"SELECT count(*) FROM (SELECT s, count(*) FROM t GROUP BY s HAVING count(*) = 1) x",
+			"SELECT count(*) FROM t a JOIN t b USING (s)",
+			"SELECT max(n) FROM (SELECT row_number() OVER (ORDER BY s) AS n FROM t) x",
+			"SELECT sum(cardinality(a)) FROM (SELECT array_agg(s) AS a FROM t GROUP BY i % 500) x",
+		}[i%4]))
+	}
+	for i, outcome := range outcomes {
+		if got := <-outcome; got.err != nil || got.rows[0][0] != "200000" {
+			t.Errorf("query %d gave %s", i, got.outcome())
+		}
+	}
+}
+
+// The results together are 50 times the limit.
+func TestRunningCollectionsAreOutputAsTheyAreMade(t *testing.T) {
+	g := startGateway(t)
+	db := connect(t, g.url)
+	db.exec(t, "SET pggateway.memory_limit = '4MB'")
+	db.expect(t, `SELECT sum(length(s)), sum(cardinality(a)), sum(a[i]) FROM (
+		SELECT i, string_agg(md5(i::text), '') OVER w AS s, array_agg(i) OVER w AS a FROM generate_series(1, 3000) i WINDOW w AS (ORDER BY i)) x`,
+		"144048000|4501500|4501500")
 }

@@ -18,7 +18,8 @@ import (
 //
 // Each worker fills a table of its own. A table that has outgrown the processor's caches while many
 // rows still make new groups sets later rows aside in memory, by partition, and one that memory has
-// no room for spills them. Each partition is then grouped by itself.
+// no room for spills them. Each partition is then grouped by itself. Calls whose states grow with
+// their rows need more than that, which is in aggregate_growing.go.
 type aggregation struct {
 	*execution
 	node     *plan.Aggregate
@@ -30,6 +31,8 @@ type aggregation struct {
 	spilled  *partitioner
 	// partitions returns the partitions in memory, which it makes on first use.
 	partitions func() *radixPartitions
+	// outgrown, if set, is the error with which the grouping gives up instead of spilling.
+	outgrown error
 }
 
 func (e *execution) aggregate(n *plan.Aggregate, out sink) error {
@@ -43,6 +46,9 @@ func (e *execution) aggregate(n *plan.Aggregate, out sink) error {
 		keys = plan.Exprs(n.Keys.Columns())
 	}
 	a := aggregation{execution: e, node: n, layout: input.Columns(), keys: keys, outputs: n.Columns(), counters: e.metrics(n)}
+	if slices.ContainsFunc(n.Calls, plan.AggregateCall.GrowsWithRows) {
+		return a.groupGrowing(e.source(input), 0, len(keys) > 0, out)
+	}
 	return a.group(nil, e.source(input), 0, out)
 }
 

@@ -120,5 +120,17 @@ func (a *aggregation) groupSpilled(tables []*groupTable, out sink) error {
 	if err != nil {
 		return err
 	}
-	return a.spilled.each(func(list int) error { return a.group(shares[list], a.spilled.list(list), a.spilled.depth+1, out) })
+	if err := a.spilled.finish(); err != nil {
+		return err
+	}
+	for list, existing := range shares {
+		rows := a.spilled.list(list)
+		if len(rows.blocks) == 0 && !slices.ContainsFunc(existing, func(s share) bool { return len(s.groups) > 0 }) {
+			continue
+		}
+		if err := a.group(existing, rows.run, a.spilled.depth+1, out); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
+	"github.com/pggateway/pggateway/internal/compute/eval"
 	"github.com/pggateway/pggateway/internal/compute/expr"
 )
 
@@ -65,6 +66,14 @@ func (t *groupTable) isWorthPartitioning(keys []*vector.Vector) bool {
 	return rows < groups+groups/4 || t.len() >= 4*cachedGroups && rows < 6*groups
 }
 
+// startPartitioning sets later rows aside, if there is memory for the batches that they fill. sample is like those rows.
+func (t *groupTable) startPartitioning(sample *vector.Batch) {
+	if t.held.take(min(int64(sample.RowBytes()*t.BatchSize/2), mostTailBytes) << radixBits) {
+		t.radix = new(radixBatches)
+		t.keyValues = eval.CompileAll(t.keys, t.layout, t.Env)
+	}
+}
+
 func (t *groupTable) partition(b *vector.Batch) error {
 	keys, err := t.keyValues.Eval(b)
 	if err != nil {
@@ -75,7 +84,7 @@ func (t *groupTable) partition(b *vector.Batch) error {
 		filling := &t.radix.filling[p]
 		if filling.rows == nil {
 			filling.rows = newBatch(t.layout)
-			filling.rows.Reserve(batchRows)
+			filling.rows.Reserve(min(batchRows, mostTailBytes/(8*len(t.layout)+1)))
 		}
 		// The next batch would likely not fit.
 		filling.bytes += filling.rows.Retain(b, members)
@@ -121,6 +130,7 @@ func (p *radixPartition) add(a *aggregation, rows tail) error {
 func (a *aggregation) newPartitionTable() *groupTable {
 	part := *a
 	part.spilled = &partitioner{depth: maxDepth}
+	part.outgrown = nil
 	return part.newGroupTable()
 }
 

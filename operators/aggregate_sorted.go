@@ -26,19 +26,24 @@ type sortingAccumulator struct {
 }
 
 func (e *execution) newSortingAccumulator(call plan.AggregateCall, plain func() function.Accumulator) (function.Accumulator, []expr.Expr) {
-	keys := slices.Clone(call.OrderBy)
-	if call.Distinct {
-		for _, arg := range call.Args {
-			keys = append(keys, expr.SortKey{Expr: arg})
-		}
+	keys, positions, inputs := sortedInputs(call)
+	return &sortingAccumulator{
+		ctx: e.ctx, threads: e.Threads, plain: plain, args: len(call.Args), distinct: call.Distinct, keys: keys, positions: positions,
+		GroupedRows: function.NewGroupedRows(expr.Types(inputs)),
+	}, inputs
+}
+
+// sortedInputs returns the keys by which a call's rows are sorted, of which the first stands for the group. inputs are
+// what each row must give, starting with the arguments, and positions says where among those the other keys are.
+func sortedInputs(call plan.AggregateCall) (keys []expr.SortKey, positions []int, inputs []expr.Expr) {
+	x := &extension{exprs: slices.Clone(call.Args)}
+	keys = append([]expr.SortKey{{Expr: expr.Int(0)}}, call.OrderBy...)
+	positions = x.addAll(plan.KeyExprs(call.OrderBy))
+	for i := 0; call.Distinct && i < len(call.Args); i++ {
+		keys = append(keys, expr.SortKey{Expr: call.Args[i]})
+		positions = append(positions, i)
 	}
-	inputs := &extension{exprs: slices.Clone(call.Args)}
-	s := &sortingAccumulator{
-		ctx: e.ctx, threads: e.Threads, plain: plain, args: len(call.Args), distinct: call.Distinct,
-		keys: append([]expr.SortKey{{Expr: expr.Int(0)}}, keys...), positions: inputs.addAll(plan.KeyExprs(keys)),
-	}
-	s.GroupedRows = function.NewGroupedRows(expr.Types(inputs.exprs))
-	return s, inputs.exprs
+	return keys, positions, x.exprs
 }
 
 func (s *sortingAccumulator) Size() int64 {

@@ -18,7 +18,7 @@ type buffer struct {
 	held   *reservation
 	// perRow is what the operator will need for each row besides its values.
 	perRow int64
-	// overflow, if set, takes the rows so far whenever memory runs short. Once it has been called, it
+	// overflow takes the rows so far whenever memory runs short. Once it has been called, it
 	// gets all the rest too.
 	overflow func([]*vector.Batch) error
 	// spill, if set in place of overflow, takes those rows a borrowed batch at a time. After the first shortage, workers
@@ -46,14 +46,21 @@ const (
 
 func (b *buffer) fill(input source) error {
 	tails := perWorker(b.execution, func() *tail { return &tail{} })
-	err := input(sink{push: func(worker int, batch *vector.Batch) error { return b.push(tails.of(worker), batch) }})
-	for _, t := range tails.made() {
-		if err == nil {
-			err = b.seal(t)
+	if err := input(sink{push: func(worker int, batch *vector.Batch) error { return b.push(tails.of(worker), batch) }}); err != nil {
+		return err
+	}
+	return b.finish(tails.made()...)
+}
+
+// finish ends the input.
+func (b *buffer) finish(tails ...*tail) error {
+	for _, t := range tails {
+		if err := b.seal(t); err != nil {
+			return err
 		}
 	}
-	if err != nil || !b.overflowed.Load() {
-		return err
+	if !b.overflowed.Load() {
+		return nil
 	}
 	return b.drain()
 }
@@ -97,17 +104,21 @@ func (b *buffer) add(batch *vector.Batch, bytes int64) error {
 	defer b.mu.Unlock()
 	b.batches = append(b.batches, batch)
 	b.len = b.len + batch.Len
-	// While batches are joined, some columns are held twice.
-	bytes = bytes*3/2 + b.perRow*int64(batch.Len)
+	bytes = b.needs(bytes, batch.Len)
 	switch {
-	case b.overflow == nil && b.spill == nil:
-		return b.held.need(bytes)
 	case b.len < maxBufferRows && b.held.take(bytes):
+		return nil
+	case len(b.batches) == 1:
+		b.held.charge(bytes)
 		return nil
 	}
 	b.overflowed.Store(true)
 	return b.drain()
 }
+
+// needs returns the memory for some rows whose values take so many bytes. While batches are joined, some columns are
+// held twice.
+func (b *buffer) needs(bytes int64, rows int) int64 { return bytes*3/2 + b.perRow*int64(rows) }
 
 func (b *buffer) drain() error {
 	defer b.held.release()

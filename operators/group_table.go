@@ -53,14 +53,16 @@ type callFilter struct {
 	rows, groups []uint32
 }
 
-func (a *aggregation) newGroupTable() *groupTable {
+func (a *aggregation) newGroupTable() *groupTable { return a.newGroupTableOf(a.newAccumulator) }
+
+func (a *aggregation) newGroupTableOf(newAccumulator func(plan.AggregateCall) (function.Accumulator, []expr.Expr)) *groupTable {
 	t := &groupTable{aggregation: a}
 	values := append([]expr.Expr(nil), a.keys...)
 	if len(a.keys) > 0 {
 		t.table = hashtable.New(expr.Types(a.keys))
 	}
 	for _, call := range a.node.Calls {
-		accumulator, inputs := a.newAccumulator(call)
+		accumulator, inputs := newAccumulator(call)
 		c := &callState{Accumulator: accumulator, args: make([]*vector.Vector, len(inputs)), flat: make([]vector.Vector, len(inputs))}
 		if call.Filter != nil {
 			c.filter = t.filterOf(call.Filter)
@@ -92,13 +94,10 @@ func (t *groupTable) filterOf(condition expr.Expr) *callFilter {
 
 // newAccumulator returns a call's state, and what each row must give it.
 func (e *execution) newAccumulator(call plan.AggregateCall) (function.Accumulator, []expr.Expr) {
-	use := func() *function.Call {
-		return &function.Call{Env: e.Env, Args: expr.Types(call.Args), Result: call.Column.T}
-	}
-	plain := func() function.Accumulator { return call.Function.NewAccumulator(use()) }
+	plain := func() function.Accumulator { return call.Function.NewAccumulator(e.useOf(call)) }
 	descending := len(call.OrderBy) > 0 && call.OrderBy[0].Descending
 	if start := call.Function.NewUnordered; start != nil {
-		if unordered := start(use(), descending); unordered != nil {
+		if unordered := start(e.useOf(call), descending); unordered != nil {
 			return unordered, call.Args
 		}
 	}
@@ -111,6 +110,15 @@ func (e *execution) newAccumulator(call plan.AggregateCall) (function.Accumulato
 		return newDistinctAccumulator(plain(), expr.Types(call.Args)), call.Args
 	}
 	return e.newSortingAccumulator(call, plain)
+}
+
+func (e *execution) useOf(call plan.AggregateCall) *function.Call {
+	return &function.Call{Env: e.Env, Args: expr.Types(call.Args), Result: call.Column.T}
+}
+
+// canSpill reports whether the table may stop taking new groups.
+func (t *groupTable) canSpill() bool {
+	return t.table != nil && t.outgrown == nil && t.spilled.depth < maxDepth
 }
 
 func (t *groupTable) len() int {
@@ -153,9 +161,9 @@ func (t *groupTable) addValues(b, values *vector.Batch) error {
 		return err
 	}
 	// The next time that its arrays grow, the table takes as much again.
-	t.full = t.table != nil && t.spilled.depth < maxDepth && t.held.shouldSpill(t.reserved/2)
+	t.full = t.canSpill() && t.held.shouldSpill(t.reserved/2)
 	if !t.full && t.isWorthPartitioning(values.Columns[:len(t.keys)]) {
-		t.radix, t.keyValues = new(radixBatches), eval.CompileAll(t.keys, t.layout, t.Env)
+		t.startPartitioning(b)
 	}
 	return nil
 }
@@ -216,8 +224,19 @@ func (t *groupTable) account() error {
 	if size <= t.reserved {
 		return nil
 	}
-	size, t.reserved = size-t.reserved, size
-	return t.held.need(size)
+	more := size - t.reserved
+	t.reserved = size
+	switch {
+	case t.outgrown != nil && !t.held.take(more):
+		return t.outgrown
+	case t.outgrown != nil:
+		return nil
+	case t.canSpill() && !t.full:
+		// The table is about to stop growing if this was too much.
+		t.held.charge(more)
+		return nil
+	}
+	return t.held.need(more)
 }
 
 func (c *callState) update(b, values *vector.Batch, groups []uint32) error {

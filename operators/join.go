@@ -8,7 +8,6 @@ import (
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/scheduler"
 	"github.com/pggateway/pggateway/internal/base/vector"
-	"github.com/pggateway/pggateway/internal/compute/eval"
 	"github.com/pggateway/pggateway/internal/compute/expr"
 	"github.com/pggateway/pggateway/internal/planning/plan"
 )
@@ -69,15 +68,20 @@ func (e *execution) newHashJoin(n *plan.Join) *hashJoin {
 // bytesPerBuildRow covers a row's share of the hash table, its bucket and its stored keys.
 const bytesPerBuildRow = 64
 
-// run joins two inputs: the node's, or at a depth above 0 one spilled partition of each.
-func (j *hashJoin) run(build, probe source, depth int, out sink) error {
-	spilled := j.newPartitioner(j.build.layout, depth, j.metrics(j.node))
-	defer spilled.close()
-	stored := &buffer{
+// newBuildBuffer returns a buffer for the build side, which as yet has nowhere to spill.
+func (j *hashJoin) newBuildBuffer() *buffer {
+	return &buffer{
 		execution: j.execution, layout: j.build.layout, held: j.reserve("a join's hash table"),
 		perRow: bytesPerBuildRow * int64(1+len(j.alternatives)),
-		spill:  spilled.addingBy(j.buildKeys[:len(j.node.Keys)]),
 	}
+}
+
+// run joins two inputs: the node's, or at a depth above 0 one spilled partition of each.
+func (j *hashJoin) run(build, probe source, depth int, out sink) error {
+	spilled := &joinPartitioner{partitioner: j.newPartitioner(j.build.layout, depth, j.metrics(j.node)), join: j}
+	defer spilled.close()
+	stored := j.newBuildBuffer()
+	stored.spill = spilled.addBuild
 	defer stored.held.release()
 	j.withdrawFilters()
 	if err := stored.fill(build); err != nil {
@@ -94,7 +98,7 @@ func (j *hashJoin) run(build, probe source, depth int, out sink) error {
 		return err
 	}
 	defer table.release()
-	return j.probeTable(table, probe, out)
+	return j.probeTable(table, probe, nil, out)
 }
 
 // buildTable indexes the build side, and meanwhile makes its join filters if those are wanted.
@@ -119,8 +123,9 @@ func (j *hashJoin) buildTable(batches []*vector.Batch, filtered bool) (table *jo
 	return table, err
 }
 
-func (j *hashJoin) probeTable(table *joinTable, probe source, out sink) error {
-	probers := perWorker(j.execution, func() *prober { return j.newProber(table, out) })
+// probeTable joins a table with the probe side. history is nil unless the table is only one part of the build side.
+func (j *hashJoin) probeTable(table *joinTable, probe source, history *probeHistory, out sink) error {
+	probers := perWorker(j.execution, func() *prober { return j.newProber(table, history, out) })
 	input := out.through(func(worker int, b *vector.Batch) error { return probers.of(worker).probe(worker, b) })
 	if j.node.BuildLeft && !j.node.Kind.OutputsRight() {
 		input.serial = false
@@ -147,26 +152,6 @@ func (j *hashJoin) tracksBuild() bool {
 	return j.keepsBuild || j.node.BuildLeft && j.node.Kind == plan.Semi
 }
 
-func (j *hashJoin) runPartitions(build *partitioner, probe source, out sink) error {
-	spilled := j.newPartitioner(j.probeLayout, build.depth, build.metrics)
-	defer spilled.close()
-	keys := perWorker(j.execution, func() *eval.Projection { return eval.CompileAll(j.probeKeys[:len(j.node.Keys)], j.probeLayout, j.Env) })
-	if err := build.finish(); err != nil {
-		return err
-	}
-	err := probe(sink{push: func(worker int, b *vector.Batch) error {
-		values, err := keys.of(worker).Eval(b)
-		if err != nil {
-			return err
-		}
-		return spilled.add(b, values.Columns, vector.AllRows(b.Len))
-	}})
-	if err != nil {
-		return err
-	}
-	return spilled.each(func(list int) error { return j.run(build.list(list), spilled.list(list), build.depth+1, out) })
-}
-
 // failIfNeeded handles an error in the build side. PostgreSQL runs a subquery only once a row needs
 // it, so a fault in its data counts only if some probe row passes the guards.
 func (j *hashJoin) failIfNeeded(err error, probe source, out sink) error {
@@ -189,5 +174,5 @@ func (j *hashJoin) failIfNeeded(err error, probe source, out sink) error {
 			}
 			return out.push(worker, b)
 		}))
-	}, out)
+	}, nil, out)
 }

@@ -14,20 +14,22 @@ import (
 // prober turns one worker's matches into a join's output.
 type prober struct {
 	*matcher
-	out    sink
-	keys   *eval.Projection
-	guards *selector
-	result *pairing
+	out     sink
+	keys    *eval.Projection
+	guards  *selector
+	result  *pairing
+	history *probeHistory
 	// unknownInAll and unknownInNullable find the rows for which a Mark join's test is NULL.
 	unknownInAll, unknownInNullable *matcher
 
 	matched, unknown, buildMatched []bool
 	rows, others                   []uint32
+	fresh                          pairs
 }
 
-func (j *hashJoin) newProber(table *joinTable, out sink) *prober {
+func (j *hashJoin) newProber(table *joinTable, history *probeHistory, out sink) *prober {
 	p := &prober{
-		out: out, keys: eval.CompileAll(j.probeKeys, j.probeLayout, j.Env),
+		out: out, history: history, keys: eval.CompileAll(j.probeKeys, j.probeLayout, j.Env),
 		guards: j.newSelector(j.probeLayout, j.guards...), result: j.newPairing(j.node.Columns()),
 	}
 	conditions := slices.Clip(j.residual)
@@ -58,13 +60,18 @@ func (p *prober) probe(worker int, b *vector.Batch) error {
 	}
 	p.find(b, keys.Columns, live)
 	switch {
+	case p.node.Kind.OutputsRight() && p.history != nil:
+		return p.emitPairsOfPart(worker, b)
 	case p.node.Kind.OutputsRight():
 		return p.emitPairs(worker, b)
 	case p.node.BuildLeft:
 		return p.markBuild(b, p.buildMatched)
 	}
 	p.matched = sized(p.matched, b.Len)
-	clear(p.matched)
+	if p.node.Test != nil {
+		p.unknown = sized(p.unknown, b.Len)
+	}
+	p.history.recall(worker, p.matched, p.unknown)
 	if err := p.mark(b, p.matched); err != nil {
 		return err
 	}
@@ -73,8 +80,9 @@ func (p *prober) probe(worker int, b *vector.Batch) error {
 			return err
 		}
 	}
+	p.history.note(worker, p.matched, p.unknown)
 	rows := p.output(p.matched, 0)
-	if len(rows) == 0 {
+	if len(rows) == 0 || !p.history.isFinal() {
 		return nil
 	}
 	return p.out.push(worker, p.marked(p.result.gather(b, nil, pairs{probe: rows}, len(rows) == b.Len), p.matched))
@@ -86,27 +94,57 @@ func (p *prober) emitPairs(worker int, b *vector.Batch) error {
 		if p.node.Kind == plan.Single && !whole {
 			for _, row := range found.probe {
 				if int(row) == previous {
-					return pgerr.New(pgerr.CardinalityViolation, "more than one row returned by a subquery used as an expression")
+					return errSecondRow()
 				}
 				previous = int(row)
 			}
 		}
-		if p.buildMatched != nil {
-			for _, row := range found.build {
-				p.buildMatched[row] = true
+		return p.emit(worker, b, found, whole)
+	})
+}
+
+// emitPairsOfPart is emitPairs for one part of the build side. Only the last pads a row, and only if none has matched it.
+func (p *prober) emitPairsOfPart(worker int, b *vector.Batch) error {
+	p.matched = sized(p.matched, b.Len)
+	p.history.recall(worker, p.matched, nil)
+	defer p.history.note(worker, p.matched, nil)
+	return p.each(b, p.history.isFinal(), nil, func(found pairs, _ bool) error {
+		p.fresh = pairs{p.fresh.probe[:0], p.fresh.build[:0]}
+		for i, row := range found.probe {
+			isMatch := found.build[i] != uint32(p.table.len)
+			if isMatch && p.matched[row] && p.node.Kind == plan.Single {
+				return errSecondRow()
+			}
+			if isMatch || !p.matched[row] {
+				p.fresh = pairs{append(p.fresh.probe, row), append(p.fresh.build, found.build[i])}
+				p.matched[row] = isMatch
 			}
 		}
-		return p.out.push(worker, p.result.gather(b, p.table.rows, found, whole))
+		if len(p.fresh.probe) == 0 {
+			return nil
+		}
+		return p.emit(worker, b, p.fresh, false)
 	})
+}
+
+func errSecondRow() error {
+	return pgerr.New(pgerr.CardinalityViolation, "more than one row returned by a subquery used as an expression")
+}
+
+func (p *prober) emit(worker int, b *vector.Batch, found pairs, whole bool) error {
+	if p.buildMatched != nil {
+		for _, row := range found.build {
+			p.buildMatched[row] = true
+		}
+	}
+	return p.out.push(worker, p.result.gather(b, p.table.rows, found, whole))
 }
 
 // markUnknown finds the unmatched rows for which the test is NULL against some build row. A row with
 // no NULL among the test's keys can be so only against a build row that has one.
 func (p *prober) markUnknown(b *vector.Batch, keys []*vector.Vector, live []uint32) error {
-	p.unknown = sized(p.unknown, b.Len)
 	p.rows = p.rows[:0]
 	p.others = p.others[:0]
-	clear(p.unknown)
 	hasNulls := func(key *vector.Vector) bool { return key.Valid != nil }
 	if p.unknownInNullable != nil && p.table.nullable.empty() && !slices.ContainsFunc(keys, hasNulls) {
 		return nil

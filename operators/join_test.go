@@ -32,13 +32,14 @@ func randomRows(r *rand.Rand, ids *plan.IDs) *plan.Values {
 }
 
 // collect returns a plan's rows as sorted text, and checks that it gives its memory back.
-func collect(t *testing.T, root plan.Node, batchSize int) (rows []string, err error) {
+func collect(t *testing.T, root plan.Node, batchSize int, operatorMemory int64) (rows []string, err error) {
 	p := &plan.Plan{Root: root}
 	account := memory.NewPool(1 << 30).NewAccount(0)
 	for _, column := range root.Columns() {
 		p.Outputs = append(p.Outputs, plan.Output{Column: column})
 	}
-	err = Run(context.Background(), Query{Plan: p, Memory: account, Threads: 2, BatchSize: batchSize, Emit: func(b *vector.Batch) error {
+	query := Query{Plan: p, Memory: account, Threads: 2, BatchSize: batchSize, OperatorMemory: operatorMemory}
+	query.Emit = func(b *vector.Batch) error {
 		for i := range b.Len {
 			var row []any
 			for _, column := range b.Columns {
@@ -47,7 +48,8 @@ func collect(t *testing.T, root plan.Node, batchSize int) (rows []string, err er
 			rows = append(rows, fmt.Sprint(row))
 		}
 		return nil
-	}})
+	}
+	err = Run(context.Background(), query)
 	if account.Used() != 0 {
 		t.Errorf("%d bytes are still reserved", account.Used())
 	}
@@ -155,12 +157,9 @@ func TestEveryKindOfJoinMeetsItsDefinition(t *testing.T) {
 		}
 		n.BuildLeft = n.Kind != plan.Single && n.Test == nil && r.IntN(2) == 0
 		want, fails := byDefinition(n)
-		if got, err := collect(
-			t,
-			n,
-			1+r.IntN(8),
-		); fails != pgerr.Is(err, pgerr.CardinalityViolation) ||
-			!fails && (err != nil || !slices.Equal(got, want)) {
+		// Two joins in three spill: one after its first batch, and one after a few rows.
+		got, err := collect(t, n, 1+r.IntN(8), []int64{0, 1, 500}[seed%3])
+		if fails != pgerr.Is(err, pgerr.CardinalityViolation) || !fails && (err != nil || !slices.Equal(got, want)) {
 			t.Fatalf("seed %d: a %s join gave %v and %v, want %v", seed, n.Kind, got, err, want)
 		}
 	}

@@ -1,89 +1,14 @@
 package operators
 
 import (
-	"context"
 	"iter"
 	"sync"
 
 	"github.com/pggateway/pggateway/internal/base/profile"
-	"github.com/pggateway/pggateway/internal/base/scheduler"
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/compute/expr"
 	"github.com/pggateway/pggateway/internal/compute/hashtable"
-	"github.com/pggateway/pggateway/internal/compute/spill"
 )
-
-// spillFile is an operator's lists of batches on disk. Its file is made by the first write.
-type spillFile struct {
-	*execution
-	layout  []*expr.Column
-	metrics *profile.Metrics
-
-	mu    sync.Mutex
-	file  *spill.File
-	lists [][]spill.Block
-}
-
-// write appends some rows of b to a list, in blocks of a batch each. It is safe for concurrent use.
-func (s *spillFile) write(list int, b *vector.Batch, rows []uint32) error {
-	file, err := s.open()
-	if err != nil {
-		return err
-	}
-	blockRows := min(s.BatchSize, b.RowsThatFit())
-	for part := newBatch(s.layout); len(rows) > 0 && s.ctx.Err() == nil; rows = rows[part.Len:] {
-		part.Clear()
-		part.Append(b, rows[:min(len(rows), blockRows)])
-		block, err := file.Write(part)
-		if err != nil {
-			return err
-		}
-		s.addBlock(list, block)
-	}
-	return s.ctx.Err()
-}
-
-func (s *spillFile) open() (_ *spill.File, err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.file == nil {
-		s.file, err = spill.Create(s.SpillDir)
-	}
-	return s.file, err
-}
-
-func (s *spillFile) addBlock(list int, block spill.Block) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for len(s.lists) <= list {
-		s.lists = append(s.lists, nil)
-	}
-	s.lists[list] = append(s.lists[list], block)
-	s.metrics.Add(profile.SpilledBytes, int64(block.Bytes))
-}
-
-// list returns what was written to a list.
-func (s *spillFile) list(list int) source {
-	return func(out sink) error {
-		if list >= len(s.lists) {
-			return nil
-		}
-		blocks, batches := s.lists[list], perWorker(s.execution, func() *vector.Batch { return newBatch(s.layout) })
-		return scheduler.Each(s.ctx, s.workers(len(blocks)*s.BatchSize, out), len(blocks), func(_ context.Context, worker, task int) error {
-			if err := s.file.Read(blocks[task], batches.of(worker)); err != nil {
-				return err
-			}
-			return out.push(worker, batches.of(worker))
-		})
-	}
-}
-
-// close frees the file. It has no name and is never read again, so a failure to close loses nothing.
-func (s *spillFile) close() {
-	if s.file != nil {
-		_ = s.file.Close()
-	}
-}
 
 const (
 	partitionBits  = 5
@@ -96,8 +21,9 @@ const (
 // partitioner splits rows among the lists of a spillFile by the hash of their keys.
 type partitioner struct {
 	spillFile
-	depth  int
-	staged [partitionCount]stage
+	depth int
+	// staged has a list beyond the partitions, for rows that belong in no one of them.
+	staged [partitionCount + 1]stage
 }
 
 // stage gathers a partition's rows until they are worth a block.
@@ -124,13 +50,17 @@ func (p *partitioner) add(b *vector.Batch, keys []*vector.Vector, rows []uint32)
 	return nil
 }
 
+// addTo appends rows to a list, after all that have been added to it before.
 func (p *partitioner) addTo(list int, b *vector.Batch, rows []uint32) error {
-	if len(rows) >= p.BatchSize {
-		return p.write(list, b, rows)
-	}
 	staged := &p.staged[list]
 	staged.mu.Lock()
 	defer staged.mu.Unlock()
+	if len(rows) >= p.BatchSize/2 {
+		if err := p.flush(list, 0); err != nil {
+			return err
+		}
+		return p.write(list, b, rows)
+	}
 	if staged.rows == nil {
 		staged.rows = newBatch(p.layout)
 	}
@@ -159,22 +89,28 @@ func (p *partitioner) finish() error {
 	return nil
 }
 
-// addingBy returns a buffer's spill that partitions by the columns at the given positions, or
-// nil where that cannot help.
+// addingBy returns a buffer's spill that partitions by the columns at the given positions.
 func (p *partitioner) addingBy(keys []int) func(*vector.Batch) error {
-	if len(keys) == 0 || p.depth >= maxDepth {
-		return nil
-	}
 	return func(rows *vector.Batch) error { return p.add(rows, pick(rows, keys), vector.AllRows(rows.Len)) }
 }
 
-// each calls process for every partition in turn.
-func (p *partitioner) each(process func(list int) error) error {
-	err := p.finish()
-	for list := 0; list < partitionCount && err == nil; list++ {
-		err = process(list)
+// each calls process for every partition that has rows, in turn. canSplit says whether to split that one again if it is
+// too large. It is false once a split has left all the rows together, as they then most likely have one key.
+func (p *partitioner) each(process func(rows spilledRows, canSplit bool) error) error {
+	if err := p.finish(); err != nil {
+		return err
 	}
-	return err
+	total := p.all().len()
+	for list := range partitionCount {
+		rows := p.list(list)
+		if len(rows.blocks) == 0 {
+			continue
+		}
+		if err := process(rows, rows.len() < total && p.depth+1 < maxDepth); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // splitter sorts rows into partitions by the hash of their keys.

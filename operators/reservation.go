@@ -2,43 +2,47 @@ package operators
 
 import (
 	"sync/atomic"
-
-	"github.com/pggateway/pggateway/internal/base/memory"
 )
 
 // reservation is the memory that one operator holds. It is safe for concurrent use.
 type reservation struct {
-	account *memory.Account
+	owner   *execution
 	purpose string
 	held    atomic.Int64
 }
 
 func (e *execution) reserve(purpose string) *reservation {
-	return &reservation{account: e.Memory, purpose: purpose}
+	return &reservation{owner: e, purpose: purpose}
 }
 
-// need takes memory that the operator cannot do without.
+// need takes memory that the operator cannot do without, and waits for it if other queries have it.
 func (r *reservation) need(bytes int64) error {
-	err := r.account.Reserve(bytes, r.purpose)
+	err := r.owner.Memory.Await(r.owner.ctx, bytes, r.purpose)
 	if err == nil {
 		r.held.Add(bytes)
 	}
 	return err
 }
 
-// shouldSpill reports whether, with more bytes, the operator would hold more memory than would be left free. Spilling
-// at that point leaves room for the operators after it.
+// shouldSpill reports whether the operator should spill instead of taking more bytes.
 func (r *reservation) shouldSpill(bytes int64) bool {
-	return r.held.Load()+bytes > r.account.Limit()-r.account.Used()-bytes
+	held, most := r.held.Load(), r.owner.OperatorMemory
+	return most > 0 && held+bytes > most || r.owner.Memory.ShouldSpill(held, bytes)
 }
 
 // take is need for an operator that can spill instead.
 func (r *reservation) take(bytes int64) bool { return !r.shouldSpill(bytes) && r.need(bytes) == nil }
 
+// charge counts the little that an operator must hold even when it spills, such as one batch.
+func (r *reservation) charge(bytes int64) {
+	r.held.Add(bytes)
+	r.owner.Memory.Charge(bytes)
+}
+
 // give returns part of what is held.
 func (r *reservation) give(bytes int64) {
 	r.held.Add(-bytes)
-	r.account.Release(bytes)
+	r.owner.Memory.Release(bytes)
 }
 
-func (r *reservation) release() { r.account.Release(r.held.Swap(0)) }
+func (r *reservation) release() { r.owner.Memory.Release(r.held.Swap(0)) }

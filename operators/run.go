@@ -28,6 +28,8 @@ type Query struct {
 	Tx catalog.Transaction
 	// SpillDir is where rows go when memory runs short. Empty means the system's temporary folder.
 	SpillDir string
+	// OperatorMemory, if positive, makes each operator spill once it holds so many bytes. It is for tests.
+	OperatorMemory int64
 	// Threads defaults to 1, and BatchSize to a size that suits the processor's caches.
 	Threads, BatchSize       int
 	StaticPruning, DataCache bool

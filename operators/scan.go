@@ -38,7 +38,7 @@ func (e *execution) scan(n *plan.Scan, out sink) error {
 	defer scan.Close()
 	return scheduler.ParallelAfter(e.ctx, request.Threads, request.HeadStart, func(ctx context.Context, worker int) error {
 		var turn scheduler.Turn
-		for reader := scan.NewReader(); ctx.Err() == nil; turn.Share() {
+		for reader := scan.NewReader(); ctx.Err() == nil; turn.Share(ctx) {
 			request.HeadStart.Check()
 			b, err := reader.Next(ctx)
 			if b == nil || err != nil {

@@ -53,39 +53,76 @@ func (e *execution) sort(n *plan.Sort, out sink) error {
 	return e.newOrdering(n.Input, n.Keys).sort(e.metrics(n), out)
 }
 
-// mergeWidth is the most runs that are read at once, each holding a batch in memory.
-const mergeWidth = 64
-
 func (o *ordering) sort(metrics *profile.Metrics, out sink) error {
-	runs := &sorting.Runs{
+	s := o.newSorter("a sort", metrics)
+	defer s.close()
+	if err := s.input.fill(o.extended(o.extension)); err != nil {
+		return err
+	}
+	return s.sorted(func(rows *vector.Batch, order []uint32) error { return o.emit(rows, order, out) })
+}
+
+// sorter sorts any number of rows, which go into its buffer. Each time that overflows, it writes a sorted run to disk.
+type sorter struct {
+	*ordering
+	input *buffer
+	runs  sorting.Runs
+	// blockBytes is the size in memory of the largest blocks of the runs.
+	blockBytes int64
+}
+
+const (
+	// mostMerged is the most runs that are read at once.
+	mostMerged = 64
+	// A merge holds two blocks for each run: the one that it reads, and a copy that it sorts.
+	blocksPerMerged = 2
+	// leastBlockRows keeps the blocks of a small run worth a read each.
+	leastBlockRows = 128
+)
+
+func (o *ordering) newSorter(purpose string, metrics *profile.Metrics) *sorter {
+	s := &sorter{ordering: o, runs: sorting.Runs{
 		Columns:   expr.Types(o.layout),
 		Keys:      o.keys,
 		Positions: o.positions,
-		Width:     mergeWidth,
+		Width:     2,
 		Threads:   o.Threads,
 		Dir:       o.SpillDir,
 		OnWrite:   func(bytes int) { metrics.Add(profile.SpilledBytes, int64(bytes)) },
-	}
-	defer runs.Close()
-	input := &buffer{execution: o.execution, layout: o.layout, held: o.reserve("a sort"), perRow: sorting.BytesPerRow}
-	input.overflow = func(batches []*vector.Batch) error {
-		rows, order, err := o.orderAll(batches)
-		if err != nil {
-			return err
-		}
-		return runs.Add(o.ctx, rows, order, min(o.BatchSize, rows.RowsThatFit()))
-	}
-	defer input.held.release()
-	if err := input.fill(o.extended(o.extension)); err != nil {
-		return err
-	}
-	if input.overflowed.Load() {
-		return runs.Merge(o.ctx, func(rows *vector.Batch, order []uint32) error { return o.emit(rows, order, out) })
-	}
-	rows, order, err := o.orderAll(input.take())
+	}}
+	s.input = &buffer{execution: o.execution, layout: o.layout, held: o.reserve(purpose), perRow: sorting.BytesPerRow, overflow: s.addRun}
+	return s
+}
+
+// addRun chooses the size of the blocks, and how many runs are merged at once, so that merging takes no more memory than
+// a run did.
+func (s *sorter) addRun(batches []*vector.Batch) error {
+	rows, order, err := s.orderAll(batches)
 	if err != nil {
 		return err
 	}
 	defer rows.Recycle()
-	return o.emit(rows, order, out)
+	blockRows := min(max(rows.Len/(blocksPerMerged*mostMerged), leastBlockRows), s.BatchSize, rows.RowsThatFit())
+	s.runs.Width = max(s.runs.Width, min(rows.Len/(blocksPerMerged*blockRows), mostMerged))
+	s.blockBytes = max(s.blockBytes, rows.Size()/int64(rows.Len)*int64(blockRows))
+	return s.runs.Add(s.ctx, rows, order, blockRows)
+}
+
+// sorted passes on all the rows in order, once the input has ended. If they all fit in memory, that takes one call.
+func (s *sorter) sorted(emit sorting.Emit) error {
+	if s.input.overflowed.Load() {
+		s.input.held.charge(blocksPerMerged * s.blockBytes * int64(min(s.runs.Width, s.runs.Len())))
+		return s.runs.Merge(s.ctx, emit)
+	}
+	rows, order, err := s.orderAll(s.input.take())
+	if err != nil {
+		return err
+	}
+	defer rows.Recycle()
+	return emit(rows, order)
+}
+
+func (s *sorter) close() {
+	s.input.held.release()
+	s.runs.Close()
 }

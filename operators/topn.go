@@ -1,6 +1,7 @@
 package operators
 
 import (
+	"errors"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -25,7 +26,9 @@ type topRows struct {
 	boundary           *prune.Boundary
 	metrics            *profile.Metrics
 	held               *reservation
-	filters            locals[cutoffFilter]
+	// outgrown is the error of an offer for which there is no memory.
+	outgrown error
+	filters  locals[cutoffFilter]
 	// cutoff is the key of row number keep. It is nil until there are so many rows.
 	cutoff atomic.Pointer[prune.Cutoff]
 
@@ -46,6 +49,7 @@ func (e *execution) newTopRows(n plan.Node, o *ordering, keep int64, boundary in
 		ordering: o, keep: int(keep), metrics: e.metrics(n), held: e.reserve("the best rows of an ORDER BY"),
 		filters: perWorker(e, func() *cutoffFilter { return &cutoffFilter{} }), rows: newBatch(o.layout), spare: newBatch(o.layout),
 	}
+	t.outgrown = errors.New("the best rows have outgrown memory")
 	if boundary != 0 {
 		t.boundary = prune.NewBoundary(o.keys)
 		e.boundaries[boundary] = t.boundary
@@ -54,31 +58,36 @@ func (e *execution) newTopRows(n plan.Node, o *ordering, keep int64, boundary in
 }
 
 // bytesPerTopRow is a generous guess at the size of a row. A TopN whose rows would not fit in memory by this guess
-// runs as a sort.
+// runs as a sort. So does one whose rows turn out not to fit, and it then reads its input again.
 const bytesPerTopRow = 1024
 
 func (e *execution) topN(n *plan.TopN, out sink) error {
 	o := e.newOrdering(n.Input, n.Keys)
-	keep := n.Offset + n.Count
-	if keep > max(e.Memory.Limit()/bytesPerTopRow, vector.DefaultBatchSize) {
-		delete(e.boundaries, n.Boundary)
-		var ties []expr.SortKey
-		if n.WithTies {
-			ties = n.Keys
+	if keep := n.Offset + n.Count; keep <= max(e.Memory.Limit()/bytesPerTopRow, vector.DefaultBatchSize) {
+		t := e.newTopRows(n, o, keep, n.Boundary)
+		if err := t.run(n, out); !errors.Is(err, t.outgrown) {
+			return err
 		}
-		return e.limitRows(func(out sink) error { return o.sort(e.metrics(n), out) }, n.Columns(), n.Offset, n.Count, ties, out)
 	}
-	t := e.newTopRows(n, o, keep, n.Boundary)
+	delete(e.boundaries, n.Boundary)
+	var ties []expr.SortKey
+	if n.WithTies {
+		ties = n.Keys
+	}
+	return e.limitRows(func(out sink) error { return o.sort(e.metrics(n), out) }, n.Columns(), n.Offset, n.Count, ties, out)
+}
+
+func (t *topRows) run(n *plan.TopN, out sink) error {
 	defer t.held.release()
 	t.withTies = n.WithTies
-	err := e.extended(o.extension)(sink{push: t.offer})
+	err := t.extended(t.extension)(sink{push: t.offer})
 	if err == nil && t.rows.Len > t.sorted {
 		err = t.trim()
 	}
 	if err != nil {
 		return err
 	}
-	return o.emit(t.rows, vector.AllRows(t.rows.Len)[min(int(n.Offset), t.rows.Len):], out)
+	return t.emit(t.rows, vector.AllRows(t.rows.Len)[min(int(n.Offset), t.rows.Len):], out)
 }
 
 func (e *execution) keyLimit(n *plan.KeyLimit, out sink) error {
@@ -89,7 +98,8 @@ func (e *execution) keyLimit(n *plan.KeyLimit, out sink) error {
 	t.distinct = true
 	watch := e.projecting(o.exprs, n.Input.Columns(), sink{push: t.offer})
 	return e.run(n.Input, out.through(func(worker int, b *vector.Batch) error {
-		if err := watch.push(worker, b); err != nil {
+		// With no memory for more keys, the boundary merely stays where it is.
+		if err := watch.push(worker, b); err != nil && !errors.Is(err, t.outgrown) {
 			return err
 		}
 		return out.push(worker, b)
@@ -107,9 +117,10 @@ func (t *topRows) offer(worker int, b *vector.Batch) error {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if err := t.held.need(t.rows.Retain(b, rows) + int64(sorting.BytesPerRow*len(rows))); err != nil {
-		return err
+	if t.held.shouldSpill(0) {
+		return t.outgrown
 	}
+	t.held.charge(t.rows.Retain(b, rows) + int64(sorting.BytesPerRow*len(rows)))
 	// A scan gains most from a fresh boundary, so trim at once while that is cheap.
 	if t.rows.Len < t.keep && !t.distinct || t.sorted > vector.DefaultBatchSize && t.rows.Len < t.sorted+t.sorted/2 {
 		return nil
@@ -150,9 +161,7 @@ func (t *topRows) trim() error {
 	}
 	t.spare.Clear()
 	t.held.release()
-	if err := t.held.need(2 * t.spare.Retain(t.rows, order[:kept])); err != nil {
-		return err
-	}
+	t.held.charge(2 * t.spare.Retain(t.rows, order[:kept]))
 	t.rows, t.spare = t.spare, t.rows
 	t.sorted = kept
 	if kept >= t.keep {

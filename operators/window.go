@@ -7,13 +7,13 @@ import (
 	"github.com/pggateway/pggateway/internal/base/scheduler"
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/compute/expr"
-	"github.com/pggateway/pggateway/internal/compute/function"
 	"github.com/pggateway/pggateway/internal/compute/sorting"
 	"github.com/pggateway/pggateway/internal/planning/plan"
 )
 
 // windowing sorts rows by partition and order, cuts them into chunks of whole partitions, and
-// computes each call over a whole chunk at once.
+// computes each call over a whole chunk at once. A partition that is too large for that is
+// computed a part at a time, in window_large.go.
 type windowing struct {
 	*ordering
 	node  *plan.Window
@@ -58,34 +58,48 @@ func (e *execution) window(n *plan.Window, out sink) error {
 	if n.Limit > 0 {
 		input = w.limited(input)
 	}
-	return w.compute(input, 0, out)
+	return w.compute(input, 0, len(n.PartitionBy) > 0, out)
 }
 
-// bytesPerWindowRow covers a row's bounds, its results and its share of the accumulators.
-const bytesPerWindowRow = 96
+// bytesPerWindowRow covers a row's bounds, and bytesPerWindowCall its result and its share of the accumulators.
+const (
+	bytesPerWindowRow  = 48
+	bytesPerWindowCall = 48
+)
 
-func (w *windowing) compute(input source, depth int, out sink) error {
-	partitionKeys := w.positions[:len(w.node.PartitionBy)]
+// compute takes rows that do not fit in memory apart by the hash of their partition's keys if it may, and else sorts
+// them on disk.
+func (w *windowing) compute(input source, depth int, canSplit bool, out sink) error {
 	spilled := w.newPartitioner(w.layout, depth, w.metrics(w.node))
 	defer spilled.close()
-	stored := &buffer{
-		execution: w.execution, layout: w.layout, held: w.reserve("a window's partition"), perRow: bytesPerWindowRow,
-		spill: spilled.addingBy(partitionKeys),
+	s := w.newSorter("a window's rows", spilled.metrics)
+	defer s.close()
+	s.input.perRow = int64(bytesPerWindowRow + bytesPerWindowCall*len(w.calls))
+	if canSplit {
+		s.input.spill = spilled.addingBy(w.positions[:len(w.node.PartitionBy)])
 	}
-	defer stored.held.release()
-	if err := stored.fill(input); err != nil {
+	if err := s.input.fill(input); err != nil {
 		return err
 	}
-	if stored.overflowed.Load() {
-		return spilled.each(func(list int) error { return w.compute(spilled.list(list), depth+1, out) })
+	switch {
+	case !s.input.overflowed.Load():
+		return w.computeInMemory(s.input.take(), out)
+	case canSplit:
+		return spilled.each(func(rows spilledRows, canSplit bool) error { return w.compute(rows.run, depth+1, canSplit, out) })
 	}
-	rows, order, err := w.orderAll(stored.take())
+	return w.computeLarge(s.sorted, 0, out)
+}
+
+func (w *windowing) computeInMemory(batches []*vector.Batch, out sink) error {
+	rows, order, err := w.orderAll(batches)
 	if err != nil {
 		return err
 	}
+	partitionKeys := w.positions[:len(w.node.PartitionBy)]
+	leastRows := 4 * min(w.BatchSize, rows.RowsThatFit())
 	var chunks [][]uint32
 	for keys, rest := pick(rows, partitionKeys), order; len(rest) > 0; {
-		n := min(4*w.BatchSize, len(rest))
+		n := min(leastRows, len(rest))
 		beyond, _ := slices.BinarySearchFunc(rest[n:], rest[n-1], func(row, last uint32) int {
 			return 2*sorting.Compare(w.keys[:len(keys)], keys, int(row), keys, int(last)) - 1
 		})
@@ -97,10 +111,17 @@ func (w *windowing) compute(input source, depth int, out sink) error {
 		own := scratch.of(worker)
 		result, err := inPasses(w.execution, len(chunks[i]), func() (*vector.Batch, error) {
 			own.Gather(rows, chunks[i])
-			return w.newChunk(own).results()
+			c := w.newChunk(own)
+			if fits, err := c.hasRoomToCollect(); !fits {
+				return nil, err
+			}
+			return c.results()
 		})
-		if err != nil {
+		switch {
+		case err != nil:
 			return err
+		case result == nil:
+			return w.computeLarge(func(emit sorting.Emit) error { return emit(rows, chunks[i]) }, worker, out)
 		}
 		part := newBatch(w.node.Columns())
 		return w.inBatches(result.Len, sink{serial: true}, func(_, from, to int) error {
@@ -108,69 +129,4 @@ func (w *windowing) compute(input source, depth int, out sink) error {
 			return out.push(worker, part)
 		})
 	})
-}
-
-// results returns the chunk's own columns, and one for each call.
-func (c *chunk) results() (*vector.Batch, error) {
-	result := leading(c.rows, c.own)
-	for _, call := range c.calls {
-		column := vector.New(call.Column.T)
-		if err := c.ctx.Err(); err != nil {
-			return nil, err
-		}
-		if err := c.compute(call, column); err != nil {
-			return nil, err
-		}
-		result.Columns = append(result.Columns, column)
-	}
-	return result, nil
-}
-
-type span = function.Span
-
-// chunk is whole partitions in order.
-type chunk struct {
-	*windowing
-	rows *vector.Batch
-	// partition and peers give, for each row, the rows that equal it on the partition's keys and on all.
-	partition, peers []span
-}
-
-func (w *windowing) newChunk(rows *vector.Batch) *chunk {
-	c := &chunk{windowing: w, rows: rows}
-	starts := make([]bool, rows.Len)
-	keys := pick(rows, w.positions)
-	split := len(w.node.PartitionBy)
-	c.partition = spansOf(keys[:split], starts)
-	c.peers = spansOf(keys[split:], starts)
-	return c
-}
-
-// spansOf marks in starts the rows where a key changes, and returns each row's run between marks.
-func spansOf(keys []*vector.Vector, starts []bool) []span {
-	var scratch vector.Vector
-	for _, key := range keys {
-		ints := key.AtOneScale(&scratch).OrderedInts(&scratch)
-		for i := 1; i < len(starts); i++ {
-			switch null := key.IsNull(i); {
-			case starts[i]:
-			case null || key.IsNull(i-1):
-				starts[i] = null != key.IsNull(i-1)
-			case ints != nil:
-				starts[i] = ints[i] != ints[i-1]
-			case key.Dict != nil && key.Codes[i] == key.Codes[i-1]:
-			default:
-				starts[i] = vector.CompareRows(key, i, key, i-1) != 0
-			}
-		}
-	}
-	spans := make([]span, len(starts))
-	for from, to := 0, 1; from < len(starts); to++ {
-		if to == len(starts) || starts[to] {
-			for run := (span{From: int32(from), To: int32(to)}); from < to; from++ {
-				spans[from] = run
-			}
-		}
-	}
-	return spans
 }

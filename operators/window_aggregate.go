@@ -1,7 +1,6 @@
 package operators
 
 import (
-	"math/bits"
 	"slices"
 
 	"github.com/pggateway/pggateway/internal/base/vector"
@@ -13,6 +12,9 @@ func (c *chunk) aggregateOver(call windowCall, out *vector.Vector) error {
 	frames, err := c.frames(call)
 	if err != nil {
 		return err
+	}
+	if c.large != nil {
+		return c.large.aggregate(c, call, frames, out)
 	}
 	if done, err := c.fromRunningTotals(call, frames, out); done {
 		return err
@@ -65,27 +67,25 @@ func shareResults(accumulator function.Accumulator, groups []uint32, frames []sp
 	return nil
 }
 
-// accumulate returns an accumulator in which each row that passes the call's filter is in its group.
-func (c *chunk) accumulate(call windowCall, groups []uint32, count int) (function.Accumulator, error) {
-	accumulator, _ := c.newAccumulator(call.AggregateCall)
-	accumulator.Resize(count)
-	args := &vector.Batch{Len: c.rows.Len, Columns: pick(c.rows, call.args)}
+// accumulate adds each of some rows that passes the call's filter to its group. It reads only the columns that the call does.
+func (call windowCall) accumulate(accumulator function.Accumulator, rows *vector.Batch, groups []uint32) error {
+	args := &vector.Batch{Len: rows.Len, Columns: pick(rows, call.args)}
 	for i, arg := range args.Columns {
 		args.Columns[i] = arg.Flat(new(vector.Vector))
 	}
 	if call.filter >= 0 {
-		filter := c.rows.Columns[call.filter]
-		rows := []uint32{}
+		filter := rows.Columns[call.filter]
+		chosen := []uint32{}
 		kept := []uint32{}
 		for i := range filter.Truths(new(vector.Bitmap)).Ones(filter.Len) {
-			rows = append(rows, uint32(i))
+			chosen = append(chosen, uint32(i))
 			kept = append(kept, groups[i])
 		}
 		passing := vector.NewBatch(typesOf(args))
-		passing.Gather(args, rows)
+		passing.Gather(args, chosen)
 		args, groups = passing, kept
 	}
-	return accumulator, accumulator.Update(groups, args.Columns, args.Len)
+	return accumulator.Update(groups, args.Columns, args.Len)
 }
 
 // runningAggregate serves frames that start with their partition and only grow. Each distinct frame
@@ -114,8 +114,10 @@ func (c *chunk) runningAggregate(call windowCall, frames []span, out *vector.Vec
 			groups[row] = added
 		}
 	}
-	accumulator, err := c.accumulate(call, groups, int(count))
+	accumulator, _ := c.newAccumulator(call.AggregateCall)
 	defer accumulator.Release()
+	accumulator.Resize(int(count))
+	err := call.accumulate(accumulator, c.rows, groups)
 	if err == nil {
 		err = accumulator.Merge(accumulator, from, into)
 	}
@@ -125,53 +127,43 @@ func (c *chunk) runningAggregate(call windowCall, frames []span, out *vector.Vec
 	return shareResults(accumulator, results, frames, out)
 }
 
-// slidingAggregate serves any frames from a segment tree: group j of level k holds rows j<<k up to
-// (j+1)<<k, and a frame is the merge of a few such groups from left to right.
+// slidingAggregate serves any frames, from a segment tree that has a leaf for each row.
 func (c *chunk) slidingAggregate(call windowCall, frames []span, out *vector.Vector) error {
-	n, widest := len(frames), int32(1)
+	widest := int32(1)
 	for _, frame := range frames {
 		widest = max(widest, frame.To-frame.From)
 	}
-	levels := []uint32{0}
-	count := uint32(n)
-	var from, into []uint32
-	for level := 1; level < bits.Len32(uint32(widest)); level++ {
-		levels = append(levels, count)
-		for j := range uint32(n >> level) {
-			from = append(from, levels[level-1]+2*j, levels[level-1]+2*j+1)
-			into = append(into, count, count)
-			count = count + 1
-		}
-	}
-	tree, err := c.accumulate(call, vector.AllRows(n), int(count))
+	tree := c.newSegmentTree(call, len(frames), int(widest))
 	defer tree.Release()
-	if err == nil {
-		err = tree.Merge(tree, from, into)
+	if err := call.accumulate(tree, c.rows, vector.AllRows(len(frames))); err != nil {
+		return err
 	}
+	if err := tree.build(); err != nil {
+		return err
+	}
+	return c.fromTree(tree, call, func(row int) [3]span { return c.pieces(frames[row], row, call.Frame.Exclude) }, out)
+}
+
+// fromTree appends to out each row's aggregate over some spans of a tree's leaves.
+func (c *chunk) fromTree(tree *segmentTree, call windowCall, leavesOf func(row int) [3]span, out *vector.Vector) (err error) {
 	values := vector.New(out.Type)
-	for first := 0; first < n && err == nil; first += vector.DefaultBatchSize {
-		part := frames[first:min(first+vector.DefaultBatchSize, n)]
-		from, into = from[:0], into[:0]
-		for i, frame := range part {
-			for _, piece := range c.pieces(frame, first+i, call.Frame.Exclude) {
-				for at := uint32(piece.From); at < uint32(piece.To); {
-					level := min(bits.TrailingZeros32(at), bits.Len32(uint32(piece.To)-at)-1)
-					from = append(from, levels[level]+at>>level)
-					into = append(into, uint32(i))
-					at = at + 1<<level
-				}
+	for first := 0; first < c.rows.Len && err == nil; first += vector.DefaultBatchSize {
+		n := min(vector.DefaultBatchSize, c.rows.Len-first)
+		for i := range n {
+			for _, leaves := range leavesOf(first + i) {
+				tree.cover(leaves, uint32(i))
 			}
 		}
 		results, _ := c.newAccumulator(call.AggregateCall)
-		results.Resize(len(part))
-		if err = results.Merge(tree, from, into); err == nil {
-			err = results.Results(vector.AllRows(len(part)), values)
+		results.Resize(n)
+		if err = tree.mergeInto(results); err == nil {
+			err = results.Results(vector.AllRows(n), values)
 		}
-		results.Release()
 		if err == nil {
 			out.Append(values, nil)
 			err = c.ctx.Err()
 		}
+		results.Release()
 	}
 	return err
 }

@@ -44,7 +44,7 @@ func (c *chunk) edges(call windowCall, bound plan.FrameBound, end int) (func(row
 	case bound.Kind == plan.Unbounded:
 		return func(i int) int32 { return edgeOf(c.partition[i], end) }, nil
 	case bound.Kind == plan.CurrentRow && call.Frame.Unit == plan.Rows:
-		return func(i int) int32 { return int32(i + end) }, nil
+		return func(i int) int32 { return int32(c.first + i + end) }, nil
 	case bound.Kind == plan.CurrentRow:
 		return func(i int) int32 { return edgeOf(c.peers[i], end) }, nil
 	}
@@ -57,24 +57,34 @@ func (c *chunk) edges(call windowCall, bound plan.FrameBound, end int) (func(row
 	}
 	step := func(i int) int {
 		if bound.Kind == plan.Preceding {
-			return -int(min(offsets.Ints[i], maxBufferRows))
+			return -int(min(offsets.Ints[i], mostPartitionRows))
 		}
-		return int(min(offsets.Ints[i], maxBufferRows))
+		return int(min(offsets.Ints[i], mostPartitionRows))
 	}
 	within := func(row, i int) int32 { return int32(min(max(row, int(c.partition[i].From)), int(c.partition[i].To))) }
 	if call.Frame.Unit == plan.Rows {
-		return func(i int) int32 { return within(i+end+step(i), i) }, nil
+		return func(i int) int32 { return within(c.first+i+end+step(i), i) }, nil
 	}
-	var starts []int
-	groups := make([]int, c.rows.Len)
-	for i, peers := range c.peers {
-		if int(peers.From) == i {
+	groups, startOf := c.peerGroups()
+	return func(i int) int32 { return within(startOf(max(groups[i]+end+step(i), 0)), i) }, nil
+}
+
+// peerGroups numbers each row's group of peers. startOf gives the position of a group's first row, or the end of the rows
+// for a number past the last.
+func (c *chunk) peerGroups() (groups []int, startOf func(group int) int) {
+	groups = make([]int, c.rows.Len)
+	starts := []int{0}
+	for i := range groups {
+		if c.startsGroup(i) {
 			starts = append(starts, i)
 		}
-		groups[i] = len(starts) - 1
+		groups[i] = c.firstGroup + len(starts) - 1
+	}
+	if c.large != nil {
+		return groups, c.large.startOfGroup
 	}
 	starts = append(starts, c.rows.Len)
-	return func(i int) int32 { return within(starts[min(max(groups[i]+end+step(i), 0), len(starts)-1)], i) }, nil
+	return groups, func(group int) int { return starts[min(group, len(starts)-1)] }
 }
 
 func checkOffset(offsets *vector.Vector, unit plan.FrameUnit, end int) error {
@@ -105,7 +115,7 @@ func checkOffset(offsets *vector.Vector, unit plan.FrameUnit, end int) error {
 // so finds its peers. Peers share one search.
 func (c *chunk) rangeEdges(call windowCall, end int) func(row int) int32 {
 	order := []expr.SortKey{c.node.OrderBy[0]}
-	keys := pick(c.rows, []int{call.key})
+	keys := make([]*vector.Vector, 1)
 	targets := pick(c.rows, call.rangeEnd[end:end+1])
 	var (
 		peers span
@@ -115,7 +125,9 @@ func (c *chunk) rangeEdges(call windowCall, end int) func(row int) int32 {
 		p := c.partition[i]
 		if c.peers[i] != peers {
 			peers, edge = c.peers[i], p.From+int32(sort.Search(int(p.To-p.From), func(j int) bool {
-				return sorting.Compare(order, keys, int(p.From)+j, targets, i) >= end
+				values, row := c.locate(call.key, int(p.From)+j)
+				keys[0] = values
+				return sorting.Compare(order, keys, row, targets, i) >= end
 			}))
 		}
 		return edge
@@ -124,7 +136,7 @@ func (c *chunk) rangeEdges(call windowCall, end int) func(row int) int32 {
 
 // pieces returns what is left of a row's frame after its exclusion, in order. A piece may be empty.
 func (c *chunk) pieces(frame span, row int, exclude plan.FrameExclusion) [3]span {
-	self := span{From: int32(row), To: int32(row + 1)}
+	self := span{From: int32(c.first + row), To: int32(c.first + row + 1)}
 	gap, kept := c.peers[row], span{}
 	switch exclude {
 	case plan.ExcludeNothing:

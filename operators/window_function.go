@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
-	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/compute/function"
 	"github.com/pggateway/pggateway/internal/planning/plan"
@@ -15,16 +14,15 @@ func (c *chunk) compute(call windowCall, out *vector.Vector) error {
 	if call.Function.Kind != function.Window {
 		return c.aggregateOver(call, out)
 	}
-	args := pick(c.rows, call.args)
 	switch call.Function.Windowing {
 	case function.Lag:
-		c.shift(args, -1, out)
+		c.shift(call, -1, out)
 	case function.Lead:
-		c.shift(args, 1, out)
+		c.shift(call, 1, out)
 	case function.FirstValue, function.LastValue, function.NthValue:
-		return c.valueInFrame(call, args, out)
+		return c.valueInFrame(call, out)
 	case function.Tile:
-		return c.ntile(args[0], out)
+		return c.ntile(call, out)
 	default:
 		c.rank(call.Function.Windowing, out)
 	}
@@ -36,18 +34,21 @@ func (c *chunk) rank(kind function.Windowing, out *vector.Vector) {
 	switch kind {
 	case function.RowNumber:
 		for i, p := range c.partition {
-			out.Ints[i] = int64(i) - int64(p.From) + 1
+			out.Ints[i] = int64(c.first+i) - int64(p.From) + 1
 		}
 	case function.Rank:
 		for i, p := range c.partition {
 			out.Ints[i] = int64(c.peers[i].From-p.From) + 1
 		}
 	case function.DenseRank:
+		rank := int64(c.firstGroup + 1)
 		for i, p := range c.partition {
-			out.Ints[i] = 1
-			if c.peers[i].From > p.From {
-				out.Ints[i] += out.Ints[c.peers[i].From-1]
+			if c.peers[i].From == p.From {
+				rank = 1
+			} else if c.startsGroup(i) {
+				rank++
 			}
+			out.Ints[i] = rank
 		}
 	case function.PercentRank:
 		for i, p := range c.partition {
@@ -60,27 +61,28 @@ func (c *chunk) rank(kind function.Windowing, out *vector.Vector) {
 	}
 }
 
-func (c *chunk) ntile(buckets, out *vector.Vector) error {
+func (c *chunk) ntile(call windowCall, out *vector.Vector) error {
 	out.Reset(out.Type, c.rows.Len)
-	for first := 0; first < len(c.partition); first = int(c.partition[first].To) {
-		p := c.partition[first]
-		if buckets.IsNull(first) {
-			out.WritableValid().Fill(first, int(p.To), false)
+	for from, to := 0, 0; from < c.rows.Len; from = to {
+		p := c.partition[from]
+		to = min(int(p.To)-c.first, c.rows.Len)
+		buckets, row := c.locate(call.args[0], int(p.From))
+		if buckets.IsNull(row) {
+			out.WritableValid().Fill(from, to, false)
 			continue
 		}
-		count := buckets.Ints[p.From]
-		if count <= 0 {
+		if buckets.Ints[row] <= 0 {
 			return pgerr.New(pgerr.InvalidArgumentForNtile, "argument of ntile must be greater than zero")
 		}
 		// The first buckets take one row more than the rest.
-		rows := int64(p.To - p.From)
+		rows, count := uint32(p.To-p.From), uint32(buckets.Ints[row])
 		size, larger := rows/count, rows%count
-		for bucket, rest := int64(1), out.Ints[first:p.To]; len(rest) > 0; bucket++ {
-			members := rest[:size+types.BoolToInt(bucket <= larger)]
-			for i := range members {
-				members[i] = bucket
+		for i := from; i < to; i++ {
+			if place := uint32(c.first + i - int(p.From)); place < larger*(size+1) {
+				out.Ints[i] = int64(place/(size+1)) + 1
+			} else {
+				out.Ints[i] = int64((place-larger)/size) + 1
 			}
-			rest = rest[len(members):]
 		}
 	}
 	return nil
@@ -104,34 +106,40 @@ func gatherOrNull(out, values *vector.Vector, rows []uint32) {
 }
 
 // shift is lag and lead.
-func (c *chunk) shift(args []*vector.Vector, direction int64, out *vector.Vector) {
-	values := args[0]
-	rows := make([]uint32, c.rows.Len)
-	if len(args) == 3 {
-		values = vector.New(out.Type)
-		values.Append(args[0], nil)
-		values.Append(args[2], nil)
-	}
+func (c *chunk) shift(call windowCall, direction int64, out *vector.Vector) {
+	args := pick(c.rows, call.args)
+	positions := make([]uint32, c.rows.Len)
+	var outside []uint32
 	for i, p := range c.partition {
-		target := int64(i) + direction
+		target := int64(c.first+i) + direction
 		if len(args) > 1 {
-			target = int64(i) + direction*args[1].Ints[i]
+			target = int64(c.first+i) + direction*args[1].Ints[i]
 		}
+		positions[i] = noRow
 		switch {
 		case len(args) > 1 && args[1].IsNull(i):
-			rows[i] = noRow
 		case target >= int64(p.From) && target < int64(p.To):
-			rows[i] = uint32(target)
+			positions[i] = uint32(target)
 		case len(args) == 3:
-			rows[i] = uint32(len(rows) + i)
-		default:
-			rows[i] = noRow
+			outside = append(outside, uint32(i))
 		}
 	}
-	gatherOrNull(out, values, rows)
+	c.fetch(out, call.args[0], positions)
+	if outside == nil {
+		return
+	}
+	values := vector.New(out.Type)
+	values.Append(out, nil)
+	values.Append(args[2], outside)
+	rows := vector.Sequence(positions[:0], 0, c.rows.Len)
+	for i, row := range outside {
+		rows[row] = uint32(c.rows.Len + i)
+	}
+	out.Gather(values, rows)
 }
 
-func (c *chunk) valueInFrame(call windowCall, args []*vector.Vector, out *vector.Vector) error {
+func (c *chunk) valueInFrame(call windowCall, out *vector.Vector) error {
+	args := pick(c.rows, call.args)
 	frames, err := c.frames(call)
 	if err != nil {
 		return err
@@ -165,6 +173,6 @@ func (c *chunk) valueInFrame(call windowCall, args []*vector.Vector, out *vector
 			nth -= size
 		}
 	}
-	gatherOrNull(out, args[0], rows)
+	c.fetch(out, call.args[0], rows)
 	return nil
 }

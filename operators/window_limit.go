@@ -9,7 +9,7 @@ import (
 	"github.com/pggateway/pggateway/internal/compute/hashtable"
 )
 
-// maxRankedKeys bounds the keys that one worker keeps for all its partitions together.
+// maxRankedKeys bounds the keys that one worker keeps for all its partitions together. Memory may bound them sooner.
 const maxRankedKeys = 1 << 20
 
 // rankFilter serves a window of which only each partition's first few rows are wanted. For one worker, it drops a row
@@ -20,6 +20,9 @@ type rankFilter struct {
 	// best holds, for each partition, a heap of the best keys so far with the worst on top.
 	best  []int64
 	scale int
+	held  *reservation
+	// reserved is the worker's part of held.
+	reserved int64
 
 	numbers, rows []uint32
 	ordered       vector.Vector
@@ -32,8 +35,10 @@ func (w *windowing) limited(input source) source {
 		return input
 	}
 	return func(out sink) error {
+		held := w.reserve("a window's best keys")
+		defer held.release()
 		filters := perWorker(w.execution, func() *rankFilter {
-			return &rankFilter{windowing: w, partitions: hashtable.New(expr.Types(w.node.PartitionBy)), scale: -1, scratch: newBatch(w.layout)}
+			return &rankFilter{windowing: w, held: held, partitions: hashtable.New(expr.Types(w.node.PartitionBy)), scale: -1, scratch: newBatch(w.layout)}
 		})
 		return input(out.through(func(worker int, b *vector.Batch) error {
 			f := filters.of(worker)
@@ -50,7 +55,7 @@ func (f *rankFilter) contenders(b *vector.Batch) []uint32 {
 		f.scale = key.Scale
 	}
 	values := key.OrderedInts(&f.ordered)
-	if values == nil || key.Layout == types.LayoutScaled && key.Scale != f.scale || len(f.best) > maxRankedKeys {
+	if values == nil || key.Layout == types.LayoutScaled && key.Scale != f.scale || !f.hasRoom() {
 		return vector.AllRows(b.Len)
 	}
 	f.numbers = sized(f.numbers, b.Len)
@@ -76,6 +81,14 @@ func (f *rankFilter) contenders(b *vector.Batch) []uint32 {
 		f.rows = append(f.rows, uint32(row))
 	}
 	return f.rows
+}
+
+// hasRoom counts what the filter holds, and reports whether it may grow further.
+func (f *rankFilter) hasRoom() bool {
+	size := f.partitions.Size() + 8*int64(cap(f.best))
+	f.held.charge(size - f.reserved)
+	f.reserved = size
+	return len(f.best) <= maxRankedKeys && !f.held.shouldSpill(size)
 }
 
 func replaceTop(heap []int64, value int64) {

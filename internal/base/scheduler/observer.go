@@ -2,7 +2,11 @@ package scheduler
 
 import "sync/atomic"
 
-var observer atomic.Pointer[func(change int)]
+var (
+	observer atomic.Pointer[func(change int)]
+	// workers counts those that have work, besides the first of each query.
+	workers atomic.Int64
+)
 
 // Observe reports each change in the number of workers that have work, in all queries together, until stop is called.
 // It shows how many processors a query could use. A worker counts from the moment that it is asked for, and also while
@@ -13,6 +17,7 @@ func Observe(report func(change int)) (stop func()) {
 }
 
 func countWorkers(change int) {
+	workers.Add(int64(change))
 	if report := observer.Load(); report != nil {
 		(*report)(change)
 	}

@@ -67,7 +67,7 @@ func Each(ctx context.Context, n, tasks int, work func(ctx context.Context, work
 	return Parallel(ctx, min(n, tasks), func(ctx context.Context, worker int) error {
 		var turn Turn
 		for task := int(next.Add(1) - 1); task < tasks; task = int(next.Add(1) - 1) {
-			turn.Share()
+			turn.Share(ctx)
 			if err := ctx.Err(); err != nil {
 				return err
 			}

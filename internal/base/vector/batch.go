@@ -1,7 +1,6 @@
 package vector
 
 import (
-	"math"
 	"slices"
 
 	"github.com/pggateway/pggateway/internal/base/types"
@@ -38,25 +37,26 @@ func (b *Batch) Size() int64 {
 	return size
 }
 
-// RowsThatFit estimates, from a sample, how many of the rows a copy of BatchBytes could hold. It is at least 1.
-func (b *Batch) RowsThatFit() int {
+// RowsThatFit estimates how many of the rows a copy of BatchBytes could hold. It is at least 1.
+func (b *Batch) RowsThatFit() int { return max(BatchBytes/max(b.RowBytes(), 1), 1) }
+
+// RowBytes estimates, from a sample, the bytes that a copy of one row takes.
+func (b *Batch) RowBytes() (bytes int) {
 	const samples = 32
-	step, bytes := b.Len/samples+1, 0
+	step, sampled := b.Len/samples+1, 0
 	for _, v := range b.Columns {
 		if !v.Type.IsNested() && len(v.entries().Buffers) == 0 {
+			bytes += v.width()
 			continue
 		}
 		for i := 0; i < b.Len; i += step {
-			bytes += v.sizeOf(i, i+1)
+			sampled += v.sizeOf(i, i+1)
 			if v.Dict != nil {
-				bytes += len(v.String(i))
+				sampled += len(v.String(i))
 			}
 		}
 	}
-	if bytes == 0 {
-		return math.MaxInt32
-	}
-	return max(BatchBytes*((b.Len+step-1)/step)/bytes, 1)
+	return bytes + sampled/max((b.Len+step-1)/step, 1)
 }
 
 // Gather makes b the given rows of src, another batch with as many columns.

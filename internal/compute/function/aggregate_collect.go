@@ -10,13 +10,13 @@ import (
 
 func init() {
 	Declare(aggregateTopic,
-		Def("array_agg(anynonarray) anyarray", collect(nil)),
-		Def("array_agg(anyarray) anyarray", collect(stackCells)),
-		Def("string_agg(T, T) T for text bytea", joinStrings),
-		Def("json_agg(anyelement) json; jsonb_agg(anyelement) jsonb", collectJSON(aggregateArray), Styled),
-		Def("json_agg_strict(anyelement) json; jsonb_agg_strict(anyelement) jsonb", collectJSON(withoutNulls(aggregateArray)), Styled),
-		Def("json_object_agg(any, any) json; jsonb_object_agg(any, any) jsonb", collectJSON(aggregateObject), Styled),
-		Def("mode(anyelement) anyelement", orderedSet(mode), OrderedSet, Mode),
+		Def("array_agg(anynonarray) anyarray", collect(nil), Collects),
+		Def("array_agg(anyarray) anyarray", collect(stackCells), Collects),
+		Def("string_agg(T, T) T for text bytea", joinStrings, Collects),
+		Def("json_agg(anyelement) json; jsonb_agg(anyelement) jsonb", collectJSON(aggregateArray), Styled, Collects),
+		Def("json_agg_strict(anyelement) json; jsonb_agg_strict(anyelement) jsonb", collectJSON(withoutNulls(aggregateArray)), Styled, Collects),
+		Def("json_object_agg(any, any) json; jsonb_object_agg(any, any) jsonb", collectJSON(aggregateObject), Styled, Collects),
+		Def("mode(anyelement) anyelement", OfSorted(mode), OrderedSet, Mode),
 	)
 }
 
@@ -170,8 +170,13 @@ func (r *ranked) add(values *vector.Vector, rows []uint32) int {
 	return int(r.values.Retain(values, rows))
 }
 
-func orderedSet(result func(r *ranked) (any, error)) Trait {
-	return fold[ranked]{
+// OfSorted defines an ordered-set aggregate by its result for n values, at least one, that are sorted and not NULL. at
+// returns the value of a rank. direct is the first argument, in a row that has a value.
+type OfSorted func(call *Call, direct any, n int, at func(rank int) any) (any, error)
+
+func (result OfSorted) apply(f *Function) {
+	f.OfSorted = result
+	fold[ranked]{
 		seesNulls: true,
 		add: func(r *ranked, args []*vector.Vector, row int) (int, error) {
 			values := args[len(args)-1]
@@ -190,26 +195,27 @@ func orderedSet(result func(r *ranked) (any, error)) Trait {
 			r.direct = later.direct
 			return r.add(later.values, vector.AllRows(later.values.Len)), nil
 		},
-		result: func(_ *Call, r *ranked) (any, error) {
-			if r.values == nil || r.direct == nil {
+		result: func(call *Call, r *ranked) (any, error) {
+			if r.values == nil {
 				return nil, nil
 			}
-			return result(r)
+			return result(call, r.direct, r.values.Len, r.values.Value)
 		},
-	}
+	}.apply(f)
 }
 
-func mode(r *ranked) (any, error) {
-	best := 0
-	bestRun := 0
-	start := 0
-	for i := range r.values.Len {
-		if vector.CompareRows(r.values, start, r.values, i) != 0 {
-			start = i
+func mode(call *Call, _ any, n int, at func(int) any) (best any, _ error) {
+	var current any
+	run, bestRun := 0, 0
+	for rank := range n {
+		if value := at(rank); run == 0 || types.Compare(call.Result, current, value) != 0 {
+			current = value
+			run = 0
 		}
-		if run := i - start + 1; run > bestRun {
-			best, bestRun = start, run
+		run++
+		if run > bestRun {
+			best, bestRun = current, run
 		}
 	}
-	return r.values.Value(best), nil
+	return best, nil
 }

@@ -27,7 +27,7 @@ func init() {
 type percentile func(n int, at func(rank int) any, fraction float64) (any, error)
 
 func (p percentile) apply(f *Function) {
-	orderedSet(func(r *ranked) (any, error) { return p.of(r.direct, r.values.Len, r.values.Value) }).apply(f)
+	OfSorted(func(_ *Call, fractions any, n int, at func(int) any) (any, error) { return p.of(fractions, n, at) }).apply(f)
 	f.NewUnordered = func(call *Call, descending bool) Accumulator {
 		precision, scale, declared := call.Args[1].PrecisionScale()
 		isShort := declared && scale >= 0 && precision < len(types.Pow10)

@@ -152,6 +152,9 @@ var Harmless Trait = property(func(f *Function) {
 	f.IsHarmless = true
 })
 
+// Collects is the Trait of an aggregate whose result holds all its arguments, as array_agg's does.
+var Collects Trait = property(func(f *Function) { f.Collects = true })
+
 // Mode is the Trait of the aggregate that returns its most frequent argument, which can be found by counting.
 var Mode Trait = property(func(f *Function) { f.IsMode = true })
 

@@ -121,8 +121,10 @@ type Function struct {
 	ListsElements bool
 	// NewAccumulator starts an Aggregate or OrderedSet function.
 	NewAccumulator func(call *Call) Accumulator
-	// IsMode is set by Mode.
-	IsMode bool
+	// Collects and IsMode are set by Collects and Mode.
+	Collects, IsMode bool
+	// OfSorted computes an OrderedSet function.
+	OfSorted OfSorted
 	// NewUnordered, if set, starts an OrderedSet function so that it takes its rows in any order. It
 	// returns nil for a type that it cannot do that for.
 	NewUnordered func(call *Call, descending bool) Accumulator

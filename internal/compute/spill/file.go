@@ -27,7 +27,7 @@ type File struct {
 type Block struct {
 	offset int64
 	// Bytes is its size on disk.
-	Bytes int
+	Bytes, Rows int
 }
 
 // Create makes a file in dir, or in the system's temporary folder for "".
@@ -86,7 +86,7 @@ func (f *File) Write(b *vector.Batch) (Block, error) {
 	e.batch(b)
 	*buffer = e.data
 	f.mu.Lock()
-	block := Block{offset: f.size, Bytes: len(*buffer)}
+	block := Block{offset: f.size, Bytes: len(*buffer), Rows: b.Len}
 	f.size += int64(block.Bytes)
 	f.mu.Unlock()
 	if _, err := f.file.WriteAt(*buffer, block.offset); err != nil {

@@ -43,6 +43,11 @@ func (c AggregateCall) IgnoresOrder() bool {
 	return c.Function.Merging != 0
 }
 
+// GrowsWithRows reports whether the call's state for one group has no bound.
+func (c AggregateCall) GrowsWithRows() bool {
+	return c.Distinct || c.OrderBy != nil || c.Function.Collects
+}
+
 // Exprs returns all that the call reads.
 func (c AggregateCall) Exprs() []expr.Expr {
 	exprs := slices.Concat(c.Args, KeyExprs(c.OrderBy))

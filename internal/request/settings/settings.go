@@ -23,6 +23,7 @@ type Settings struct {
 	Threads                    int
 	askedThreads, extraWorkers int
 	BatchSize                  int
+	OperatorMemory             int64
 	// MemoryLimit is in bytes.
 	MemoryLimit int64
 	// Engine is auto, local or trino.

@@ -71,6 +71,15 @@ var Declarations = []Declaration{
 		"Sets the rows in a batch; for testing.",
 		func(c *Settings, n int64) { c.BatchSize = int(n) },
 	),
+	integer(
+		"pggateway.operator_memory",
+		"0",
+		"",
+		0,
+		1<<50,
+		"Makes each operator spill once it holds so many bytes, unless 0; for testing.",
+		func(c *Settings, n int64) { c.OperatorMemory = n },
+	),
 	choice(
 		"pggateway.engine",
 		"auto",

@@ -85,18 +85,19 @@ func newProfile(p *plan.Plan) map[plan.Node]*profile.Node {
 
 func (s *Context) operate(ctx context.Context, p *plan.Plan, nodes map[plan.Node]*profile.Node, emit Emit) error {
 	return operators.Run(ctx, operators.Query{
-		Plan:          p,
-		Env:           s,
-		Tx:            s.Tx,
-		Memory:        s.Memory,
-		SpillDir:      s.Server.TempDir,
-		Threads:       s.Settings.Threads,
-		BatchSize:     s.Settings.BatchSize,
-		StaticPruning: s.Settings.StaticPruning,
-		DataCache:     s.Settings.DataCache,
-		Profile:       nodes,
-		Emit:          emit,
-		Inspect:       s.Server.Inspect,
+		Plan:           p,
+		Env:            s,
+		Tx:             s.Tx,
+		Memory:         s.Memory,
+		SpillDir:       s.Server.TempDir,
+		OperatorMemory: s.Settings.OperatorMemory,
+		Threads:        s.Settings.Threads,
+		BatchSize:      s.Settings.BatchSize,
+		StaticPruning:  s.Settings.StaticPruning,
+		DataCache:      s.Settings.DataCache,
+		Profile:        nodes,
+		Emit:           emit,
+		Inspect:        s.Server.Inspect,
 	})
 }
 

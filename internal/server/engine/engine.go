@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -43,8 +42,8 @@ type Config struct {
 	Private []string
 	// Users are those who may connect, by name. With none, anyone may, with every right.
 	Users map[string]access.User
-	// MaxQueries is how many statements may read tables at once; the others queue. The default is
-	// four for each core, and at least 16.
+	// MaxQueries is how many statements may read tables at once; the others queue. The default
+	// follows the cores and the memory, and lets short queries pass.
 	MaxQueries int
 	// Trino, if set, takes the queries that are too large for one machine.
 	Trino *trino.Cluster
@@ -61,7 +60,7 @@ type Engine struct {
 	config      Config
 	started     time.Time
 	defaults    *settings.Settings
-	slots       chan struct{}
+	admission   admission
 	history     *history.History
 	server      statement.Server
 	folders     foreign.Folders
@@ -76,7 +75,6 @@ type Engine struct {
 // New returns an engine. The catalog stays the caller's to close.
 func New(config Config) (*Engine, error) {
 	config.Version = cmp.Or(config.Version, "dev")
-	config.MaxQueries = cmp.Or(config.MaxQueries, max(16, 4*runtime.GOMAXPROCS(0)))
 	if config.Log == nil {
 		config.Log = new(zerolog.Nop())
 	}
@@ -85,11 +83,11 @@ func New(config Config) (*Engine, error) {
 		return nil, err
 	}
 	return &Engine{
-		config:   config,
-		started:  time.Now(),
-		defaults: defaults,
-		slots:    make(chan struct{}, config.MaxQueries),
-		history:  history.New(config.Log, config.Memory.Limit()/8),
+		config:    config,
+		started:   time.Now(),
+		defaults:  defaults,
+		admission: newAdmission(config.MaxQueries, config.Memory.Limit()),
+		history:   history.New(config.Log, config.Memory.Limit()/8),
 		server: statement.Server{
 			Database: config.Catalog.Name(),
 			Memory:   config.Memory,

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"sync"
 	"time"
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
@@ -112,26 +111,4 @@ func (s *Session) step(ctx context.Context, x *execution, work func(ctx context.
 		err = cause
 	}
 	return err
-}
-
-// slowClient is how long a statement keeps its turn while its client takes one batch.
-const slowClient = time.Second
-
-// admit waits for a turn to read tables. The caller gives it back with the function returned.
-func (e *Engine) admit(ctx context.Context, x *execution) (leave func(), err error) {
-	if !x.Entry.UsesTables {
-		return func() {}, nil
-	}
-	select {
-	case e.slots <- struct{}{}:
-	default:
-		x.Entry.SetState(history.Queued)
-		select {
-		case e.slots <- struct{}{}:
-			x.Entry.SetState(history.Running)
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
-	}
-	return sync.OnceFunc(func() { <-e.slots }), nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/planning/explain"
+	"github.com/pggateway/pggateway/internal/planning/plan"
 	"github.com/pggateway/pggateway/internal/request/command"
 	"github.com/pggateway/pggateway/internal/request/query"
 	"github.com/pggateway/pggateway/internal/request/rowformat"
@@ -77,6 +78,7 @@ func (s *Session) openQuery(ctx context.Context, p *Portal, node *pg.SelectStmt)
 		return err
 	}
 	p.Columns = planned.Columns
+	p.isRepeatable = p.x.Entry.UsesTables && p.cursor == nil && !plan.IsVolatile(planned.Plan.Root)
 	if p.cursor != nil {
 		p.cursor.hold(planned.Plan)
 	}

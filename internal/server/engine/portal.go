@@ -1,13 +1,16 @@
 package engine
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"strconv"
 	"time"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
+	"github.com/pggateway/pggateway/internal/base/scheduler"
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/request/history"
@@ -37,6 +40,8 @@ type Portal struct {
 	// hold lets a cursor outlive its transaction, which it has done once committed is set.
 	hold, committed bool
 	running, done   bool
+	// isRepeatable says that the statement changes nothing, so that it may be stopped before its first row and run again.
+	isRepeatable bool
 }
 
 // Outcome is how far Execute got. The zero value means that the statement was empty.
@@ -145,33 +150,74 @@ func (s *Session) Execute(ctx context.Context, p *Portal, limit int64, emit stat
 }
 
 // advance takes up to limit rows from a portal, or all of them for 0.
-func (s *Session) advance(ctx context.Context, p *Portal, limit int64, emit statement.Emit) (rows int64, err error) {
+func (s *Session) advance(ctx context.Context, p *Portal, limit int64, emit statement.Emit) (int64, error) {
 	if p.done {
 		return 0, nil
 	}
 	p.running = true
 	defer func() { p.running = false }()
-	p.x.Enter(ctx)
 	p.x.Entry.SetState(history.Running)
-	leave, err := s.engine.admit(ctx, p.x)
-	if err != nil {
-		return 0, err
+	for mayTry := p.isRepeatable && p.stream == nil; ; mayTry = false {
+		place, err := s.engine.admission.enter(ctx, p.x, mayTry)
+		if err != nil {
+			return 0, err
+		}
+		if !place.isTrial {
+			return s.takeRows(ctx, p, place, limit, emit)
+		}
+		if rows, err := s.tryToTakeRows(ctx, p, place, limit, emit); !errors.Is(err, errTrialOver) {
+			return rows, err
+		}
 	}
-	p.x.ReleaseTurn = leave
-	defer leave()
-	count := func(batch *vector.Batch) error {
-		rows += int64(batch.Len)
-		p.x.Entry.AddRows(int64(batch.Len))
-		if p.x.Entry.UsesTables {
-			defer time.AfterFunc(slowClient, leave).Stop()
+}
+
+// tryToTakeRows is takeRows for a query that is stopped, with errTrialOver, unless it soon gives a row or ends.
+func (s *Session) tryToTakeRows(ctx context.Context, p *Portal, place place, limit int64, emit statement.Emit) (int64, error) {
+	trial, pass, end := startTrial(ctx)
+	defer end()
+	defer p.x.Enter(ctx)
+	rows, err := s.takeRows(trial, p, place, limit, func(batch *vector.Batch) error {
+		if !pass() {
+			return errTrialOver
 		}
 		return emit(batch)
+	})
+	if err == nil || pass() {
+		return rows, err
+	}
+	if p.stream != nil {
+		p.stream.stop()
+		p.stream = nil
+	}
+	return 0, cmp.Or(ctx.Err(), errTrialOver)
+}
+
+// takeRows runs a portal that has a place, and then gives that up.
+func (s *Session) takeRows(ctx context.Context, p *Portal, place place, limit int64, emit statement.Emit) (rows int64, err error) {
+	defer place.leave()
+	p.x.ReleaseTurn = place.leave
+	if p.x.Entry.UsesTables {
+		var end func()
+		ctx, end = scheduler.Favor(ctx)
+		defer end()
+	}
+	p.x.Enter(ctx)
+	count := func(batch *vector.Batch) error {
+		if p.x.Entry.UsesTables {
+			defer time.AfterFunc(slowClient, place.leave).Stop()
+		}
+		if err := emit(batch); err != nil {
+			return err
+		}
+		rows += int64(batch.Len)
+		p.x.Entry.AddRows(int64(batch.Len))
+		return nil
 	}
 	if p.stream == nil && (limit <= 0 || p.Columns == nil) {
 		p.tag, err = p.produce(ctx, count)
 	} else {
 		if p.stream == nil {
-			p.stream = startStream(p.Columns, func(ctx context.Context, emit statement.Emit) (string, error) {
+			p.stream = startStream(ctx, p.Columns, func(ctx context.Context, emit statement.Emit) (string, error) {
 				p.x.Pin(ctx)
 				return p.produce(ctx, emit)
 			})

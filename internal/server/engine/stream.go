@@ -24,8 +24,9 @@ type stream struct {
 	ended       bool
 }
 
-func startStream(columns []rowformat.Column, produce func(context.Context, statement.Emit) (string, error)) *stream {
-	ctx, cancel := context.WithCancel(context.Background())
+// startStream starts a statement that has the values of ctx, and outlasts it.
+func startStream(ctx context.Context, columns []rowformat.Column, produce func(context.Context, statement.Emit) (string, error)) *stream {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	st := &stream{cancel: cancel, batches: make(chan *vector.Batch), resume: make(chan struct{}, 1), view: rowformat.NewBatch(columns)}
 	go func() {
 		defer close(st.batches)
