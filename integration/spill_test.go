@@ -57,7 +57,7 @@ func TestSpillingNeverChangesAnAnswer(t *testing.T) {
 			string_agg(g::text, '') OVER (w ROWS 3 PRECEDING) FROM a WINDOW w AS (ORDER BY s, id)`),
 		digest(`SELECT id, rank() OVER w, dense_rank() OVER w, cume_dist() OVER w, avg(id) OVER (w RANGE BETWEEN 20 PRECEDING AND 1 PRECEDING),
 			count(*) FILTER (WHERE id % 3 = 0) OVER (w GROUPS 100 PRECEDING EXCLUDE TIES) FROM a WINDOW w AS (PARTITION BY nullif(g = 0, true) ORDER BY n)`),
-		digest("SELECT id, repeat(s, 200) FROM a WHERE id < 9000 ORDER BY md5(repeat(s, 200)), repeat(s, 200), id LIMIT 2000"),
+		digest("SELECT s, id, n, k FROM a ORDER BY g / 4 FETCH FIRST 5 ROWS WITH TIES"),
 		digest(`WITH RECURSIVE walk AS (SELECT id::bigint, s FROM a WHERE g < 3 UNION SELECT id / 2, s FROM walk WHERE id > 30000) TABLE walk`),
 	} {
 		want := db.exec(t, "RESET ALL; "+sql)

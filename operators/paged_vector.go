@@ -10,7 +10,7 @@ import (
 	"github.com/pggateway/pggateway/internal/compute/spill"
 )
 
-// pageStore holds the pages of some pagedVectors: in memory while there is room, and then on disk. It is for one worker.
+// pageStore holds the pages of some pagedVectors: the first in memory, and the rest on disk. It is for one worker.
 type pageStore struct {
 	spillFile
 	held *reservation
@@ -49,6 +49,8 @@ type page struct {
 }
 
 const (
+	// mostHeldBytes bounds the pages that never go to disk. Reading a page back costs little, so memory is better left to others.
+	mostHeldBytes = 16 << 20
 	// mostLoadedBytes bounds the pages that a vector keeps after reading them. It is enough for two binary searches.
 	mostLoadedBytes = 2 << 20
 	// bytesPerPage is what a page takes in memory besides its values.
@@ -63,8 +65,10 @@ func (v *pagedVector) addPage(values *vector.Vector, rows []uint32) (err error) 
 		return nil
 	}
 	added := page{first: v.len, values: vector.New(v.t)}
-	if !v.store.held.take(added.values.Retain(values, rows) + bytesPerPage) {
+	bytes := added.values.Retain(values, rows) + bytesPerPage
+	if v.store.held.held.Load() > mostHeldBytes || !v.store.held.take(bytes) {
 		added.block, err = v.store.writeBlock(&vector.Batch{Len: len(rows), Columns: []*vector.Vector{added.values}})
+		added.values.Recycle()
 		added.values = nil
 	}
 	v.pages = append(v.pages, added)

@@ -3,6 +3,7 @@ package operators
 import (
 	"math/bits"
 
+	"github.com/pggateway/pggateway/internal/base/memory"
 	"github.com/pggateway/pggateway/internal/compute/function"
 )
 
@@ -31,6 +32,7 @@ func (w *windowing) newSegmentTree(call windowCall, leaves, widest int) *segment
 }
 
 func (t *segmentTree) build() error {
+	t.makeRoom(2 * t.leaves)
 	for level := 1; level < len(t.levels); level++ {
 		for j := range uint32(t.leaves >> level) {
 			t.from = append(t.from, t.levels[level-1]+2*j, t.levels[level-1]+2*j+1)
@@ -42,12 +44,26 @@ func (t *segmentTree) build() error {
 
 // cover asks for a span of leaves to be added to a group by the next mergeInto.
 func (t *segmentTree) cover(leaves span, group uint32) {
+	t.makeRoom(2 * len(t.levels))
 	for at := uint32(leaves.From); at < uint32(leaves.To); {
 		level := min(bits.TrailingZeros32(at), bits.Len32(uint32(leaves.To)-at)-1)
 		t.from = append(t.from, t.levels[level]+at>>level)
 		t.into = append(t.into, group)
 		at += 1 << level
 	}
+}
+
+func (t *segmentTree) makeRoom(merges int) {
+	if len(t.from)+merges > cap(t.from) {
+		t.from = memory.Regrow(t.from, merges)
+		t.into = memory.Regrow(t.into, merges)
+	}
+}
+
+func (t *segmentTree) Release() {
+	t.Accumulator.Release()
+	memory.Recycle(&t.from)
+	memory.Recycle(&t.into)
 }
 
 func (t *segmentTree) mergeInto(accumulator function.Accumulator) error {

@@ -16,6 +16,9 @@ type frameState struct {
 	collected function.Accumulator
 	result    *vector.Vector
 	bytes     int64
+
+	frames [][3]span
+	edges  []int32
 }
 
 func (s *frameState) release() {
@@ -36,14 +39,15 @@ func (p *largePartition) aggregate(c *chunk, call windowCall, frames []span, out
 		p.states[call.Column.ID] = new(frameState)
 	}
 	state := p.states[call.Column.ID]
-	pieces := make([][3]span, len(frames))
+	state.frames = sized(state.frames, len(frames))
+	pieces := state.frames
 	for i, frame := range frames {
 		pieces[i] = c.pieces(frame, i, call.Frame.Exclude)
 	}
 	if call.Function.Collects {
 		return p.collect(call, state, pieces, out)
 	}
-	var edges []int32
+	edges := state.edges[:0]
 	for i := range pieces {
 		for _, piece := range pieces[i] {
 			if piece.From < piece.To {
@@ -53,6 +57,7 @@ func (p *largePartition) aggregate(c *chunk, call windowCall, frames []span, out
 	}
 	slices.Sort(edges)
 	edges = slices.Compact(edges)
+	state.edges = edges
 	intervals := max(len(edges)-1, 0)
 	tree := p.newSegmentTree(call, intervals, intervals)
 	defer tree.Release()

@@ -19,7 +19,7 @@ import (
 const (
 	leastMemory = 32 << 20
 	// programBytes is about what is resident of the program itself and of its C libraries, which Go's limit does not cover.
-	programBytes = 64 << 20
+	programBytes = 96 << 20
 )
 
 // otherUnit matches the spellings of a unit that flags usually take and PostgreSQL does not, such as G and GiB.
@@ -87,7 +87,7 @@ func newPool(size string) (*memory.Pool, error) {
 	if limit >= 2<<30 && os.Getenv("GOGC") == "" {
 		startPacing()
 	}
-	limit -= min(programBytes, limit/8)
+	limit -= min(programBytes, limit/4)
 	debug.SetMemoryLimit(limit)
 	return memory.NewPool(limit / 10 * 7), nil
 }
