@@ -38,7 +38,13 @@ func (w *windowing) limited(input source) source {
 		held := w.reserve("a window's best keys")
 		defer held.release()
 		filters := perWorker(w.execution, func() *rankFilter {
-			return &rankFilter{windowing: w, held: held, partitions: hashtable.New(expr.Types(w.node.PartitionBy)), scale: -1, scratch: newBatch(w.layout)}
+			return &rankFilter{
+				windowing:  w,
+				held:       held,
+				partitions: hashtable.New(expr.Types(w.node.PartitionBy)),
+				scale:      -1,
+				scratch:    newBatch(w.layout),
+			}
 		})
 		return input(out.through(func(worker int, b *vector.Batch) error {
 			f := filters.of(worker)
