@@ -130,3 +130,19 @@ func TestRunningCollectionsAreOutputAsTheyAreMade(t *testing.T) {
 		SELECT i, string_agg(md5(i::text), '') OVER w AS s, array_agg(i) OVER w AS a FROM generate_series(1, 3000) i WINDOW w AS (ORDER BY i)) x`,
 		"144048000|4501500|4501500")
 }
+
+func TestScrollingOverMoreRowsThanMemoryHolds(t *testing.T) {
+	gateway, postgres := both(t)
+	gateway.exec(t, "SET pggateway.memory_limit = '4MB'")
+	r := rand.New(rand.NewPCG(*randomSeed, 5))
+	statements := []string{"BEGIN", "DECLARE c SCROLL CURSOR FOR SELECT i, repeat(md5(i::text), 8) FROM generate_series(1, 30000) i"}
+	for range 60 {
+		direction := []string{"FORWARD", "BACKWARD", "ABSOLUTE", "RELATIVE"}[r.IntN(4)]
+		statements = append(statements, fmt.Sprintf("%s %s %d FROM c", []string{"FETCH", "MOVE"}[r.IntN(2)], direction, r.IntN(24000)-4000))
+	}
+	for _, sql := range append(statements, "MOVE LAST FROM c", "FETCH BACKWARD ALL FROM c", "FETCH ALL FROM c") {
+		if problem := difference(gateway.run(sql), postgres.run(sql), true); problem != "" {
+			t.Fatalf("%s\n%s", sql, problem)
+		}
+	}
+}

@@ -17,7 +17,7 @@ func (e *execution) reserve(purpose string) *reservation {
 
 // need takes memory that the operator cannot do without, and waits for it if other queries have it.
 func (r *reservation) need(bytes int64) error {
-	err := r.owner.Memory.Await(r.owner.ctx, bytes, r.purpose)
+	err := r.owner.Memory.Reserve(bytes, r.purpose)
 	if err == nil {
 		r.held.Add(bytes)
 	}

@@ -90,7 +90,7 @@ func (s *series) canHoldGroup() bool {
 	if more <= 0 {
 		return true
 	}
-	if s.reserved+more > s.groupMemory || s.memory.Reserve(more, "encoding a row group") != nil {
+	if s.reserved+more > s.groupMemory || !s.memory.TryReserve(more) {
 		return false
 	}
 	s.reserved += more

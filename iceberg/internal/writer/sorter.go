@@ -51,7 +51,7 @@ func (s *sorter) add(ctx context.Context, b *vector.Batch) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.parts = append(s.parts, part)
-	if s.reserved+size <= min(maxRunBytes, s.memory.Limit()/4) && s.memory.Reserve(size, "sorting rows to write") == nil {
+	if s.reserved+size <= min(maxRunBytes, s.memory.Limit()/4) && s.memory.TryReserve(size) {
 		s.reserved += size
 		return nil
 	}

@@ -14,8 +14,9 @@ type Account struct {
 	pool       *Pool
 	limit      int64
 	used, peak atomic.Int64
-	// waiters counts the calls of Await that are waiting.
+	// waiters counts the calls of Reserve that are waiting. ctx, if set, can stop them.
 	waiters atomic.Int32
+	ctx     atomic.Pointer[context.Context]
 }
 
 const (
@@ -24,8 +25,8 @@ const (
 	marginParts = 8
 	// leastShare is the most that a holder is allowed however crowded the pool is. With less it would spill very slowly.
 	leastShare = 4 << 20
-	// awaitInterval is how often an account that waits tries again.
-	awaitInterval = 2 * time.Millisecond
+	// waitInterval is how often an account that waits tries again.
+	waitInterval = 2 * time.Millisecond
 )
 
 // NewAccount opens an account that may hold up to limit bytes, or the whole pool for 0.
@@ -44,6 +45,9 @@ func (a *Account) Used() int64 { return a.used.Load() }
 
 // Peak returns the most that the account has held.
 func (a *Account) Peak() int64 { return a.peak.Load() }
+
+// SetContext gives the context whose end stops any wait for memory.
+func (a *Account) SetContext(ctx context.Context) { a.ctx.Store(&ctx) }
 
 // SetRunning says whether the account's statement is at work, and so will give its memory back with no help from its
 // client. Others wait only for such memory.
@@ -70,18 +74,13 @@ func (a *Account) ShouldSpill(held, more int64) bool {
 	return held > min(leastShare, margin/2) && free < max(held, margin)
 }
 
-// Reserve takes bytes at once, evicting from caches if need be. It fails with 53200, naming the purpose.
-func (a *Account) Reserve(bytes int64, purpose string) error {
-	if a.take(bytes, a.limit, a.pool.limit) {
-		return nil
-	}
-	return a.refusal(bytes, purpose)
-}
+// TryReserve takes bytes that the caller can do without, evicting from caches if need be. It never waits.
+func (a *Account) TryReserve(bytes int64) bool { return a.take(bytes, a.limit, a.pool.limit) }
 
-// Await is Reserve for memory that the caller cannot do without. While other statements hold it, it waits for them to
-// spill or end.
-func (a *Account) Await(ctx context.Context, bytes int64, purpose string) error {
-	if a.take(bytes, a.limit, a.pool.limit) {
+// Reserve takes bytes that the caller cannot do without. While other statements hold them, it waits for those to spill or
+// end. It fails with 53200, naming the purpose.
+func (a *Account) Reserve(bytes int64, purpose string) error {
+	if a.TryReserve(bytes) {
 		return nil
 	}
 	a.waiters.Add(1)
@@ -89,19 +88,20 @@ func (a *Account) Await(ctx context.Context, bytes int64, purpose string) error 
 	a.pool.awaited.Add(bytes)
 	defer a.pool.awaited.Add(-bytes)
 	for a.Used()+bytes <= a.limit && a.pool.mayBeFreed(a, bytes) {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(awaitInterval):
+		time.Sleep(waitInterval)
+		if ctx := a.ctx.Load(); ctx != nil && (*ctx).Err() != nil {
+			return (*ctx).Err()
 		}
-		if a.take(bytes, a.limit, a.pool.limit) {
+		if a.TryReserve(bytes) {
 			return nil
 		}
 	}
 	if a.take(bytes, a.limit, a.pool.limit+a.pool.limit/marginParts) {
 		return nil
 	}
-	return a.refusal(bytes, purpose)
+	return pgerr.New(pgerr.OutOfMemory, "out of memory").
+		WithDetail("Failed on a request of %d bytes for %s; the query holds %d of at most %d.", bytes, purpose, a.Used(), a.limit).
+		WithHint("Raise pggateway.memory_limit, or the server's --memory-limit.")
 }
 
 // Charge counts bytes that are in use already, and is never refused. It is for the little that a holder must have to make
@@ -118,12 +118,6 @@ func (a *Account) take(bytes, mostInAccount, mostInPool int64) bool {
 		peak = a.peak.Load()
 	}
 	return true
-}
-
-func (a *Account) refusal(bytes int64, purpose string) error {
-	return pgerr.New(pgerr.OutOfMemory, "out of memory").
-		WithDetail("Failed on a request of %d bytes for %s; the query holds %d of at most %d.", bytes, purpose, a.Used(), a.limit).
-		WithHint("Raise pggateway.memory_limit, or the server's --memory-limit.")
 }
 
 // Release gives bytes back.
@@ -147,7 +141,7 @@ func (a *Account) ReserveWorkers(wanted int, bytes int64) (workers int, release 
 		return max(wanted, 1), func() {}
 	}
 	reserved := min(int64(wanted), a.limit/4/bytes)
-	for reserved > 0 && a.Reserve(reserved*bytes, "workers") != nil {
+	for reserved > 0 && !a.TryReserve(reserved*bytes) {
 		reserved /= 2
 	}
 	return max(int(reserved), 1), func() { a.Release(reserved * bytes) }

@@ -24,7 +24,8 @@ func running(t *testing.T, pool *Pool, megabytes int64) *Account {
 // await returns once the account is waiting.
 func await(ctx context.Context, a *Account, megabytes int64) <-chan error {
 	done := make(chan error, 1)
-	go func() { done <- a.Await(ctx, megabytes*megabyte, "a test") }()
+	a.SetContext(ctx)
+	go func() { done <- a.Reserve(megabytes*megabyte, "a test") }()
 	for a.waiters.Load() == 0 && len(done) == 0 {
 		runtime.Gosched()
 	}
@@ -53,7 +54,7 @@ func TestHoldersThatGrowTogetherShareThePool(t *testing.T) {
 	}
 }
 
-func TestAwaitWaitsForRunningStatementsOnly(t *testing.T) {
+func TestReserveWaitsForRunningStatementsOnly(t *testing.T) {
 	pool := NewPool(100 * megabyte)
 	holder := running(t, pool, 80)
 	waiter := running(t, pool, 0)
@@ -83,7 +84,7 @@ func TestStatementsThatWaitForEachOtherGoOn(t *testing.T) {
 	first := running(t, pool, 50)
 	second := running(t, pool, 50)
 	done := await(t.Context(), first, 5)
-	if err := second.Await(t.Context(), 5*megabyte, "a test"); err != nil {
+	if err := second.Reserve(5*megabyte, "a test"); err != nil {
 		t.Fatal(err)
 	}
 	second.Close()

@@ -42,7 +42,7 @@ func (s *rowStore) keep(b *vector.Batch) (kept keptBatch, err error) {
 	if s.memory.Used() < keptInMemory {
 		clone, bytes := b.Clone()
 		const overhead = 256
-		if s.memory.Reserve(bytes+overhead*int64(1+len(b.Columns)), "checking constraints") == nil {
+		if s.memory.TryReserve(bytes + overhead*int64(1+len(b.Columns))) {
 			return keptBatch{batch: clone}, nil
 		}
 	}

@@ -183,6 +183,7 @@ func (s *Context) Enter(ctx context.Context) {
 	defer s.steps.mu.Unlock()
 	if !s.steps.pinned {
 		s.steps.ctx = ctx
+		s.Memory.SetContext(ctx)
 	}
 }
 
@@ -191,6 +192,7 @@ func (s *Context) Pin(ctx context.Context) {
 	s.steps.mu.Lock()
 	defer s.steps.mu.Unlock()
 	s.steps.ctx = ctx
+	s.Memory.SetContext(ctx)
 	s.steps.pinned = true
 }
 

@@ -2,7 +2,6 @@ package temporary
 
 import (
 	"sync"
-	"sync/atomic"
 
 	"github.com/pggateway/pggateway/internal/base/memory"
 	"github.com/pggateway/pggateway/internal/base/types"
@@ -12,26 +11,14 @@ import (
 
 // Space is where all the connections of a server keep their temporary tables.
 type Space struct {
-	pool *memory.Pool
-	dir  string
-	used atomic.Int64
+	memory *memory.Account
+	dir    string
 }
 
-// NewSpace returns a Space whose files go in dir, or in the system's temporary folder for "".
-func NewSpace(pool *memory.Pool, dir string) *Space { return &Space{pool: pool, dir: dir} }
-
-// tryReserve allows temporary tables a quarter of the pool, since no query can take that memory back from them.
-func (s *Space) tryReserve(bytes int64) bool {
-	if s.used.Add(bytes) <= s.pool.Limit()/4 && s.pool.TryReserve(bytes) {
-		return true
-	}
-	s.used.Add(-bytes)
-	return false
-}
-
-func (s *Space) release(bytes int64) {
-	s.used.Add(-bytes)
-	s.pool.Release(bytes)
+// NewSpace returns a Space whose files go in dir, or in the system's temporary folder for "". It keeps rows in a quarter of
+// the pool at most, since no query can take that memory back.
+func NewSpace(pool *memory.Pool, dir string) *Space {
+	return &Space{memory: pool.NewAccount(pool.Limit() / 4), dir: dir}
 }
 
 // chunk is some rows of a table, in memory or in a segment. It never changes, and versions of a table share it.
@@ -81,7 +68,7 @@ func (s *store) add(batch *vector.Batch, rows []uint32, columns []types.Type) (*
 	const bytesPerVector = 512
 	kept := vector.NewBatch(columns)
 	bytes := kept.Retain(batch, rows) + int64(bytesPerVector*len(columns))
-	if !s.space.tryReserve(bytes) {
+	if !s.space.memory.TryReserve(bytes) {
 		return s.write(kept)
 	}
 	s.mu.Lock()
@@ -126,7 +113,7 @@ func (s *store) sweep(tables []*table) (sparse map[*segment]bool) {
 			}
 		}
 	}
-	s.space.release(s.inMemory - needed[nil])
+	s.space.memory.Release(s.inMemory - needed[nil])
 	s.inMemory = needed[nil]
 	s.hasGrown = false
 	sparse = map[*segment]bool{}

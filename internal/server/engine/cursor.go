@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -8,7 +9,6 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
-	"github.com/pggateway/pggateway/internal/base/memory"
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/data/catalog"
@@ -31,8 +31,7 @@ type cursor struct {
 	// position is the number of the current row: 0 before the first, and one more than seen after the last.
 	position, seen int64
 	// rows holds all that were seen, for SCROLL.
-	rows   *vector.Batch
-	memory *memory.Account
+	rows *seenRows
 	// releases has what releases each table.
 	releases []func()
 }
@@ -46,8 +45,8 @@ func (c *cursor) hold(p *plan.Plan) {
 }
 
 func (c *cursor) release() {
-	if c.memory != nil {
-		c.memory.Close()
+	if c.rows != nil {
+		c.rows.close()
 	}
 	for _, release := range c.releases {
 		release()
@@ -74,7 +73,7 @@ func (s *Session) declareCursor(ctx context.Context, x *execution, text string, 
 		p.Binary = slices.Repeat([]bool{true}, len(p.Columns))
 	}
 	if node.Options&cursorScroll != 0 {
-		p.cursor.rows, p.cursor.memory = rowformat.NewBatch(p.Columns), s.engine.config.Memory.NewAccount(s.settings.MemoryLimit)
+		p.cursor.rows = newSeenRows(p.Columns, s.engine.config.Memory.NewAccount(0), s.engine.config.TempDir)
 	}
 	p.x.Entry.SetState(history.Suspended)
 	s.engine.history.Open(p.x.Entry)
@@ -150,7 +149,7 @@ func (s *Session) fetch(ctx context.Context, p *Portal, direction pg.FetchDirect
 	case forward && count > 0:
 		return s.fetchForward(ctx, p, count, emit)
 	case forward && count < 0:
-		return c.fetchBackward(p.Columns, -count, emit)
+		return c.fetchBackward(ctx, -count, emit)
 	case direction != pg.FetchDirection_FETCH_ABSOLUTE:
 		count = c.position + min(count, math.MaxInt64-c.position)
 	case count < 0:
@@ -162,7 +161,7 @@ func (s *Session) fetch(ctx context.Context, p *Portal, direction pg.FetchDirect
 	// count is now the number of the one row wanted.
 	var err error
 	if before := max(count-1, 0); before < c.position {
-		err = c.fetchBackward(p.Columns, c.position-before, statement.Discard)
+		err = c.fetchBackward(ctx, c.position-before, statement.Discard)
 	} else if before > c.position {
 		err = s.fetchForward(ctx, p, before-c.position, statement.Discard)
 	}
@@ -174,18 +173,22 @@ func (s *Session) fetch(ctx context.Context, p *Portal, direction pg.FetchDirect
 
 func (s *Session) fetchForward(ctx context.Context, p *Portal, count int64, emit statement.Emit) error {
 	c := p.cursor
-	if kept := min(c.seen-c.position, count); kept > 0 {
-		view := rowformat.NewBatch(p.Columns)
-		view.Slice(c.rows, int(c.position), int(c.position+kept))
-		c.position = c.position + kept
-		count = count - kept
+	view := rowformat.NewBatch(p.Columns)
+	for c.position < c.seen {
+		page, from, err := c.rows.locate(c.position)
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		view.Slice(page, from, from+int(min(int64(page.Len-from), count)))
+		c.position += int64(view.Len)
+		count -= int64(view.Len)
 		if err := emit(view); err != nil || count == 0 {
 			return err
 		}
 	}
 	rows, err := s.advance(ctx, p, count, func(batch *vector.Batch) error {
 		if c.rows != nil {
-			if err := c.memory.Reserve(c.rows.Retain(batch, nil), "a SCROLL cursor"); err != nil {
+			if err := c.rows.add(batch); err != nil {
 				return err
 			}
 		}
@@ -200,22 +203,27 @@ func (s *Session) fetchForward(ctx context.Context, p *Portal, count int64, emit
 	return err
 }
 
-func (c *cursor) fetchBackward(columns []rowformat.Column, count int64, emit statement.Emit) error {
+func (c *cursor) fetchBackward(ctx context.Context, count int64, emit statement.Emit) error {
 	if c.rows == nil {
 		return pgerr.New(pgerr.ObjectNotInPrerequisiteState, "cursor can only scan forward").
 			WithHint("Declare it with SCROLL option to enable backward scan.")
 	}
-	var rows []uint32
-	for ; count > 0 && c.position > 0; count-- {
-		c.position--
-		if c.position > 0 {
-			rows = append(rows, uint32(c.position-1))
+	// The rows wanted are those numbered from the one before the position down to last.
+	last := max(c.position-count, 1)
+	next := c.position - 1
+	c.position = max(c.position-count, 0)
+	batch := rowformat.NewBatch(c.rows.columns)
+	for ; next >= last; next -= int64(batch.Len) {
+		page, row, err := c.rows.locate(next - 1)
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		rows := vector.Sequence(nil, int(max(int64(row)-(next-last), 0)), row+1)
+		slices.Reverse(rows)
+		batch.Gather(page, rows)
+		if err := emit(batch); err != nil {
+			return err
 		}
 	}
-	if len(rows) == 0 {
-		return nil
-	}
-	batch := rowformat.NewBatch(columns)
-	batch.Gather(c.rows, rows)
-	return emit(batch)
+	return nil
 }

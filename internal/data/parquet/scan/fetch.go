@@ -37,7 +37,7 @@ func (g *RowGroup) fetchAhead(ctx context.Context, plan *Plan, handle *storage.F
 			return nil
 		}
 		if account := plan.Memory; account != nil {
-			if account.Used()+size > account.Limit()/4 || account.Reserve(size, "prefetching") != nil {
+			if account.Used()+size > account.Limit()/4 || !account.TryReserve(size) {
 				return nil
 			}
 			g.reserved = size
