@@ -47,6 +47,9 @@ type Catalog struct {
 	readers    []metastore.Reader
 	cursorPins cursorPins
 	turns      turns
+	claims     claims
+	upkeep     upkeep
+	frozen     frozenStates
 	// number tells this catalog's entries from another's in the cache.
 	number int32
 }
@@ -163,31 +166,4 @@ func (c *Catalog) remember(name catalog.Name, entry *metastore.Entry) {
 		return
 	}
 	cache.Put(c.keyOf(name), entry, entry.Size())
-}
-
-// eachTable visits the tables of all the readers, with the error of any that cannot be loaded.
-func (c *Catalog) eachTable(ctx context.Context, visit func(catalog.Name, *metastore.Entry, error) error) error {
-	tx := c.Begin()
-	schemas, err := tx.Schemas(ctx)
-	if err != nil {
-		return err
-	}
-	for _, schema := range schemas {
-		listings, err := tx.Relations(ctx, schema)
-		if err != nil {
-			return err
-		}
-		for _, listing := range listings {
-			if listing.IsView {
-				continue
-			}
-			name := catalog.Name{Schema: schema, Relation: listing.Name}
-			if entry, err := c.load(ctx, name); err != nil || entry != nil && entry.Table != nil {
-				if err := visit(name, entry, err); err != nil {
-					return err
-				}
-			}
-		}
-	}
-	return nil
 }

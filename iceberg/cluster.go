@@ -3,15 +3,12 @@ package iceberg
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/apache/iceberg-go/table"
 
 	"github.com/pggateway/pggateway/iceberg/internal/format"
 	"github.com/pggateway/pggateway/iceberg/internal/manifest"
-	"github.com/pggateway/pggateway/iceberg/internal/metastore"
 	"github.com/pggateway/pggateway/iceberg/internal/writer"
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/compute/prune"
@@ -22,12 +19,19 @@ import (
 const defaultAutoThreshold = 8
 
 func (x *transaction) Cluster(ctx context.Context, name catalog.Name, resources catalog.Resources) error {
+	name = plain(name)
+	if err := x.claimToChange(ctx, name); err != nil {
+		return err
+	}
+	if err := x.settle(ctx, name); err != nil {
+		return err
+	}
 	return x.cluster(ctx, name, resources, 1)
 }
 
 // cluster rewrites the partitions in which at least threshold files are out of shape.
 func (x *transaction) cluster(ctx context.Context, name catalog.Name, resources catalog.Resources, threshold int) error {
-	w, err := x.newWriter(ctx, name, catalog.WriteOptions{Resources: resources, Columns: []int{}})
+	w, err := x.newWriter(ctx, name, copying(resources), 0)
 	if err != nil {
 		return err
 	}
@@ -49,10 +53,20 @@ func (x *transaction) cluster(ctx context.Context, name catalog.Name, resources 
 	if len(chosen) == 0 && (threshold > 1 || deletes == nil && len(list.Data) <= 1+len(files)/smallManifestFiles) {
 		return nil
 	}
-	change := w.newChange(table.OpReplace)
+	change := w.newChange()
 	change.reorganize = true
+	return w.replaceFiles(ctx, change, chosen)
+}
+
+// replaceFiles writes the rows of some files again, and drops the delete files that apply to no other.
+func (w *tableWriter) replaceFiles(ctx context.Context, change *rowChange, chosen []*manifest.File) error {
+	files, deletes, err := w.table.liveFiles(ctx)
+	if err != nil {
+		return err
+	}
+	change.operation = table.OpReplace
 	for _, f := range chosen {
-		change.removed[f.Path], change.read[f.Path] = true, fingerprint(deletes.of(f))
+		change.removeFile(f, deletes.of(f))
 	}
 	if deletes != nil {
 		for _, d := range deletes.all {
@@ -69,10 +83,10 @@ func (x *transaction) cluster(ctx context.Context, name catalog.Name, resources 
 	if err := w.copyRows(ctx, chosen); err != nil {
 		return err
 	}
-	if _, err := w.finishFiles(ctx, change); err != nil {
+	if err := w.finishFiles(ctx, change); err != nil {
 		return err
 	}
-	return x.change(ctx, change.name, change.step)
+	return w.addStep(ctx, change)
 }
 
 // chooseFiles returns the files to write again. Under a sort order those are whole partitions, as
@@ -150,28 +164,4 @@ func isRaised(prefix, bound any) bool {
 	a, _ := prefix.(string)
 	b, _ := bound.(string)
 	return len(b) >= usualLength && len(a) == len(b) && a[:len(a)-1] == b[:len(b)-1] && a[len(a)-1]+1 == b[len(b)-1]
-}
-
-// Maintain removes the files of dropped relations, and clusters the tables that ask for that and need
-// it. It goes on past a table that fails.
-func (c *Catalog) Maintain(ctx context.Context, resources catalog.Resources) error {
-	_, err := c.purgeDropped(ctx)
-	failures := []error{err}
-	err = c.eachTable(ctx, func(name catalog.Name, entry *metastore.Entry, err error) error {
-		if err != nil || entry.ReadOnly() {
-			return ctx.Err()
-		}
-		if properties := c.version(entry).properties; properties.GetBool(catalog.AutoCluster, false) {
-			x := &transaction{catalog: c}
-			if err = x.cluster(ctx, name, resources, max(properties.GetInt(catalog.AutoClusterFiles, defaultAutoThreshold), 2)); err == nil {
-				err = x.Commit(ctx)
-			}
-			x.Rollback(ctx)
-			if err != nil {
-				failures = append(failures, fmt.Errorf("clustering %s: %w", name, err))
-			}
-		}
-		return ctx.Err()
-	})
-	return errors.Join(append(failures, err)...)
 }

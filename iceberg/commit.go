@@ -32,9 +32,7 @@ func (x *transaction) Commit(ctx context.Context) error {
 		obsolete := x.obsolete
 		x.contested = nil
 		x.reset()
-		for _, remove := range obsolete {
-			remove(context.WithoutCancel(ctx))
-		}
+		runRemovals(ctx, slices.All(obsolete))
 	case pgerr.Is(err, pgerr.CompletionUnknown):
 		x.reset() // Any of its files may be in use.
 	default:
@@ -77,7 +75,7 @@ func (x *transaction) commitOnce(ctx context.Context) error {
 	return nil
 }
 
-// publish spares the next statement from reading the metadata that was just written.
+// publish spares the next statement from reading the metadata that was just written, and sees to what follows a commit.
 func (x *transaction) publish(changes metastore.Changes) {
 	for _, change := range changes.Relations {
 		if change.From != change.To {
@@ -88,6 +86,8 @@ func (x *transaction) publish(changes metastore.Changes) {
 		if change.New != nil && change.New.Location != "" {
 			x.catalog.remember(change.To, change.New)
 		}
+		x.catalog.noticeVersion(change.To, change.New, true)
+		x.dropOldMetadata(change)
 	}
 }
 
@@ -95,6 +95,9 @@ func (x *transaction) publish(changes metastore.Changes) {
 func (x *transaction) rebase(ctx context.Context) (changes metastore.Changes, err error) {
 	x.Refresh()
 	if err := x.CatchUp(ctx); err != nil {
+		return changes, err
+	}
+	if err := x.settleAll(ctx); err != nil {
 		return changes, err
 	}
 	changes.Schemas = slices.Collect(maps.Values(x.schemas))
@@ -175,6 +178,11 @@ func (x *transaction) replay(ctx context.Context, p *pending) (*pending, error) 
 	}
 	for _, s := range p.steps {
 		if err := x.apply(ctx, replayed, s); err != nil {
+			return nil, err
+		}
+	}
+	if p.held != nil {
+		if err := x.holdAgain(ctx, replayed, p.held); err != nil {
 			return nil, err
 		}
 	}

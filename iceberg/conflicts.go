@@ -1,6 +1,7 @@
 package iceberg
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -22,8 +23,93 @@ type basis struct {
 	committed int64
 }
 
-// validate checks that the change means the same on a version as on the one that it was made for.
-func (c *rowChange) validate(ctx context.Context, v *version, list *manifest.List) error {
+// basisOf returns the basis of a change that is made on a pending table now.
+func (x *transaction) basisOf(p *pending) basis {
+	v := x.catalog.version(p.now)
+	base := basis{schema: v.schema, types: v.describeTypes(v.schema)}
+	if p.old != nil {
+		base.committed = snapshotID(x.catalog.version(p.old).snapshot)
+	}
+	return base
+}
+
+// validated checks that the change means the same on a draft as on the version that it was made for. It returns a copy
+// whose edits describe their files as the draft has them.
+func (c *rowChange) validated(ctx context.Context, d *draft) (*rowChange, error) {
+	if err := cmp.Or(c.validateIsolation(d), c.validateDefinition(d.version)); err != nil {
+		return nil, err
+	}
+	valid := c.clone()
+	if len(c.edits) == 0 {
+		return valid, nil
+	}
+	files, deletes, err := newTable(d.version, c.name, d.snapshot, d.schema).liveFiles(ctx)
+	if err != nil {
+		return nil, err
+	}
+	found := 0
+	for _, f := range slices.Concat(files, c.added) {
+		edit, isEdited := c.edits[f.Path]
+		if !isEdited {
+			continue
+		}
+		found++
+		now := deletes.of(f)
+		collides, err := d.collides(ctx, edit, now)
+		if err != nil {
+			return nil, err
+		}
+		if collides {
+			return nil, concurrentUpdate(c.name, "Another commit changed the same rows.")
+		}
+		edit.file = f
+		edit.deletes = now
+		valid.edits[f.Path] = edit
+	}
+	if found < len(c.edits) {
+		return nil, concurrentUpdate(c.name, "Another commit removed or rewrote a file that holds the same rows.")
+	}
+	return valid, nil
+}
+
+// collides reports whether the delete files that now apply to an edit's file may have changed a row that it depends on.
+// Which rows an equality delete removes is not worked out.
+func (v *version) collides(ctx context.Context, edit fileEdit, now []*manifest.File) (bool, error) {
+	if sameFiles(edit.deletes, now) {
+		return false, nil
+	}
+	if !sameFiles(equalityDeletes(edit.deletes), equalityDeletes(now)) {
+		return true, nil
+	}
+	before, err := v.deletedPositions(ctx, edit.file, edit.deletes)
+	if err != nil {
+		return false, err
+	}
+	after, err := v.deletedPositions(ctx, edit.file, now)
+	if err != nil {
+		return false, err
+	}
+	// Rows come back if the table is rolled back to an earlier snapshot.
+	if !after.IsSuperSet(before) {
+		return true, nil
+	}
+	lost := compress(after.Difference(before))
+	if edit.gone == nil {
+		return !lost.IsEmpty(), nil
+	}
+	return lost.Intersects(edit.gone), nil
+}
+
+func sameFiles(a, b []*manifest.File) bool {
+	return slices.EqualFunc(a, b, func(a, b *manifest.File) bool { return a == b || a.Identity() == b.Identity() })
+}
+
+func equalityDeletes(deletes []*manifest.File) []*manifest.File {
+	return slices.DeleteFunc(slices.Clone(deletes), func(d *manifest.File) bool { return d.Content != iceberg.EntryContentEqDeletes })
+}
+
+// validateDefinition checks that a version can take the change's files.
+func (c *rowChange) validateDefinition(v *version) error {
 	if c.onlyAfter != nil && *c.onlyAfter != snapshotID(v.snapshot) {
 		return concurrentUpdate(c.name, "It has had another commit.")
 	}
@@ -33,10 +119,10 @@ func (c *rowChange) validate(ctx context.Context, v *version, list *manifest.Lis
 		return concurrentUpdate(c.name, "Another commit raised its format version.")
 	}
 	if (v.schema.Source.ID != c.base.schema.Source.ID && c.base.outdatedBy(v) || c.base.retypedIn(v)) &&
-		slices.ContainsFunc(c.added, func(f *manifest.File) bool { return f.Content == iceberg.EntryContentData }) {
+		slices.ContainsFunc(c.added, isData) {
 		return concurrentUpdate(c.name, "Another commit gave it a column or a constraint that the new rows lack.")
 	}
-	return c.validateReads(ctx, v, list)
+	return nil
 }
 
 // exclusiveKey is in the summary of a snapshot whose transaction had locked or truncated the table.
@@ -54,12 +140,11 @@ func (c *rowChange) validateIsolation(d *draft) error {
 			return concurrentUpdate(c.name, "Another transaction locked or truncated it.")
 		}
 	}
-	level := "write.delete.isolation-level"
-	if c.operation == table.OpOverwrite {
-		level = "write.update.isolation-level"
-	}
-	if len(c.read) > 0 && strings.EqualFold(d.properties[level], "serializable") && d.committed.rowsChangedSince(c.base.committed) {
-		return concurrentUpdate(c.name, "Another commit changed its rows, and its "+level+" is serializable.")
+	for _, by := range c.commands {
+		level := by.isolationProperty()
+		if strings.EqualFold(d.properties[level], "serializable") && d.committed.rowsChangedSince(c.base.committed) {
+			return concurrentUpdate(c.name, "Another commit changed its rows, and its "+level+" is serializable.")
+		}
 	}
 	return nil
 }
@@ -122,29 +207,4 @@ func (b basis) rewrittenIn(v *version) bool {
 		}
 	}
 	return false
-}
-
-// validateReads checks that the files which the change read are still live, and have lost no more rows.
-func (c *rowChange) validateReads(ctx context.Context, v *version, list *manifest.List) error {
-	if len(c.read) == 0 {
-		return nil
-	}
-	files, err := v.manifests.Files(ctx, list.Data)
-	if err != nil {
-		return err
-	}
-	deletes, err := v.deleteIndex(ctx, list)
-	if err != nil {
-		return err
-	}
-	unchanged := map[string]bool{}
-	for _, f := range files {
-		if then, read := c.read[f.Path]; read && then == fingerprint(deletes.of(f)) {
-			unchanged[f.Path] = true
-		}
-	}
-	if len(unchanged) < len(c.read) {
-		return concurrentUpdate(c.name, "Another commit changed a file that holds the same rows.")
-	}
-	return nil
 }

@@ -68,12 +68,8 @@ func (x *transaction) constrain(ctx context.Context, name catalog.Name, constrai
 	}
 	// No commit to a Remote can require a property to be unchanged, but each requires the snapshot to be.
 	// An empty one so stops the writers that have not seen the constraints.
-	p, v, err := x.editTable(ctx, name)
-	if err != nil {
-		return err
-	}
-	base := basis{schema: v.schema, committed: snapshotID(x.catalog.version(p.old).snapshot)}
-	return x.change(ctx, name, (&rowChange{name: name, operation: table.OpAppend, base: base}).step)
+	empty := &rowChange{name: name, operation: table.OpAppend, base: x.basisOf(x.relations[name])}
+	return x.change(ctx, name, empty.step)
 }
 
 // identifierUpdates show other engines a primary key, as far as Iceberg allows. key is nil for none.

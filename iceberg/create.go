@@ -52,7 +52,10 @@ func (x *transaction) CreateTable(ctx context.Context, definition catalog.TableD
 // stage returns a new table as its catalog will have it.
 func (x *transaction) stage(ctx context.Context, name catalog.Name, wanted table.Metadata, location string) (*pending, error) {
 	remote := x.catalog.remote
-	x.undo = append(x.undo, func(context.Context) { storage.RemoveEmptyFolders(location) })
+	x.undo = append(x.undo, func(context.Context) bool {
+		storage.RemoveEmptyFolders(location)
+		return true
+	})
 	if remote == nil && location == "" {
 		return nil, metastore.ErrNoWarehouse
 	}
@@ -66,9 +69,11 @@ func (x *transaction) stage(ctx context.Context, name catalog.Name, wanted table
 	if staged.Location == "" {
 		return &pending{created: staged.Table, now: staged}, nil
 	}
-	x.undo = append(x.undo, func(ctx context.Context) {
+	x.undo = append(x.undo, func(ctx context.Context) bool {
 		drop := metastore.RelationChange{From: name, Old: staged, Purge: true}
-		_ = remote.Commit(ctx, metastore.Changes{Relations: []metastore.RelationChange{drop}}) // At worst it stays, empty.
+		// At worst it stays, empty.
+		_ = remote.Commit(context.WithoutCancel(ctx), metastore.Changes{Relations: []metastore.RelationChange{drop}})
+		return true
 	})
 	return &pending{from: name, old: staged, now: staged}, nil
 }

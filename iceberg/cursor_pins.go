@@ -47,15 +47,13 @@ func (h *cursorPins) isPinned(folder string) bool {
 	return h.tables[folder] != nil
 }
 
-// after calls remove once nothing holds the table, which may be at once.
-func (h *cursorPins) after(folder string, remove func()) {
+// postpone arranges to call remove once nothing holds the table. If nothing does now, it returns false instead.
+func (h *cursorPins) postpone(folder string, remove func()) bool {
 	h.mu.Lock()
+	defer h.mu.Unlock()
 	held := h.tables[folder]
 	if held != nil {
 		held.waiting = append(held.waiting, remove)
 	}
-	h.mu.Unlock()
-	if held == nil {
-		remove()
-	}
+	return held != nil
 }

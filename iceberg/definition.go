@@ -51,9 +51,10 @@ func newMetadata(definition catalog.TableDefinition, location string) (table.Met
 	if err := checkProperties(properties, properties, schema, location); err != nil {
 		return nil, err
 	}
-	// Other engines then write the table as this one does.
-	if _, set := properties[table.ParquetCompressionKey]; !set {
-		properties[table.ParquetCompressionKey] = "zstd"
+	for key, value := range newTableProperties(version) {
+		if _, set := properties[key]; !set {
+			properties[key] = value
+		}
 	}
 	properties[table.PropertyFormatVersion] = strconv.Itoa(version)
 	spec := partitions.Spec(schema, nil, iceberg.PartitionDataIDStart-1, version)
@@ -62,6 +63,21 @@ func newMetadata(definition catalog.TableDefinition, location string) (table.Met
 		return nil, pgerr.New(pgerr.InvalidTableDefinition, "invalid definition of table %q: %w", definition.Name.Relation, err)
 	}
 	return metadata, nil
+}
+
+// newTableProperties returns those that a table gets unless its definition says otherwise. They are stored, so that
+// other engines write the table as this one does, and so that a table without them keeps Iceberg's defaults.
+func newTableProperties(formatVersion int) map[string]string {
+	properties := map[string]string{
+		table.ParquetCompressionKey:               "zstd",
+		table.MetadataDeleteAfterCommitEnabledKey: "true",
+		catalog.AutoCompact:                       "true",
+	}
+	if formatVersion >= 2 {
+		properties[deleteCommand.modeProperty()] = table.WriteModeMergeOnRead
+		properties[updateCommand.modeProperty()] = table.WriteModeMergeOnRead
+	}
+	return properties
 }
 
 // newSchema returns the schema of a new table, with the field ids that the library would give it.

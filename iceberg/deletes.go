@@ -202,15 +202,6 @@ func (x *deleteIndex) of(f *manifest.File) []*manifest.File {
 	return deletes
 }
 
-// fingerprint tells one list of a table's files from another.
-func fingerprint(files []*manifest.File) string {
-	hash := sha256.New()
-	for _, f := range files {
-		hash.Write(append([]byte(f.Identity()), 0))
-	}
-	return string(hash.Sum(nil))
-}
-
 // stampOf names the contents of a file in a cache.
 func (v *version) stampOf(f *manifest.File) string { return f.Stamp(v.Store.Resolve(f.Path)) }
 

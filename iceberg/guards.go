@@ -18,6 +18,11 @@ type guard struct {
 }
 
 func (x *transaction) Guard(ctx context.Context, name catalog.Name, wanted catalog.Guard) error {
+	if wanted.Exclusive {
+		if err := x.claimToChange(ctx, plain(name)); err != nil {
+			return err
+		}
+	}
 	name, entry, err := x.committedAs(ctx, plain(name))
 	if entry == nil {
 		return err

@@ -25,13 +25,23 @@ type seen struct {
 	// frozenAt is zero unless the transaction is frozen. Only a SQL catalog can give a state.
 	frozenAt time.Time
 	state    *metastore.State
+	// upkeepCommits is how many upkeep had made before the first lookup.
+	upkeepCommits int64
 }
 
 func (x *transaction) Refresh() {
 	x.mu.Lock()
 	defer x.mu.Unlock()
+	x.thaw()
 	clear(x.seen.pinned)
 	x.seen = seen{pinned: x.seen.pinned}
+}
+
+// thaw lets the metadata files of a frozen state go. It is called with x.mu held.
+func (x *transaction) thaw() {
+	if x.seen.state != nil {
+		x.catalog.frozen.remove(x.seen.state)
+	}
 }
 
 func (x *transaction) Freeze(ctx context.Context) (err error) {
@@ -40,9 +50,11 @@ func (x *transaction) Freeze(ctx context.Context) (err error) {
 		if frozen.state, err = x.catalog.sql.ReadState(ctx, nil); err != nil {
 			return err
 		}
+		x.catalog.frozen.add(frozen.state)
 	}
 	x.mu.Lock()
 	defer x.mu.Unlock()
+	x.thaw()
 	x.seen = frozen
 	return nil
 }
@@ -52,7 +64,7 @@ func (x *transaction) entry(ctx context.Context, name catalog.Name) (*metastore.
 	p, changed := x.relations[name]
 	switch {
 	case p != nil:
-		return p.now, nil
+		return p.visible(), nil
 	case changed:
 		return nil, nil
 	}
@@ -64,12 +76,20 @@ func (x *transaction) committed(ctx context.Context, name catalog.Name) (*metast
 	x.mu.Lock()
 	entry, isPinned := x.seen.pinned[name]
 	frozenAt, state := x.seen.frozenAt, x.seen.state
+	if len(x.seen.pinned) == 0 {
+		x.seen.upkeepCommits = x.catalog.claims.commitCount()
+	}
 	x.mu.Unlock()
 	if isPinned {
 		return entry, nil
 	}
 	entry, err := x.catalog.load(ctx, name)
+	if err == nil {
+		x.catalog.noticeVersion(name, entry, false)
+	}
 	if err == nil && !frozenAt.IsZero() {
+		// It will never see a later version, and may yet change this one.
+		x.claim(ctx, name)
 		entry, err = x.catalog.asOf(ctx, name, entry, frozenAt, state)
 	}
 	if err != nil {

@@ -170,7 +170,7 @@ func (v *version) unconfirmed(name catalog.Name, key string) error {
 // storeCorrections adds a table's corrections to the transaction. They are worked out from its first
 // metadata file, which further commits push out of its log.
 func (x *transaction) storeCorrections(ctx context.Context, name catalog.Name) error {
-	_, v, err := x.editTable(ctx, name)
+	_, v, err := x.findTable(ctx, name)
 	if err != nil {
 		return err
 	}

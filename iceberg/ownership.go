@@ -121,8 +121,3 @@ func removeFiles(ctx context.Context, store storage.Store, locations []string) e
 		return store.Remove(ctx, locations[i])
 	})
 }
-
-// discardFiles removes files that were never committed. One that stays costs only space, and VACUUM finds it.
-func discardFiles(ctx context.Context, store storage.Store, locations []string) {
-	_ = removeFiles(ctx, store, locations)
-}

@@ -1,28 +1,23 @@
 package iceberg
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"math"
-	"slices"
-	"strconv"
 	"strings"
 
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
 	"github.com/apache/iceberg-go"
-	"github.com/apache/iceberg-go/puffin"
 	"github.com/apache/iceberg-go/table/dv"
 	"github.com/bits-and-blooms/bitset"
 
 	"github.com/pggateway/pggateway/iceberg/internal/format"
 	"github.com/pggateway/pggateway/iceberg/internal/manifest"
-	"github.com/pggateway/pggateway/iceberg/internal/writer"
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/storage"
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
-	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/data/parquet"
 	"github.com/pggateway/pggateway/internal/data/parquet/scan"
 )
@@ -39,6 +34,10 @@ func (v *version) deletedPositions(ctx context.Context, f *manifest.File, delete
 	for _, d := range deletes {
 		var positions []int64
 		switch {
+		case d.HeldPositions != nil:
+			for position := range roaring64.Values(d.HeldPositions) {
+				gone.Set(uint(position))
+			}
 		case d.Format == iceberg.PuffinFile:
 			positions, err = v.readDeletionVector(ctx, d)
 		case d.Content == iceberg.EntryContentPosDeletes:
@@ -136,86 +135,4 @@ func (v *version) readDeletionVector(ctx context.Context, d *manifest.File) (pos
 		positions = append(positions, int64(position))
 	}
 	return positions, nil
-}
-
-// writePositionDeletes returns a delete file for some rows of one data file.
-func (v *version) writePositionDeletes(
-	ctx context.Context, f *manifest.File, gone *bitset.BitSet, resources catalog.Resources,
-) (*manifest.File, error) {
-	options, err := writer.ParseOptions(
-		map[string]string{"write.metadata.metrics.default": "full", "write.target-file-size-bytes": strconv.Itoa(math.MaxInt)},
-		v.schema,
-	)
-	if err != nil {
-		return nil, err
-	}
-	w := writer.New(
-		ctx,
-		writer.Table{
-			UUID:    v.UUID(),
-			Store:   v.Store,
-			Folder:  v.dataFolder(),
-			Fields:  []parquet.Field{deletedPath, deletedPosition},
-			Options: options,
-		},
-		resources,
-	)
-	defer w.Close()
-	b := vector.NewBatch([]types.Type{types.Text, types.Int8})
-	for positions := range slices.Chunk(slices.Collect(gone.EachSet()), vector.DefaultBatchSize) {
-		b.Len = len(positions)
-		b.Columns[0].Fill(types.Text, f.Path, b.Len)
-		b.Columns[1].Reset(types.Int8, b.Len)
-		for i, position := range positions {
-			b.Columns[1].Ints[i] = int64(position)
-		}
-		if err := w.Append(ctx, b); err != nil {
-			return nil, err
-		}
-	}
-	files, err := w.Finish(ctx)
-	if err != nil {
-		return nil, err
-	}
-	d := files[0]
-	d.Content = iceberg.EntryContentPosDeletes
-	d.SortOrderID = nil
-	d.SetPartition(f.SpecID, f.Partition)
-	return d, nil
-}
-
-// writeDeletionVector returns a vector for all the deleted rows of one data file.
-func (v *version) writeDeletionVector(ctx context.Context, f *manifest.File, gone *bitset.BitSet) (*manifest.File, error) {
-	bitmap := dv.NewRoaringPositionBitmap()
-	for row := range gone.EachSet() {
-		bitmap.Set(uint64(row))
-	}
-	data, err := dv.SerializeDV(bitmap)
-	if err != nil {
-		return nil, err
-	}
-	var out bytes.Buffer
-	w, err := puffin.NewWriter(&out)
-	if err != nil {
-		return nil, err
-	}
-	const inherited = -1
-	blob, err := w.AddBlob(puffin.BlobMetadataInput{Type: puffin.BlobTypeDeletionVector, SnapshotID: inherited, SequenceNumber: inherited,
-		Fields:     []int32{catalog.PositionField},
-		Properties: map[string]string{"referenced-data-file": f.Path, "cardinality": strconv.FormatInt(int64(gone.Count()), 10)}}, data)
-	if err = errors.Join(err, w.Finish()); err != nil {
-		return nil, err
-	}
-	d := &manifest.File{
-		Path:          v.dataFolder() + "/" + format.NewFileID(v.UUID()) + "-deletes.puffin",
-		Format:        iceberg.PuffinFile,
-		Content:       iceberg.EntryContentPosDeletes,
-		Rows:          int64(gone.Count()),
-		Size:          int64(out.Len()),
-		Referenced:    f.Path,
-		ContentOffset: blob.Offset,
-		ContentSize:   blob.Length,
-	}
-	d.SetPartition(f.SpecID, f.Partition)
-	return d, v.Store.WriteFile(ctx, d.Path, out.Bytes())
 }

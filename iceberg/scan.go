@@ -287,7 +287,7 @@ func (s *tableScan) openFile(ctx context.Context, f *manifest.File) (file *scan.
 }
 
 func (v *version) openParquet(ctx context.Context, f *manifest.File) (*scan.File, error) {
-	file := &scan.File{Storage: v.Store.Open(f.Path)}
+	file := &scan.File{Storage: f.Open(v.Store)}
 	handle := file.Storage
 	defer handle.Close()
 	if f.Format != iceberg.ParquetFile {

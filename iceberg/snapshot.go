@@ -21,25 +21,6 @@ import (
 	"github.com/pggateway/pggateway/internal/data/catalog"
 )
 
-// rowChange is files to add to a table and to remove from it, in one snapshot.
-type rowChange struct {
-	name      catalog.Name
-	operation table.Operation
-	added     []*manifest.File
-	// base is the table as it was when they were written.
-	base basis
-	// removed has the Identity of each file that goes. With replace, all do.
-	removed map[string]bool
-	replace bool
-	// read has, for each data file whose rows the change depends on, the fingerprint of its deletes.
-	read map[string]string
-	// onlyAfter, if set, is the snapshot that the table must still be at.
-	onlyAfter *int64
-	// reorganize rewrites all the manifests, in the order of their partitions.
-	reorganize bool
-	summary    map[string]string
-}
-
 // snapshotWriter makes one snapshot of a draft.
 type snapshotWriter struct {
 	*draft
@@ -52,19 +33,32 @@ type snapshotWriter struct {
 	gone []*manifest.File
 }
 
+func newSnapshotID() int64 { return rand.Int64N(1<<63-1) + 1 }
+
+func newSnapshotWriter(d *draft, c *rowChange) *snapshotWriter {
+	w := &snapshotWriter{draft: d, rowChange: c, id: c.shownID, name: format.NewFileID(d.UUID())}
+	if c.shownID == 0 || c.shownAfter != snapshotID(d.snapshot) {
+		w.id = newSnapshotID()
+	}
+	return w
+}
+
 // step writes the change as one snapshot on the draft. A commit calls it again after a conflict.
 func (c *rowChange) step(ctx context.Context, d *draft) ([]table.Update, error) {
-	if err := c.validateIsolation(d); err != nil {
-		return nil, err
-	}
-	list, err := d.manifests.List(ctx, d.snapshot)
-	if err == nil {
-		err = c.validate(ctx, d.version, list)
-	}
+	valid, err := c.validated(ctx, d)
 	if err != nil {
 		return nil, err
 	}
-	w := &snapshotWriter{draft: d, rowChange: c, id: rand.Int64N(1<<63-1) + 1, name: format.NewFileID(d.UUID())}
+	if d.Table.Version() >= 3 {
+		if err := d.stageDeletionVectors(ctx, valid); err != nil {
+			return nil, err
+		}
+	}
+	list, err := d.manifests.List(ctx, d.snapshot)
+	if err != nil {
+		return nil, err
+	}
+	w := newSnapshotWriter(d, valid)
 	if err := w.carryOver(ctx, list); err != nil {
 		return nil, err
 	}
@@ -78,20 +72,24 @@ const (
 	smallManifestFiles = 64
 )
 
-// carryOver lists the manifests that stay as they are, and writes the others and those of the new files.
-func (w *snapshotWriter) carryOver(ctx context.Context, list *manifest.List) (err error) {
-	old := slices.Concat(list.Data, list.Deletes)
-	isSmall := func(m *manifest.Manifest) bool {
-		files, _ := m.Live()
-		return files < min(smallManifestFiles, int64(w.filesPerManifest(nil)/2))
-	}
-	small := 0
-	for _, m := range old {
-		if isSmall(m) {
+func (v *version) isSmall(m *manifest.Manifest) bool {
+	files, _ := m.Live()
+	return files < min(smallManifestFiles, int64(v.filesPerManifest(nil)/2))
+}
+
+func (v *version) countSmall(manifests []*manifest.Manifest) (small int) {
+	for _, m := range manifests {
+		if v.isSmall(m) {
 			small++
 		}
 	}
-	merging := small >= w.properties.GetInt("commit.manifest.min-count-to-merge", 100) &&
+	return small
+}
+
+// carryOver lists the manifests that stay as they are, and writes the others and those of the new files.
+func (w *snapshotWriter) carryOver(ctx context.Context, list *manifest.List) (err error) {
+	old := slices.Concat(list.Data, list.Deletes)
+	merging := w.countSmall(old) >= w.properties.GetInt("commit.manifest.min-count-to-merge", 100) &&
 		w.properties.GetBool("commit.manifest-merge.enabled", true)
 	if len(w.removed) > 0 || w.replace || w.reorganize {
 		if _, err := w.manifests.ReadAll(ctx, old); err != nil {
@@ -100,7 +98,7 @@ func (w *snapshotWriter) carryOver(ctx context.Context, list *manifest.List) (er
 	}
 	var changes []manifest.Change
 	for _, m := range old {
-		rewrite := w.replace || w.reorganize || merging && isSmall(m)
+		rewrite := w.replace || w.reorganize || merging && w.isSmall(m)
 		var entries *manifest.Entries
 		if rewrite || len(w.removed) > 0 {
 			if entries, err = w.manifests.Read(ctx, m); err != nil {
@@ -142,13 +140,13 @@ func (c *rowChange) removes(f *manifest.File) bool {
 
 // filesPerManifest returns how many entries fill a manifest of the table's target size, if all are about as large as
 // that of f.
-func (d *draft) filesPerManifest(f *manifest.File) int {
+func (v *version) filesPerManifest(f *manifest.File) int {
 	const entryBytes, columnBytes = 48, 12
-	columns := len(d.schema.Fields)
+	columns := len(v.schema.Fields)
 	if f != nil {
 		columns = len(f.Columns)
 	}
-	return min(max(d.properties.GetInt("commit.manifest.target-size-bytes", 8<<20)/(entryBytes+columnBytes*columns), 1), maxManifestFiles)
+	return min(max(v.properties.GetInt("commit.manifest.target-size-bytes", 8<<20)/(entryBytes+columnBytes*columns), 1), maxManifestFiles)
 }
 
 // writeManifests writes files in the order of their partitions. Those that are removed go apart, in
@@ -188,13 +186,35 @@ func (w *snapshotWriter) writeManifests(changes []manifest.Change) error {
 	return nil
 }
 
-func (w *snapshotWriter) finish() ([]table.Update, error) {
+func (w *snapshotWriter) listName() string { return fmt.Sprintf("snap-%d-1-%s.avro", w.id, w.name) }
+
+// describe returns the snapshot. It has given no rows their ids yet.
+func (w *snapshotWriter) describe() *table.Snapshot {
 	m := w.Table
-	s := &table.Snapshot{SnapshotID: w.id, TimestampMs: max(time.Now().UnixMilli(), m.LastUpdatedMillis()), SchemaID: new(w.schema.Source.ID),
-		Summary: &table.Summary{Operation: w.operation, Properties: w.summarize()}}
+	s := &table.Snapshot{
+		SnapshotID:   w.id,
+		TimestampMs:  max(time.Now().UnixMilli(), m.LastUpdatedMillis()),
+		SchemaID:     new(w.schema.Source.ID),
+		ManifestList: w.metadataLocation(w.listName()),
+		Summary:      &table.Summary{Operation: w.operation, Properties: w.summarize()},
+	}
 	if w.snapshot != nil {
 		s.ParentSnapshotID = new(w.snapshot.SnapshotID)
 	}
+	if m.Version() >= 2 {
+		s.SequenceNumber = m.LastSequenceNumber() + 1
+	}
+	if m.Version() >= 3 {
+		s.FirstRowID = new(m.NextRowID())
+		s.AddedRows = new(int64(0))
+	}
+	return s
+}
+
+// finish stages the manifest list, and returns the updates that make the snapshot current.
+func (w *snapshotWriter) finish() ([]table.Update, error) {
+	m := w.Table
+	s := w.describe()
 	var (
 		out  bytes.Buffer
 		list *iceberg.ManifestListWriter
@@ -204,10 +224,8 @@ func (w *snapshotWriter) finish() ([]table.Update, error) {
 	case 1:
 		list, err = iceberg.NewManifestListWriterV1(&out, w.id, s.ParentSnapshotID)
 	case 2:
-		s.SequenceNumber = m.LastSequenceNumber() + 1
 		list, err = iceberg.NewManifestListWriterV2(&out, w.id, s.SequenceNumber, s.ParentSnapshotID)
 	default:
-		s.SequenceNumber, s.FirstRowID = m.LastSequenceNumber()+1, new(m.NextRowID())
 		list, err = iceberg.NewManifestListWriterV3(&out, w.id, s.SequenceNumber, m.NextRowID(), s.ParentSnapshotID)
 	}
 	if err == nil {
@@ -219,15 +237,19 @@ func (w *snapshotWriter) finish() ([]table.Update, error) {
 	if s.FirstRowID != nil {
 		s.AddedRows = new(*list.NextRowID() - *s.FirstRowID)
 	}
-	s.ManifestList = w.stage(fmt.Sprintf("snap-%d-1-%s.avro", w.id, w.name), out.Bytes())
+	w.stage(w.listName(), out.Bytes())
+	return w.updates(s), nil
+}
+
+func (w *snapshotWriter) updates(s *table.Snapshot) []table.Update {
 	var ref table.SnapshotRef
-	for name, r := range m.Refs() {
+	for name, r := range w.Table.Refs() {
 		if name == table.MainBranch {
 			ref = r
 		}
 	}
 	return []table.Update{table.NewAddSnapshotUpdate(s), table.NewSetSnapshotRefUpdate(table.MainBranch, w.id, table.BranchRef,
-		format.ValueOr(ref.MaxRefAgeMs, 0), format.ValueOr(ref.MaxSnapshotAgeMs, 0), format.ValueOr(ref.MinSnapshotsToKeep, 0))}, nil
+		format.ValueOr(ref.MaxRefAgeMs, 0), format.ValueOr(ref.MaxSnapshotAgeMs, 0), format.ValueOr(ref.MinSnapshotsToKeep, 0))}
 }
 
 // The counts of a snapshot's summary that are read back.

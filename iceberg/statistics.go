@@ -224,8 +224,13 @@ func (t *snapshotTable) encodeStatistics(
 
 func (x *transaction) SetStatistics(ctx context.Context, stored catalog.Stored, statistics *catalog.Statistics) error {
 	t := stored.(*snapshotTable)
-	if _, _, err := x.editTable(ctx, plain(t.name)); err != nil || t.snapshot == nil || len(statistics.Sketches) == 0 {
+	_, v, err := x.editTable(ctx, plain(t.name))
+	if err != nil || t.snapshot == nil || len(statistics.Sketches) == 0 {
 		return err
+	}
+	// If the table was a preview, its rows now lie in other files.
+	if snapshotID(v.snapshot) == t.snapshot.SnapshotID {
+		t = v.table(t.name)
 	}
 	// The sample holds rows of the table.
 	if err := t.requirePlainFiles(); err != nil {

@@ -36,12 +36,17 @@ func (d *draft) stage(name string, data []byte) string {
 
 func (v *version) metadataLocation(name string) string { return v.folder() + "/metadata/" + name }
 
-// apply makes a step on a copy of a pending table.
-func (x *transaction) apply(ctx context.Context, p *pending, s step) error {
+func (x *transaction) newDraft(p *pending) *draft {
 	d := &draft{version: x.catalog.version(p.now), files: map[string][]byte{}, exclusive: x.guards[p.from].exclusive}
 	if p.old != nil {
 		d.committed = x.catalog.version(p.old)
 	}
+	return d
+}
+
+// apply makes a step on a copy of a pending table that holds no change.
+func (x *transaction) apply(ctx context.Context, p *pending, s step) error {
+	d := x.newDraft(p)
 	updates, err := s(ctx, d)
 	if err != nil {
 		return err
@@ -56,7 +61,6 @@ func (x *transaction) apply(ctx context.Context, p *pending, s step) error {
 	}
 	p.steps = append(slices.Clip(p.steps), s)
 	p.scratch = slices.Clip(p.scratch)
-	p.lastAppend = nil
 	for _, location := range locations {
 		p.scratch = append(p.scratch, d.Store.Resolve(location))
 	}
@@ -64,27 +68,39 @@ func (x *transaction) apply(ctx context.Context, p *pending, s step) error {
 		return nil
 	}
 	// Only a committed entry has a location, which goes into the log of earlier metadata files.
-	metadata, err := table.UpdateTableMetadata(d.Table, updates, p.now.Location)
+	metadata, err := metastore.Update(d.Table, updates, p.now.Location)
 	if err != nil {
-		return pgerr.New(pgerr.InvalidTableDefinition, "the table cannot be changed so: %w", err)
+		return errCannotChange(err)
 	}
 	p.now, p.updates = &metastore.Entry{Table: metadata, Store: d.Store}, slices.Concat(p.updates, updates)
 	return nil
 }
 
+func errCannotChange(cause error) error {
+	return pgerr.New(pgerr.InvalidTableDefinition, "the table cannot be changed so: %w", cause)
+}
+
 // change applies a step to the table of a plain name.
 func (x *transaction) change(ctx context.Context, name catalog.Name, s step) error {
-	p, v, err := x.editTable(ctx, name)
-	if err == nil && len(p.steps) == 0 {
-		err = v.requireExactDefaults(name)
-	}
-	if err == nil {
-		err = x.apply(ctx, p, s)
-	}
+	p, _, err := x.editTable(ctx, name)
 	if err != nil {
 		return err
 	}
-	if x.catalog.remote != nil && x.relations[name] == nil && len(x.relations) > 0 {
+	if err := x.apply(ctx, p, s); err != nil {
+		return err
+	}
+	return x.putTable(name, p)
+}
+
+// putTable is put for a table that has been changed. It refuses a change that could not be committed.
+func (x *transaction) putTable(name catalog.Name, p *pending) error {
+	before := x.relations[name]
+	if p.old != nil && (before == nil || before.visible() == before.old) {
+		if err := x.catalog.version(p.old).requireExactDefaults(name); err != nil {
+			return err
+		}
+	}
+	if x.catalog.remote != nil && before == nil && len(x.relations) > 0 {
 		return metastore.ErrOneRelation
 	}
 	x.put(name, p)

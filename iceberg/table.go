@@ -181,7 +181,12 @@ func (t *snapshotTable) AppendedSince(ctx context.Context, since int64) (catalog
 	}
 	appended := newTable(t.version, t.name, t.snapshot, t.schema)
 	appended.identity += "/since/" + strconv.FormatInt(since, 10)
-	appended.appended, appended.info.ReadOnly = manifest.NewList(appended.identity, manifests), true
+	key := appended.identity
+	if t.snapshot != nil {
+		key += t.snapshot.ManifestList // A preview and the snapshot that it becomes differ only in this.
+	}
+	appended.appended = manifest.NewList(key, manifests)
+	appended.info.ReadOnly = true
 	return appended, nil
 }
 

@@ -1,7 +1,9 @@
 package iceberg
 
 import (
+	"cmp"
 	"context"
+	"iter"
 	"maps"
 	"path"
 	"slices"
@@ -16,16 +18,20 @@ import (
 )
 
 // transaction implements catalog.Transaction. Each change is applied at once to a private copy of
-// the table's metadata, and kept as a step to apply again should someone else commit first.
+// the table's metadata, and kept as a step to apply again should someone else commit first. Changes
+// to rows are first gathered in memory, as held_change.go describes.
 type transaction struct {
 	catalog *Catalog
 
-	// mu protects seen and reads, which lookups on any goroutine add to.
+	// mu protects seen, reads and claimed, which lookups on any goroutine add to.
 	mu   sync.Mutex
 	seen seen
 	// reads has the version of each table that is guarded as Read.
 	reads map[catalog.Name]*metastore.Entry
+	// claimed has the tables that upkeep must leave alone.
+	claimed map[catalog.Name]bool
 	changes
+	ledger ledger
 
 	// turn is set while this process's other commits to some tables wait for this transaction.
 	turn *turn
@@ -47,9 +53,23 @@ type changes struct {
 	files []string
 	// obsolete removes what the transaction has written and then replaced, once it has committed.
 	// Until then a savepoint or a cursor may need it.
-	obsolete []func(context.Context)
+	obsolete []removal
 	// undo removes, last first, what the changes have left outside the catalog.
-	undo []func(context.Context)
+	undo []removal
+}
+
+// removal removes what nothing refers to. It returns false if it has stopped waiting, as storage.Store.Discard does.
+type removal func(ctx context.Context) (finished bool)
+
+// runRemovals runs removals in order, even if ctx has ended. Once one has stopped waiting, it waits for no other.
+func runRemovals(ctx context.Context, removals iter.Seq2[int, removal]) {
+	ctx, stopWaiting := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopWaiting()
+	for _, remove := range removals {
+		if !remove(ctx) {
+			stopWaiting()
+		}
+	}
 }
 
 // pending is a relation that a transaction has changed. It is never modified.
@@ -65,9 +85,13 @@ type pending struct {
 	updates []table.Update
 	// scratch is the files that applying the steps wrote.
 	scratch []string
-	// lastAppend is set if the last step was a plain append.
-	lastAppend *lastAppend
+	// held, if set, is a change to the rows that follows the steps, and preview is now with that change.
+	held    *rowChange
+	preview *metastore.Entry
 }
+
+// visible returns the version that the transaction reads.
+func (p *pending) visible() *metastore.Entry { return cmp.Or(p.preview, p.now) }
 
 // plain drops the database from a name.
 func plain(name catalog.Name) catalog.Name {
@@ -111,8 +135,16 @@ func (x *transaction) edit(ctx context.Context, name catalog.Name) (*pending, er
 	return nil, pgerr.New(pgerr.UndefinedTable, "relation %q does not exist", name)
 }
 
-// editTable is edit for a relation that must be a table.
+// editTable is findTable for a change that is a step. It first settles any change that is held.
 func (x *transaction) editTable(ctx context.Context, name catalog.Name) (*pending, *version, error) {
+	if err := x.settle(ctx, name); err != nil {
+		return nil, nil, err
+	}
+	return x.findTable(ctx, name)
+}
+
+// findTable is edit for a relation that must be a table. It also returns the version that the transaction reads.
+func (x *transaction) findTable(ctx context.Context, name catalog.Name) (*pending, *version, error) {
 	p, err := x.edit(ctx, name)
 	if err != nil {
 		return nil, nil, err
@@ -120,7 +152,7 @@ func (x *transaction) editTable(ctx context.Context, name catalog.Name) (*pendin
 	if p.now.Table == nil {
 		return nil, nil, pgerr.New(pgerr.WrongObjectType, "%q is not a table", name.Relation)
 	}
-	return p, x.catalog.version(p.now), requireOwnCopy(name, p.now)
+	return p, x.catalog.version(p.visible()), requireOwnCopy(name, p.now)
 }
 
 // requireOwnCopy keeps a copied warehouse from writing into the original.
@@ -206,22 +238,25 @@ func (x *transaction) Rollback(ctx context.Context) {
 // reset leaves the transaction as if new, and removes nothing.
 func (x *transaction) reset() {
 	x.changes = changes{}
+	x.ledger.close()
 	x.endTurn()
 	x.Refresh()
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	x.reads = nil
+	x.endClaims()
 }
 
 func (x *transaction) revert(ctx context.Context, to changes) {
-	for i := len(x.undo) - 1; i >= len(to.undo); i-- {
-		x.undo[i](context.WithoutCancel(ctx))
-	}
+	runRemovals(ctx, slices.Backward(x.undo[len(to.undo):]))
 	x.changes = to
 }
 
 // keep gives the transaction new files, to make durable if it commits and to remove if not.
 func (x *transaction) keep(entry *metastore.Entry, locations ...string) {
+	if len(locations) == 0 {
+		return
+	}
 	x.files = slices.Clip(x.files)
 	for _, location := range locations {
 		x.files = append(x.files, entry.Store.Resolve(location))
@@ -231,13 +266,18 @@ func (x *transaction) keep(entry *metastore.Entry, locations ...string) {
 
 // onRollback arranges for files to be removed unless the transaction commits.
 func (x *transaction) onRollback(entry *metastore.Entry, locations []string) {
-	x.undo = append(x.undo, func(ctx context.Context) { discardFiles(ctx, entry.Store, locations) })
+	store := entry.Store // The entry itself would keep a whole version of the table in memory.
+	x.undo = append(x.undo, func(ctx context.Context) bool { return store.Discard(ctx, locations) })
 }
 
 // onCommit arranges for a table's files to be removed once the transaction has committed.
 func (x *transaction) onCommit(v *version, locations []string) {
+	if len(locations) == 0 {
+		return
+	}
 	store, folder := v.Store, v.folder()
-	x.obsolete = append(slices.Clip(x.obsolete), func(ctx context.Context) {
-		x.catalog.cursorPins.after(folder, func() { discardFiles(ctx, store, locations) })
+	x.obsolete = append(slices.Clip(x.obsolete), func(ctx context.Context) bool {
+		postponed := x.catalog.cursorPins.postpone(folder, func() { store.Discard(context.WithoutCancel(ctx), locations) })
+		return postponed || store.Discard(ctx, locations)
 	})
 }

@@ -2,23 +2,18 @@ package iceberg
 
 import (
 	"context"
+	"crypto/rand"
 	"maps"
 	"slices"
 	"strings"
 	"sync"
 
-	"github.com/apache/iceberg-go"
-	"github.com/apache/iceberg-go/table"
 	"github.com/bits-and-blooms/bitset"
 
-	"github.com/pggateway/pggateway/iceberg/internal/format"
 	"github.com/pggateway/pggateway/iceberg/internal/manifest"
 	"github.com/pggateway/pggateway/iceberg/internal/writer"
 	"github.com/pggateway/pggateway/internal/base/pgerr"
-	"github.com/pggateway/pggateway/internal/base/scheduler"
-	"github.com/pggateway/pggateway/internal/base/storage"
 	"github.com/pggateway/pggateway/internal/base/vector"
-	"github.com/pggateway/pggateway/internal/compute/expr"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/data/parquet"
 )
@@ -26,85 +21,69 @@ import (
 // tableWriter implements catalog.Writer.
 type tableWriter struct {
 	transaction *transaction
-	table       *snapshotTable
-	options     catalog.WriteOptions
-	base        basis
+	// pending is a copy of what the transaction had of the table when the write began, and table is what it saw.
+	pending *pending
+	table   *snapshotTable
+	options catalog.WriteOptions
 	// fields are those of the new files, and sources says which column of a batch each comes from, or -1.
 	fields  []parquet.Field
 	sources []int
 	rows    *writer.Writer
-
-	// onlyAppends marks a plain INSERT, and absorbs is the earlier one whose rows it has taken over.
-	onlyAppends bool
-	absorbs     *lastAppend
+	// fileBytes is the size that the table wants its files to have.
+	fileBytes int64
 
 	mu   sync.Mutex
 	gone map[string]*bitset.BitSet
 }
 
-func (v *version) folder() string { return strings.TrimSuffix(v.Table.Location(), "/") }
-
-// containsPath reports whether a location lies under the table's own, once links are followed.
-func (v *version) containsPath(location string) bool {
-	return storage.Within(v.Store.Resolve(location), v.Store.Resolve(v.folder()))
-}
-
-// dataPaths are the properties that move a table's files.
-var dataPaths = []string{"write.data.path", "write.folder-storage.path", "write.object-storage.path"}
-
-const (
-	metadataPath  = "write.metadata.path"
-	encryptionKey = "encryption.key-id"
-)
-
-func isUsualMetadataPath(path, location string) bool {
-	return strings.TrimSuffix(path, "/") == strings.TrimSuffix(location, "/")+"/metadata"
-}
-
-func (v *version) dataFolder() string {
-	for _, key := range dataPaths {
-		if path := v.properties[key]; path != "" && v.containsPath(path) {
-			return strings.TrimSuffix(path, "/")
-		}
-	}
-	return v.folder() + "/data"
-}
-
-// requirePlainFiles refuses a table whose properties ask for files that are encrypted, or that lie in a
-// place to which we do not write.
-func (v *version) requirePlainFiles() error {
-	if v.properties[encryptionKey] != "" {
-		return pgerr.Unsupported("writing to an encrypted table").WithDetail("It has the property %q.", encryptionKey)
-	}
-	for _, key := range append([]string{metadataPath}, dataPaths...) {
-		path := v.properties[key]
-		if path != "" && (!v.containsPath(path) || key == metadataPath && !isUsualMetadataPath(path, v.folder())) {
-			return pgerr.Unsupported("writing to a table whose property %q is %q", key, path).
-				WithDetail("Data files are written within the table's location, and metadata to its folder \"metadata\".").
-				WithHint("Remove the property: ALTER TABLE ... RESET (%q).", key)
-		}
-	}
-	return nil
-}
-
 func (x *transaction) Write(ctx context.Context, name catalog.Name, options catalog.WriteOptions) (catalog.Writer, error) {
+	name = plain(name)
 	if options.Truncate {
 		if err := x.Guard(ctx, name, catalog.Guard{Exclusive: true}); err != nil {
 			return nil, err
 		}
 	}
-	w, err := x.newWriter(ctx, name, options)
+	if options.Columns != nil || options.Exclusive {
+		if err := x.claimToChange(ctx, name); err != nil {
+			return nil, err
+		}
+	}
+	x.ledger.resources = options.Resources
+	holdBytes := holdLimit(options.Memory) / 2
+	if needsOwnSnapshot(options) {
+		holdBytes = 0
+		if err := x.settle(ctx, name); err != nil {
+			return nil, err
+		}
+	}
+	w, err := x.newWriter(ctx, name, options, holdBytes)
 	if err != nil {
 		return nil, err
 	}
 	return w, nil
 }
 
-func (x *transaction) newWriter(ctx context.Context, name catalog.Name, options catalog.WriteOptions) (*tableWriter, error) {
-	if err := x.storeCorrections(ctx, plain(name)); err != nil {
+// needsOwnSnapshot reports whether a write cannot be one change with those before and after it.
+func needsOwnSnapshot(options catalog.WriteOptions) bool {
+	return options.Truncate || options.Replace || options.Exclusive || options.Summary != nil
+}
+
+// copying returns the options of a writer that takes no rows but those that it copies.
+func copying(resources catalog.Resources) catalog.WriteOptions {
+	return catalog.WriteOptions{Resources: resources, Columns: []int{}}
+}
+
+// newWriter returns a writer that keeps up to holdBytes of small files in memory. The name is plain.
+func (x *transaction) newWriter(
+	ctx context.Context,
+	name catalog.Name,
+	options catalog.WriteOptions,
+	holdBytes int64,
+) (*tableWriter, error) {
+	if err := x.storeCorrections(ctx, name); err != nil {
 		return nil, err
 	}
-	p, v, err := x.editTable(ctx, plain(name))
+	p, v, err := x.findTable(ctx, name)
 	if err != nil {
 		return nil, err
 	}
@@ -118,17 +97,12 @@ func (x *transaction) newWriter(ctx context.Context, name catalog.Name, options 
 			return nil, column.BadType
 		}
 	}
-	onlyAppends := options.Columns == nil && !options.Truncate && !options.Replace && !options.Exclusive && options.Summary == nil
 	if options.Columns == nil {
 		for i := range t.schema.Fields {
 			options.Columns = append(options.Columns, i)
 		}
 	}
-	w := &tableWriter{transaction: x, table: t, options: options, onlyAppends: onlyAppends, gone: map[string]*bitset.BitSet{}}
-	w.base.schema, w.base.types = t.schema, v.describeTypes(t.schema)
-	if p.old != nil {
-		w.base.committed = snapshotID(x.catalog.version(p.old).snapshot)
-	}
+	w := &tableWriter{transaction: x, pending: p, table: t, options: options, gone: map[string]*bitset.BitSet{}}
 	// A change that appends nothing deletes, and the rows that it copies keep their ids.
 	carriesLineage := len(options.Columns) == 0 ||
 		slices.ContainsFunc(options.Columns, func(i int) bool { return t.columns[i].FieldID == catalog.RowIDField })
@@ -144,11 +118,9 @@ func (x *transaction) newWriter(ctx context.Context, name catalog.Name, options 
 	if err != nil {
 		return nil, err
 	}
+	target.HoldBytes = holdBytes
+	w.fileBytes = target.Options.FileBytes
 	w.rows = writer.New(ctx, target, options.Resources)
-	if err := w.absorb(ctx, p.lastAppend); err != nil {
-		w.Close()
-		return nil, err
-	}
 	return w, nil
 }
 
@@ -163,67 +135,6 @@ func (t *snapshotTable) storedColumns(lineage bool) (positions []int) {
 		}
 	}
 	return positions
-}
-
-// target describes the files that the table takes.
-func (v *version) target(fields []parquet.Field) (target writer.Table, err error) {
-	if stored := strings.ToLower(v.properties["write.format.default"]); stored != "" && stored != "parquet" {
-		return target, pgerr.Unsupported("writing %s files", strings.ToUpper(stored)).
-			WithHint(`Set the table's "write.format.default" to parquet.`)
-	}
-	if err := v.requirePlainFiles(); err != nil {
-		return target, err
-	}
-	if !v.containsPath(v.dataFolder()) || !v.containsPath(v.metadataLocation("")) {
-		return target, pgerr.New(pgerr.InsufficientPrivilege, "a symbolic link leads out of the table's location %q", v.folder())
-	}
-	layout, err := v.sortLayout()
-	if err != nil {
-		return target, err
-	}
-	target = writer.Table{
-		UUID:        v.UUID(),
-		Store:       v.Store,
-		Folder:      v.dataFolder(),
-		Fields:      fields,
-		SpecID:      v.spec().ID(),
-		SortOrderID: v.Table.DefaultSortOrder(),
-		ZOrder:      layout.ZOrder,
-	}
-	if target.Options, err = writer.ParseOptions(v.properties, v.schema); err != nil {
-		return target, err
-	}
-	key := func(sourceID int, transform iceberg.Transform) (writer.Key, bool) {
-		field, column, path := v.schema.Find(sourceID)
-		if field == nil && transform.String() == format.Void {
-			return writer.Key{Transform: format.NewTransform(transform, &fields[0])}, true
-		}
-		if field == nil {
-			return writer.Key{}, false
-		}
-		k := writer.Key{Transform: format.NewTransform(transform, format.Member(&fields[column], path)), Column: column, Path: path}
-		return k, k.Known()
-	}
-	for _, field := range v.spec().Fields() {
-		k, known := key(field.SourceID(), field.Transform)
-		if !known {
-			return target, pgerr.Unsupported("writing the partition field %q, of transform %s,", field.Name, field.Transform)
-		}
-		k.Field = field.Name
-		target.Partition = append(target.Partition, k)
-	}
-	for _, term := range layout.Terms {
-		k, known := key(term.SourceID, term.Transform)
-		if !known {
-			target.SortOrderID = table.UnsortedSortOrderID
-			target.ZOrder = target.ZOrder && len(target.Sort) > 0
-			break
-		}
-		k.Descending = term.Descending
-		k.NullsFirst = term.NullsFirst
-		target.Sort = append(target.Sort, k)
-	}
-	return target, nil
 }
 
 func (w *tableWriter) Append(ctx context.Context, b *vector.Batch) error {
@@ -277,47 +188,69 @@ func (w *tableWriter) Delete(files, positions *vector.Vector, fresh []uint32) []
 func (w *tableWriter) Close() { w.rows.Close() }
 
 func (w *tableWriter) Finish(ctx context.Context) error {
-	change := w.newChange(table.OpAppend)
-	if len(w.gone) > 0 && w.absorbs != nil {
-		return pgerr.New(pgerr.InternalError, "a change that deletes rows must list its columns")
+	x, name := w.transaction, plain(w.table.name)
+	if p := x.relations[name]; p != nil && p.visible() != w.table.Entry {
+		return concurrentUpdate(name, "The transaction changed it while it was being written to.")
 	}
-	if len(w.gone) > 0 {
-		if err := w.removeRows(ctx, change); err != nil {
-			return err
-		}
+	if err := w.addChange(ctx); err != nil {
+		return err
+	}
+	hadRoom, err := x.ledger.balance()
+	if err != nil || hadRoom {
+		return err
+	}
+	return x.settleAll(ctx)
+}
+
+// addChange adds what was written and deleted to the transaction.
+func (w *tableWriter) addChange(ctx context.Context) error {
+	x, name := w.transaction, plain(w.table.name)
+	change := w.newChange()
+	if held := w.pending.held; held != nil {
+		change = held.clone()
+		change.shownID = 0
+	}
+	if err := w.deleteRows(ctx, change); err != nil {
+		return err
 	}
 	if w.options.Truncate {
 		if err := w.removeAll(ctx, change); err != nil {
 			return err
 		}
 	}
-	written, err := w.finishFiles(ctx, change)
-	// Truncating an empty table is a commit too: it must stop the writes that others have pending.
-	removes := len(change.read) > 0 || w.options.Replace || w.options.Truncate
-	switch {
-	case err != nil:
-		return err
-	case len(written) > 0 && removes:
-		change.operation = table.OpOverwrite
-	case removes:
-		change.operation = table.OpDelete
-	case len(written) == 0 && w.options.Summary == nil:
-		return nil
-	case w.onlyAppends:
-		return w.finishAppend(ctx, change)
+	if needsOwnSnapshot(w.options) || w.rewritesMuch(change) {
+		return w.store(ctx, change)
 	}
-	return w.transaction.change(ctx, change.name, change.step)
+	earlier := len(change.added)
+	if err := w.finishFiles(ctx, change); err != nil || len(change.added) == earlier && len(w.gone) == 0 {
+		return err
+	}
+	if err := x.hold(ctx, name, w.pending, change); err != nil {
+		return err
+	}
+	if change.outgrows(holdLimit(w.options.Memory)) {
+		return x.settle(ctx, name)
+	}
+	return x.mergeHeld(ctx, name, w.options.Resources, w.fileBytes)
 }
 
-func (w *tableWriter) newChange(operation table.Operation) *rowChange {
+// rewritesMuch reports whether a change has more to copy than should be left for the commit, for which others wait.
+func (w *tableWriter) rewritesMuch(change *rowChange) bool {
+	var bytes int64
+	for _, edit := range change.edits {
+		bytes += edit.file.Size
+	}
+	return change.rewritesFiles(w.table.version) && bytes > holdLimit(w.options.Memory)/8
+}
+
+func (w *tableWriter) newChange() *rowChange {
 	change := &rowChange{
-		name:      plain(w.table.name),
-		operation: operation,
-		base:      w.base,
-		replace:   w.options.Replace,
-		summary:   maps.Clone(w.options.Summary),
-		removed:   map[string]bool{},
-		read:      map[string]string{},
+		name:    plain(w.table.name),
+		base:    w.transaction.basisOf(w.pending),
+		replace: w.options.Replace,
+		summary: maps.Clone(w.options.Summary),
+		removed: map[string]bool{},
+		edits:   map[string]fileEdit{},
 	}
 	if w.options.Exclusive {
 		change.onlyAfter = new(snapshotID(w.table.snapshot))
@@ -325,19 +258,19 @@ func (w *tableWriter) newChange(operation table.Operation) *rowChange {
 	return change
 }
 
-func (w *tableWriter) finishFiles(ctx context.Context, change *rowChange) ([]*manifest.File, error) {
+func (w *tableWriter) finishFiles(ctx context.Context, change *rowChange) error {
 	written, err := w.rows.Finish(ctx)
 	w.add(change, written...)
-	return written, err
+	return err
 }
 
 // add gives new files to a change and to the transaction.
 func (w *tableWriter) add(change *rowChange, files ...*manifest.File) {
-	paths := make([]string, len(files))
-	for i, f := range files {
-		paths[i] = f.Path
+	for _, f := range files {
+		f.Sequence = heldSequence
+		track(&w.transaction.ledger, f, f.Memory())
 	}
-	w.transaction.keep(w.table.Entry, paths...)
+	w.transaction.keep(w.table.Entry, manifest.StoredPaths(files)...)
 	change.added = append(change.added, files...)
 }
 
@@ -348,7 +281,7 @@ func (w *tableWriter) removeAll(ctx context.Context, change *rowChange) error {
 		return err
 	}
 	for _, f := range files {
-		change.removed[f.Path], change.read[f.Path] = true, fingerprint(deletes.of(f))
+		change.removeFile(f, deletes.of(f))
 	}
 	if deletes != nil {
 		for _, d := range deletes.all {
@@ -358,64 +291,45 @@ func (w *tableWriter) removeAll(ctx context.Context, change *rowChange) error {
 	return nil
 }
 
-// removeRows drops the files that lose all their rows. It writes the others again, or where the table
-// asks for that, writes their deleted positions.
-func (w *tableWriter) removeRows(ctx context.Context, change *rowChange) error {
-	t := w.table
-	files, deletes, err := t.liveFiles(ctx)
+// deleteRows adds the rows that the writer has deleted to a change's edits.
+func (w *tableWriter) deleteRows(ctx context.Context, change *rowChange) error {
+	if len(w.gone) == 0 {
+		return nil
+	}
+	by := deleteCommand
+	if len(w.options.Columns) > 0 {
+		by = updateCommand
+	}
+	if !slices.Contains(change.commands, by) {
+		change.commands = append(change.commands, by)
+	}
+	files, deletes, err := w.table.liveFiles(ctx)
 	if err != nil {
 		return err
 	}
-	mode := "write.delete.mode"
-	if len(w.options.Columns) > 0 {
-		mode = "write.update.mode"
-	}
-	var survivors []*manifest.File
-	for _, f := range files {
-		gone := w.gone[f.Path]
-		if gone == nil {
-			continue
-		}
-		change.read[f.Path] = fingerprint(deletes.of(f))
-		switch {
-		case int64(gone.Count()) == f.Rows:
-			change.removed[f.Path] = true
-		case t.Table.Version() == 1 || t.properties[mode] != "merge-on-read":
-			change.removed[f.Path] = true
-			survivors = append(survivors, f)
-		default:
-			if err := w.markDeleted(ctx, change, f, gone, deletes.of(f)); err != nil {
-				return err
-			}
-		}
-	}
-	if len(change.read) < len(w.gone) {
+	files = slices.DeleteFunc(files, func(f *manifest.File) bool { return w.gone[f.Path] == nil })
+	if len(files) < len(w.gone) {
 		return concurrentUpdate(change.name, "A file that holds the rows is no longer part of it.")
 	}
-	return w.copyRows(ctx, survivors)
-}
-
-func (w *tableWriter) markDeleted(
-	ctx context.Context, change *rowChange, f *manifest.File, gone *bitset.BitSet, earlier []*manifest.File,
-) (err error) {
-	var d *manifest.File
-	if t := w.table; t.Table.Version() == 2 {
-		d, err = t.writePositionDeletes(ctx, f, gone, w.options.Resources)
-	} else {
-		var before *bitset.BitSet
-		if before, err = t.deletedPositions(ctx, f, earlier); err == nil {
-			d, err = t.writeDeletionVector(ctx, f, before.Union(gone))
+	var emptied []*manifest.File
+	for _, f := range files {
+		gone := compress(w.gone[f.Path])
+		edit, isKnown := change.edits[f.Path]
+		if isKnown {
+			gone.Or(edit.gone)
+		} else {
+			edit = fileEdit{file: f, deletes: deletes.of(f)}
 		}
-		for _, old := range earlier {
-			if referencedFile(old) != "" {
-				change.removed[old.Identity()] = true
-			}
+		edit.gone = gone
+		edit.goneID = rand.Text()
+		change.edits[f.Path] = edit
+		track(&w.transaction.ledger, gone, int64(gone.GetSizeInBytes()))
+		if f.Held != nil && int64(gone.GetCardinality()) == f.Rows {
+			emptied = append(emptied, f)
 		}
 	}
-	if err == nil {
-		w.add(change, d)
-	}
-	return err
+	change.withdraw(emptied)
+	return nil
 }
 
 func (t *snapshotTable) liveFiles(ctx context.Context) (files []*manifest.File, deletes *deleteIndex, err error) {
@@ -428,28 +342,4 @@ func (t *snapshotTable) liveFiles(ctx context.Context) (files []*manifest.File, 
 	}
 	deletes, err = t.deleteIndex(ctx, list)
 	return files, deletes, err
-}
-
-// copyRows writes the rows that remain of some files, with their values and lineage as they are stored.
-func (w *tableWriter) copyRows(ctx context.Context, files []*manifest.File) error {
-	t := w.table
-	request := catalog.ScanRequest{Output: len(w.fields), Threads: 1, Memory: w.options.Memory, SpillDir: w.options.SpillDir}
-	// One reader keeps the stored order, on which pruning depends unless the rows are about to be sorted.
-	if w.rows.HasOrder() {
-		request.Threads = max(w.options.Threads, 1)
-	}
-	for i, position := range t.storedColumns(len(w.fields) > len(t.schema.Fields)) {
-		request.Columns = append(
-			request.Columns,
-			catalog.ScanColumn{Index: position, Column: &expr.Column{ID: expr.ColumnID(i), T: t.columns[position].Type}},
-		)
-	}
-	scan, err := t.scanFiles(ctx, request, files, w.gone)
-	if err != nil {
-		return err
-	}
-	defer scan.Close()
-	return scheduler.Parallel(ctx, request.Threads, func(ctx context.Context, _ int) error {
-		return catalog.Drain(ctx, scan.NewReader(), func(b *vector.Batch) error { return w.rows.Append(ctx, b) })
-	})
 }

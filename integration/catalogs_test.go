@@ -102,6 +102,7 @@ func TestCatalogsAndObjectStores(t *testing.T) {
 		})
 	}
 	t.Run("slow and failing storage", func(t *testing.T) { exerciseSlowStorage(t, s3, postgres) })
+	t.Run("batches and stalled commits", func(t *testing.T) { exerciseCommitsToAStore(t, s3, postgres) })
 }
 
 // exerciseCatalog takes a table through its life, from two gateways.

@@ -102,7 +102,7 @@ func TestAnotherEnginesValuesAreReadRightlyOrRefused(t *testing.T) {
 				SELECT max(x) FROM t => 70000`)
 			playDeclaredLater(t, write("text", "'a', 'abcd'"), "varchar 7", `
 				SELECT x FROM t => !22001
-				UPDATE t SET x = 'abc' WHERE id = 2
+				UPDATE t SET x = 'abc' WHERE id = 2; CLUSTER t
 				SELECT max(x) FROM t => abc`)
 			playDeclaredLater(t, write("text", "'{', '1'"), "json -1", "SELECT x -> 0 FROM t => !22P02")
 			playDeclaredLater(t, write("bigint", "1, 5000000000"), "int2 -1", "SELECT max(x), pg_typeof(max(x)) FROM t => 5000000000|bigint")

@@ -57,7 +57,7 @@ func TestVacuumAndDropRemoveOnlyATablesOwnFiles(t *testing.T) {
 	db := connect(t, startGateway(t, inWarehouse(warehouse), withoutRetention).url)
 	db.exec(
 		t,
-		"CREATE TABLE t"+shortHistory+"AS SELECT generate_series(1, 9) AS i; UPDATE t SET i = -i; ANALYZE t; CREATE TABLE u AS SELECT 1 AS i",
+		"CREATE TABLE t"+shortHistory+"AS SELECT generate_series(1, 9) AS i; COMMIT; UPDATE t SET i = -i; ANALYZE t; CREATE TABLE u AS SELECT 1 AS i",
 	)
 	data := filepath.Join(warehouse, "public", "t", "data")
 	live := strings.TrimPrefix(db.value(t, "SELECT file_path FROM t$files"), "file://")

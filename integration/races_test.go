@@ -51,9 +51,9 @@ func TestARaceLosesNothing(t *testing.T) {
 		"drop and swap":   table + "BEGIN; DROP TABLE t\n" + swap + "COMMIT => !40001\n SELECT count(*) FROM t, old => 4",
 		"delete and swap": table + "BEGIN; DELETE FROM t WHERE a = 1\n" + swap + "COMMIT => !40001\n SELECT count(*) FROM t, old => 4",
 		"an answered delete is not run again": table + `BEGIN; DELETE FROM t WHERE a = (SELECT max(a) FROM t)
-			B: INSERT INTO t VALUES (3); UPDATE t SET a = 0 WHERE a = 1
+			B: INSERT INTO t VALUES (3); UPDATE t SET a = 0 WHERE a = 2
 			COMMIT => !40001
-			TABLE t ORDER BY 1 => 0;2;3`,
+			TABLE t ORDER BY 1 => 0;1;3`,
 		"truncate": table + `BEGIN; TRUNCATE t
 			B: INSERT INTO t VALUES (3)
 			COMMIT => !40001
@@ -165,8 +165,11 @@ func TestARaceLosesNothing(t *testing.T) {
 			B: INSERT INTO t VALUES (3)
 			COMMIT => !40001
 			SELECT sum(a) FROM t => 6`,
-		"delete and upgrade": table + `ALTER TABLE t SET ("write.delete.mode" = 'merge-on-read')
-			BEGIN; DELETE FROM t WHERE a = 1
+		"delete and upgrade": table + `BEGIN; DELETE FROM t WHERE a = 1
+			B: ALTER TABLE t SET ("format-version" = 3)
+			COMMIT
+			SELECT upper(file_format) FROM t$files ORDER BY 1 => PARQUET;PUFFIN`,
+		"a stored delete and upgrade": table + `BEGIN; DELETE FROM t WHERE a = 1; ANALYZE t
 			B: ALTER TABLE t SET ("format-version" = 3)
 			COMMIT => !40001
 			SELECT upper(file_format) FROM t$files => PARQUET`,

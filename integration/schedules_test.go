@@ -178,8 +178,8 @@ func (s *schedule) send(i int, db database, sql string) result {
 
 func (s *schedule) run(connections []database) {
 	const steps = 45
-	s.observer.exec(s, `DROP TABLE IF EXISTS a, b, k; CREATE TABLE a (id int, v int);
-		CREATE TABLE b (id int, v int) WITH ("write.delete.mode" = 'merge-on-read', partition_by = 'id'); CREATE TABLE k (id int PRIMARY KEY, v int)`)
+	s.observer.exec(s, `DROP TABLE IF EXISTS a, b, k; CREATE TABLE a (id int, v int) WITH (`+copyOnWrite+`);
+		CREATE TABLE b (id int, v int) WITH ("format-version" = 3, partition_by = 'id'); CREATE TABLE k (id int PRIMARY KEY, v int)`)
 	s.committed = &modelState{changes: map[string]int{}, locks: map[string]int{}}
 	open := make([]*modelTransaction, len(connections))
 	for range steps {

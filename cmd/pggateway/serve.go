@@ -136,21 +136,25 @@ func (l *lakehouse) serve(ctx context.Context, logTo io.Writer, ready func(proto
 	return server.Serve(listener)
 }
 
-// maintain clusters the tables that ask for it, and spends at most a twentieth of its time looking for them.
+// maintain compacts the tables that ask for it, at intervals or after many commits, for at most a tenth of the time.
 func (l *lakehouse) maintain(ctx context.Context, log *zerolog.Logger) {
-	for pause := l.config.maintainEvery; pause > 0; {
+	for l.config.maintainEvery > 0 {
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(pause):
+		case <-time.After(l.config.maintainEvery):
+		case <-l.MaintenanceDue():
 		}
 		started := time.Now()
 		resources := l.resources()
 		resources.Threads = 1
 		if err := l.Maintain(ctx, resources); err != nil && ctx.Err() == nil {
-			log.Warn().Err(err).Msg("background clustering failed")
+			log.Warn().Err(err).Msg("background maintenance failed")
 		}
 		resources.Memory.Close()
-		pause = max(l.config.maintainEvery, 19*time.Since(started))
+		select {
+		case <-ctx.Done():
+		case <-time.After(9 * time.Since(started)):
+		}
 	}
 }

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"bytes"
 	"fmt"
 	"reflect"
 	"slices"
@@ -8,11 +9,13 @@ import (
 	"strings"
 	"unsafe"
 
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 	"github.com/apache/iceberg-go"
 	"github.com/google/uuid"
 
 	"github.com/pggateway/pggateway/iceberg/internal/format"
+	"github.com/pggateway/pggateway/internal/base/storage"
 	"github.com/pggateway/pggateway/internal/base/types"
 )
 
@@ -42,6 +45,11 @@ type File struct {
 	Referenced string
 	// A deletion vector is ContentSize bytes at ContentOffset.
 	ContentOffset, ContentSize int64
+
+	// Held is the contents of a data file that an open transaction keeps in memory, and HeldPositions those of
+	// a position delete file. Nothing is stored at the Path of either.
+	Held          []byte
+	HeldPositions *roaring64.Bitmap
 
 	// bounds holds all the columns' bounds, so that Columns has no pointer for the collector to follow.
 	bounds string
@@ -123,8 +131,27 @@ func (f *File) Identity() string {
 	return f.Path
 }
 
-func (f *File) memory() int64 {
-	return int64(int(unsafe.Sizeof(*f)) + len(f.Path) + len(f.Referenced) + len(f.bounds) + len(f.PartitionKey) +
+// StoredPaths returns the paths of the files that are not held.
+func StoredPaths(files []*File) (paths []string) {
+	for _, f := range files {
+		if f.Held == nil {
+			paths = append(paths, f.Path)
+		}
+	}
+	return paths
+}
+
+// Open prepares to read the file, from memory if it is held.
+func (f *File) Open(store storage.Store) storage.File {
+	if f.Held != nil {
+		return storage.FileOf(f.Path, bytes.NewReader(f.Held))
+	}
+	return store.Open(f.Path)
+}
+
+// Memory estimates the bytes that the value takes.
+func (f *File) Memory() int64 {
+	return int64(int(unsafe.Sizeof(*f)) + cap(f.Held) + len(f.Path) + len(f.Referenced) + len(f.bounds) + len(f.PartitionKey) +
 		32*len(f.Partition) + 8*len(f.SplitOffsets) + int(unsafe.Sizeof(Column{}))*len(f.Columns))
 }
 

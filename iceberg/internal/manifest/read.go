@@ -21,6 +21,8 @@ type Source struct {
 	Store storage.Store
 	Cache *storage.Cache
 	Specs map[int]*iceberg.PartitionSpec
+	// Unwritten, if set, is the list of the snapshot whose manifest list is its Key. It exists only in memory.
+	Unwritten *List
 }
 
 // List is a snapshot's manifests. It never changes.
@@ -107,6 +109,9 @@ func (s *Source) List(ctx context.Context, snapshot *table.Snapshot) (*List, err
 	if snapshot.ManifestList == "" {
 		return nil, pgerr.Unsupported("snapshot %d, which has no manifest list,", snapshot.SnapshotID)
 	}
+	if s.Unwritten != nil && s.Unwritten.Key == snapshot.ManifestList {
+		return s.Unwritten, nil
+	}
 	location := s.Store.Resolve(snapshot.ManifestList)
 	key := Stamp(location, snapshot.SnapshotID, snapshot.TimestampMs)
 	return storage.Get(ctx, s.Cache, storage.Key{File: key, Kind: "manifest list"}, func() (*List, int64, error) {
@@ -162,6 +167,9 @@ func (s *Source) key(m *Manifest) storage.Key {
 
 // Read returns a manifest's live files.
 func (s *Source) Read(ctx context.Context, m *Manifest) (*Entries, error) {
+	if entries := m.inMemory(); entries != nil {
+		return entries, nil
+	}
 	key := s.key(m)
 	return storage.Get(ctx, s.Cache, key, func() (*Entries, int64, error) {
 		data, err := s.Store.ReadFile(ctx, m.FilePath())
@@ -192,7 +200,7 @@ func NewEntries(key storage.Key, files []*File) (e *Entries, size int64) {
 		}
 		e.Partition = append(e.Partition, number)
 		e.rows = append(e.rows, e.rows[i]+f.Rows)
-		size = size + f.memory() + 20
+		size = size + f.Memory() + 20
 	}
 	e.Partitions = len(numbers)
 	return e, size
@@ -237,9 +245,11 @@ func (s *Source) ReadAll(ctx context.Context, manifests []*Manifest) ([]*Entries
 	all := make([]*Entries, len(manifests))
 	var missing []int
 	for i, m := range manifests {
-		var cached bool
-		all[i], cached = storage.Peek[*Entries](s.Cache, s.key(m))
-		if !cached {
+		all[i] = m.inMemory()
+		if all[i] == nil {
+			all[i], _ = storage.Peek[*Entries](s.Cache, s.key(m))
+		}
+		if all[i] == nil {
 			missing = append(missing, i)
 		}
 	}

@@ -37,10 +37,7 @@ func Encode(to Target, changes []Change) (data []byte, m *Manifest, err error) {
 		fields[i], fields[i].Name = field, format.AvroName(field.Name)
 	}
 	spec := iceberg.NewPartitionSpecID(to.Spec.ID(), fields...)
-	content := iceberg.ManifestContentData
-	if changes[0].Content != iceberg.EntryContentData {
-		content = iceberg.ManifestContentDeletes
-	}
+	content := manifestContent(changes[0].File)
 	var out bytes.Buffer
 	w, err := iceberg.NewManifestWriter(to.Version, &out, spec, to.Schema, to.SnapshotID, iceberg.WithManifestWriterContent(content))
 	if err != nil {

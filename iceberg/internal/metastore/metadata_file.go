@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/apache/iceberg-go/table"
+
 	"github.com/pggateway/pggateway/iceberg/internal/format"
 )
 
@@ -35,11 +37,15 @@ func encodeMetadata(entry *Entry) ([]byte, error) {
 	if entry.View != nil {
 		return json.Marshal(entry.View)
 	}
+	return encodeTable(entry.Table)
+}
+
+func encodeTable(metadata table.Metadata) ([]byte, error) {
 	// Going through json.Marshal would scan the whole text once more.
-	if direct, ok := entry.Table.(json.Marshaler); ok {
+	if direct, ok := metadata.(json.Marshaler); ok {
 		return direct.MarshalJSON()
 	}
-	return json.Marshal(entry.Table)
+	return json.Marshal(metadata)
 }
 
 // versionOf reads the number in v7.metadata.json or 00007-uuid.metadata.json, or returns -1.

@@ -149,28 +149,36 @@ func (r *Remote) Commit(ctx context.Context, changes Changes) error {
 	if err := cmp.Or(storage.Sync(ctx, changes.Files), ctx.Err()); err != nil {
 		return err
 	}
-	// From here a cancel could only leave the outcome in doubt.
-	ctx = context.WithoutCancel(ctx)
+	graced, endGrace := withGrace(ctx)
+	defer endGrace()
 	for _, schema := range changes.Schemas {
 		if schema.Create || len(schema.Properties) > 0 {
-			if err := r.changeSchema(ctx, schema); err != nil {
-				return err
+			if err := r.changeSchema(graced, schema); err != nil {
+				return inDoubtIfCut(graced, err)
 			}
 		}
 	}
 	for i, change := range changes.Relations {
-		if err := r.changeRelation(ctx, change); err != nil {
+		if err := r.changeRelation(graced, change); err != nil {
 			return afterChanges(i, err)
 		}
 	}
 	for _, schema := range changes.Schemas {
 		if schema.Drop && !schema.Create {
-			if err := call(ctx, func(ctx context.Context) error { return r.service.dropSchema(ctx, schema.Name) }); err != nil {
-				return afterChanges(len(changes.Relations), err)
+			if err := call(graced, func(ctx context.Context) error { return r.service.dropSchema(ctx, schema.Name) }); err != nil {
+				return afterChanges(len(changes.Relations), inDoubtIfCut(graced, err))
 			}
 		}
 	}
 	return nil
+}
+
+// inDoubtIfCut describes the failure of a request that a cancel may have cut off, and that may yet be carried out.
+func inDoubtIfCut(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return unknownOutcome(err)
+	}
+	return err
 }
 
 // afterChanges describes a failure that came when some relations had been changed already. Such a

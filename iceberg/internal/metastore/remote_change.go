@@ -40,8 +40,10 @@ func (r *Remote) send(ctx context.Context, name catalog.Name, request func(conte
 	if failed == nil {
 		return nil
 	}
+	graced, endGrace := withGrace(ctx)
+	defer endGrace()
 	seen := cannotTell
-	if now, err := r.Load(ctx, name, nil); err == nil {
+	if now, err := r.Load(graced, name, nil); err == nil {
 		seen = judge(now)
 	}
 	switch {

@@ -8,7 +8,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/apache/iceberg-go/table"
+
 	"github.com/pggateway/pggateway/internal/base/pgerr"
+	"github.com/pggateway/pggateway/internal/base/scheduler"
 	"github.com/pggateway/pggateway/internal/base/storage"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 )
@@ -19,13 +22,11 @@ func (s *SQL) Commit(ctx context.Context, changes Changes) error {
 	if err == nil {
 		err = s.swapPointers(ctx, changes, written)
 	}
-	ctx = context.WithoutCancel(ctx)
 	for _, change := range written {
 		if err == nil {
 			change.New.Loaded = time.Now()
-			s.removeOldMetadata(ctx, change)
 		} else if !pgerr.Is(err, pgerr.CompletionUnknown) {
-			_ = change.New.Store.Remove(ctx, change.New.Location) // Nothing refers to it.
+			change.New.Store.Discard(ctx, []string{change.New.Location})
 			change.New.Location = ""
 		}
 	}
@@ -55,16 +56,19 @@ func (s *SQL) writeFiles(ctx context.Context, changes Changes) (written []Relati
 
 // swapPointers makes the changes in one transaction of the catalog's database.
 func (s *SQL) swapPointers(ctx context.Context, changes Changes, written []RelationChange) error {
-	// A cancel may stop the statements, but must not leave the COMMIT in doubt.
+	// A cancel stops the statements at once. It stops the COMMIT only after a grace, as that leaves the outcome in doubt.
 	const patience = 90 * time.Second
-	steady, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
+	graced, endGrace := withGrace(ctx)
+	defer endGrace()
+	steady, cancel := context.WithTimeout(graced, patience)
 	defer cancel()
-	tx, err := s.db.BeginTx(steady, nil)
+	// SQLite waits for another process's lock without watching the context. A transaction that begins late ends with steady.
+	tx, err := scheduler.Abandonable(ctx, func() (*sql.Tx, error) { return s.db.BeginTx(steady, nil) })
 	if err != nil {
 		return failure(err)
 	}
 	swap := &pointerSwap{catalog: s, tx: tx}
-	if err := swap.apply(s.readContext(ctx), changes); err != nil {
+	if err := cmp.Or(swap.apply(s.readContext(ctx), changes), ctx.Err()); err != nil {
 		_ = tx.Rollback() // The server rolls back a connection that is lost.
 		if isContention(err) {
 			return ErrConflict
@@ -79,7 +83,7 @@ func (s *SQL) swapPointers(ctx context.Context, changes Changes, written []Relat
 		return ErrConflict
 	case isDiskFull(err):
 		return failure(err) // SQLite could not write its log, and so has rolled back.
-	case len(written) > 0 && s.hasLanded(steady, written[0]):
+	case len(written) > 0 && s.hasLanded(ctx, written[0]):
 		return nil
 	}
 	return unknownOutcome(err)
@@ -87,7 +91,9 @@ func (s *SQL) swapPointers(ctx context.Context, changes Changes, written []Relat
 
 // hasLanded reports whether the catalog is seen to have, or to have had, a change's new metadata file.
 func (s *SQL) hasLanded(ctx context.Context, change RelationChange) bool {
-	now, _ := s.Load(ctx, change.To, nil) // A failure shows nothing.
+	graced, endGrace := withGrace(ctx)
+	defer endGrace()
+	now, _ := ask(graced, func(ctx context.Context) (*Entry, error) { return s.Load(ctx, change.To, nil) }) // A failure shows nothing.
 	if now == nil {
 		return false
 	}
@@ -101,21 +107,22 @@ func (s *SQL) hasLanded(ctx context.Context, change RelationChange) bool {
 	return now.Location == change.New.Location
 }
 
-// removeOldMetadata removes the metadata files that a commit has pushed out of a table's log, if the table asks.
-func (s *SQL) removeOldMetadata(ctx context.Context, change RelationChange) {
-	now := change.New.Table
-	if now == nil || change.Old == nil || !now.Properties().GetBool("write.metadata.delete-after-commit.enabled", false) {
-		return
+// OldMetadata returns the metadata files that a commit has pushed out of a table's log, if the table asks for their removal.
+func (s *SQL) OldMetadata(change RelationChange) (locations []string) {
+	if change.Old == nil || change.New == nil || change.New.Table == nil {
+		return nil
 	}
-	if !s.Owns(change.New) {
-		return
+	now := change.New.Table
+	if !now.Properties().GetBool(table.MetadataDeleteAfterCommitEnabledKey, false) || !s.Owns(change.New) {
+		return nil
 	}
 	kept := slices.Collect(now.PreviousFiles())
 	for old := range change.Old.Table.PreviousFiles() {
 		if !slices.Contains(kept, old) && storage.Within(old.MetadataFile, now.Location()) {
-			_ = change.New.Store.Remove(ctx, old.MetadataFile) // VACUUM finds one that stays.
+			locations = append(locations, old.MetadataFile)
 		}
 	}
+	return locations
 }
 
 // pointerSwap writes the rows of one commit.

@@ -3,6 +3,7 @@ package writer
 import (
 	"context"
 	"slices"
+	"sync/atomic"
 
 	"github.com/pggateway/pggateway/iceberg/internal/format"
 	"github.com/pggateway/pggateway/iceberg/internal/manifest"
@@ -26,6 +27,8 @@ type output struct {
 	groupBytes, groupMemory int64
 
 	all []*series
+	// heldBytes is how much of the table's HoldBytes the sinks have asked for.
+	heldBytes atomic.Int64
 }
 
 func newOutput(ctx context.Context, table *Table, resources catalog.Resources) *output {
@@ -69,8 +72,10 @@ func (o *output) finish() (written []*manifest.File, _ error) {
 
 // close removes the files, unless finish has returned them.
 func (o *output) close() {
+	var stored []string
 	for _, s := range o.all {
-		s.discard()
+		stored = append(stored, s.abort()...)
 	}
+	o.table.Store.Discard(context.WithoutCancel(o.ctx), stored)
 	o.all = nil
 }

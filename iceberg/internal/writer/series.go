@@ -2,7 +2,6 @@ package writer
 
 import (
 	"bufio"
-	"context"
 	"fmt"
 	"regexp"
 	"slices"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/pggateway/pggateway/iceberg/internal/format"
 	"github.com/pggateway/pggateway/iceberg/internal/manifest"
-	"github.com/pggateway/pggateway/internal/base/storage"
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/data/parquet"
@@ -25,8 +23,7 @@ type series struct {
 	written  []*manifest.File
 
 	// The current file.
-	path    string
-	sink    storage.Writer
+	sink    *sink
 	buffer  *bufio.Writer
 	parquet *parquet.Writer
 	rows    int64
@@ -127,19 +124,20 @@ func PathSegment(text string) string {
 	return text[:min(len(text), longest)]
 }
 
+// FileName returns the name of a data file, given the number of its series, its place in that and a format.NewFileID.
+func FileName(series, place int, id string) string {
+	return fmt.Sprintf("%05d-%05d-%s.parquet", series, place, id)
+}
+
 func (s *series) startFile() (err error) {
 	table := s.table
-	s.path = table.Folder
-	s.rows = 0
+	folder := table.Folder
 	for i, key := range table.Partition {
-		s.path += "/" + PathSegment(key.Field) + "=" + PathSegment(key.Label(s.template.Partition[i]))
+		folder += "/" + PathSegment(key.Field) + "=" + PathSegment(key.Label(s.template.Partition[i]))
 	}
-	s.path += fmt.Sprintf("/%05d-%05d-%s.parquet", s.number, len(s.written), s.id)
-	sink, err := table.Store.Create(s.ctx, s.path)
-	if err != nil {
-		return err
-	}
-	s.sink, s.buffer = sink, bufio.NewWriterSize(sink, 64<<10)
+	s.rows = 0
+	s.sink = &sink{output: s.output, path: folder + "/" + FileName(s.number, len(s.written), s.id)}
+	s.buffer = bufio.NewWriterSize(s.sink, 64<<10)
 	s.parquet, err = parquet.NewWriter(s.buffer, table.Fields, table.Options.Parquet)
 	return err
 }
@@ -156,13 +154,14 @@ func (s *series) endFile(threads int) error {
 		err = s.buffer.Flush()
 	}
 	if err == nil {
-		err = s.sink.Close()
+		err = s.sink.close()
 	}
 	if err != nil {
 		return err
 	}
 	table, file := s.table, s.template
-	file.Path = s.path
+	file.Path = s.sink.path
+	file.Held = s.sink.held
 	file.Format = iceberg.ParquetFile
 	file.Rows = s.rows
 	file.Size = s.parquet.Size()
@@ -178,15 +177,13 @@ func (s *series) endFile(threads int) error {
 	return nil
 }
 
-// discard removes all that the series has written.
-func (s *series) discard() {
+// abort ends the series, and returns the files that it has stored.
+func (s *series) abort() []string {
 	if s.sink != nil {
-		s.sink.Abort()
-	}
-	for _, file := range s.written {
-		_ = s.table.Store.Remove(context.WithoutCancel(s.ctx), file.Path) // nothing refers to it
+		s.sink.abort()
 	}
 	s.release()
+	return manifest.StoredPaths(s.written)
 }
 
 // record gives a file the metrics that the table asks for.

@@ -39,6 +39,8 @@ type Table struct {
 	// Fields are Verbatim.
 	Fields  []parquet.Field
 	Options Options
+	// HoldBytes is how many bytes of small files are returned in their Held field, and not stored.
+	HoldBytes int64
 
 	SpecID          int
 	Partition, Sort []Key

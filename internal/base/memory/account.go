@@ -37,6 +37,9 @@ func (p *Pool) NewAccount(limit int64) *Account {
 	return &Account{pool: p, limit: limit}
 }
 
+// Pool returns the budget that the account draws on.
+func (a *Account) Pool() *Pool { return a.pool }
+
 // Limit returns the most that the account may hold.
 func (a *Account) Limit() int64 { return a.limit }
 

@@ -26,6 +26,9 @@ const (
 	AutoClusterFiles = OwnPrefix + "auto-cluster.min-files"
 )
 
+// AutoCompact has a server merge a table's small files by itself, and rewrite those that have lost many rows.
+const AutoCompact = OwnPrefix + "auto-compact"
+
 // Owned, which can only be set to true, makes a table that is registered in a catalog that catalog's own,
 // so that DROP and VACUUM remove its files.
 const Owned = OwnPrefix + "owned"
@@ -33,10 +36,10 @@ const Owned = OwnPrefix + "owned"
 // RefuseReserved fails if a user may not set or reset one of the properties.
 func RefuseReserved(keys iter.Seq[string]) error {
 	for key := range keys {
-		if strings.HasPrefix(key, OwnPrefix) && key != AutoCluster && key != AutoClusterFiles && key != Owned {
+		if strings.HasPrefix(key, OwnPrefix) && !slices.Contains([]string{AutoCluster, AutoClusterFiles, AutoCompact, Owned}, key) {
 			return pgerr.New(pgerr.InvalidParameterValue, `property "%s" is reserved`, key).
-				WithDetail(`Of those that start with "%s", only "%s", "%s" and "%s" can be set.`,
-					OwnPrefix, AutoCluster, AutoClusterFiles, Owned)
+				WithDetail(`Of those that start with "%s", only "%s", "%s", "%s" and "%s" can be set.`,
+					OwnPrefix, AutoCluster, AutoClusterFiles, AutoCompact, Owned)
 		}
 	}
 	return nil

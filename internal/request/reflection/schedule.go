@@ -19,6 +19,8 @@ const (
 	refreshEveryKey    = catalog.OwnPrefix + "refresh-every"
 
 	scheduleTick = 500 * time.Millisecond
+	// scheduleListing is how soon a new Reflection is noticed. Each listing is a request to the catalog.
+	scheduleListing = 2 * time.Second
 	// schedulePatience is how long the next refresh waits for the last one. Quick refreshes thus run one
 	// by one and leave the server to its users, and a slow one holds up no other.
 	schedulePatience = 100 * time.Millisecond
@@ -36,6 +38,9 @@ type Schedule struct {
 	// Refresh runs one refresh in its owner's name but with the given rights, and logs it as any statement.
 	Refresh func(ctx context.Context, name catalog.Name, owner string, rights access.User)
 
+	// entries is the registry as it was at the time listed.
+	entries []*registered
+	listed  time.Time
 	// turns is keyed by a Reflection's id.
 	turns   map[string]turn
 	running sync.WaitGroup
@@ -65,12 +70,16 @@ func (s *Schedule) Run(ctx context.Context) {
 
 func (s *Schedule) refreshDue(ctx context.Context) {
 	tx := s.Catalog.Begin()
-	entries, err := s.Registry.list(ctx, tx)
-	if err != nil {
-		return
+	if time.Since(s.listed) >= scheduleListing {
+		s.listed = time.Now()
+		entries, err := s.Registry.list(ctx, tx)
+		if err != nil {
+			return
+		}
+		s.entries = entries
 	}
 	turns := map[string]turn{}
-	for _, entry := range entries {
+	for _, entry := range s.entries {
 		next := s.turns[entry.id]
 		select {
 		case due := <-next.finished:
