@@ -60,6 +60,8 @@ const largestBuffer = 1 << 20
 
 // writeRows is fillRows for strings, which f appends to a buffer.
 func writeRows(call *Call, out *vector.Vector, f func(dst []byte, i int) ([]byte, error)) (err error) {
+	// Short results are counted a few kilobytes at a time.
+	uncounted := 0
 	for i := range out.Len {
 		if out.IsNull(i) {
 			continue
@@ -67,14 +69,18 @@ func writeRows(call *Call, out *vector.Vector, f func(dst []byte, i int) ([]byte
 		if call.buffer, err = f(call.buffer[:0], i); err != nil {
 			return err
 		}
-		call.Meter.Step(meter.RowSteps)
-		call.Meter.Make(len(call.buffer))
-		if len(call.buffer) < largestBuffer {
-			out.SetBytes(i, call.buffer)
-		} else {
-			out.SetString(i, unsafe.String(unsafe.SliceData(call.buffer), len(call.buffer)))
-			call.buffer = nil
+		uncounted += len(call.buffer) + 1
+		if uncounted > longValue {
+			call.Meter.Step(rowsPerStep * meter.RowSteps)
+			call.Meter.Make(uncounted)
+			uncounted = 0
+			if len(call.buffer) >= largestBuffer {
+				out.SetString(i, unsafe.String(unsafe.SliceData(call.buffer), len(call.buffer)))
+				call.buffer = nil
+				continue
+			}
 		}
+		out.SetBytes(i, call.buffer)
 	}
 	return nil
 }

@@ -279,7 +279,7 @@ func (f *Function) Run(call *Call, args []*vector.Vector, n int, out *vector.Vec
 		if !f.SeesNulls {
 			out.AddNulls(arg.Valid)
 		}
-		if n > 0 && arg.HasViews() && int(call.args[i].Views[0].Len()) > longValue {
+		if n > 0 && arg.HasViews() && call.args[i].Views[0].Len() > longValue {
 			f.anticipate(call, call.args[i].String(0), n)
 		}
 	}

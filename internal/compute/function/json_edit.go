@@ -23,7 +23,10 @@ func init() {
 		Def("jsonb_insert(jsonb_in jsonb, path text[], replacement jsonb, insert_after bool = false) jsonb", editing(func(args []any) pathEdit {
 			return pathEdit{create: true, insert: true, after: optional(args, 3, false)}
 		})),
-		Def("jsonb_strip_nulls(jsonb) jsonb", onJSON(func(_ *Call, j types.JSONValue, _ []any) (any, error) { return stripNulls(j).String(), nil })),
+		Def(
+			"jsonb_strip_nulls(jsonb) jsonb",
+			onJSON(func(_ *Call, j types.JSONValue, _ []any) (any, error) { return stripNulls(j).String(), nil }),
+		),
 		Def("json_strip_nulls(json) json", onJSON(func(_ *Call, j types.JSONValue, _ []any) (any, error) {
 			return string(appendCompact(nil, stripNulls(j))), nil
 		}), decodesStrings),
