@@ -34,6 +34,16 @@ func withTrino(t *testing.T, url, warehouse string) func(*iceberg.Options, *engi
 	}
 }
 
+// largeSteps are queries of the shop whose every blocking step goes to Trino.
+var largeSteps = []string{
+	"SELECT id, rank() OVER w, lag(amount, 2) OVER w, avg(amount) OVER (w ROWS 2 PRECEDING) FROM sales WINDOW w AS (PARTITION BY kind ORDER BY id)",
+	"SELECT DISTINCT ON (kind) kind, id FROM sales ORDER BY kind, id DESC",
+	"WITH totals AS MATERIALIZED (SELECT kind, sum(amount) AS total FROM sales GROUP BY 1) SELECT a.kind, b.kind FROM totals a JOIN totals b ON a.total < b.total",
+	"SELECT id FROM sales WHERE id NOT IN (SELECT id * 2 FROM sales)",
+	"SELECT id, kind IN (SELECT kind FROM sales b WHERE b.id = a.id + 1) FROM sales a",
+	"SELECT id, upper(kind) FROM sales ORDER BY amount DESC, id",
+}
+
 func TestWhatGoesToTrino(t *testing.T) {
 	db := connect(t, startGateway(t, withTrino(t, fmt.Sprintf("http://127.0.0.1:%d", testenv.FreePort(t)), t.TempDir())).url)
 	db.exec(t, shop)
@@ -47,6 +57,11 @@ func TestWhatGoesToTrino(t *testing.T) {
 	for _, part := range []string{"Engine: trino", `"iceberg"."public"."sales" FOR VERSION AS OF `, "'it''s'", "sum(c", "count(c"} {
 		if !strings.Contains(plan, part) || strings.Contains(plan, "avg(") {
 			t.Errorf("the plan lacks %s, or has avg: %s", part, plan)
+		}
+	}
+	for _, sql := range largeSteps {
+		if plan := explained(sql); regexp.MustCompile(`(Window|Sort|Join|CTE|Aggregate|Loop)[^\]]*\(cost`).MatchString(plan) {
+			t.Errorf("%s\nhas the plan %s", sql, plan)
 		}
 	}
 	db.exec(t, "CREATE TABLE singles AS SELECT 1.2345678::real AS r; SET pggateway.engine = trino")
@@ -87,6 +102,23 @@ func TestATrinoResultThatIsCutOffIsAnError(t *testing.T) {
 	}
 }
 
+func TestTrinoIsToldTheUser(t *testing.T) {
+	for options, want := range map[string]string{"": "postgres", "?impersonate=false": "pggateway"} {
+		users := make(chan string, 1)
+		coordinator := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			users <- r.Header.Get("X-Trino-User")
+			w.WriteHeader(http.StatusForbidden)
+		}))
+		defer coordinator.Close()
+		db := connect(t, startGateway(t, withTrino(t, coordinator.URL+options, t.TempDir())).url)
+		db.exec(t, "CREATE TABLE t AS SELECT generate_series(1, 5) AS a; SET pggateway.engine = trino")
+		db.fails(t, "58030", "SELECT a FROM t")
+		if got := <-users; got != want {
+			t.Errorf("with %q, Trino was told of %q", options, got)
+		}
+	}
+}
+
 // startTrino serves an Iceberg catalog in a folder until the test ends.
 func startTrino(t *testing.T, folder string) (url string) {
 	port := strconv.Itoa(testenv.FreePort(t))
@@ -116,8 +148,9 @@ func TestTrinoGivesTheLocalRows(t *testing.T) {
 		db.exec(t, strings.Replace(step.Gateway, `"format-version" = 3`, `"format-version" = 2`, 1))
 	}
 	db.exec(t, "CREATE TABLE huge AS SELECT 1e308::float8 AS f, 1e-308::float8 AS tiny FROM generate_series(1, 2)")
+	db.exec(t, shop)
 	statements := []string{"CREATE SCHEMA iceberg.public"}
-	for _, name := range []string{"t0", "t1", "t2", "t3", "large", "huge"} {
+	for _, name := range []string{"t0", "t1", "t2", "t3", "large", "huge", "sales"} {
 		files, err := filepath.Glob(filepath.Join(warehouse, "public*", name+"*", "metadata"))
 		must(t, err)
 		statements = append(
@@ -129,8 +162,14 @@ func TestTrinoGivesTheLocalRows(t *testing.T) {
 		_, err := admin.Exec(statement)
 		must(t, err)
 	}
+	var queries []randomsql.Query
+	for _, sql := range largeSteps {
+		queries = append(queries, randomsql.Query{SQL: sql, Ordered: strings.Contains(sql, "FROM sales ORDER BY")})
+	}
 	for range *trinoQueries {
-		q := g.Query()
+		queries = append(queries, g.Query())
+	}
+	for _, q := range queries {
 		got := db.run("SET LOCAL pggateway.engine = trino; " + q.SQL)
 		want := db.run(q.SQL)
 		if db.IsClosed() {

@@ -16,8 +16,9 @@ func (e *execution) scan(n *plan.Scan, out sink) error {
 		Env: e.Env, Memory: e.Memory, Metrics: e.metrics(n), SpillDir: e.SpillDir,
 	}
 	table, isStored := n.Table.(catalog.Stored)
+	sorted, maySort := n.Table.(catalog.Sorted)
 	switch {
-	case out.serial || isStored && isTiny(table.Info(), e.BatchSize):
+	case out.serial || maySort && sorted.IsSorted() || isStored && isTiny(table.Info(), e.BatchSize):
 		request.Threads = 1
 	case isStored && table.Info().Rows > 0 && e.workers(int(table.Info().Rows), out) == 1:
 		request.HeadStart = new(scheduler.HeadStart)

@@ -2,7 +2,9 @@ package optimizer
 
 import (
 	"fmt"
+	"slices"
 
+	"github.com/pggateway/pggateway/internal/compute/function"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/planning/plan"
 	"github.com/pggateway/pggateway/internal/planning/trino"
@@ -12,6 +14,8 @@ import (
 // Offload says when a query goes to Trino.
 type Offload struct {
 	Cluster *trino.Cluster
+	// User is whom the query runs for.
+	User string
 	// Always sends every query. Otherwise those go whose cost, as EXPLAIN shows it, passes Threshold.
 	Always    bool
 	Threshold float64
@@ -22,9 +26,8 @@ type Offload struct {
 // offload replaces each largest part of the plan that Trino computes exactly by a scan of its
 // result, and says where the query runs and why.
 //
-//	Sort                              Sort
-//	  Aggregate avg(x)          ⇒       Project sum / count
-//	    Join ...                          Trino Query: SELECT sum(x), count(x) FROM ...
+//	Aggregate avg(x)          ⇒       Project sum / count
+//	  Join ...                          Trino Query: SELECT sum(x), count(x) FROM ...
 func (o *optimizer) offload(root plan.Node) (_ plan.Node, where string) {
 	why := "pggateway.engine is trino"
 	if !o.query.Offload.Always {
@@ -34,7 +37,7 @@ func (o *optimizer) offload(root plan.Node) (_ plan.Node, where string) {
 		}
 		why = fmt.Sprintf("its cost of %.0f passes pggateway.trino_threshold", total)
 	}
-	r := &offloading{optimizer: o}
+	r := &offloading{optimizer: o, definitions: map[int32]plan.Branch{}}
 	root = r.send(plan.Transform(root, o.splitAverages))
 	switch {
 	case r.parts == 0:
@@ -51,23 +54,34 @@ type offloading struct {
 	parts int
 	// refusal is the last reason for which a step stayed.
 	refusal string
+	// definitions are those of the CTEs that Trino may compute again for each use.
+	definitions map[int32]plan.Branch
 }
 
 func (r *offloading) send(node plan.Node) plan.Node {
-	if join, ok := node.(*plan.Join); ok && join.Dependent {
-		return plan.WithInputs(join, r.send(join.Left), join.Right)
+	switch n := node.(type) {
+	case *plan.CTEScan:
+		return n
+	case *plan.Join:
+		if n.Dependent {
+			return plan.WithInputs(n, r.send(n.Left), n.Right)
+		}
 	}
-	query, refusal := r.query.Offload.Cluster.Translate(node, r.query.Offload.Pinned)
+	offload := r.query.Offload
+	query, refusal := offload.Cluster.Translate(r.withoutCTEs(node), offload.User, offload.Pinned)
 	if grouping, ok := node.(*plan.Aggregate); ok && grouping.Known != nil {
 		r.refusal = refusal
 		return node
 	}
-	// Trino's rows come in no set order, so a TopN is sent only by itself, to be ordered again here.
-	if _, isTop := node.(*plan.TopN); query == nil || !isTop && inOrder(node) {
-		if _, sorts := node.(*plan.Sort); !sorts && !inOrder(node) {
+	top, isTop := node.(*plan.TopN)
+	_, isSort := node.(*plan.Sort)
+	// Trino keeps only the order of its outermost step, so the steps above a sort stay here.
+	isAboveSort := !isTop && !isSort && plan.IsSorted(node)
+	if query == nil || isAboveSort {
+		if !isAboveSort {
 			r.refusal = refusal
 		}
-		return plan.MapInputs(node, r.send)
+		return r.sendInputs(node)
 	}
 	scan := &plan.Scan{Table: query, Output: len(node.Columns())}
 	for i, column := range node.Columns() {
@@ -75,19 +89,63 @@ func (r *offloading) send(node plan.Node) plan.Node {
 	}
 	r.parts++
 	r.estimator.Inherit(scan, node)
-	if top, ok := node.(*plan.TopN); ok {
+	if isTop {
 		return &plan.TopN{Input: scan, Keys: top.Keys, Count: top.Count, Offset: top.Offset, WithTies: top.WithTies}
 	}
 	return scan
 }
 
-// inOrder reports whether a tree's rows come in the order of a sort within it.
-func inOrder(node plan.Node) bool {
-	switch node.(type) {
-	case *plan.TopN, *plan.Sort:
-		return true
-	case *plan.Project, *plan.Filter, *plan.Limit:
-		return inOrder(plan.Inputs(node)[0])
+// sendInputs keeps a step on the gateway, unless it is a CTE that is then no longer read there.
+func (r *offloading) sendInputs(node plan.Node) plan.Node {
+	with, isWith := node.(*plan.With)
+	if !isWith {
+		return plan.MapInputs(node, r.send)
 	}
-	return false
+	body := r.send(with.Body)
+	isRead := plan.Contains(body, func(n plan.Node) bool {
+		scan, isScan := n.(*plan.CTEScan)
+		return isScan && scan.ID == with.ID
+	})
+	if !isRead {
+		return body
+	}
+	return plan.WithInputs(with, r.send(with.Definition.Input), body)
+}
+
+// withoutCTEs puts a CTE's definition in the place of each of its uses, as Trino would do itself. It leaves alone one that
+// might give other rows each time.
+func (r *offloading) withoutCTEs(node plan.Node) plan.Node {
+	switch n := node.(type) {
+	case *plan.With:
+		if definition := r.withoutCTEs(n.Definition.Input); canRepeat(definition) {
+			r.definitions[n.ID] = plan.Branch{Input: definition, Outputs: n.Definition.Outputs}
+			return r.withoutCTEs(n.Body)
+		}
+	case *plan.CTEScan:
+		if definition, ok := r.definitions[n.ID]; ok {
+			return &plan.Project{Input: definition.Input, Outputs: plan.Rename(n.Outputs, definition.Sources(n))}
+		}
+	}
+	return plan.MapInputs(node, r.withoutCTEs)
+}
+
+// mostRepeatedNodes bounds a definition that is repeated, since each level of CTEs multiplies its size.
+const mostRepeatedNodes = 200
+
+// canRepeat reports whether a tree is small, and gives rows that do not depend on how ties fall.
+func canRepeat(tree plan.Node) bool {
+	nodes := 0
+	return !plan.Contains(tree, func(node plan.Node) bool {
+		nodes++
+		switch n := node.(type) {
+		case *plan.TopN, *plan.Sort:
+			return true
+		case *plan.Window:
+			return slices.ContainsFunc(n.Calls, func(call plan.WindowCall) bool {
+				isOverPeers := call.Function.Kind == function.Aggregate && call.Frame.Unit != plan.Rows
+				return !isOverPeers && !call.Function.Windowing.DependsOnPeers()
+			})
+		}
+		return nodes > mostRepeatedNodes
+	})
 }

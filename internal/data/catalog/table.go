@@ -179,3 +179,8 @@ func SameColumns(a, b Relation) bool {
 		return x.FieldID == y.FieldID && x.Name == y.Name && x.Type.Equal(y.Type) && x.Members == y.Members
 	})
 }
+
+// Sorted is a Table whose rows may come in an order that the query depends on. It then gets a single reader.
+type Sorted interface {
+	IsSorted() bool
+}

@@ -25,6 +25,9 @@ func suggest(f failure, s *scope, qualifier, name string) failure {
 			}
 			for _, column := range r.columns {
 				distance := editDistance(column.name, name)
+				if strings.EqualFold(column.name, name) {
+					distance = 0 // Other engines make names in capitals, which are far off letter by letter.
+				}
 				if distance > len(name)/2 || distance+penalty > best {
 					continue
 				}

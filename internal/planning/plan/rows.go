@@ -106,6 +106,19 @@ func (n *Sort) Columns() []*expr.Column { return n.Input.Columns() }
 
 func (n *Sort) rewrite(r *rewriter) Node { return &Sort{Input: r.input(n.Input), Keys: r.keys(n.Keys)} }
 
+// IsSorted reports whether a tree's rows come in the order of a sort within it.
+func IsSorted(node Node) bool {
+	switch n := node.(type) {
+	case *TopN, *Sort:
+		return true
+	case *Project, *Filter, *Limit:
+		return IsSorted(Inputs(node)[0])
+	case *With:
+		return IsSorted(n.Body)
+	}
+	return false
+}
+
 // Limit skips Offset rows and keeps Count. Either may be NULL.
 type Limit struct {
 	Input         Node

@@ -22,6 +22,28 @@ func Scale(root Node, e expr.Expr) int {
 	return max(s.of(e), noScale)
 }
 
+// ScaleOfPicks is Scale that also follows the values which a window function such as lag picks. Scale itself must not,
+// since the types of the Reflections that are already stored depend on it.
+func ScaleOfPicks(root Node, e expr.Expr) int {
+	s := scales{}
+	Walk(root, s.declare)
+	Walk(root, s.declarePicks)
+	return max(s.of(e), noScale)
+}
+
+func (s scales) declarePicks(node Node) {
+	window, isWindow := node.(*Window)
+	if !isWindow {
+		return
+	}
+	for _, call := range window.Calls {
+		if call.Function.Windowing.PicksValue() {
+			// The third argument of lag and lead is a value too.
+			s[call.Column.ID] = append(call.Args[:1:1], call.Args[min(2, len(call.Args)):]...)
+		}
+	}
+}
+
 // scales lists, for each computed column, the expressions that share its scale.
 type scales map[expr.ColumnID][]expr.Expr
 

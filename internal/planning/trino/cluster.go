@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"net/url"
+	"strconv"
 
 	client "github.com/trinodb/trino-go-client/trino"
 
@@ -20,10 +21,12 @@ type Cluster struct {
 	db *sql.DB
 	// catalog is Trino's name for the gateway's catalog.
 	catalog string
+	// impersonates says that a query runs as the gateway's user, and not as that of the URL.
+	impersonates bool
 }
 
 // Open prepares to use the coordinator at a URL such as https://user:password@host?catalog=iceberg,
-// without reaching it. Other parameters are those of Trino's Go client.
+// without reaching it. Other parameters are impersonate, and those of Trino's Go client.
 func Open(address string) (*Cluster, error) {
 	u, err := url.Parse(address)
 	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
@@ -39,12 +42,17 @@ func Open(address string) (*Cluster, error) {
 	for key, fallback := range defaults {
 		options.Set(key, cmp.Or(options.Get(key), fallback))
 	}
+	impersonates, err := strconv.ParseBool(cmp.Or(options.Get("impersonate"), "true"))
+	if err != nil {
+		return nil, errors.New("impersonate, in the address of Trino, must be true or false")
+	}
+	options.Del("impersonate")
 	u.RawQuery = options.Encode()
 	if u.User == nil {
 		u.User = url.User("pggateway")
 	}
 	db, err := sql.Open("trino", u.String())
-	return &Cluster{db: db, catalog: options.Get("catalog")}, err
+	return &Cluster{db: db, catalog: options.Get("catalog"), impersonates: impersonates}, err
 }
 
 // Close drops the idle connections.
@@ -52,9 +60,11 @@ func (c *Cluster) Close() error { return c.db.Close() }
 
 // Query is a statement for Trino, as a table. Each of its columns arrives as text.
 type Query struct {
-	cluster *Cluster
-	columns []catalog.Column
-	sql     string
+	cluster  *Cluster
+	columns  []catalog.Column
+	sql      string
+	user     string
+	isSorted bool
 }
 
 // Name implements catalog.Table.
@@ -69,12 +79,19 @@ func (q *Query) Version() string { return "" }
 // NodeType implements catalog.Table.
 func (q *Query) NodeType() string { return "Trino Query" }
 
+// IsSorted implements catalog.Sorted.
+func (q *Query) IsSorted() bool { return q.isSorted }
+
 // RemoteSQL is for EXPLAIN.
 func (q *Query) RemoteSQL() string { return q.sql }
 
 // Scan implements catalog.Table. Closing the scan, or canceling ctx, cancels the query in Trino.
 func (q *Query) Scan(ctx context.Context, request catalog.ScanRequest) (catalog.Scan, error) {
-	rows, err := q.cluster.db.QueryContext(ctx, q.sql)
+	var headers []any
+	if q.cluster.impersonates && q.user != "" {
+		headers = append(headers, sql.Named("X-Trino-User", q.user))
+	}
+	rows, err := q.cluster.db.QueryContext(ctx, q.sql, headers...)
 	if err != nil {
 		return nil, translateError(ctx, err)
 	}

@@ -27,7 +27,7 @@ func (w *writer) typeOf(e expr.Expr) string {
 	if e.Type().Kind != types.KindNumeric {
 		return w.refuse("a value of type %s", e.Type())
 	}
-	if scale := plan.Scale(w.root, e); scale >= 0 && scale <= maxDigits/2 {
+	if scale := plan.ScaleOfPicks(w.root, e); scale >= 0 && scale <= maxDigits/2 {
 		return fmt.Sprintf("decimal(%d,%d)", maxDigits, scale)
 	}
 	return w.refuse("a numeric with no fixed scale")

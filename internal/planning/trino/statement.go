@@ -3,7 +3,6 @@ package trino
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/pggateway/pggateway/internal/base/types"
@@ -21,11 +20,12 @@ type writer struct {
 	refusal string
 }
 
-// Translate returns the query that gives a tree's rows in no set order, or else what prevents that.
-// pinned tells whether a table's name and snapshot id, given to another engine, mean its rows and columns.
-func (c *Cluster) Translate(root plan.Node, pinned func(catalog.Stored) bool) (query *Query, refusal string) {
+// Translate returns the query that gives a tree's rows, or else what prevents that. They come in no set order unless the
+// root is a Sort. user is whom it runs for. pinned tells whether a table's name and snapshot id, given to another engine,
+// mean its rows and columns.
+func (c *Cluster) Translate(root plan.Node, user string, pinned func(catalog.Stored) bool) (query *Query, refusal string) {
 	w := &writer{cluster: c, root: root, pinned: pinned}
-	query = &Query{cluster: c}
+	query = &Query{cluster: c, user: user}
 	var items []string
 	for _, column := range root.Columns() {
 		text := w.value(column)
@@ -38,7 +38,12 @@ func (c *Cluster) Translate(root plan.Node, pinned func(catalog.Stored) bool) (q
 		items = append(items, "CAST("+text+" AS varchar)")
 		query.columns = append(query.columns, catalog.Column{Name: column.Name, Type: column.T})
 	}
-	query.sql = selectFrom(items, w.table(root))
+	if sort, ok := root.(*plan.Sort); ok {
+		query.sql = selectFrom(items, w.table(sort.Input)) + w.orderBy(sort.Keys)
+		query.isSorted = true
+	} else {
+		query.sql = selectFrom(items, w.table(root))
+	}
 	if w.refusal != "" {
 		return nil, w.refusal
 	}
@@ -96,6 +101,8 @@ func (w *writer) statement(node plan.Node) string {
 		return w.aggregate(n)
 	case *plan.Join:
 		return w.join(n)
+	case *plan.Window:
+		return w.window(n)
 	case *plan.TopN:
 		return selectFrom(own, w.table(n.Input)) + w.topN(n)
 	case *plan.Union:
@@ -145,7 +152,7 @@ func (w *writer) aggregate(n *plan.Aggregate) string {
 		positions = append(positions, fmt.Sprint(i+1))
 	}
 	for _, call := range n.Calls {
-		items = append(items, w.call(call)+" AS "+nameOf(call.Column))
+		items = append(items, w.call(call, "")+" AS "+nameOf(call.Column))
 	}
 	sql := selectFrom(items, w.table(n.Input))
 	if len(positions) > 0 {
@@ -154,7 +161,8 @@ func (w *writer) aggregate(n *plan.Aggregate) string {
 	return sql
 }
 
-func (w *writer) call(call plan.AggregateCall) string {
+// call writes an aggregate. over is its OVER clause, if it has one.
+func (w *writer) call(call plan.AggregateCall, over string) string {
 	name, arg := call.Function.Name, "*"
 	if !call.IgnoresOrder() || name == "avg" || call.Column.T.Kind == types.KindFloat4 {
 		return w.refuse("the aggregate %s", name)
@@ -175,31 +183,11 @@ func (w *writer) call(call plan.AggregateCall) string {
 	if call.Filter != nil {
 		filter = " FILTER (WHERE " + w.value(call.Filter) + ")"
 	}
-	text := name + "(" + arg + ")" + filter
+	text := name + "(" + arg + ")" + filter + over
 	if name == "sum" && call.Column.T.Kind == types.KindFloat8 {
-		return failingIf(fmt.Sprintf("NOT is_finite(%s) AND bool_and(is_finite(%s))%s", text, arg, filter), text)
+		return failingIf(fmt.Sprintf("NOT is_finite(%s) AND bool_and(is_finite(%s))%s", text, arg, filter+over), text)
 	}
 	return text
-}
-
-func (w *writer) join(n *plan.Join) string {
-	var conditions []expr.Expr
-	for _, key := range n.Keys {
-		conditions = append(conditions, key.Condition())
-	}
-	own := namesOf(n.Columns())
-	on := w.value(expr.AllOf(slices.Concat(conditions, n.Conditions)...))
-	left := w.table(n.Left)
-	right := w.table(n.Right)
-	switch {
-	case n.Dependent || n.Kind == plan.Mark || n.Kind == plan.Single:
-		return w.refuse("a subquery that is not a plain join")
-	case n.Kind == plan.Semi:
-		return selectFrom(own, left) + " WHERE EXISTS (SELECT 1 FROM " + right + " WHERE " + on + ")"
-	case n.Kind == plan.Anti:
-		return selectFrom(own, left) + " WHERE NOT EXISTS (SELECT 1 FROM " + right + " WHERE " + on + ")"
-	}
-	return selectFrom(own, left+" "+strings.ToUpper(n.Kind.String())+" JOIN "+right+" ON "+on)
 }
 
 // topN keeps the rows that OFFSET skips too. The gateway orders the result again, and skips them.
@@ -207,23 +195,32 @@ func (w *writer) topN(n *plan.TopN) string {
 	if n != w.root && n.Offset > 0 {
 		return w.refuse("an OFFSET in a subquery")
 	}
-	var keys []string
-	for _, key := range n.Keys {
+	ties := "ONLY"
+	if n.WithTies {
+		ties = "WITH TIES"
+	}
+	return fmt.Sprintf("%s FETCH FIRST %d ROWS %s", w.orderBy(n.Keys), n.Count+n.Offset, ties)
+}
+
+func (w *writer) orderBy(keys []expr.SortKey) string {
+	var texts []string
+	for _, key := range keys {
 		w.checkComparable(key.Expr)
-		keys = append(
-			keys,
-			"("+w.value(
-				key.Expr,
-			)+")"+map[bool]string{true: " DESC"}[key.Descending]+map[bool]string{true: " NULLS FIRST", false: " NULLS LAST"}[key.NullsFirst],
-		)
-		if _, constant := key.Expr.(*expr.Const); constant {
+		if _, isConstant := key.Expr.(*expr.Const); isConstant {
 			w.refuse("a constant sort key")
 		}
+		text := "(" + w.value(key.Expr) + ")"
+		if key.Descending {
+			text += " DESC"
+		}
+		if key.NullsFirst {
+			texts = append(texts, text+" NULLS FIRST")
+		} else {
+			texts = append(texts, text+" NULLS LAST")
+		}
 	}
-	return fmt.Sprintf(
-		" ORDER BY %s FETCH FIRST %d ROWS %s",
-		strings.Join(keys, ", "),
-		n.Count+n.Offset,
-		map[bool]string{true: "WITH TIES", false: "ONLY"}[n.WithTies],
-	)
+	if texts == nil {
+		return ""
+	}
+	return " ORDER BY " + strings.Join(texts, ", ")
 }

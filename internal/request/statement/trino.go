@@ -22,7 +22,7 @@ func (s *Context) offload(ctx context.Context, bound *plan.Plan) (*optimizer.Off
 			WithHint("Start it with --trino.")
 	}
 	pinned := func(table catalog.Stored) bool { return s.isSeenByTrino(ctx, table) }
-	return &optimizer.Offload{Cluster: cluster, Always: always, Threshold: s.Settings.TrinoThreshold, Pinned: pinned}, nil
+	return &optimizer.Offload{Cluster: cluster, User: s.User, Always: always, Threshold: s.Settings.TrinoThreshold, Pinned: pinned}, nil
 }
 
 // isSeenByTrino reports whether Trino, given a table's name and snapshot, reads the same columns and rows.
