@@ -225,6 +225,12 @@ func (x *transaction) Rename(ctx context.Context, from, to catalog.Name) error {
 
 func (x *transaction) Changed() bool { return len(x.relations)+len(x.schemas) > 0 }
 
+// HasChanged implements catalog.Transaction.
+func (x *transaction) HasChanged(name catalog.Name) bool {
+	_, isChanged := x.relations[plain(name)]
+	return isChanged
+}
+
 func (x *transaction) Savepoint() func(context.Context) {
 	saved := x.changes
 	return func(ctx context.Context) { x.revert(ctx, saved) }

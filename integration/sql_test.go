@@ -84,3 +84,15 @@ func TestAMisspeltRelationGetsAHint(t *testing.T) {
 		}
 	}
 }
+
+func TestANameInCapitalsGetsAHint(t *testing.T) {
+	db := connect(t, startGateway(t).url)
+	db.exec(t, `CREATE TABLE "ORDER_LINES" ("CUSTOMER_ID" int)`)
+	if hint := db.fails(t, "42P01", "TABLE order_lines").Hint; hint != `Perhaps you meant the relation public."ORDER_LINES".` {
+		t.Errorf("the table has the hint %q", hint)
+	}
+	hint := db.fails(t, "42703", `SELECT customer_id FROM "ORDER_LINES" o`).Hint
+	if hint != `Perhaps you meant to reference the column "o.CUSTOMER_ID".` {
+		t.Errorf("the column has the hint %q", hint)
+	}
+}

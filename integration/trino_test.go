@@ -71,6 +71,8 @@ func TestWhatGoesToTrino(t *testing.T) {
 	if failure := db.fails(t, "58030", query); !strings.Contains(failure.Message, "Trino") {
 		t.Errorf("an unreachable Trino gave %v", failure)
 	}
+	db.fails(t, "58030", "CREATE TABLE copied AS "+query)
+	db.fails(t, "58030", "CREATE MATERIALIZED VIEW copied AS "+query)
 	db.exec(t, "BEGIN; INSERT INTO sales (id) VALUES (0); "+query+"; ROLLBACK")
 	db.exec(t, "SET pggateway.engine = local; "+query)
 }
@@ -178,6 +180,14 @@ func TestTrinoGivesTheLocalRows(t *testing.T) {
 		if problem := difference(withoutOpenChoices(got), withoutOpenChoices(want), q.Ordered); problem != "" && comparable(got, want) {
 			t.Errorf("%s\n%s", q.SQL, problem)
 		}
+	}
+	db.exec(t, "SET LOCAL pggateway.engine = trino; CREATE TABLE copied AS SELECT kind, sum(amount) FROM sales GROUP BY 1")
+	if problem := difference(
+		db.run("SELECT kind, sum::text FROM copied"),
+		db.run("SELECT kind, sum(amount)::text FROM sales GROUP BY 1"),
+		false,
+	); problem != "" {
+		t.Error(problem)
 	}
 	db.fails(t, "22012", "SET LOCAL pggateway.engine = trino; SELECT sum(1 / (id - 5)) FROM large")
 	for _, overflowing := range []string{"f * f", "f + f", "tiny * tiny", "sum(f)", "sum(f) FILTER (WHERE tiny IS NOT NULL)"} {

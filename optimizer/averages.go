@@ -30,7 +30,11 @@ func (o *optimizer) splitWindowAverages(n *plan.Window) plan.Node {
 			values = append(values, call.Column)
 			continue
 		}
-		c.Calls = append(c.Calls, plan.WindowCall{AggregateCall: parts[0], Frame: call.Frame}, plan.WindowCall{AggregateCall: parts[1], Frame: call.Frame})
+		c.Calls = append(
+			c.Calls,
+			plan.WindowCall{AggregateCall: parts[0], Frame: call.Frame},
+			plan.WindowCall{AggregateCall: parts[1], Frame: call.Frame},
+		)
 		values = append(values, rewrite.Assemble(call.AggregateCall, plan.Exprs(plan.CallColumns(parts))))
 	}
 	if len(c.Calls) == len(n.Calls) {

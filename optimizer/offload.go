@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pggateway/pggateway/internal/compute/expr"
 	"github.com/pggateway/pggateway/internal/compute/function"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/planning/plan"
 	"github.com/pggateway/pggateway/internal/planning/trino"
 	"github.com/pggateway/pggateway/optimizer/internal/cost"
+	"github.com/pggateway/pggateway/optimizer/internal/rewrite"
 )
 
 // Offload says when a query goes to Trino.
@@ -67,8 +69,7 @@ func (r *offloading) send(node plan.Node) plan.Node {
 			return plan.WithInputs(n, r.send(n.Left), n.Right)
 		}
 	}
-	offload := r.query.Offload
-	query, refusal := offload.Cluster.Translate(r.withoutCTEs(node), offload.User, offload.Pinned)
+	query, refusal := r.translate(node)
 	if grouping, ok := node.(*plan.Aggregate); ok && grouping.Known != nil {
 		r.refusal = refusal
 		return node
@@ -77,6 +78,10 @@ func (r *offloading) send(node plan.Node) plan.Node {
 	_, isSort := node.(*plan.Sort)
 	// Trino keeps only the order of its outermost step, so the steps above a sort stay here.
 	isAboveSort := !isTop && !isSort && plan.IsSorted(node)
+	if lifted := r.liftProjection(node); query == nil && lifted != nil {
+		r.refusal = refusal
+		return r.sendInputs(lifted)
+	}
 	if query == nil || isAboveSort {
 		if !isAboveSort {
 			r.refusal = refusal
@@ -93,6 +98,33 @@ func (r *offloading) send(node plan.Node) plan.Node {
 		return &plan.TopN{Input: scan, Keys: top.Keys, Count: top.Count, Offset: top.Offset, WithTies: top.WithTies}
 	}
 	return scan
+}
+
+// liftProjection returns a Sort with the projection under it moved above, if Trino can then do the sort. Otherwise it
+// returns nil.
+func (r *offloading) liftProjection(node plan.Node) plan.Node {
+	sort, isSort := node.(*plan.Sort)
+	if !isSort {
+		return nil
+	}
+	project, isProject := sort.Input.(*plan.Project)
+	if !isProject {
+		return nil
+	}
+	values := map[expr.ColumnID]expr.Expr{}
+	for _, output := range project.Outputs {
+		values[output.Column.ID] = output.Expr
+	}
+	lowered := plan.MapExprs(plan.WithInputs(sort, project.Input), rewrite.Substituting(values))
+	if query, _ := r.translate(lowered); query == nil {
+		return nil
+	}
+	return plan.WithInputs(project, lowered)
+}
+
+func (r *offloading) translate(node plan.Node) (query *trino.Query, refusal string) {
+	offload := r.query.Offload
+	return offload.Cluster.Translate(r.withoutCTEs(node), offload.User, offload.Pinned)
 }
 
 // sendInputs keeps a step on the gateway, unless it is a CTE that is then no longer read there.

@@ -70,9 +70,19 @@ func (c *config) addServerFlags(f *pflag.FlagSet, http string) {
 	f.StringVar(&c.tlsKey, "tls-key", "", "a PEM `FILE` with its private key")
 	f.BoolVar(&c.requireTLS, "require-tls", false, "refuse clients that do not use TLS")
 	f.IntVar(&c.maxConnections, "max-connections", 1000, "how many clients may be connected")
-	f.IntVar(&c.maxQueries, "max-queries", 0, "how many statements may read tables at once (default: by cores and memory, and short queries pass)")
+	f.IntVar(
+		&c.maxQueries,
+		"max-queries",
+		0,
+		"how many statements may read tables at once (default: by cores and memory, and short queries pass)",
+	)
 	f.DurationVar(&c.drainTimeout, "drain-timeout", 30*time.Second, "for how long a shutdown waits for open transactions")
-	f.DurationVar(&c.maintainEvery, "maintain-every", 10*time.Second, "how often to compact or cluster the tables that ask for it; 0 for never")
+	f.DurationVar(
+		&c.maintainEvery,
+		"maintain-every",
+		10*time.Second,
+		"how often to compact or cluster the tables that ask for it; 0 for never",
+	)
 	f.StringVar(&c.logLevel, "log-level", "info", "debug, info, warn or error")
 }
 

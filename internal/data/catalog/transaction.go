@@ -77,6 +77,8 @@ type Transaction interface {
 	Savepoint() (rollback func(context.Context))
 	// Changed reports whether there is anything to commit.
 	Changed() bool
+	// HasChanged reports whether a stored relation's name means something else here than it does to others.
+	HasChanged(name Name) bool
 	// Commit makes all changes visible at once, or none, and leaves the transaction as if new. It
 	// retries past others' commits, and fails with 40001 if one of them changed the same rows.
 	Commit(ctx context.Context) error

@@ -46,6 +46,7 @@ func (g *guard) Confirm(ctx context.Context) error   { return g.tx.Confirm(ctx) 
 func (g *guard) CatchUp(ctx context.Context) error   { return g.tx.CatchUp(ctx) }
 func (g *guard) Savepoint() func(context.Context)    { return g.tx.Savepoint() }
 func (g *guard) Changed() bool                       { return g.tx.Changed() }
+func (g *guard) HasChanged(name catalog.Name) bool   { return g.tx.HasChanged(name) }
 func (g *guard) Commit(ctx context.Context) error    { return g.tx.Commit(ctx) }
 func (g *guard) Rollback(ctx context.Context)        { g.tx.Rollback(ctx) }
 func (g *guard) AwaitTurn(ctx context.Context) error { return g.tx.AwaitTurn(ctx) }

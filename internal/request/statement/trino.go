@@ -29,7 +29,7 @@ func (s *Context) offload(ctx context.Context, bound *plan.Plan) (*optimizer.Off
 func (s *Context) isSeenByTrino(ctx context.Context, table catalog.Stored) bool {
 	relation, _ := s.Lookup(ctx, table.Name(), nil)
 	current, isStored := relation.(catalog.Stored)
-	if !isStored || s.Tx.Changed() || current.Version() != table.Version() {
+	if !isStored || s.Tx.HasChanged(table.Name()) || current.Version() != table.Version() {
 		return false
 	}
 	// Trino reads a snapshot under the schema that it was written with.
