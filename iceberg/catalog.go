@@ -129,6 +129,9 @@ func (c *Catalog) connect(ctx context.Context) (err error) {
 // Name implements catalog.Catalog.
 func (c *Catalog) Name() string { return c.options.Name }
 
+// IsRemote implements catalog.Catalog.
+func (c *Catalog) IsRemote() bool { return c.options.Catalog != "" }
+
 // Begin implements catalog.Catalog.
 func (c *Catalog) Begin() catalog.Transaction { return &transaction{catalog: c} }
 

@@ -114,7 +114,7 @@ func (v *version) eachNamedFile(ctx context.Context, missing whenMissing, visit 
 }
 
 // ioConcurrency is how many small files are written or removed at once.
-const ioConcurrency = 16
+const ioConcurrency = 64
 
 func removeFiles(ctx context.Context, store storage.Store, locations []string) error {
 	return scheduler.Each(ctx, ioConcurrency, len(locations), func(ctx context.Context, _, i int) error {

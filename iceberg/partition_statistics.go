@@ -114,15 +114,14 @@ func (t *snapshotTable) partitionZones() func(context.Context, []catalog.ScanCol
 
 // readPartitionStatistics returns, for each spec, its partitions as if each were one file.
 func (t *snapshotTable) readPartitionStatistics(ctx context.Context, file table.PartitionStatisticsFile) ([]*manifest.Entries, error) {
-	handle := t.Store.Open(file.StatisticsPath)
-	stamp := manifest.Stamp(handle.Location(), file.FileSizeInBytes, file.SnapshotID)
+	stamp := manifest.Stamp(t.Store.Resolve(file.StatisticsPath), file.FileSizeInBytes, file.SnapshotID)
 	key := storage.Key{File: stamp, Kind: "partitions"}
 	return storage.Get(ctx, t.caches.Metadata, key, func() (all []*manifest.Entries, size int64, err error) {
 		unified := t.unifiedPartition().AsVerbatim()
 		bySpec := map[int][]*manifest.File{}
 		err = scan.ReadFields(
 			ctx,
-			handle,
+			t.manifests.Store.OpenFixed(ctx, file.StatisticsPath, file.FileSizeInBytes, stamp),
 			file.FileSizeInBytes,
 			[]*parquet.Field{&unified, &specIDField, &recordCountField},
 			func(b *vector.Batch) error {
@@ -131,7 +130,7 @@ func (t *snapshotTable) readPartitionStatistics(ctx context.Context, file table.
 					f := &manifest.File{Rows: b.Columns[2].Ints[row]}
 					members, _ := b.Columns[0].Value(row).(types.Row)
 					if spec == nil || members == nil {
-						return parquet.Corrupt(handle.Location(), errors.New("a partition is not one of the table's"))
+						return parquet.Corrupt(t.Store.Resolve(file.StatisticsPath), errors.New("a partition is not one of the table's"))
 					}
 					values := make([]any, spec.NumFields())
 					for i, field := range spec.Fields() {

@@ -82,7 +82,7 @@ type fieldPath struct {
 }
 
 func (v *version) readDeleteFile(ctx context.Context, d *manifest.File, fields []fieldPath, consume func(*vector.Batch) error) error {
-	file, err := v.openParquet(ctx, d)
+	file, err := v.openParquet(ctx, v.planAside(true), d) // A delete file is cached as metadata is.
 	if err != nil {
 		return err
 	}
@@ -115,7 +115,7 @@ func (v *version) readFields(
 }
 
 func (v *version) readDeletionVector(ctx context.Context, d *manifest.File) (positions []int64, err error) {
-	handle := v.Store.Open(d.Path)
+	handle := v.manifests.Store.OpenFixed(ctx, d.Path, d.ContentOffset+d.ContentSize, v.stampOf(d))
 	defer handle.Close()
 	corrupt := func(cause error) error {
 		return pgerr.New(pgerr.DataCorrupted, "a deletion vector in %q is corrupt: %w", handle.Location(), cause)

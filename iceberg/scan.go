@@ -41,13 +41,16 @@ func (t *snapshotTable) Scan(ctx context.Context, request catalog.ScanRequest) (
 	if err != nil {
 		return nil, err
 	}
-	var roots []scan.Item
-	if len(s.list.Data) > 0 {
-		roots = s.appendManifests(nil, s.plan.NewPruner(), s.plan.NewZone(), prune.Root(len(s.list.Data)))
-	}
-	queue := s.plan.NewQueue(ctx, roots, t.isRemote())
+	queue := s.plan.NewQueue(ctx, s.roots(), t.isRemote())
 	queue.OnClose = s.close
 	return queue, nil
+}
+
+func (s *tableScan) roots() []scan.Item {
+	if len(s.list.Data) == 0 {
+		return nil
+	}
+	return s.appendManifests(nil, s.plan.NewPruner(), s.plan.NewZone(), prune.Root(len(s.list.Data)))
 }
 
 func (s *tableScan) close() {
@@ -271,7 +274,7 @@ func (s *tableScan) countPartitions() {
 // openFile reads a data file's footer and deletes, and finds the scan's columns in it.
 func (s *tableScan) openFile(ctx context.Context, f *manifest.File) (file *scan.File, err error) {
 	t := s.table
-	if file, err = t.openParquet(ctx, f); err != nil {
+	if file, err = t.openParquet(ctx, s.plan, f); err != nil {
 		return nil, err
 	}
 	file.Inputs = make([]scan.Input, len(s.plan.Columns))
@@ -286,15 +289,18 @@ func (s *tableScan) openFile(ctx context.Context, f *manifest.File) (file *scan.
 	return file, err
 }
 
-func (v *version) openParquet(ctx context.Context, f *manifest.File) (*scan.File, error) {
-	file := &scan.File{Storage: f.Open(v.Store)}
-	handle := file.Storage
-	defer handle.Close()
+// planAside returns a plan with which to open one file that is read apart from a scan's own rows.
+func (v *version) planAside(dataCache bool) *scan.Plan {
+	return scan.NewPlan(catalog.ScanRequest{DataCache: dataCache}, v.caches)
+}
+
+func (v *version) openParquet(ctx context.Context, plan *scan.Plan, f *manifest.File) (*scan.File, error) {
+	handle := f.Open(ctx, v.manifests.Store)
 	if f.Format != iceberg.ParquetFile {
 		return nil, pgerr.Unsupported("the %s file %q", f.Format, handle.Location()).WithHint("Only Parquet files can be read.")
 	}
-	var err error
-	if file.Footer, err = parquet.ReadFooter(ctx, v.caches.Metadata, &handle, f.Size, f.Stamp(handle.Location())); err != nil {
+	file, err := plan.OpenFile(ctx, handle, f.Size, f.Stamp(handle.Location()))
+	if err != nil {
 		return nil, err
 	}
 	if file.Footer.Rows != f.Rows {

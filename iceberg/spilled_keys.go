@@ -103,7 +103,7 @@ func (s *spilledKeys) settle(ctx context.Context, files []*manifest.File) error 
 	// Each key is followed by the index of its file, and its position there.
 	live := newKeyBuckets(file, s.keyTypes, 2, len(s.deleted.blocks))
 	err = s.eachFile(ctx, len(files), func(ctx context.Context, i int) error {
-		open, err := s.table.openParquet(ctx, files[i])
+		open, err := s.table.openParquet(ctx, s.table.planAside(s.plan.DataCache), files[i])
 		if err != nil {
 			return err
 		}

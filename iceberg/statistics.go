@@ -127,7 +127,8 @@ func (t *snapshotTable) readSample(ctx context.Context, file *table.StatisticsFi
 			}
 		}
 		rows := vector.NewBatch(columns)
-		err := scan.ReadFields(ctx, t.Store.Open(file.StatisticsPath).From(offset), length, fields, func(b *vector.Batch) error {
+		handle := t.manifests.Store.OpenFixed(ctx, file.StatisticsPath, offset+length, stamp).From(offset)
+		err := scan.ReadFields(ctx, handle, length, fields, func(b *vector.Batch) error {
 			rows.Append(b, nil)
 			return nil
 		})

@@ -53,7 +53,8 @@ func (c *Catalog) version(entry *metastore.Entry) *version {
 	}
 	declared := v.declaredTypes()
 	v.schema = format.NewDeclaredSchema(m.CurrentSchema(), v.mapping, declared)
-	v.manifests = manifest.Source{Store: entry.Store, Cache: v.caches.Metadata, Specs: map[int]*iceberg.PartitionSpec{}}
+	caching := entry.Store.Caching(v.caches.Disk, m.TableUUID().String()+" at "+m.Location())
+	v.manifests = manifest.Source{Store: caching, Cache: v.caches.Metadata, Specs: map[int]*iceberg.PartitionSpec{}}
 	for _, spec := range m.PartitionSpecs() {
 		v.manifests.Specs[spec.ID()] = &spec
 	}

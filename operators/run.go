@@ -52,6 +52,7 @@ func Run(ctx context.Context, query Query) error {
 		filters: map[int32]joinFilter{}, boundaries: map[int32]*prune.Boundary{}, ctes: map[int32]*cte{},
 		earlyRuns: map[plan.Node]*earlyRun{},
 	}
+	defer e.prepareEarlyFetches()()
 	var emitting sync.Mutex
 	result := sink{push: func(_ int, b *vector.Batch) error {
 		emitting.Lock()
@@ -72,6 +73,8 @@ type execution struct {
 	ctes       map[int32]*cte
 	// earlyRuns is nil in the execution of an early run, which starts no others.
 	earlyRuns map[plan.Node]*earlyRun
+	// earlyFetches is nil unless the query has something to fetch early.
+	earlyFetches *earlyFetches
 }
 
 // sink takes a node's output.

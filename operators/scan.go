@@ -9,12 +9,19 @@ import (
 	"github.com/pggateway/pggateway/internal/planning/plan"
 )
 
-func (e *execution) scan(n *plan.Scan, out sink) error {
-	request := catalog.ScanRequest{
+// scanRequest returns the part of a request that is known before the query runs.
+func (e *execution) scanRequest(n *plan.Scan) catalog.ScanRequest {
+	return catalog.ScanRequest{
 		Columns: n.Reads, Output: n.Output, Filter: n.Filter, Limit: n.Limit,
 		StaticPruning: e.StaticPruning, DataCache: e.DataCache, BatchSize: e.BatchSize, Threads: e.Threads,
-		Env: e.Env, Memory: e.Memory, Metrics: e.metrics(n), SpillDir: e.SpillDir,
+		Env: e.Env, Memory: e.Memory, SpillDir: e.SpillDir,
 	}
+}
+
+func (e *execution) scan(n *plan.Scan, out sink) error {
+	request := e.scanRequest(n)
+	request.Metrics = e.metrics(n)
+	request.Fetcher = e.earlyFetches.take(n)
 	table, isStored := n.Table.(catalog.Stored)
 	sorted, maySort := n.Table.(catalog.Sorted)
 	switch {

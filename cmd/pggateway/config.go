@@ -31,6 +31,7 @@ type config struct {
 	warehouse, catalog, name string
 	attach, files            []string
 	memoryLimit, tempDir     string
+	cacheDir, cacheSize      string
 	minRetention             time.Duration
 
 	listen, http, trino         string
@@ -58,6 +59,8 @@ func (c *config) addStorageFlags(f *pflag.FlagSet) {
 	f.StringArrayVar(&c.files, "files", nil, "a `DIR` in which foreign tables may read files (repeatable)")
 	f.StringVar(&c.memoryLimit, "memory-limit", "", "the `SIZE` of the whole process, such as 2GB (default 70% of the machine or cgroup)")
 	f.StringVar(&c.tempDir, "temp-dir", "", "the `DIR` that queries and writes spill to (default the system's)")
+	f.StringVar(&c.cacheDir, "cache-dir", "", "the `DIR` that caches files of object stores (default pggateway in the user's cache folder)")
+	f.StringVar(&c.cacheSize, "cache-size", "", "the `SIZE` of that cache, or 0 for none (default 10GB, or half of what is free)")
 	f.StringVar(&c.cpuProfile, "cpu-profile", "", "write a CPU profile of the whole run to `FILE`, for go tool pprof")
 	f.DurationVar(&c.minRetention, "min-retention", time.Hour, "the least time for which VACUUM spares old snapshots and unknown files")
 }

@@ -59,6 +59,9 @@ func (c *config) open(ctx context.Context) (l *lakehouse, err error) {
 		return nil, err
 	}
 	l.caches = storage.NewCaches(l.memory)
+	if l.caches.Disk, err = c.diskCache(); err != nil {
+		return nil, err
+	}
 	l.Catalog, err = iceberg.Open(ctx, iceberg.Options{Name: c.name, Warehouse: c.warehouse, Catalog: c.catalog, Attach: c.attach,
 		Properties: c.Properties, MinRetention: c.minRetention, Caches: l.caches})
 	return l, err

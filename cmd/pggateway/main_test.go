@@ -17,7 +17,15 @@ func TestMain(m *testing.M) {
 	if os.Getenv(asProgram) != "" {
 		main()
 	}
-	os.Exit(m.Run())
+	cache, err := os.MkdirTemp("", "pggateway-cache-")
+	if err == nil {
+		err = os.Setenv("PGGATEWAY_CACHE_DIR", cache)
+	}
+	if err != nil {
+		panic(err)
+	}
+	defer func() { _ = os.RemoveAll(cache) }() // The system clears its temporary folder in the end.
+	m.Run()
 }
 
 func process(args ...string) *exec.Cmd {

@@ -36,12 +36,20 @@ func (c *config) privatePaths() []string {
 			paths = append(paths, filepath.Join(home, name))
 		}
 	}
-	// Spill files lie directly in the temporary folder, which is often the parent of unrelated ones.
-	holdsServedFolder := slices.ContainsFunc(c.files, func(folder string) bool {
-		return storage.Within(folder, c.tempDir) && !storage.Within(c.tempDir, folder)
-	})
-	if !holdsServedFolder {
-		paths = append(paths, c.tempDir)
+	// Other processes may be using the default cache, whatever this one does.
+	for _, folder := range []string{c.cacheDir, defaultCacheDir()} {
+		if folder != "" {
+			paths = append(paths, storage.DiskFolder(folder))
+		}
+	}
+	// These are often the parents of unrelated folders. Spill files lie directly in the temporary one.
+	for _, parent := range []string{c.tempDir, c.cacheDir, defaultCacheDir()} {
+		holdsServedFolder := slices.ContainsFunc(c.files, func(folder string) bool {
+			return storage.Within(folder, parent) && !storage.Within(parent, folder)
+		})
+		if !holdsServedFolder {
+			paths = append(paths, parent)
+		}
 	}
 	return slices.DeleteFunc(paths, func(path string) bool { return path == "" || storage.IsRemote(storage.Normalize(path)) })
 }

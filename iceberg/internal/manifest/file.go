@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"reflect"
 	"slices"
@@ -142,11 +143,11 @@ func StoredPaths(files []*File) (paths []string) {
 }
 
 // Open prepares to read the file, from memory if it is held.
-func (f *File) Open(store storage.Store) storage.File {
+func (f *File) Open(ctx context.Context, store storage.Store) storage.File {
 	if f.Held != nil {
 		return storage.FileOf(f.Path, bytes.NewReader(f.Held))
 	}
-	return store.Open(f.Path)
+	return store.OpenFixed(ctx, f.Path, f.Size, f.Stamp(""))
 }
 
 // Memory estimates the bytes that the value takes.

@@ -115,7 +115,7 @@ func (s *Source) List(ctx context.Context, snapshot *table.Snapshot) (*List, err
 	location := s.Store.Resolve(snapshot.ManifestList)
 	key := Stamp(location, snapshot.SnapshotID, snapshot.TimestampMs)
 	return storage.Get(ctx, s.Cache, storage.Key{File: key, Kind: "manifest list"}, func() (*List, int64, error) {
-		data, err := s.Store.ReadFile(ctx, snapshot.ManifestList)
+		data, err := s.Store.ReadFixed(ctx, snapshot.ManifestList, key)
 		if err != nil {
 			return nil, 0, err
 		}
@@ -172,7 +172,7 @@ func (s *Source) Read(ctx context.Context, m *Manifest) (*Entries, error) {
 	}
 	key := s.key(m)
 	return storage.Get(ctx, s.Cache, key, func() (*Entries, int64, error) {
-		data, err := s.Store.ReadFile(ctx, m.FilePath())
+		data, err := s.Store.ReadFixed(ctx, m.FilePath(), key.File)
 		if err != nil {
 			return nil, 0, err
 		}
@@ -237,8 +237,8 @@ func decode(m *Manifest, spec *iceberg.PartitionSpec, data []byte) (files []*Fil
 	return files, nil
 }
 
-// readConcurrency is how many manifests are read at once.
-const readConcurrency = 16
+// So many manifests are read at once.
+const localReads, remoteReads = 16, 64
 
 // ReadAll reads several manifests at once.
 func (s *Source) ReadAll(ctx context.Context, manifests []*Manifest) ([]*Entries, error) {
@@ -253,7 +253,11 @@ func (s *Source) ReadAll(ctx context.Context, manifests []*Manifest) ([]*Entries
 			missing = append(missing, i)
 		}
 	}
-	return all, scheduler.Each(ctx, readConcurrency, len(missing), func(ctx context.Context, _, task int) (err error) {
+	workers := localReads
+	if len(missing) > localReads && storage.IsRemote(s.Store.Resolve(manifests[0].FilePath())) {
+		workers = remoteReads
+	}
+	return all, scheduler.Each(ctx, workers, len(missing), func(ctx context.Context, _, task int) (err error) {
 		all[missing[task]], err = s.Read(ctx, manifests[missing[task]])
 		return err
 	})

@@ -78,7 +78,10 @@ func (c *bucketCache) open(ctx context.Context, location string, settings *stora
 	if !ok {
 		return nil, fmt.Errorf("%T is not an object store", files)
 	}
-	bucket := &storage.Bucket{Bucket: objects.Bucket}
+	bucket, err := storage.NewBucket(ctx, objects.Bucket, key.uri, settings.properties)
+	if err != nil {
+		return nil, err
+	}
 	if strings.HasPrefix(key.uri, "s3") {
 		bucket.BeforeWrite = s3Encryption(settings.properties)
 		bucket.KeepsFiles = strings.EqualFold(settings.properties["s3.delete-enabled"], "false")

@@ -34,9 +34,13 @@ func (s *sink) Write(p []byte) (int, error) {
 	return stored.Write(p)
 }
 
-func (s *sink) close() error {
-	if s.stored == nil {
+// close completes a file of so many bytes.
+func (s *sink) close(size int64) error {
+	switch {
+	case s.stored == nil:
 		return nil
+	case storage.IsRemote(s.output.table.Store.Resolve(s.path)):
+		return s.output.uploads.complete(s.stored, size)
 	}
 	return s.stored.Close()
 }

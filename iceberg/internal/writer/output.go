@@ -26,7 +26,10 @@ type output struct {
 	// A row group aims to take no more than groupBytes in its file, and takes no more than groupMemory before that.
 	groupBytes, groupMemory int64
 
-	all []*series
+	all     []*series
+	uploads uploads
+	// cancel ends ctx, and so the uploads.
+	cancel context.CancelFunc
 	// heldBytes is how much of the table's HoldBytes the sinks have asked for.
 	heldBytes atomic.Int64
 }
@@ -34,7 +37,9 @@ type output struct {
 func newOutput(ctx context.Context, table *Table, resources catalog.Resources) *output {
 	// Each encoder should have this much of the quarter of the memory that they share.
 	const usualGroupMemory = 32 << 20
-	o := &output{ctx: ctx, table: table, id: format.NewFileID(table.UUID), memory: resources.Memory, threads: max(resources.Threads, 1)}
+	o := &output{table: table, id: format.NewFileID(table.UUID), memory: resources.Memory, threads: max(resources.Threads, 1)}
+	o.ctx, o.cancel = context.WithCancel(ctx)
+	o.uploads.memory = resources.Memory
 	for _, field := range table.Fields {
 		o.columns = append(o.columns, field.Type)
 	}
@@ -63,6 +68,9 @@ func (o *output) finish() (written []*manifest.File, _ error) {
 	if err := o.each(len(open), func(_ context.Context, i int) error { return open[i].endFile(max(1, o.threads/len(open))) }); err != nil {
 		return nil, err
 	}
+	if err := o.uploads.wait(); err != nil {
+		return nil, err
+	}
 	for _, s := range o.all {
 		written = append(written, s.written...)
 	}
@@ -72,6 +80,8 @@ func (o *output) finish() (written []*manifest.File, _ error) {
 
 // close removes the files, unless finish has returned them.
 func (o *output) close() {
+	o.cancel()
+	_ = o.uploads.wait() // Their files are removed below.
 	var stored []string
 	for _, s := range o.all {
 		stored = append(stored, s.abort()...)

@@ -154,7 +154,7 @@ func (s *series) endFile(threads int) error {
 		err = s.buffer.Flush()
 	}
 	if err == nil {
-		err = s.sink.close()
+		err = s.sink.close(s.parquet.Size())
 	}
 	if err != nil {
 		return err

@@ -236,6 +236,8 @@ func (s *shard) evictOne() int64 {
 // that every query needs.
 type Caches struct {
 	Metadata, Data *Cache
+	// Disk has the bytes of remote files, and may be nil.
+	Disk *Disk
 }
 
 // NewCaches divides a pool between the two caches. When queries need memory, data is evicted first.

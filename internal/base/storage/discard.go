@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	discardConcurrency = 16
+	discardConcurrency = 64
 	// discardPatience is how long Discard waits for an object store's next answer.
 	discardPatience = 500 * time.Millisecond
 )

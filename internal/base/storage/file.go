@@ -19,6 +19,9 @@ type File struct {
 	lent io.ReaderAt
 	// start is added to every offset.
 	start int64
+	// cached, if set, is a remote file's place in the disk cache, and contents is the whole of it.
+	cached   *cachedObject
+	contents []byte
 }
 
 // From returns a handle on the part of a file that begins at an offset.
@@ -39,7 +42,7 @@ func FileOf(name string, contents io.ReaderAt) File { return File{location: name
 // Location returns where the file is read from.
 func (f *File) Location() string { return f.location }
 
-// Remote reports whether each read costs a round trip.
+// Remote reports whether a read may cost a round trip.
 func (f *File) Remote() bool { return f.remote }
 
 // ReadAt fills p from the offset, or fails.
@@ -53,7 +56,7 @@ func (f *File) ReadAt(ctx context.Context, p []byte, offset int64) (err error) {
 		return describe(err, "read", f.location)
 	}
 	if f.remote {
-		return describe(f.store.readObjectAt(ctx, f.location, p, offset), "read", f.location)
+		return f.readRemote(ctx, p, offset)
 	}
 	if f.local == nil {
 		path, _ := LocalPath(f.location)
@@ -75,6 +78,17 @@ func (f *File) Close() {
 
 // Range is the bytes of a file from Start up to End.
 type Range struct{ Start, End int64 }
+
+// Length returns how many bytes the range has.
+func (r Range) Length() int64 { return r.End - r.Start }
+
+// TotalLength sums the lengths of some ranges.
+func TotalLength(ranges []Range) (bytes int64) {
+	for _, r := range ranges {
+		bytes += r.Length()
+	}
+	return bytes
+}
 
 // Coalesce sorts ranges in place and joins those that lie within gap bytes of each other, as long
 // as the result stays within limit bytes. Each range given lies within one range returned.

@@ -15,24 +15,6 @@ import (
 	"gocloud.dev/gcerrors"
 )
 
-// Buckets returns the bucket that holds a location.
-type Buckets func(ctx context.Context, location string) (*Bucket, error)
-
-// Bucket is an open bucket, with the rules for writing to it.
-type Bucket struct {
-	*blob.Bucket
-	// BeforeWrite, if set, changes or refuses each upload.
-	BeforeWrite func(as func(any) bool) error
-	// KeepsFiles says that its catalog forbids removing any file.
-	KeepsFiles bool
-}
-
-// BucketURI returns the part of an object's location that names its bucket, such as s3://name.
-func BucketURI(location string) string {
-	scheme, name, _ := splitObject(location)
-	return scheme + "://" + name
-}
-
 const (
 	// readAttempts counts whole requests. The cloud SDKs retry a request that fails before its
 	// body starts; this covers a body that stalls or is cut off.
@@ -68,17 +50,36 @@ func (s Store) bucket(ctx context.Context, location string) (bucket *Bucket, key
 	return bucket, key, err
 }
 
-// getObject makes a ranged request and passes its body to consume. It tries again if the body breaks off. A negative
-// length reads to the end.
-func (s Store) getObject(ctx context.Context, location string, offset, length int64, consume func(*blob.Reader) error) error {
+// readObjectRange returns length bytes from an offset, or the whole object if length is negative. It may use p for them.
+func (s Store) readObjectRange(ctx context.Context, location string, offset, length int64, p []byte) ([]byte, error) {
 	bucket, key, err := s.bucket(ctx, location)
 	if err != nil {
-		return err
+		return nil, err
 	}
+	announceRequest(ctx)
+	return bucket.hedger.read(ctx, func(ctx context.Context, isHedge bool) (data []byte, err error) {
+		err = bucket.get(ctx, key, offset, length, func(body *blob.Reader) error {
+			switch {
+			case length < 0:
+				data = make([]byte, body.Size())
+			case isHedge:
+				data = make([]byte, length)
+			default:
+				data = p
+			}
+			_, err := io.ReadFull(body, data)
+			return err
+		})
+		return data, err
+	})
+}
+
+// get makes a ranged request and passes its body to consume. It tries again if the body breaks off.
+func (b *Bucket) get(ctx context.Context, key string, offset, length int64, consume func(*blob.Reader) error) error {
 	for attempt := 1; ; attempt++ {
 		limit := readPatience*time.Duration(attempt) + time.Duration(length/slowestRate)*time.Second
 		limited, cancel := context.WithTimeout(ctx, limit)
-		body, err := bucket.NewRangeReader(limited, key, offset, length, nil)
+		body, err := b.NewRangeReader(limited, key, offset, length, nil)
 		started := err == nil
 		if started {
 			err = errors.Join(consume(body), body.Close())
@@ -99,20 +100,12 @@ func (s Store) getObject(ctx context.Context, location string, offset, length in
 	}
 }
 
-func (s Store) readObject(ctx context.Context, location string) (data []byte, err error) {
-	err = s.getObject(ctx, location, 0, -1, func(body *blob.Reader) error {
-		data = make([]byte, body.Size())
-		_, err := io.ReadFull(body, data)
-		return err
-	})
-	return data, err
-}
-
 func (s Store) readObjectAt(ctx context.Context, location string, p []byte, offset int64) error {
-	return s.getObject(ctx, location, offset, int64(len(p)), func(body *blob.Reader) error {
-		_, err := io.ReadFull(body, p)
-		return err
-	})
+	data, err := s.readObjectRange(ctx, location, offset, int64(len(p)), p)
+	if err == nil && &data[0] != &p[0] {
+		copy(p, data)
+	}
+	return err
 }
 
 type objectWriter struct {

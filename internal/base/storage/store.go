@@ -19,6 +19,9 @@ type Store struct {
 
 	// Locations under movedFrom are looked for under movedTo.
 	movedFrom, movedTo string
+	// disk and scope are set by Caching.
+	disk  *Disk
+	scope string
 }
 
 // Info describes a stored file.
@@ -61,7 +64,7 @@ func (s Store) ReadFile(ctx context.Context, location string) (data []byte, err 
 	if path, ok := LocalPath(location); ok {
 		data, err = readLocal(path)
 	} else {
-		data, err = s.readObject(ctx, location)
+		data, err = s.readObjectRange(ctx, location, 0, -1, nil)
 	}
 	return data, describe(err, "read", location)
 }

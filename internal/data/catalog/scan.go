@@ -6,6 +6,7 @@ import (
 	"github.com/pggateway/pggateway/internal/base/memory"
 	"github.com/pggateway/pggateway/internal/base/profile"
 	"github.com/pggateway/pggateway/internal/base/scheduler"
+	"github.com/pggateway/pggateway/internal/base/storage"
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/compute/expr"
 	"github.com/pggateway/pggateway/internal/compute/function"
@@ -51,6 +52,26 @@ type ScanRequest struct {
 	Metrics *profile.Metrics
 	// SpillDir is as in Resources.
 	SpillDir string
+	// Fetcher, if set, may hold bytes that Remote.FetchEarly has fetched for this scan. The scan closes it.
+	Fetcher *storage.Fetcher
+}
+
+// Remote is a table whose files may be in an object store. Its other methods only save time, and so report no failure.
+type Remote interface {
+	Stored
+	IsRemote() bool
+	// LoadManifests brings into the cache what planning a join will read.
+	LoadManifests(ctx context.Context)
+	// FetchEarly fetches the first bytes that a scan will read, until that scan begins with the same Fetcher.
+	FetchEarly(ctx context.Context, request ScanRequest)
+}
+
+// AsRemote returns nil unless a table's files are in an object store.
+func AsRemote(table Table) Remote {
+	if remote, ok := table.(Remote); ok && remote.IsRemote() {
+		return remote
+	}
+	return nil
 }
 
 // TopK is a boundary as one scan sees it.

@@ -11,6 +11,8 @@ import (
 // Catalog is a database: the schemas, tables and views that last. It is safe for concurrent use.
 type Catalog interface {
 	Name() string
+	// IsRemote reports whether looking a name up costs a round trip.
+	IsRemote() bool
 	// Begin starts a transaction. It costs nothing, and one that changes nothing need not be ended.
 	Begin() Transaction
 	Close() error

@@ -51,10 +51,12 @@ const (
 	magic = "PAR1"
 	// trailerSize is the footer's length and the magic number.
 	trailerSize = 8
-	// The first read takes this many bytes from the file's end, in the hope of getting the whole footer. For a remote
-	// file it takes more, to get the page indexes without a second round trip.
+	// The first read takes this many bytes from the file's end, in the hope of getting the whole footer. If that costs
+	// a request it takes more, by the size of the file, to get the page indexes without a second round trip.
 	localTailGuess  = 8 << 10
-	remoteTailGuess = 256 << 10
+	remoteTailParts = 256
+	usualRemoteTail = 128 << 10
+	mostRemoteTail  = 2 << 20
 	// maxRemoteIndexes is the most that is read at once to save a request for each page index.
 	maxRemoteIndexes = 16 << 20
 )
@@ -71,7 +73,7 @@ func Corrupt(location string, cause error) error {
 // ReadFooter returns the metadata of a file of the given size. key identifies the file's contents,
 // here and in the keys of all that is decoded from it. A location alone does not, as a file can be replaced.
 func ReadFooter(ctx context.Context, cache *storage.Cache, file *storage.File, size int64, key string) (*Footer, error) {
-	return storage.Get(ctx, cache, storage.Key{File: key, Kind: "footer"}, func() (*Footer, int64, error) {
+	return storage.Get(ctx, cache, footerKey(key), func() (*Footer, int64, error) {
 		f := &Footer{location: file.Location(), key: key, size: size}
 		held, err := f.read(ctx, file)
 		if err != nil {
@@ -82,14 +84,26 @@ func ReadFooter(ctx context.Context, cache *storage.Cache, file *storage.File, s
 	})
 }
 
+func footerKey(key string) storage.Key { return storage.Key{File: key, Kind: "footer"} }
+
+// LacksFooter reports whether ReadFooter would make a request.
+func LacksFooter(cache *storage.Cache, file *storage.File, size int64, key string) bool {
+	_, isCached := storage.Peek[*Footer](cache, footerKey(key))
+	return !isCached && lacksTail(file, size)
+}
+
+func lacksTail(file *storage.File, size int64) bool {
+	return file.Remote() && len(file.Lacking(storage.Range{Start: max(size-localTailGuess, 0), End: size})) > 0
+}
+
 // read fills in the footer and returns the size of its encoding, which it keeps.
 func (f *Footer) read(ctx context.Context, file *storage.File) (int, error) {
 	if f.size < int64(len(magic)+trailerSize) {
 		return 0, errors.New("it is too short to be Parquet")
 	}
 	guess := int64(localTailGuess)
-	if file.Remote() {
-		guess = remoteTailGuess
+	if lacksTail(file, f.size) {
+		guess = min(max(f.size/remoteTailParts, min(f.size/16, usualRemoteTail), localTailGuess), mostRemoteTail)
 	}
 	tail := make([]byte, min(guess, f.size))
 	if err := file.ReadAt(ctx, tail, f.size-int64(len(tail))); err != nil {
@@ -260,6 +274,11 @@ func (f *Footer) readRange(ctx context.Context, file *storage.File, r storage.Ra
 	}
 	data := make([]byte, r.End-r.Start)
 	return data, file.ReadAt(ctx, data, r.Start)
+}
+
+// Key names something that is made from one of the file's row groups.
+func (f *Footer) Key(kind string, group int) storage.Key {
+	return storage.Key{File: f.key, Kind: kind, Part: [4]int32{int32(group)}}
 }
 
 // Location returns where the file was read from.

@@ -4,50 +4,20 @@ import (
 	"context"
 	"sort"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/pggateway/pggateway/internal/base/storage"
-)
-
-const (
-	// Ranges this close are fetched by one request, up to a size that leaves several in flight.
-	fetchGap         = 256 << 10
-	fetchLimit       = 8 << 20
-	fetchConcurrency = 16
 )
 
 // Source is where one goroutine gets a file's bytes: from what was fetched ahead, or from the file.
 type Source struct {
 	File *storage.File
 	// Fetched is sorted, and may be shared.
-	Fetched []Extent
-}
-
-// Extent is bytes of a file, held in memory.
-type Extent struct {
-	storage.Range
-	data []byte
-}
-
-// Fetch reads ranges of a remote file at the same time, joining those that lie close.
-func Fetch(ctx context.Context, file *storage.File, ranges []storage.Range) ([]Extent, error) {
-	ranges = storage.Coalesce(ranges, fetchGap, fetchLimit)
-	extents := make([]Extent, len(ranges))
-	requests, ctx := errgroup.WithContext(ctx)
-	requests.SetLimit(fetchConcurrency)
-	for i, r := range ranges {
-		requests.Go(func() error {
-			extents[i] = Extent{Range: r, data: make([]byte, r.End-r.Start)}
-			return file.ReadAt(ctx, extents[i].data, r.Start)
-		})
-	}
-	return extents, requests.Wait()
+	Fetched []storage.Extent
 }
 
 // Holds reports whether a range has been fetched.
 func (s *Source) Holds(r storage.Range) bool { return s.find(r) != nil }
 
-func (s *Source) find(r storage.Range) *Extent {
+func (s *Source) find(r storage.Range) *storage.Extent {
 	i := sort.Search(len(s.Fetched), func(i int) bool { return s.Fetched[i].End >= r.End })
 	if i < len(s.Fetched) && s.Fetched[i].Start <= r.Start {
 		return &s.Fetched[i]
@@ -58,7 +28,7 @@ func (s *Source) find(r storage.Range) *Extent {
 // read returns a range's bytes, which the caller must not modify, using buffer if it needs one.
 func (s *Source) read(ctx context.Context, r storage.Range, buffer *[]byte) ([]byte, error) {
 	if extent := s.find(r); extent != nil {
-		return extent.data[r.Start-extent.Start : r.End-extent.Start], nil
+		return extent.Data[r.Start-extent.Start : r.End-extent.Start], nil
 	}
 	data := resize(buffer, int(r.End-r.Start))
 	return data, s.File.ReadAt(ctx, data, r.Start)

@@ -130,6 +130,13 @@ func (p *Planned) isStillValid(ctx context.Context, planner Planner) bool {
 	if !p.settings.Equal(s.Settings) || s.IsRestyled() || !reflect.DeepEqual(p.parameters.Values, s.Parameters.Values) {
 		return false
 	}
+	if s.Server.IsRemote {
+		var names []catalog.Name
+		for _, read := range p.reads {
+			names = append(names, read.Name)
+		}
+		s.Preload(ctx, names)
+	}
 	for _, read := range p.reads {
 		if relation, err := s.Lookup(ctx, read.Name, nil); err != nil || relation != read.Relation {
 			return false

@@ -22,7 +22,11 @@ func BinderOptions(ctx context.Context, s *statement.Context) binder.Options {
 		ParamValues: s.Parameters.Values,
 		Neighbors:   func(schema string) []catalog.Name { return s.Neighbors(ctx, schema) },
 		Lookup: func(name catalog.Name, view *catalog.View) (catalog.Relation, error) {
+			s.PreloadOwnText(ctx)
 			relation, err := s.Lookup(ctx, name, view)
+			if found, isView := relation.(*catalog.View); isView {
+				s.PreloadSources(ctx, found)
+			}
 			if err == nil {
 				err = reflection.CheckPopulated(relation)
 			}

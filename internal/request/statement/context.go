@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	pg "github.com/pganalyze/pg_query_go/v6"
 	"github.com/rs/zerolog"
 
 	"github.com/pggateway/pggateway/internal/base/memory"
@@ -28,6 +29,8 @@ import (
 type Server struct {
 	// Database is the catalog's name.
 	Database string
+	// IsRemote says that looking a name up in the catalog costs a round trip.
+	IsRemote bool
 	Memory   *memory.Pool
 	// TempDir is where rows spill. Empty means the system's folder.
 	TempDir string
@@ -77,6 +80,8 @@ type Context struct {
 	// Settings are as they were when the statement began.
 	Settings   *settings.Settings
 	Parameters Parameters
+	// Tree is the statement as the client sent it, or nil.
+	Tree *pg.Node
 	// Tx is the catalog as the user may see and change it, temporary tables included. Statements never roll it back.
 	Tx catalog.Transaction
 	// System is the same transaction with no rights applied. It is for upkeep that the user's rights must not
@@ -100,7 +105,8 @@ type Context struct {
 // steps is what changes while a statement runs.
 type steps struct {
 	// consulted is set by each question whose answer depends on the connection or the time.
-	consulted atomic.Bool
+	consulted   atomic.Bool
+	isPreloaded atomic.Bool
 
 	mu sync.Mutex
 	// ctx is that of the step under way, for functions that wait or read the catalog.

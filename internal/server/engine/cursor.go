@@ -63,6 +63,7 @@ func (s *Session) declareCursor(ctx context.Context, x *execution, text string, 
 		return err
 	}
 	p.x = s.newExecution(text)
+	p.x.Tree = node.Query
 	p.x.Parameters = x.Parameters
 	p.x.Enter(ctx)
 	if err := s.openQuery(ctx, p, node.Query.GetSelectStmt()); err != nil {

@@ -90,6 +90,7 @@ func New(config Config) (*Engine, error) {
 		history:   history.New(config.Log, config.Memory.Limit()/8),
 		server: statement.Server{
 			Database: config.Catalog.Name(),
+			IsRemote: config.Catalog.IsRemote(),
 			Memory:   config.Memory,
 			TempDir:  config.TempDir,
 			Trino:    config.Trino,

@@ -65,6 +65,7 @@ func (s *Session) Bind(ctx context.Context, name string, prepared *Prepared, arg
 		s.ClosePortal(name)
 	}
 	p := &Portal{SQL: prepared.SQL, name: name, node: prepared.statement.Node, x: s.newExecution(prepared.statement.Text)}
+	p.x.Tree = p.node
 	p.x.Parameters = statement.Parameters{Types: prepared.ParamTypes, Style: prepared.style}
 	if !s.block.multiStatement {
 		p.x.Entry.Text = prepared.SQL

@@ -57,6 +57,7 @@ func (s *Session) Prepare(ctx context.Context, name, sql string, paramTypes []ty
 			return pgerr.New(pgerr.SyntaxError, "cannot insert multiple commands into a prepared statement")
 		case len(statements) == 1:
 			p.statement = statements[0]
+			x.Tree = p.statement.Node
 			if err := s.checkUsable(p.statement.Node); err != nil {
 				return err
 			}

@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -8,9 +9,59 @@ import (
 	"github.com/pggateway/pggateway/internal/data/parquet"
 )
 
-// maxHopefulFetch is the most of a row group that is fetched at once by a scan that may stop early. Below this size,
-// another round trip would cost more than fetching bytes that go unused.
-const maxHopefulFetch = 4 << 20
+const (
+	// maxHopefulFetch is the most of a row group that is fetched at once by a scan that may stop early. Below this size,
+	// another round trip would cost more than fetching bytes that go unused.
+	maxHopefulFetch = 4 << 20
+	// smallFile is the size up to which a remote file is fetched whole with its footer, for the same reason.
+	smallFile = 2 << 20
+	// A scan that has many files on their way is held up by their bytes, and no longer by round trips. Once it has
+	// fetched mostUnusedBytes of columns that it does not read, it fetches whole only files up to tinyFile.
+	tinyFile        = 256 << 10
+	mostUnusedBytes = 8 << 20
+)
+
+// OpenFile reads the footer of a file of the given size, whose contents key identifies.
+func (p *Plan) OpenFile(ctx context.Context, handle storage.File, size int64, key string) (file *File, err error) {
+	file = &File{Storage: handle}
+	if !p.DataCache {
+		file.Storage = handle.Uncached()
+	}
+	if handle.Remote() && size > 0 && size <= smallFile {
+		var ranges []storage.Range
+		isWorthIt := size <= tinyFile || p.unusedBytes.Load() < mostUnusedBytes
+		if isWorthIt && parquet.LacksFooter(p.caches.Metadata, &handle, size, key) {
+			ranges = []storage.Range{{End: size}}
+		}
+		if file.whole, err = p.fetch(ctx, storage.Key{File: key}, &file.Storage, ranges); err != nil {
+			return nil, err
+		}
+	}
+	if file.whole != nil {
+		file.Storage = file.Storage.Holding(file.whole.Extents[0].Data)
+		handle = file.Storage
+	}
+	defer handle.Close()
+	file.Footer, err = parquet.ReadFooter(ctx, p.caches.Metadata, &handle, size, key)
+	return file, err
+}
+
+// fetch returns what was fetched under a key before the scan's turn, or else fetches some ranges. It returns nil if there
+// are none, or no memory for them.
+func (p *Plan) fetch(ctx context.Context, key storage.Key, handle *storage.File, ranges []storage.Range) (*storage.Fetch, error) {
+	if !p.isEarly {
+		if fetch := p.Fetcher.Claim(ctx, key); fetch != nil {
+			return fetch, nil
+		}
+	}
+	switch {
+	case len(ranges) == 0:
+		return nil, nil
+	case p.isEarly:
+		return p.Fetcher.Early(ctx, key, handle, ranges)
+	}
+	return p.Fetcher.Try(ctx, handle, ranges)
+}
 
 // fetchAhead fetches all that a remote row group's readers will need, if they are likely to need it
 // all and there is memory for it. Otherwise each fetches for its own window.
@@ -28,30 +79,130 @@ func (g *RowGroup) fetchAhead(ctx context.Context, plan *Plan, handle *storage.F
 			ranges = nested.Ranges(ranges, plan.caches, g.index)
 		}
 	}
-	var size int64
-	for _, r := range ranges {
-		size += r.End - r.Start
+	key := g.file.Footer.Key(plan.bytesKind(), g.index)
+	kept, _ := storage.Peek[[]storage.Extent](plan.caches.Data, key)
+	if len(ranges) == 0 && kept != nil {
+		storage.Take[[]storage.Extent](plan.caches.Data, key)
 	}
-	if size > maxHopefulFetch {
-		if plan.TopK != nil || plan.Limit > 0 {
-			return nil
-		}
-		if account := plan.Memory; account != nil {
-			if account.Used()+size > account.Limit()/4 || !account.TryReserve(size) {
-				return nil
-			}
-			g.reserved = size
-		}
+	g.extents = kept
+	if len(ranges) > 0 && holdsAll(kept, ranges) {
+		g.hasBytes = true
+		return nil
 	}
-	g.fetched, err = parquet.Fetch(ctx, handle, ranges)
-	return err
+	ranges = handle.Lacking(ranges...)
+	g.hasBytes = len(ranges) == 0
+	if plan.mayStopEarly() && !plan.isWide.Load() && storage.TotalLength(ranges) > maxHopefulFetch {
+		ranges = nil
+	}
+	if g.fetched, err = plan.fetch(ctx, key, handle, ranges); err != nil {
+		return err
+	}
+	if fetched := cmp.Or(g.fetched, g.file.whole); fetched != nil {
+		g.extents = fetched.Extents
+		g.hasBytes = true
+		plan.keepBytes(key, handle, g.extents)
+	}
+	return nil
 }
 
-// finish records that some rows have been read.
-func (g *RowGroup) finish(plan *Plan, rows int) {
-	if g.unread.Add(-int64(rows)) == 0 && g.reserved > 0 {
-		plan.Memory.Release(g.reserved)
+// keepBytes stands in for a disk cache. A scan that skips rows never decodes some of the pages that it fetched. They are
+// missing from the cache of pages, so the same query would fetch them again.
+func (p *Plan) keepBytes(key storage.Key, handle *storage.File, extents []storage.Extent) {
+	if handle.IsCachedOnDisk() || p.isEarly || len(p.conditions) == 0 && !p.mayStopEarly() {
+		return
 	}
+	var size int64
+	for _, extent := range extents {
+		size += extent.Length()
+	}
+	p.caches.Data.Put(key, extents, size)
+}
+
+func holdsAll(extents []storage.Extent, ranges []storage.Range) bool {
+	source := parquet.Source{Fetched: extents}
+	return !slices.ContainsFunc(ranges, func(r storage.Range) bool { return !source.Holds(r) })
+}
+
+// storedBytes is what the row group's columns, apart from nested ones, take in the file.
+func (g *RowGroup) storedBytes() (bytes int64) {
+	for slot := range g.file.Inputs {
+		if input := &g.file.Inputs[slot]; input.kind == storedInput {
+			bytes += input.column.Chunk(g.index).Bytes.Length()
+		}
+	}
+	return bytes
+}
+
+// finish records that some rows have been read, or never will be.
+func (g *RowGroup) finish(rows int) {
+	if rows > 0 && g.unread.Add(-int64(rows)) == 0 {
+		g.release()
+	}
+}
+
+// release lets go of the bytes that were fetched for the row group. It is called once.
+func (g *RowGroup) release() {
+	g.fetched.Release()
+	g.fetched = nil
+	g.extents = nil
+	g.file.release()
+}
+
+// noteUnused records what a scan does not read of a file that it fetched whole, if that is most of the file.
+func (p *Plan) noteUnused(file *File, groups []*RowGroup) {
+	size := file.whole.Extents[0].Length()
+	unused := size
+	for _, g := range groups {
+		unused -= g.storedBytes()
+	}
+	if unused > size/2 {
+		p.unusedBytes.Add(unused)
+	}
+}
+
+// release ends one use of the bytes of a file that was fetched whole.
+func (f *File) release() {
+	if f.whole != nil && f.uses.Add(-1) == 0 {
+		f.whole.Release()
+	}
+}
+
+// fetch gets the bytes of a window of a row group that was not fetched at once, unless the last fetch included them. It also
+// fetches those of the next few windows. A scan that may stop early does so only once its first fetch has not been enough.
+func (r *Reader) fetch(ctx context.Context, rows rowSpan) error {
+	const windowsAhead = 8
+	lacking := func(rows rowSpan) ([]storage.Range, error) {
+		ranges, err := r.group.missing(ctx, r.plan, &r.handle, rows)
+		return r.handle.Lacking(ranges...), err
+	}
+	needed, err := lacking(rows)
+	if err != nil || holdsAll(r.source.Fetched, needed) {
+		return err
+	}
+	isHopeful := r.plan.mayStopEarly() && r.fetched == nil
+	r.fetched.Release()
+	r.fetched = nil
+	if !isHopeful {
+		rows.to += windowsAhead * r.group.window
+		if r.plan.TopK != nil {
+			rows.from = max(rows.from-windowsAhead*r.group.window, 0) // The best pages may come last.
+		}
+		wanted, err := lacking(rows)
+		if err != nil {
+			return err
+		}
+		if r.fetched, err = r.plan.Fetcher.Try(ctx, &r.handle, wanted); err != nil {
+			return err
+		}
+	}
+	if r.fetched == nil {
+		if r.fetched, err = r.plan.Fetcher.Need(ctx, &r.handle, needed); err != nil {
+			return err
+		}
+	}
+	r.source.Fetched = r.fetched.Extents
+	r.plan.keepBytes(r.group.file.Footer.Key(r.plan.bytesKind(), r.group.index), &r.handle, r.fetched.Extents)
+	return nil
 }
 
 // missing returns the byte ranges that reading the rows may need, leaving out the pages that are already cached.

@@ -3,6 +3,7 @@ package scan
 import (
 	"context"
 	"fmt"
+	"sync/atomic"
 
 	"github.com/pggateway/pggateway/internal/base/storage"
 	"github.com/pggateway/pggateway/internal/base/vector"
@@ -15,9 +16,20 @@ import (
 // AppendFile appends those of a file's row groups that may hold a row that passes. outer is what
 // the table knows of the file.
 func (p *Pruner) AppendFile(children []Item, file *File, outer prune.Zone, at Place) []Item {
-	for _, g := range p.RowGroups(file, outer) {
+	groups := p.RowGroups(file, outer)
+	if file.whole != nil {
+		p.plan.noteUnused(file, groups)
+		file.uses = new(atomic.Int32)
+		file.uses.Store(int32(len(groups) + 1))
+		defer file.release()
+	}
+	for _, g := range groups {
 		at[2] = int32(g.index)
-		children = append(children, Item{Rank: g.Rank, Place: at, Node: groupNode{p.plan, g}})
+		item := Item{Rank: g.Rank, Place: at, Node: groupNode{p.plan, g}}
+		if file.Storage.Remote() && file.whole == nil {
+			item.bytes = g.storedBytes()
+		}
+		children = append(children, item)
 	}
 	return children
 }
@@ -30,6 +42,9 @@ type groupNode struct {
 func (n groupNode) Open(ctx context.Context, p *Pruner, at Place, children []Item) ([]Item, error) {
 	n.plan.CountRanked(RowGroups, false, 1)
 	morsels, err := p.Open(ctx, n.group)
+	if len(morsels) == 0 {
+		n.group.release()
+	}
 	for _, m := range morsels {
 		at[3] = int32(m.from)
 		children = append(children, Item{Rank: m.Rank, Place: at, morsel: m})
@@ -37,7 +52,10 @@ func (n groupNode) Open(ctx context.Context, p *Pruner, at Place, children []Ite
 	return children, err
 }
 
-func (n groupNode) Lose() { n.plan.CountRanked(RowGroups, true, 1) }
+func (n groupNode) Lose() {
+	n.plan.CountRanked(RowGroups, true, 1)
+	n.group.release()
+}
 
 func (p *Plan) countMorsel(m Morsel, lost bool) {
 	if m.IsPage {
@@ -52,7 +70,10 @@ func ReadAll(ctx context.Context, file *File, fields []*parquet.Field, consume f
 		request.Columns = append(request.Columns, catalog.ScanColumn{Column: &expr.Column{ID: expr.ColumnID(i), T: field.Type}})
 	}
 	plan := NewPlan(request, storage.Caches{})
-	roots := plan.NewPruner().AppendFile(nil, file, plan.NewZone(), Place{})
+	// The file's bytes remain those of the scan that opened it.
+	borrowed := *file
+	borrowed.whole = nil
+	roots := plan.NewPruner().AppendFile(nil, &borrowed, plan.NewZone(), Place{})
 	return plan.NewQueue(ctx, roots, false).Drain(ctx, consume)
 }
 

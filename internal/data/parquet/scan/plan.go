@@ -1,7 +1,10 @@
 package scan
 
 import (
+	"fmt"
 	"slices"
+	"sync"
+	"sync/atomic"
 
 	"github.com/pggateway/pggateway/internal/base/profile"
 	"github.com/pggateway/pggateway/internal/base/storage"
@@ -34,6 +37,14 @@ type Plan struct {
 	required   int
 	keySlots   []int
 	window     int
+	// bytesKind names, in the cache, bytes that were fetched for these columns.
+	bytesKind func() string
+	// isEarly marks a plan that only fetches, for a scan whose turn has not come.
+	isEarly bool
+	// isWide is set once a scan that may stop early has shown that it does not.
+	isWide atomic.Bool
+	// unusedBytes is what noteUnused has recorded.
+	unusedBytes atomic.Int64
 }
 
 // NewPlan prepares a request.
@@ -48,6 +59,10 @@ func NewPlan(request catalog.ScanRequest, caches storage.Caches) *Plan {
 	if p.Metrics == nil {
 		p.Metrics = new(profile.Metrics)
 	}
+	if p.Fetcher == nil {
+		p.Fetcher = storage.NewFetcher(p.Memory)
+	}
+	p.bytesKind = sync.OnceValue(p.describeBytes)
 	if p.Limit > 0 && p.Limit < longWindow {
 		p.window = shortWindow
 	}
@@ -70,6 +85,17 @@ func NewPlan(request catalog.ScanRequest, caches storage.Caches) *Plan {
 	}
 	return p
 }
+
+func (p *Plan) describeBytes() string {
+	kind := "bytes"
+	for _, column := range p.Columns {
+		kind += fmt.Sprint(" ", column.Index, column.Path)
+	}
+	return kind
+}
+
+// mayStopEarly reports whether the scan may end after a few of its rows.
+func (p *Plan) mayStopEarly() bool { return p.TopK != nil || p.Limit > 0 && p.Limit <= longWindow }
 
 func (p *Plan) prunesBy(condition int) bool { return p.StaticPruning || condition >= p.required }
 
@@ -112,6 +138,10 @@ type File struct {
 	Inputs []Input
 	// Deleted has a bit set for each row that is gone, and may be shorter than the file.
 	Deleted []uint64
+
+	// whole is set if the file was fetched whole. uses counts the row groups that still need it.
+	whole *storage.Fetch
+	uses  *atomic.Int32
 }
 
 type inputKind uint8

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/pggateway/pggateway/internal/base/scheduler"
+	"github.com/pggateway/pggateway/internal/base/storage"
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/compute/prune"
 	"github.com/pggateway/pggateway/internal/data/catalog"
@@ -31,15 +32,13 @@ type Item struct {
 	// Node is nil for a morsel.
 	Node   Node
 	morsel Morsel
+	// bytes estimates what opening the node fetches.
+	bytes int64
 }
 
-const (
-	// remoteAhead is how many zones of an object store are being opened, or wait open, ahead of the readers.
-	remoteAhead = 24
-	// patience is how long a reader waits for the width to grow before it widens the scan itself. The reader that has the
-	// only window may be held up by the operators above it.
-	patience = 250 * time.Millisecond
-)
+// patience is how long a reader waits for the width to grow before it widens the scan itself. The reader that has the
+// only window may be held up by the operators above it.
+const patience = 250 * time.Millisecond
 
 // Queue hands out a table's morsels: under a boundary the best first, and otherwise in stored order.
 // It implements catalog.Scan.
@@ -76,18 +75,18 @@ type Queue struct {
 	changed     chan struct{}
 	err         error
 
-	background sync.WaitGroup
-	ctx        context.Context
-	cancel     context.CancelFunc
+	ahead
 }
 
-// NewQueue starts a scan of some zones. remote says that opening one costs round trips.
+// NewQueue starts a scan of some zones. remote says that opening one may cost round trips.
 func (p *Plan) NewQueue(ctx context.Context, roots []Item, remote bool) *Queue {
 	q := &Queue{plan: p, remote: remote, width: 1, closed: items{plan: p}, ready: items{plan: p}}
-	if p.TopK == nil && (p.Limit <= 0 || p.Limit > longWindow) {
+	if !p.mayStopEarly() {
 		q.width = 1 << 20
 	}
+	p.Fetcher.Begin()
 	if remote {
+		q.widenedAt = q.width
 		q.ctx, q.cancel = context.WithCancel(ctx)
 	}
 	q.add(roots)
@@ -145,6 +144,7 @@ func (q *Queue) dropLosers() {
 	if q.ready.Len() > 0 && q.plan.Loses(q.ready.list[0].Rank) {
 		for _, item := range q.ready.list {
 			q.plan.countMorsel(item.morsel, true)
+			item.morsel.drop()
 		}
 		q.ready.list = nil
 		q.openGroups = 0
@@ -161,6 +161,9 @@ func (q *Queue) signal() {
 // open expands a node that was taken from closed. It releases the lock meanwhile.
 func (q *Queue) open(ctx context.Context, pruner *Pruner, item *Item) {
 	q.mu.Unlock()
+	if q.remote {
+		ctx = storage.OnRequest(ctx, func() { q.noticeRequest(item) })
+	}
 	var children []Item
 	err := scheduler.Protect(func() (err error) {
 		children, err = item.Node.Open(ctx, pruner, item.Place, nil)
@@ -169,6 +172,7 @@ func (q *Queue) open(ctx context.Context, pruner *Pruner, item *Item) {
 	q.mu.Lock()
 	i := slices.Index(q.opening, item.Place)
 	q.opening = slices.Delete(q.opening, i, i+1)
+	q.openingBytes -= item.bytes
 	if q.err == nil {
 		q.err = err
 	}
@@ -185,24 +189,8 @@ func (q *Queue) open(ctx context.Context, pruner *Pruner, item *Item) {
 func (q *Queue) takeNode() *Item {
 	item := heap.Pop(&q.closed).(*Item)
 	q.opening = append(q.opening, item.Place)
+	q.openingBytes += item.bytes
 	return item
-}
-
-// openAhead keeps requests to an object store in flight.
-func (q *Queue) openAhead() {
-	for q.remote && q.err == nil && q.ctx.Err() == nil && q.closed.Len() > 0 && len(q.opening)+q.openGroups < min(remoteAhead, q.width/2) {
-		if q.plan.Loses(q.closed.list[0].Rank) {
-			return
-		}
-		item := q.takeNode()
-		q.background.Go(func() {
-			q.mu.Lock()
-			defer q.mu.Unlock()
-			q.open(q.ctx, q.plan.NewPruner(), item)
-			q.signal()
-			q.openAhead()
-		})
-	}
 }
 
 // morselIsNext reports whether the best of the ready morsels should be read before any node is opened.
@@ -215,7 +203,7 @@ func (q *Queue) morselIsNext() bool {
 		return true
 	}
 	if q.plan.TopK != nil {
-		return q.closed.Len() == 0 || best.Rank.Compare(q.closed.list[0].Rank, q.plan.TopK.Keys) <= 0
+		return q.closed.Len() == 0 || q.awaitsRequests() || best.Rank.Compare(q.closed.list[0].Rank, q.plan.TopK.Keys) <= 0
 	}
 	return !q.mustWaitBefore(best.Place) && (q.closed.Len() == 0 || q.plan.precedes(best, q.closed.list[0]))
 }
@@ -260,10 +248,10 @@ func (q *Queue) take(ctx context.Context, r *queueReader) (window Morsel, ok boo
 		q.signal()
 	}
 	if r.morsel.Rows() > 0 && q.plan.Loses(r.morsel.Rank) {
-		r.morsel = Morsel{}
+		r.morsel.drop()
 	}
 	for q.err == nil && ctx.Err() == nil {
-		if q.remote {
+		if q.isCold {
 			q.plan.HeadStart.End() // No read of an object store is short.
 		}
 		q.plan.HeadStart.Check()
@@ -282,7 +270,7 @@ func (q *Queue) take(ctx context.Context, r *queueReader) (window Morsel, ok boo
 				q.openGroups--
 			}
 			q.plan.countMorsel(r.morsel, false)
-		case mayStart && q.closed.Len() > 0 && !q.mustWaitBefore(q.closed.list[0].Place):
+		case mayStart && q.closed.Len() > 0 && !q.awaitsRequests() && !q.mustWaitBefore(q.closed.list[0].Place):
 			// The best node may hold better rows, so it is opened first.
 			q.busy++
 			q.open(ctx, r.pruner, q.takeNode())
@@ -340,13 +328,16 @@ func (q *Queue) NewReader() catalog.Reader {
 // Close implements catalog.Scan.
 func (q *Queue) Close() {
 	if q.remote {
+		q.mu.Lock()
 		q.cancel()
+		q.mu.Unlock()
 		q.background.Wait()
 	}
 	q.dropLosers()
 	for _, r := range q.readers {
 		r.reader.Close()
 	}
+	q.plan.Fetcher.Close()
 	if q.OnClose != nil {
 		q.OnClose()
 	}

@@ -2,7 +2,6 @@ package scan
 
 import (
 	"context"
-	"slices"
 	"sync"
 
 	"github.com/pggateway/pggateway/internal/base/profile"
@@ -22,6 +21,8 @@ type Reader struct {
 	handle  storage.File
 	source  parquet.Source
 	cursors []cursor
+	// fetched is what the reader last fetched for itself.
+	fetched *storage.Fetch
 
 	// Bit i of selected stands for row start+i of the row group. Those before next have been returned.
 	selected          vector.Bitmap
@@ -125,7 +126,7 @@ func (r *Reader) Start(ctx context.Context, window Morsel) (err error) {
 	for i := range r.cursors {
 		r.cursors[i].dropOutside(r.start, window.to)
 	}
-	if r.handle.Remote() && g.fetched == nil {
+	if r.handle.Remote() && !g.hasBytes {
 		if err := r.fetch(ctx, rowSpan{r.start, window.to}); err != nil {
 			return err
 		}
@@ -139,28 +140,11 @@ func (r *Reader) enter(g *RowGroup) {
 		r.handle = g.file.Storage
 	}
 	r.group = g
-	r.source = parquet.Source{File: &r.handle, Fetched: g.fetched}
+	r.fetched.Release()
+	r.source = parquet.Source{File: &r.handle, Fetched: g.extents}
 	for i := range r.cursors {
 		r.cursors[i].reset()
 	}
-}
-
-// fetch gets the rows' bytes from a remote file, unless the last fetch included them. It also fetches those of the next
-// few windows.
-func (r *Reader) fetch(ctx context.Context, rows rowSpan) error {
-	const windowsAhead = 8
-	ranges, err := r.group.missing(ctx, r.plan, &r.handle, rows)
-	if err != nil || !slices.ContainsFunc(ranges, func(b storage.Range) bool { return !r.source.Holds(b) }) {
-		return err
-	}
-	if r.plan.TopK == nil && r.plan.Limit == 0 {
-		rows.to += windowsAhead * r.group.window
-		if ranges, err = r.group.missing(ctx, r.plan, &r.handle, rows); err != nil {
-			return err
-		}
-	}
-	r.source.Fetched, err = parquet.Fetch(ctx, &r.handle, ranges)
-	return err
 }
 
 // Next returns the window's next batch, or nil when there is none.
@@ -174,10 +158,8 @@ func (r *Reader) Next(ctx context.Context) (*vector.Batch, error) {
 	b := r.batchAt(r.next)
 	r.next = b.to
 	if b.count == 0 {
-		if r.owed > 0 {
-			r.group.finish(r.plan, r.owed)
-			r.owed = 0
-		}
+		r.group.finish(r.owed)
+		r.owed = 0
 		return nil, nil
 	}
 	for slot := range r.out.Columns {

@@ -32,10 +32,11 @@ type RowGroup struct {
 	spans  []rowSpan
 	chunks []chunk
 
-	// fetched holds all the bytes needed, if they were fetched at once. They count against the
-	// query's memory until no row is unread.
-	fetched  []parquet.Extent
-	reserved int64
+	// hasBytes says that no reader need make a request: what it reads is in extents or in a cache. fetched counts the extents
+	// against the query's memory until no row is unread.
+	hasBytes bool
+	extents  []storage.Extent
+	fetched  *storage.Fetch
 	unread   atomic.Int64
 	counted  atomic.Bool
 	// queued counts its morsels in a Queue.
@@ -305,6 +306,12 @@ type Morsel struct {
 
 // Rows returns the morsel's length, with any rows inside it that were pruned.
 func (m *Morsel) Rows() int { return m.to - m.from }
+
+// drop empties a morsel whose rows will not be read.
+func (m *Morsel) drop() {
+	m.group.finish(m.Rows())
+	*m = Morsel{}
+}
 
 // cutWindow removes at most length rows from the front of a morsel and returns them, as a window for a Reader.
 func (m *Morsel) cutWindow(length int) Morsel {
