@@ -27,7 +27,7 @@ func chart(summaries []summary) string {
 	}
 	for _, tick := range []float64{0.001, 0.01, 0.1, 1} {
 		put(
-			`<path d="M%.0f %d V%d" stroke="#bbb"/><text x="%[1].0f" y="%[4]d" text-anchor="middle">%[5]g</text>`,
+			`<path d="M%.0f %d V%d" stroke="#bbb"/><text x="%.0[1]f" y="%[4]d" text-anchor="middle">%[5]g</text>`,
 			x(tick),
 			top-4,
 			height-28,

@@ -31,6 +31,8 @@ def run(connection: ctypes.c_void_p, sql: str) -> bytes:
 
 
 def main() -> None:
+    # Its own handler would wait five minutes before it let a crash end the process.
+    call("chdb_set_signal_handlers_enabled", None, 0)
     handle: Any = call("chdb_connect", ctypes.POINTER(ctypes.c_void_p), 1, (ctypes.c_char_p * 1)(b"clickhouse"))
     for line in sys.stdin:
         sys.stdout.buffer.write(run(ctypes.c_void_p(handle[0]), json.loads(line)) + b"\n")

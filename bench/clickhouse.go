@@ -85,7 +85,7 @@ func (c *clickHouse) query(ctx context.Context, sql string) ([][]any, error) {
 		return nil, err
 	}
 	*c = *next
-	if _, err := c.send("SET compile_expressions = 0"); err != nil {
+	if _, err := c.send("SET compile_expressions = 0, compile_aggregate_expressions = 0, compile_sort_description = 0"); err != nil {
 		return nil, err
 	}
 	return c.send(sql)

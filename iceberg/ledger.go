@@ -17,8 +17,10 @@ type ledger struct {
 	// resources are those of the last statement that wrote. Their account may be closed.
 	resources catalog.Resources
 	charges   []charge
-	// charged sums the charges, and swept is what it was after the last sweep. reserved is how much the pool has granted.
-	charged, swept, reserved int64
+	// charged sums the charges, and swept is what it was after the last sweep.
+	charged, swept int64
+	// account holds what the pool has granted. It is opened on first use.
+	account *memory.Account
 }
 
 type charge struct {
@@ -68,13 +70,15 @@ func (l *ledger) balance() (hadRoom bool, _ error) {
 				WithHint("Release savepoints, commit more often, or raise the server's --memory-limit.")
 		}
 	}
-	if l.charged <= l.reserved {
-		pool.Release(l.reserved - l.charged)
-	} else if !pool.TryReserve(l.charged - l.reserved) {
-		return false, nil
+	if l.account == nil {
+		l.account = pool.NewAccount(0)
 	}
-	l.reserved = l.charged
-	return true, nil
+	reserved := l.account.Used()
+	if l.charged <= reserved {
+		l.account.Release(reserved - l.charged)
+		return true, nil
+	}
+	return l.account.TryReserve(l.charged - reserved), nil
 }
 
 // openResources returns resources for work outside the statement that wrote. Their Memory must be closed.
@@ -86,8 +90,8 @@ func (l *ledger) openResources() catalog.Resources {
 
 // close gives all back, and leaves the ledger as if new.
 func (l *ledger) close() {
-	if l.reserved > 0 {
-		l.pool().Release(l.reserved)
+	if l.account != nil {
+		l.account.Close()
 	}
 	*l = ledger{}
 }

@@ -29,6 +29,7 @@ func TestSpillingNeverChangesAnAnswer(t *testing.T) {
 		digest("SELECT k, s, count(*), sum(n), avg(id), max(s), count(*) FILTER (WHERE g = 1) FROM a GROUP BY 1, 2"),
 		digest("SELECT k, count(DISTINCT g) FROM a GROUP BY ROLLUP (1)"),
 		digest("SELECT count(DISTINCT s || id) FROM a"),
+		digest("SELECT md5(repeat(s, 100)), count(*) FROM a WHERE id < 5000 GROUP BY repeat(s, 100)"),
 		digest("SELECT a.id, b.id, b.s FROM a JOIN b USING (k)"),
 		digest("SELECT a.s, b.s FROM a FULL JOIN b ON a.k = b.k AND a.g < b.g"),
 		digest("SELECT a.id, b.n FROM a LEFT JOIN b ON a.s = b.s AND a.g = b.g"),

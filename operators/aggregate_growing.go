@@ -35,11 +35,9 @@ func (a aggregation) groupGrowing(input source, depth int, canSplit bool, out si
 		if worker > 0 {
 			isUnordered.Store(true)
 		}
-		values, err := keys.of(worker).Eval(b)
-		if err != nil {
-			return err
-		}
-		return spilled.add(b, values.Columns, vector.AllRows(b.Len))
+		return keys.of(worker).Stream(b, func(rows, values *vector.Batch) error {
+			return spilled.add(rows, values.Columns, vector.AllRows(rows.Len))
+		})
 	}})
 	if err != nil {
 		return err

@@ -105,6 +105,9 @@ func (a *aggregation) groupPartitions(tables []*groupTable, bits int, out sink) 
 	})
 }
 
+// A partition is small if it takes less than one part in smallPartitionParts of the query's memory.
+const smallPartitionParts = 32
+
 func (a *aggregation) groupSpilled(tables []*groupTable, out sink) error {
 	for _, t := range tables {
 		if err := t.stopPartitioning(); err != nil {
@@ -123,14 +126,31 @@ func (a *aggregation) groupSpilled(tables []*groupTable, out sink) error {
 	if err := a.spilled.finish(); err != nil {
 		return err
 	}
-	for list, existing := range shares {
-		rows := a.spilled.list(list)
-		if len(rows.blocks) == 0 && !slices.ContainsFunc(existing, func(s share) bool { return len(s.groups) > 0 }) {
+	// Partitions are grouped together until they are worth the cost of starting a grouping.
+	var existing []share
+	var bytes int64
+	rows := spilledRows{file: &a.spilled.spillFile}
+	for list := range shares {
+		for _, s := range shares[list] {
+			if len(s.groups) > 0 {
+				existing = append(existing, s)
+				bytes += s.table.reserved * int64(len(s.groups)) / int64(s.table.len())
+			}
+		}
+		for _, block := range a.spilled.list(list).blocks {
+			rows.blocks = append(rows.blocks, block)
+			bytes += int64(block.Bytes)
+		}
+		isSmall := list+1 < len(shares) && bytes < a.Memory.Limit()/smallPartitionParts && a.OperatorMemory == 0
+		if isSmall || existing == nil && rows.blocks == nil {
 			continue
 		}
 		if err := a.group(existing, rows.run, a.spilled.depth+1, out); err != nil {
 			return err
 		}
+		existing = nil
+		bytes = 0
+		rows.blocks = nil
 	}
 	return nil
 }

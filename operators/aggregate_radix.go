@@ -74,10 +74,9 @@ func (t *groupTable) startPartitioning(sample *vector.Batch) {
 	}
 }
 
-func (t *groupTable) partition(b *vector.Batch) error {
-	keys, err := t.keyValues.Eval(b)
-	if err != nil {
-		return err
+func (t *groupTable) partition(b, keys *vector.Batch) error {
+	if t.radix == nil { // An earlier part of the same batch has used up the memory.
+		return t.add(b)
 	}
 	isFull, batchRows := false, t.BatchSize/2
 	for p, members := range t.radix.split(keys.Columns, b.Len, vector.AllRows(b.Len), 0, radixBits) {

@@ -31,8 +31,8 @@ type groupTable struct {
 	// owned lists the groups to output, once the tables are merged.
 	owned []uint32
 
-	known          *vector.Batch
-	found, missing []uint32
+	known, knownValues *vector.Batch
+	found, missing     []uint32
 }
 
 // callState is one aggregate call in one table.
@@ -139,19 +139,15 @@ func (t *groupTable) release() {
 
 func (t *groupTable) add(b *vector.Batch) error {
 	if t.radix != nil {
-		return t.partition(b)
-	}
-	if t.full {
-		keys, missing, err := t.addKnown(b)
-		if err != nil || len(missing) == 0 {
-			return err
-		}
-		return t.spilled.add(b, keys, missing)
+		return t.keyValues.Stream(b, t.partition)
 	}
 	return t.values.Stream(b, t.addValues)
 }
 
 func (t *groupTable) addValues(b, values *vector.Batch) error {
+	if t.full {
+		return t.addKnown(b, values)
+	}
 	t.rowsSince += b.Len
 	if t.table != nil {
 		t.groups = sized(t.groups, b.Len)
@@ -168,14 +164,12 @@ func (t *groupTable) addValues(b, values *vector.Batch) error {
 	return nil
 }
 
-// addKnown adds the rows whose groups exist. It returns the keys of b, and the other rows.
-func (t *groupTable) addKnown(b *vector.Batch) (keys []*vector.Vector, missing []uint32, err error) {
+// addKnown adds the rows whose groups exist, and spills the others.
+func (t *groupTable) addKnown(b, values *vector.Batch) error {
 	if t.finder == nil {
-		t.finder, t.known = t.table.NewFinder(), newBatch(t.layout)
-	}
-	values, err := t.values.Eval(b)
-	if err != nil {
-		return nil, nil, err
+		t.finder = t.table.NewFinder()
+		t.known = newBatch(t.layout)
+		t.knownValues = vector.NewBatch(typesOf(values))
 	}
 	t.groups = sized(t.groups, b.Len)
 	t.found = t.found[:0]
@@ -190,12 +184,16 @@ func (t *groupTable) addKnown(b *vector.Batch) (keys []*vector.Vector, missing [
 		}
 	}
 	if len(t.found) > 0 {
-		known := vector.NewBatch(typesOf(values))
-		known.Gather(values, t.found)
+		t.knownValues.Gather(values, t.found)
 		t.known.Gather(b, t.found)
-		err = t.update(t.known, known, t.groups[:len(t.found)])
+		if err := t.update(t.known, t.knownValues, t.groups[:len(t.found)]); err != nil {
+			return err
+		}
 	}
-	return values.Columns[:len(t.keys)], t.missing, err
+	if len(t.missing) == 0 {
+		return nil
+	}
+	return t.spilled.add(b, values.Columns[:len(t.keys)], t.missing)
 }
 
 func (t *groupTable) update(b, values *vector.Batch, groups []uint32) error {

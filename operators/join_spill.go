@@ -79,12 +79,10 @@ func (p *joinPartitioner) addProbe(probe source) error {
 	j := p.join
 	keys := perWorker(j.execution, func() *eval.Projection { return eval.CompileAll(j.probeKeys[:j.splitKeys()], j.probeLayout, j.Env) })
 	err := probe(sink{push: func(worker int, b *vector.Batch) error {
-		values, err := keys.of(worker).Eval(b)
-		if err != nil {
-			return err
-		}
-		decided, others := p.separate(values.Columns, b.Len)
-		return p.addBoth(b, values.Columns, decided, others)
+		return keys.of(worker).Stream(b, func(rows, values *vector.Batch) error {
+			decided, others := p.separate(values.Columns, rows.Len)
+			return p.addBoth(rows, values.Columns, decided, others)
+		})
 	}})
 	if err != nil {
 		return err

@@ -23,19 +23,21 @@ type spillFile struct {
 	lists [][]spill.Block
 }
 
-// write appends some rows of b to a list, in blocks of a batch each. It is safe for concurrent use.
+// write appends some rows of b, which ascend, to a list, in blocks of a batch each. It is safe for concurrent use.
 func (s *spillFile) write(list int, b *vector.Batch, rows []uint32) error {
 	blockRows := min(s.BatchSize, b.RowsThatFit())
-	for part := newBatch(s.layout); len(rows) > 0 && s.ctx.Err() == nil; rows = rows[part.Len:] {
+	if len(rows) == b.Len && b.Len <= blockRows {
+		return s.addBlock(list, b)
+	}
+	part := newBatch(s.layout)
+	for chosen := range slices.Chunk(rows, blockRows) {
 		part.Clear()
-		part.Append(b, rows[:min(len(rows), blockRows)])
-		block, err := s.writeBlock(part)
-		if err != nil {
+		part.Append(b, chosen)
+		if err := s.addBlock(list, part); err != nil {
 			return err
 		}
-		s.addBlock(list, block)
 	}
-	return s.ctx.Err()
+	return nil
 }
 
 // writeBlock writes a batch that is in no list.
@@ -58,13 +60,18 @@ func (s *spillFile) open() (_ *spill.File, err error) {
 	return s.file, err
 }
 
-func (s *spillFile) addBlock(list int, block spill.Block) {
+func (s *spillFile) addBlock(list int, b *vector.Batch) error {
+	block, err := s.writeBlock(b)
+	if err != nil {
+		return err
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for len(s.lists) <= list {
 		s.lists = append(s.lists, nil)
 	}
 	s.lists[list] = append(s.lists[list], block)
+	return s.ctx.Err()
 }
 
 // list returns what has been written to a list.
