@@ -29,7 +29,6 @@ func TestSpillingNeverChangesAnAnswer(t *testing.T) {
 		digest("SELECT k, s, count(*), sum(n), avg(id), max(s), count(*) FILTER (WHERE g = 1) FROM a GROUP BY 1, 2"),
 		digest("SELECT k, count(DISTINCT g) FROM a GROUP BY ROLLUP (1)"),
 		digest("SELECT count(DISTINCT s || id) FROM a"),
-		digest("SELECT md5(repeat(s, 100)), count(*) FROM a WHERE id < 5000 GROUP BY repeat(s, 100)"),
 		digest("SELECT a.id, b.id, b.s FROM a JOIN b USING (k)"),
 		digest("SELECT a.s, b.s FROM a FULL JOIN b ON a.k = b.k AND a.g < b.g"),
 		digest("SELECT a.id, b.n FROM a LEFT JOIN b ON a.s = b.s AND a.g = b.g"),
@@ -71,6 +70,10 @@ func TestSpillingNeverChangesAnAnswer(t *testing.T) {
 	}
 	db.fails(t, "53200", "SELECT length(string_agg(s || s, ',' ORDER BY id)) FROM a")
 	db.exec(t, "SELECT count(*) FROM a WHERE g = 1")
+
+	// One batch of these keys is larger than the limit.
+	db.exec(t, "SET pggateway.memory_limit = '40MB'")
+	db.expect(t, "SELECT count(*), sum(n) FROM (SELECT count(*) AS n FROM a WHERE id <= 6000 GROUP BY repeat(s, 1000)) x", "6000|6000")
 }
 
 // The expected values follow from how the rows are made.
