@@ -1,6 +1,7 @@
 package operators
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -126,6 +127,7 @@ func (a *aggregation) groupSpilled(tables []*groupTable, out sink) error {
 	if err := a.spilled.finish(); err != nil {
 		return err
 	}
+	small := cmp.Or(a.OperatorMemory, a.Memory.Limit()) / smallPartitionParts
 	// Partitions are grouped together until they are worth the cost of starting a grouping.
 	var existing []share
 	var bytes int64
@@ -141,11 +143,14 @@ func (a *aggregation) groupSpilled(tables []*groupTable, out sink) error {
 			rows.blocks = append(rows.blocks, block)
 			bytes += int64(block.Bytes)
 		}
-		isSmall := list+1 < len(shares) && bytes < a.Memory.Limit()/smallPartitionParts && a.OperatorMemory == 0
-		if isSmall || existing == nil && rows.blocks == nil {
+		if bytes < small && list+1 < len(shares) || existing == nil && rows.blocks == nil {
 			continue
 		}
-		if err := a.group(existing, rows.run, a.spilled.depth+1, out); err != nil {
+		depth := a.spilled.depth + 1
+		if bytes < 2*small {
+			depth = maxDepth // Splitting so little would cost more memory than it frees.
+		}
+		if err := a.group(existing, rows.run, depth, out); err != nil {
 			return err
 		}
 		existing = nil

@@ -9,6 +9,7 @@ import (
 	"runtime/debug"
 	"runtime/metrics"
 	"sync"
+	"weak"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
@@ -61,14 +62,28 @@ func processLimit(size string) (int64, error) {
 // garbage instead, or it would be collected every few megabytes.
 func paceCollector(current int) {
 	const usualPercent, mostPercent, leastGarbage = 25, 1600, 128 << 20
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	percent := int(min(max(100*leastGarbage/(live[0].Value.Uint64()+1), usualPercent), mostPercent))
+	percent := int(min(max(100*leastGarbage/(liveHeap()+1), usualPercent), mostPercent))
 	if percent != current {
 		debug.SetGCPercent(percent)
 	}
 	// The runtime batches tiny objects only if they hold no pointer. This one is freed alone, at the next collection.
 	runtime.AddCleanup(new(*byte), paceCollector, percent)
+}
+
+// liveHeap returns the bytes that the last collection found in use.
+func liveHeap() int64 {
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	return int64(live[0].Value.Uint64())
+}
+
+// leaveRoomForGarbage runs again after each collection, for as long as the pool is in use. A heap that is nearly all live
+// would be collected without pause, so the pool gives up whatever the heap has above mostLive, and gets it back later.
+func leaveRoomForGarbage(pool weak.Pointer[memory.Pool], mostLive int64) {
+	if p := pool.Value(); p != nil {
+		p.Withhold(liveHeap() - mostLive)
+		runtime.AddCleanup(new(*byte), func(most int64) { leaveRoomForGarbage(pool, most) }, mostLive)
+	}
 }
 
 var startPacing = sync.OnceFunc(func() { paceCollector(0) })
@@ -89,5 +104,7 @@ func newPool(size string) (*memory.Pool, error) {
 	}
 	limit -= min(programBytes, limit/4)
 	debug.SetMemoryLimit(limit)
-	return memory.NewPool(limit / 10 * 7), nil
+	pool := memory.NewPool(limit / 10 * 7)
+	leaveRoomForGarbage(weak.Make(pool), limit/4*3)
+	return pool, nil
 }

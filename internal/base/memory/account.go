@@ -73,7 +73,7 @@ func (a *Account) ShouldSpill(held, more int64) bool {
 		return true
 	}
 	margin := a.pool.limit / marginParts
-	free := a.pool.limit - a.pool.reserved.Load() - a.pool.awaited.Load() - more
+	free := a.pool.room() - a.pool.reserved.Load() - a.pool.awaited.Load() - more
 	return held > min(leastShare, margin/2) && free < max(held, margin)
 }
 

@@ -92,3 +92,22 @@ func TestStatementsThatWaitForEachOtherGoOn(t *testing.T) {
 		t.Errorf("the other gave %v, and %d bytes are in use", err, pool.Used())
 	}
 }
+
+func TestWithheldMemoryShrinksCachesAndFailsNothing(t *testing.T) {
+	pool := NewPool(100 * megabyte)
+	pool.OnPressure(func(bytes int64) { pool.Release(min(bytes, pool.Used()-pool.reserved.Load())) })
+	pool.TryReserve(100 * megabyte)
+	pool.Withhold(70 * megabyte)
+	if pool.Used() != 50*megabyte || pool.TryReserve(1) {
+		t.Errorf("the cache has %d bytes, or may grow", pool.Used())
+	}
+	a := running(t, pool, 90)
+	a.Close()
+	if !a.ShouldSpill(0, 30*megabyte) {
+		t.Error("a holder may take most of what is not withheld")
+	}
+	pool.Withhold(-70 * megabyte)
+	if a.ShouldSpill(0, 30*megabyte) {
+		t.Error("the memory has not come back")
+	}
+}

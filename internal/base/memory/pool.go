@@ -10,6 +10,8 @@ type Pool struct {
 	limit int64
 	// used counts caches and accounts, and reserved only accounts. awaited is what accounts are waiting for.
 	used, reserved, awaited atomic.Int64
+	// withheld is kept from caches and from holders that can spill. See Withhold.
+	withheld atomic.Int64
 
 	mu     sync.Mutex
 	caches []func(bytes int64)
@@ -29,11 +31,24 @@ func (p *Pool) Used() int64 { return p.used.Load() }
 
 // TryReserve takes bytes if they are spare. It is for caches, which never push anything else out.
 func (p *Pool) TryReserve(bytes int64) bool {
-	if p.used.Add(bytes) > p.limit {
+	if p.used.Add(bytes) > p.room() {
 		p.used.Add(-bytes)
 		return false
 	}
 	return true
+}
+
+// room is the budget without what is withheld.
+func (p *Pool) room() int64 { return p.limit - p.withheld.Load() }
+
+// Withhold makes up for memory that is in use and not counted. It changes, by so many bytes, the part of the budget that
+// caches may not fill and that counts as taken when a holder asks whether to spill. That part is at most half, and it
+// makes no reservation fail.
+func (p *Pool) Withhold(change int64) {
+	p.withheld.Store(min(max(p.withheld.Load()+change, 0), p.limit/2))
+	if change > 0 {
+		p.evictToFit(p.limit)
+	}
 }
 
 // Release returns a cache's bytes to the budget.
@@ -49,7 +64,7 @@ func (p *Pool) OnPressure(evict func(bytes int64)) {
 
 // reserve takes bytes for an account, evicting from caches as far as it must, unless the pool would then hold more than most.
 func (p *Pool) reserve(bytes, most int64) bool {
-	if p.used.Add(bytes) > p.limit && !p.evictToFit(most) {
+	if p.used.Add(bytes) > p.room() && !p.evictToFit(most) {
 		p.used.Add(-bytes)
 		return false
 	}
@@ -61,7 +76,7 @@ func (p *Pool) evictToFit(most int64) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, evict := range p.caches {
-		if over := p.used.Load() - p.limit; over > 0 {
+		if over := p.used.Load() - p.room(); over > 0 {
 			evict(over)
 		}
 	}
