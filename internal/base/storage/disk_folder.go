@@ -198,7 +198,8 @@ func (d *Disk) account(bytes int64) error {
 		if err := unix.Fstatfs(int(ledger), &space); err != nil {
 			return err
 		}
-		d.limit = min((int64(space.Bavail)*int64(space.Bsize)+min(max(used, 0), mostDefaultSize))/2, mostDefaultSize)
+		free := int64(space.Bavail) * int64(space.Bsize) //nolint:unconvert // Bsize has another type on macOS
+		d.limit = min((free+min(max(used, 0), mostDefaultSize))/2, mostDefaultSize)
 	}
 	// Eviction frees a tenth more than it must, so that it is rare.
 	target := d.limit - d.limit/10 - bytes

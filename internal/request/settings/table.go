@@ -48,7 +48,12 @@ var Declarations = []Declaration{
 		"Answers queries from Reflections that match them.",
 		func(c *Settings) *bool { return &c.Reflections },
 	),
-	toggle("pggateway.data_cache", "on", "Keeps data pages in memory and in the disk cache between queries.", func(c *Settings) *bool { return &c.DataCache }),
+	toggle(
+		"pggateway.data_cache",
+		"on",
+		"Keeps data pages in memory and in the disk cache between queries.",
+		func(c *Settings) *bool { return &c.DataCache },
+	),
 	integer("pggateway.threads", "", "", 1, 1024, "Sets the most workers that share one step of a query.", func(c *Settings, n int64) {
 		c.askedThreads = int(n)
 		c.limitThreads()
