@@ -151,23 +151,39 @@ func schemaText(schema *iceberg.Schema) string {
 	return fmt.Sprint(string(text), slices.Sorted(slices.Values(schema.IdentifierFieldIDs)))
 }
 
-func (v *version) specUpdates(spec iceberg.PartitionSpec) []table.Update {
+// partitionUpdates makes the spec that the text of partition_by describes the default.
+func (v *version) partitionUpdates(text string, schema *iceberg.Schema, formatVersion int) ([]table.Update, error) {
+	layout, err := format.ParseLayout(catalog.PartitionBy, text, schema, false)
+	if err != nil {
+		return nil, err
+	}
+	lastID := format.ValueOr(v.Table.LastPartitionSpecID(), iceberg.PartitionDataIDStart-1)
+	spec := layout.Spec(schema, append(v.Table.PartitionSpecs(), *v.spec()), lastID, formatVersion)
 	for _, earlier := range v.Table.PartitionSpecs() {
 		if earlier.CompatibleWith(&spec) {
-			return []table.Update{table.NewSetDefaultSpecUpdate(earlier.ID())}
+			return []table.Update{table.NewSetDefaultSpecUpdate(earlier.ID())}, nil
 		}
 	}
-	return []table.Update{table.NewAddPartitionSpecUpdate(&spec, false), table.NewSetDefaultSpecUpdate(lastAdded)}
+	return []table.Update{table.NewAddPartitionSpecUpdate(&spec, false), table.NewSetDefaultSpecUpdate(lastAdded)}, nil
 }
 
-func (v *version) orderUpdates(order table.SortOrder) []table.Update {
+// sortUpdates makes the order that the text of sort_by describes the default. It also returns the parsed text.
+func (v *version) sortUpdates(text string, schema *iceberg.Schema) ([]table.Update, format.Layout, error) {
+	layout, err := format.ParseLayout(catalog.SortBy, text, schema, true)
+	if err != nil {
+		return nil, layout, err
+	}
+	order, err := layout.SortOrder()
+	if err != nil {
+		return nil, layout, err
+	}
 	terms := format.SortLayout(order).Terms
 	for _, earlier := range v.Table.SortOrders() {
 		if slices.EqualFunc(format.SortLayout(earlier).Terms, terms, format.Term.Equal) {
-			return []table.Update{table.NewSetDefaultSortOrderUpdate(earlier.OrderID())}
+			return []table.Update{table.NewSetDefaultSortOrderUpdate(earlier.OrderID())}, layout, nil
 		}
 	}
-	return []table.Update{table.NewAddSortOrderUpdate(&order), table.NewSetDefaultSortOrderUpdate(lastAdded)}
+	return []table.Update{table.NewAddSortOrderUpdate(&order), table.NewSetDefaultSortOrderUpdate(lastAdded)}, layout, nil
 }
 
 // remap gives a table's name mapping, if it has one, the names that its columns have now.
@@ -369,24 +385,14 @@ func (a *alteration) changeProperties(v *version) (updates []table.Update, err e
 		updates = append(updates, table.NewUpgradeFormatVersionUpdate(version))
 	}
 	if text, changed := properties[catalog.PartitionBy]; changed {
-		layout, err := format.ParseLayout(catalog.PartitionBy, text, v.schema.Source, false)
+		partitioning, err := v.partitionUpdates(text, v.schema.Source, version)
 		if err != nil {
 			return nil, err
 		}
-		spec := layout.Spec(
-			v.schema.Source,
-			append(v.Table.PartitionSpecs(), *v.spec()),
-			format.ValueOr(v.Table.LastPartitionSpecID(), iceberg.PartitionDataIDStart-1),
-			version,
-		)
-		updates = append(updates, v.specUpdates(spec)...)
+		updates = append(updates, partitioning...)
 	}
 	if text, changed := properties[catalog.SortBy]; changed {
-		layout, err := format.ParseLayout(catalog.SortBy, text, v.schema.Source, true)
-		if err != nil {
-			return nil, err
-		}
-		order, err := layout.SortOrder()
+		ordering, layout, err := v.sortUpdates(text, v.schema.Source)
 		if err != nil {
 			return nil, err
 		}
@@ -394,7 +400,7 @@ func (a *alteration) changeProperties(v *version) (updates []table.Update, err e
 		if layout.ZOrder {
 			properties[zOrderProperty] = zOrderText(layout)
 		}
-		updates = append(updates, v.orderUpdates(order)...)
+		updates = append(updates, ordering...)
 	}
 	for _, key := range []string{table.PropertyFormatVersion, catalog.PartitionBy, catalog.SortBy} {
 		delete(properties, key)

@@ -135,6 +135,9 @@ func (c *Catalog) IsRemote() bool { return c.options.Catalog != "" }
 // Begin implements catalog.Catalog.
 func (c *Catalog) Begin() catalog.Transaction { return &transaction{catalog: c} }
 
+// HasOwnRights implements catalog.Catalog.
+func (c *Catalog) HasOwnRights() bool { return c.remote != nil }
+
 // Close implements catalog.Catalog.
 func (c *Catalog) Close() error {
 	if c.metastore == nil {

@@ -5,7 +5,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 )
 
@@ -139,7 +138,7 @@ func (x *transaction) claimToChange(ctx context.Context, name catalog.Name) erro
 		return nil
 	}
 	x.Refresh()
-	return pgerr.New(pgerr.SerializationFailure, "could not serialize access: %w", catalog.ErrStale)
+	return errStale()
 }
 
 // endClaims is called with x.mu held.

@@ -78,7 +78,8 @@ func (x *transaction) commitOnce(ctx context.Context) error {
 // publish spares the next statement from reading the metadata that was just written, and sees to what follows a commit.
 func (x *transaction) publish(changes metastore.Changes) {
 	for _, change := range changes.Relations {
-		if change.From != change.To {
+		// A name that has gone to another relation keeps its entry, so that readers go on waiting for it while it is replaced.
+		if x.relations[change.From] == nil {
 			x.catalog.remember(change.From, nil)
 		}
 	}
@@ -104,8 +105,9 @@ func (x *transaction) rebase(ctx context.Context) (changes metastore.Changes, er
 	changes.Files = slices.Clone(x.files)
 	for _, p := range x.dropped {
 		if p.old != nil {
-			purge := x.catalog.metastore.Owns(p.now) && collectsGarbage(p.now)
-			changes.Relations = append(changes.Relations, metastore.RelationChange{From: p.from, Old: p.old, Purge: purge})
+			drop := metastore.RelationChange{From: p.from, Old: p.old, Provisional: p.provisional}
+			drop.Purge = x.catalog.metastore.Owns(p.now) && collectsGarbage(p.now)
+			changes.Relations = append(changes.Relations, drop)
 		}
 	}
 	for name, p := range x.relations {
@@ -118,8 +120,10 @@ func (x *transaction) rebase(ctx context.Context) (changes metastore.Changes, er
 			}
 		}
 		changes.Files = append(changes.Files, p.scratch...)
-		changes.Relations = append(changes.Relations,
-			metastore.RelationChange{From: p.from, To: name, Old: p.old, New: p.now, Created: p.created, Updates: p.updates})
+		changes.Relations = append(changes.Relations, metastore.RelationChange{
+			From: p.from, To: name, Old: p.old, New: p.now, Updates: p.updates,
+			Created: p.created, StagedAs: p.stagedAs, Provisional: p.provisional, Replaces: p.replaces,
+		})
 	}
 	changes.Unchanged, err = x.unchangedRelations(ctx, changes.Relations)
 	return changes, err

@@ -22,15 +22,15 @@ func (x *transaction) CreateTable(ctx context.Context, definition catalog.TableD
 	if err := x.requireFree(ctx, name); err != nil {
 		return err
 	}
-	if x.catalog.remote != nil && len(x.relations) > 0 {
-		return metastore.ErrOneRelation
-	}
 	location, err := x.newLocation(ctx, name)
 	if err != nil {
 		return err
 	}
 	wanted, err := newMetadata(definition, location)
 	if err != nil {
+		return err
+	}
+	if done, err := x.redefineDropped(ctx, definition, wanted); done || err != nil {
 		return err
 	}
 	p, err := x.stage(ctx, name, wanted, location)
@@ -62,12 +62,15 @@ func (x *transaction) stage(ctx context.Context, name catalog.Name, wanted table
 	if remote == nil {
 		return &pending{created: wanted, now: &metastore.Entry{Table: wanted, Store: x.catalog.store}}, nil
 	}
+	if _, wasFreed := x.relations[name]; wasFreed {
+		name = metastore.SpareName(name) // Until the commit, the catalog may have another relation under the name.
+	}
 	staged, err := remote.Stage(ctx, name, wanted, location)
 	if err != nil {
 		return nil, err
 	}
 	if staged.Location == "" {
-		return &pending{created: staged.Table, now: staged}, nil
+		return &pending{created: staged.Table, stagedAs: staged.StagedAs, now: staged}, nil
 	}
 	x.undo = append(x.undo, func(ctx context.Context) bool {
 		drop := metastore.RelationChange{From: name, Old: staged, Purge: true}
@@ -75,7 +78,7 @@ func (x *transaction) stage(ctx context.Context, name catalog.Name, wanted table
 		_ = remote.Commit(context.WithoutCancel(ctx), metastore.Changes{Relations: []metastore.RelationChange{drop}})
 		return true
 	})
-	return &pending{from: name, old: staged, now: staged}, nil
+	return &pending{from: name, old: staged, now: staged, provisional: true}, nil
 }
 
 // newLocation returns a folder that no other relation has, or "" if there is nowhere to put one.

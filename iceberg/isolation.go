@@ -150,7 +150,13 @@ func (x *transaction) Confirm(ctx context.Context) error {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	pinned := x.seen.pinned
-	if x.catalog.sql == nil || !x.seen.frozenAt.IsZero() || len(pinned) <= max(x.seen.confirmed, 1) {
+	if len(pinned) <= max(x.seen.confirmed, 1) {
+		return nil
+	}
+	if x.catalog.remote != nil {
+		return x.confirmJointCommits(ctx)
+	}
+	if x.catalog.sql == nil || !x.seen.frozenAt.IsZero() {
 		return nil
 	}
 	state, err := x.catalog.sql.ReadState(ctx, slices.Collect(maps.Keys(pinned)))
@@ -171,10 +177,14 @@ func (x *transaction) Confirm(ctx context.Context) error {
 			return err
 		}
 		pinned[name] = latest
-		outcome = pgerr.New(pgerr.SerializationFailure, "could not serialize access: %w", catalog.ErrStale)
+		outcome = errStale()
 	}
 	x.seen.confirmed = len(pinned)
 	return outcome
+}
+
+func errStale() error {
+	return pgerr.New(pgerr.SerializationFailure, "could not serialize access: %w", catalog.ErrStale)
 }
 
 // pointerOf returns what the metastore has for an entry's name.

@@ -100,9 +100,6 @@ func (x *transaction) putTable(name catalog.Name, p *pending) error {
 			return err
 		}
 	}
-	if x.catalog.remote != nil && before == nil && len(x.relations) > 0 {
-		return metastore.ErrOneRelation
-	}
 	x.put(name, p)
 	return nil
 }

@@ -79,6 +79,9 @@ type pending struct {
 	from    catalog.Name
 	old     *metastore.Entry
 	created table.Metadata
+	// These are as in metastore.RelationChange.
+	stagedAs              catalog.Name
+	provisional, replaces bool
 
 	now     *metastore.Entry
 	steps   []step
@@ -218,9 +221,21 @@ func (x *transaction) Rename(ctx context.Context, from, to catalog.Name) error {
 	if err != nil {
 		return err
 	}
+	if x.catalog.remote != nil && x.hasNewTable() && !x.catalog.remote.CanRename(ctx, from.Schema) {
+		return pgerr.New(pgerr.FeatureNotSupported, "%q cannot be renamed: %w", from, catalog.ErrNoRename)
+	}
 	x.put(from, nil)
 	x.put(to, p)
 	return nil
+}
+
+func (x *transaction) hasNewTable() bool {
+	for _, p := range x.relations {
+		if p != nil && (p.created != nil || p.provisional) {
+			return true
+		}
+	}
+	return false
 }
 
 func (x *transaction) Changed() bool { return len(x.relations)+len(x.schemas) > 0 }

@@ -63,8 +63,12 @@ func TestCatalogsAndObjectStores(t *testing.T) {
 		}
 		maps.Copy(properties, storage)
 		// Version 4.18 accepts two commits that race from the same snapshot, and keeps one.
-		exerciseCatalog(t, onCatalog(s3.Catalog, "", properties), false)
+		a, b := exerciseCatalog(t, onCatalog(s3.Catalog, "", properties), false)
+		exerciseReplacement(t, a, b)
+		a.fails(t, "0A000", "ALTER TABLE t RENAME TO u")
 	})
+	t.Run("REST with remote signing", func(t *testing.T) { exerciseRemoteSigning(t, s3) })
+	t.Run("REST with a bucket in another region", func(t *testing.T) { exerciseAnotherRegion(t, s3) })
 	for name, warehouse := range map[string]string{"REST with vended credentials": "", "REST with staged tables": "s3://lake/rest"} {
 		t.Run(name, func(t *testing.T) {
 			server := &restcatalog.Server{Warehouse: "s3://lake/rest", Storage: storage, Secret: "hush", TokenLife: 2 * time.Second}
@@ -107,8 +111,7 @@ func TestCatalogsAndObjectStores(t *testing.T) {
 
 // exerciseCatalog takes a table through its life, from two gateways.
 func exerciseCatalog(t *testing.T, catalog option, race bool) (a, b database) {
-	a = connect(t, startGateway(t, catalog).url)
-	b = connect(t, startGateway(t, catalog).url)
+	a, b = twoGateways(t, catalog)
 	a.exec(
 		t,
 		`CREATE SCHEMA shop; CREATE TABLE shop.t WITH (partition_by = 'bucket(2, i)', sort_by = 'i') AS SELECT i, i % 3 AS n, ARRAY[i] AS list FROM generate_series(1, 100) i`,

@@ -41,13 +41,14 @@ func TestCloudEmulators(t *testing.T) {
 		address := startEmulator(t, nil, "moto_server", "-H", "127.0.0.1", "-p")
 		// moto ignores the version that a commit names, so it cannot tell two that race apart.
 		warehouse := t.TempDir()
-		a, _ := exerciseCatalog(
+		a, b := exerciseCatalog(
 			t,
 			onCatalog("glue://", warehouse, map[string]string{"glue.endpoint": "http://" + address, "glue.region": "us-east-1"}),
 			false,
 		)
 		a.fails(t, "0A000", "CREATE VIEW v AS SELECT 1 AS a")
-		a.exec(t, "CREATE TABLE t AS SELECT 1 AS a")
+		exerciseReplacement(t, a, b)
+		exerciseRenamings(t, a, b)
 		a.exec(t, "ALTER TABLE t RENAME TO u")
 		a.exec(t, "DROP TABLE u")
 		a.vacuum(t, "")

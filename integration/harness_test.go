@@ -36,6 +36,9 @@ func startGateway(t testing.TB, options ...func(*iceberg.Options, *engine.Config
 	tables := iceberg.Options{Warehouse: t.TempDir(), Caches: storage.NewCaches(pool)}
 	sessions := engine.Config{Memory: pool, TempDir: t.TempDir()}
 	protocol := wire.Config{}
+	if standInCatalog != nil {
+		standInCatalog()(&tables, &sessions, &protocol)
+	}
 	for _, option := range options {
 		option(&tables, &sessions, &protocol)
 	}
@@ -92,7 +95,16 @@ type result struct {
 	err     *pgconn.PgError
 }
 
-func (db database) run(sql string) (r result) {
+func (db database) run(sql string) result {
+	r := db.runTogether(sql)
+	if isRefusedTogether(r) {
+		return db.runApart(sql)
+	}
+	return r
+}
+
+// runTogether sends a text as one query.
+func (db database) runTogether(sql string) (r result) {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
 	results := db.Exec(ctx, sql)

@@ -3,6 +3,7 @@ package integration
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -38,7 +39,9 @@ func playOn(t *testing.T, a, b database, script string) {
 
 func playAll(t *testing.T, scripts map[string]string) {
 	for name, script := range scripts {
-		t.Run(name, func(t *testing.T) { play(t, script) })
+		if standInCatalog == nil || !slices.Contains(scriptsBeyondJava, name) {
+			t.Run(name, func(t *testing.T) { play(t, script) })
+		}
 	}
 }
 

@@ -1,6 +1,8 @@
 package integration
 
 import (
+	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -34,6 +36,14 @@ func startREST(t *testing.T) *restRig {
 	).url
 	rig.database = connect(t, rig.url)
 	return rig
+}
+
+// otherGateway connects to a new gateway on the same catalog, whose requests the rig does not see.
+func (rig *restRig) otherGateway(t *testing.T, options ...option) database {
+	listener := httptest.NewServer(rig.server)
+	t.Cleanup(listener.Close)
+	options = append(options, onCatalog(listener.URL, "", map[string]string{"credential": "gateway:hush"}))
+	return connect(t, startGateway(t, options...).url)
 }
 
 func (rig *restRig) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -200,4 +210,85 @@ func TestACommitWaitsForAnotherOnlyAsLongAsItMay(t *testing.T) {
 		t.Error(r.err)
 	}
 	rig.expect(t, "TABLE t", "1")
+}
+
+func TestAWriteIsSentAgainOnlyIfTheServerAllowsIt(t *testing.T) {
+	server := &restcatalog.Server{Warehouse: t.TempDir(), Secret: "hush", TokenLife: time.Hour}
+	refusals := make(chan http.Header, 1)
+	listener := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method != http.MethodPost || len(refusals) == 0 {
+			server.ServeHTTP(w, r)
+			return
+		}
+		maps.Copy(w.Header(), <-refusals)
+		w.WriteHeader(http.StatusServiceUnavailable)
+	}))
+	t.Cleanup(listener.Close)
+	db := connect(t, startGateway(t, onCatalog(listener.URL, "", map[string]string{"credential": "gateway:hush"})).url)
+	db.exec(t, "CREATE TABLE t (a int)")
+	refusals <- http.Header{}
+	db.fails(t, "40003", "INSERT INTO t VALUES (1)")
+	refusals <- http.Header{"Retry-After": {"0"}}
+	db.exec(t, "INSERT INTO t VALUES (2)")
+	db.expect(t, "TABLE t", "2")
+}
+
+func TestACommitKeepsItsIdempotencyKeyWhenItIsSentAgain(t *testing.T) {
+	server := &restcatalog.Server{Warehouse: t.TempDir(), Secret: "hush", TokenLife: time.Hour}
+	keys := make(chan string, 4)
+	listener := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		isCommit := r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/tables/t")
+		if isCommit {
+			keys <- r.Header.Get("Idempotency-Key")
+		}
+		switch {
+		case strings.HasSuffix(r.URL.Path, "/config"):
+			_, _ = io.WriteString(w, `{"idempotency-key-lifetime": "PT30M"}`) // The client notices a failure.
+		case isCommit && len(keys) == 2:
+			w.WriteHeader(http.StatusBadGateway)
+		default:
+			server.ServeHTTP(w, r)
+		}
+	}))
+	t.Cleanup(listener.Close)
+	db := connect(t, startGateway(t, onCatalog(listener.URL, "", map[string]string{"credential": "gateway:hush"})).url)
+	db.exec(t, "CREATE TABLE t (a int)")
+	db.exec(t, "INSERT INTO t VALUES (1)")
+	db.expect(t, "TABLE t", "1")
+	if sent := []string{<-keys, <-keys, <-keys}; sent[0] == sent[1] || sent[1] != sent[2] {
+		t.Errorf("two commits, of which the second was sent twice, had the keys %q", sent)
+	}
+}
+
+func TestAReflectionNeedsNoRightsOutsideItsSchema(t *testing.T) {
+	const query = "SELECT g, count(*) FROM raw.t GROUP BY 1"
+	rig := startREST(t)
+	other := rig.otherGateway(t)
+	other.exec(t, "CREATE SCHEMA own; CREATE SCHEMA raw; CREATE TABLE raw.t AS SELECT i % 3 AS g FROM generate_series(1, 500) i")
+	rig.answer(func(r *http.Request) int {
+		isOutside := r.Method != http.MethodGet && strings.Contains(r.URL.Path, "/namespaces") && !strings.Contains(r.URL.Path, "/own/")
+		return map[bool]int{true: http.StatusForbidden}[isOutside || strings.Contains(r.URL.Path, "/namespaces/public")]
+	})
+	rig.exec(t, "SET search_path = own")
+	rig.exec(t, "CREATE MATERIALIZED VIEW m AS "+query)
+	rig.expectReflections(t, query, "m")
+	rig.exec(t, "ALTER MATERIALIZED VIEW m RENAME TO n")
+	other.expect(t, "SELECT count(*) FROM pggateway.reflections", "1")
+	other.expectReflections(t, query, "n")
+	rig.exec(t, "DROP MATERIALIZED VIEW n")
+	other.expectReflections(t, query)
+}
+
+func TestNoStatementLoadsTablesThatItDoesNotName(t *testing.T) {
+	rig := startREST(t)
+	for _, table := range []string{"bystander", "t"} {
+		rig.exec(t, "CREATE TABLE "+table+" AS SELECT 1 AS a")
+	}
+	rig.sent("")
+	for _, sql := range []string{"VACUUM t", rebuild("TABLE t"), "ALTER TABLE t RENAME TO u", "DROP TABLE u, backup CASCADE"} {
+		rig.exec(t, sql)
+		if loads := rig.sent("bystander"); len(loads) > 0 {
+			t.Errorf("%s sent %q", sql, loads)
+		}
+	}
 }

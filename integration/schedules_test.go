@@ -27,20 +27,23 @@ func TestRandomSchedules(t *testing.T) {
 		"PostgreSQL": func(t *testing.T) option { return onCatalog(testenv.Postgres(t, "fsync=off"), t.TempDir(), nil) },
 	}
 	for name, open := range catalogs {
-		t.Run(name, func(t *testing.T) {
-			catalog := open(t)
-			urls := []string{startGateway(t, catalog).url, startGateway(t, catalog).url}
-			connections := []database{connect(t, urls[0]), connect(t, urls[1]), connect(t, urls[0]), connect(t, urls[1])}
-			outcomes := map[string]int{}
-			for seed := *scheduleSeed; seed < *scheduleSeed+uint64(*scheduleCount); seed++ {
-				s := &schedule{T: t, seed: seed, random: rand.New(rand.NewPCG(seed, 0)), observer: connections[3], outcomes: outcomes}
-				s.run(connections[:2+seed%2])
-			}
-			t.Log(outcomes)
-			if outcomes["commit past another"] == 0 || outcomes["40001"] == 0 || outcomes["23505"] == 0 {
-				t.Errorf("the schedules were too tame: %v", outcomes)
-			}
-		})
+		t.Run(name, func(t *testing.T) { runSchedules(t, open(t), false) })
+	}
+}
+
+// runSchedules runs them on one catalog. Iceberg's Java handlers have no format version 3, and with them the gateway may refuse
+// a transaction that it cannot commit atomically.
+func runSchedules(t *testing.T, catalog option, onJava bool) {
+	urls := []string{startGateway(t, catalog).url, startGateway(t, catalog).url}
+	connections := []database{connect(t, urls[0]), connect(t, urls[1]), connect(t, urls[0]), connect(t, urls[1])}
+	outcomes := map[string]int{}
+	for seed := *scheduleSeed; seed < *scheduleSeed+uint64(*scheduleCount); seed++ {
+		s := &schedule{T: t, seed: seed, random: rand.New(rand.NewPCG(seed, 0)), observer: connections[3], outcomes: outcomes, onJava: onJava}
+		s.run(connections[:2+seed%2])
+	}
+	t.Log(outcomes)
+	if outcomes["commit past another"] == 0 || outcomes["40001"] == 0 || outcomes["23505"] == 0 {
+		t.Errorf("the schedules were too tame: %v", outcomes)
 	}
 }
 
@@ -157,6 +160,7 @@ func hasDuplicateKey(rows []modelRow) bool {
 type schedule struct {
 	*testing.T
 	seed      uint64
+	onJava    bool
 	random    *rand.Rand
 	observer  database
 	outcomes  map[string]int
@@ -178,8 +182,11 @@ func (s *schedule) send(i int, db database, sql string) result {
 
 func (s *schedule) run(connections []database) {
 	const steps = 45
-	s.observer.exec(s, `DROP TABLE IF EXISTS a, b, k; CREATE TABLE a (id int, v int) WITH (`+copyOnWrite+`);
-		CREATE TABLE b (id int, v int) WITH ("format-version" = 3, partition_by = 'id'); CREATE TABLE k (id int PRIMARY KEY, v int)`)
+	version := map[bool]string{false: "3", true: "2"}[s.onJava]
+	s.observer.exec(s, "DROP TABLE IF EXISTS a, b, k")
+	s.observer.exec(s, "CREATE TABLE a (id int, v int) WITH ("+copyOnWrite+")")
+	s.observer.exec(s, `CREATE TABLE b (id int, v int) WITH ("format-version" = `+version+`, partition_by = 'id')`)
+	s.observer.exec(s, "CREATE TABLE k (id int PRIMARY KEY, v int)")
 	s.committed = &modelState{changes: map[string]int{}, locks: map[string]int{}}
 	open := make([]*modelTransaction, len(connections))
 	for range steps {
@@ -214,7 +221,8 @@ func (s *schedule) passed(x *modelTransaction, r result) bool {
 	if r.err == nil {
 		return true
 	}
-	if r.err.Code != "40001" || x.first.commits == s.committed.commits {
+	isRefused := s.onJava && r.err.Code == "0A000" && x.level != "autocommit"
+	if !isRefused && (r.err.Code != "40001" || x.first.commits == s.committed.commits) {
 		s.fail("nothing explains %s", r.outcome())
 	}
 	s.outcomes[r.err.Code]++

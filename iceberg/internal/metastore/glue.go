@@ -125,6 +125,8 @@ func (g *glueService) Load(ctx context.Context, name catalog.Name, known *Entry)
 		return nil, nil
 	case errors.Is(err, table.ErrCommitFailed):
 		return nil, pgerr.New(pgerr.ObjectNotInPrerequisiteState, "table %q is being renamed", name)
+	case err != nil && strings.HasSuffix(err.Error(), "is not an iceberg table"):
+		return nil, pgerr.Unsupported("table %q, which is not an Iceberg table,", name)
 	case err != nil:
 		return nil, glueFailure(err)
 	case known != nil && known.Location == found.MetadataLocation():
@@ -152,13 +154,42 @@ func (g *glueService) createTable(ctx context.Context, c RelationChange) error {
 	if err := storage.Sync(ctx, []string{c.New.Location}); err != nil {
 		return refusal{err}
 	}
-	_, err := g.client.RegisterTable(ctx, glueName(c.To), c.New.Location)
+	return g.register(ctx, c.To, c.New)
+}
+
+func (g *glueService) register(ctx context.Context, name catalog.Name, entry *Entry) error {
+	_, err := g.client.RegisterTable(ctx, glueName(name), entry.Location)
 	return glueFailure(err)
 }
 
-func (g *glueService) updateTable(ctx context.Context, name catalog.Name, requirements []table.Requirement, updates []table.Update) error {
-	_, _, err := g.client.CommitTable(ctx, glueName(name), requirements, updates)
+func (g *glueService) updateTables(ctx context.Context, commits []tableCommit) error {
+	if len(commits) > 1 {
+		return refusal{errNotAtomic}
+	}
+	_, _, err := g.client.CommitTable(ctx, glueName(commits[0].name), commits[0].requirements, commits[0].updates)
 	return glueFailure(err)
+}
+
+func (g *glueService) repoint(ctx context.Context, name catalog.Name, requirements []table.Requirement, successor *Entry) error {
+	return g.updateTables(ctx, []tableCommit{{name: name, requirements: requirements, updates: []table.Update{becoming{successor}}}})
+}
+
+// becoming is an update that puts another table's metadata in the place of all that a table has. The library applies
+// updates itself, and sends Glue only the resulting file's location, on the condition that the name has not changed.
+type becoming struct{ successor *Entry }
+
+func (becoming) Action() string { return "become" }
+
+func (becoming) PostCommit(context.Context, *table.Table, *table.Table) error { return nil }
+
+func (b becoming) Apply(builder *table.MetadataBuilder) error {
+	other, err := table.MetadataBuilderFromBase(b.successor.Table, b.successor.Location)
+	if err != nil {
+		return err
+	}
+	*builder = *other
+	// Only after some change does the library log the earlier metadata file, without which nothing would ever remove that.
+	return builder.SetProperties(b.successor.Properties())
 }
 
 func (g *glueService) putView(context.Context, RelationChange) error {
@@ -173,6 +204,8 @@ func (g *glueService) rename(ctx context.Context, c RelationChange) error {
 	_, err := g.client.RenameTable(ctx, glueName(c.From), glueName(c.To))
 	return glueFailure(err)
 }
+
+func (g *glueService) canRename(context.Context, string) bool { return true }
 
 func (g *glueService) createSchema(ctx context.Context, schema string) error {
 	err := g.client.CreateNamespace(ctx, table.Identifier{schema}, nil)

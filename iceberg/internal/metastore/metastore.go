@@ -71,6 +71,8 @@ type Entry struct {
 	Attached, InOriginal bool
 	// Loaded is when this process first saw the entry committed.
 	Loaded time.Time
+	// StagedAs is the name under which a REST catalog expects a new table to be committed.
+	StagedAs catalog.Name
 	// Decoded is for the caller, to keep what it derives from the entry.
 	Decoded atomic.Value
 
@@ -158,9 +160,16 @@ type RelationChange struct {
 	// Updates turn Old's table into New's. For a new table they start from Created.
 	Updates []table.Update
 	Created table.Metadata
+	// StagedAs is that of the entry which a new table started from.
+	StagedAs catalog.Name
+	// Provisional says that Old is an empty table which the transaction has created, as the server could not stage one.
+	// Replaces says that Updates turn Old into what is a new table to the transaction.
+	Provisional, Replaces bool
 	// Purge asks for the files of a relation that is dropped to be removed, in time.
 	Purge bool
 }
+
+func (c RelationChange) renames() bool { return c.Old != nil && c.New != nil && c.From != c.To }
 
 // maxMetadataSize bounds what a compressed metadata file may expand to.
 const maxMetadataSize = 1 << 30
@@ -246,6 +255,8 @@ func unknownOutcome(err error) error {
 	return pgerr.New(pgerr.CompletionUnknown, "the catalog did not say whether the commit succeeded: %v", err).
 		WithHint("Look at the table before running the statement again.")
 }
+
+func isInDoubt(err error) bool { return pgerr.Is(err, pgerr.CompletionUnknown) }
 
 func errExists(name catalog.Name) error {
 	return pgerr.New(pgerr.DuplicateTable, "relation %q already exists", name.Relation)

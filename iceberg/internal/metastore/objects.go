@@ -10,11 +10,12 @@ import (
 
 	icebergio "github.com/apache/iceberg-go/io"
 	"github.com/apache/iceberg-go/io/gocloud/blobfs"
-	_ "github.com/apache/iceberg-go/io/gocloud/s3" // registers its schemes
 	"github.com/aws/aws-sdk-go-v2/feature/s3/transfermanager"
 	"github.com/aws/aws-sdk-go-v2/feature/s3/transfermanager/types"
 	lru "github.com/hashicorp/golang-lru/v2"
+	"gocloud.dev/blob"
 
+	"github.com/pggateway/pggateway/iceberg/internal/rest"
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/storage"
 )
@@ -31,7 +32,9 @@ func NewStore(properties map[string]string) storage.Store {
 // storageSettings are the properties with which a bucket is opened.
 type storageSettings struct {
 	properties map[string]string
-	digest     [sha256.Size]byte
+	// signer is nil unless a catalog signs the requests to S3.
+	signer *rest.Signer
+	digest [sha256.Size]byte
 }
 
 func newStorageSettings(layers ...map[string]string) *storageSettings {
@@ -40,6 +43,11 @@ func newStorageSettings(layers ...map[string]string) *storageSettings {
 		maps.Copy(properties, layer)
 	}
 	return &storageSettings{properties: properties, digest: sha256.Sum256(fmt.Appendf(nil, "%q", properties))}
+}
+
+func (s *storageSettings) signWith(signer *rest.Signer) {
+	s.signer = signer
+	s.digest = sha256.Sum256(fmt.Append(s.digest[:], signer))
 }
 
 // bucketCache lets the tables that have the same settings share a bucket's connections.
@@ -70,7 +78,32 @@ func (c *bucketCache) open(ctx context.Context, location string, settings *stora
 	if bucket, known := c.buckets.Get(key); known {
 		return bucket, nil
 	}
-	files, err := icebergio.LoadFS(context.WithoutCancel(ctx), maps.Clone(settings.properties), key.uri)
+	ctx = context.WithoutCancel(ctx)
+	isS3 := strings.HasPrefix(key.uri, "s3")
+	var opened *blob.Bucket
+	var err error
+	if isS3 {
+		opened, err = openS3(ctx, key.uri, maps.Clone(settings.properties), settings.signer)
+	} else {
+		opened, err = openBucket(ctx, key.uri, maps.Clone(settings.properties))
+	}
+	if err != nil {
+		return nil, err
+	}
+	bucket, err := storage.NewBucket(ctx, opened, key.uri, settings.properties)
+	if err != nil {
+		return nil, err
+	}
+	if isS3 {
+		bucket.BeforeWrite = s3Encryption(settings.properties)
+		bucket.KeepsFiles = strings.EqualFold(settings.properties["s3.delete-enabled"], "false")
+	}
+	c.buckets.Add(key, bucket)
+	return bucket, nil
+}
+
+func openBucket(ctx context.Context, uri string, properties map[string]string) (*blob.Bucket, error) {
+	files, err := icebergio.LoadFS(ctx, properties, uri)
 	if err != nil {
 		return nil, err
 	}
@@ -78,16 +111,7 @@ func (c *bucketCache) open(ctx context.Context, location string, settings *stora
 	if !ok {
 		return nil, fmt.Errorf("%T is not an object store", files)
 	}
-	bucket, err := storage.NewBucket(ctx, objects.Bucket, key.uri, settings.properties)
-	if err != nil {
-		return nil, err
-	}
-	if strings.HasPrefix(key.uri, "s3") {
-		bucket.BeforeWrite = s3Encryption(settings.properties)
-		bucket.KeepsFiles = strings.EqualFold(settings.properties["s3.delete-enabled"], "false")
-	}
-	c.buckets.Add(key, bucket)
-	return bucket, nil
+	return objects.Bucket, nil
 }
 
 // s3Encryption returns what asks S3 to encrypt an upload as s3.sse.type and s3.sse.key say.

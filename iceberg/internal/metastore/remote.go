@@ -14,7 +14,7 @@ import (
 	"github.com/pggateway/pggateway/internal/data/catalog"
 )
 
-// Remote is a REST or Glue catalog. It commits to one relation at a time.
+// Remote is a REST or Glue catalog. Most of its requests change one relation.
 type Remote struct {
 	identity
 	service service
@@ -29,10 +29,13 @@ type service interface {
 	// not wait for the commit, and has created the table.
 	stage(ctx context.Context, name catalog.Name, wanted table.Metadata, location string) (*Entry, error)
 	createTable(ctx context.Context, change RelationChange) error
-	updateTable(ctx context.Context, name catalog.Name, requirements []table.Requirement, updates []table.Update) error
+	// updateTables makes all the commits or none. It refuses several with errNotAtomic if the server cannot do that.
+	updateTables(ctx context.Context, commits []tableCommit) error
 	putView(ctx context.Context, change RelationChange) error
 	drop(ctx context.Context, change RelationChange) error
 	rename(ctx context.Context, change RelationChange) error
+	// canRename is false only if the server is known to have no renaming.
+	canRename(ctx context.Context, schema string) bool
 	// createSchema succeeds if the schema exists already.
 	createSchema(ctx context.Context, schema string) error
 	updateSchema(ctx context.Context, schema string, set map[string]string, removed []string) error
@@ -95,6 +98,15 @@ func (r *Remote) List(ctx context.Context, schema string) ([]catalog.Listing, er
 
 // Load implements Reader.
 func (r *Remote) Load(ctx context.Context, name catalog.Name, known *Entry) (*Entry, error) {
+	entry, err := r.load(ctx, name, known)
+	if entry != nil || err != nil || known == nil {
+		return entry, err
+	}
+	return r.awaitArrival(ctx, name, known)
+}
+
+// load is Load without waiting for a relation that is on its way to the name.
+func (r *Remote) load(ctx context.Context, name catalog.Name, known *Entry) (*Entry, error) {
 	return ask(ctx, func(ctx context.Context) (*Entry, error) { return r.service.Load(ctx, name, known) })
 }
 
@@ -112,6 +124,9 @@ func (r *Remote) Dropped(ctx context.Context) ([]Dropped, error) {
 		return nil, nil
 	}
 	properties, err := r.Properties(ctx, DefaultSchema)
+	if pgerr.Is(err, pgerr.InsufficientPrivilege) {
+		return nil, nil // Then no drop can have been recorded either.
+	}
 	return droppedIn(properties), err
 }
 
@@ -129,6 +144,13 @@ func (r *Remote) Stage(ctx context.Context, name catalog.Name, wanted table.Meta
 	return ask(ctx, func(ctx context.Context) (*Entry, error) { return r.service.stage(ctx, name, wanted, location) })
 }
 
+// CanRename is false only if the server is known to have no renaming. schema is any that exists.
+func (r *Remote) CanRename(ctx context.Context, schema string) bool {
+	ctx, cancel := context.WithTimeout(ctx, requestPatience)
+	defer cancel()
+	return r.service.canRename(ctx, schema)
+}
+
 func (r *Remote) ensureSchema(ctx context.Context, schema string) error {
 	if properties, err := r.Properties(ctx, schema); properties != nil || err != nil {
 		return err
@@ -136,15 +158,15 @@ func (r *Remote) ensureSchema(ctx context.Context, schema string) error {
 	return call(ctx, func(ctx context.Context) error { return r.service.createSchema(ctx, schema) })
 }
 
-// ErrOneRelation refuses what a Remote cannot commit atomically.
-var ErrOneRelation = pgerr.Unsupported("changing more than one table or view in a transaction on this catalog").
+// errNotAtomic refuses what a Remote can neither commit atomically nor undo.
+var errNotAtomic = pgerr.Unsupported("changing more than one table or view in a transaction on this catalog").
 	WithHint("Commit after each.")
 
 // Commit implements Metastore. Schemas are created before a change to a relation and dropped after it.
 func (r *Remote) Commit(ctx context.Context, changes Changes) error {
-	dropsOnly := !slices.ContainsFunc(changes.Relations, func(c RelationChange) bool { return c.New != nil })
-	if len(changes.Relations) > 1 && !dropsOnly {
-		return ErrOneRelation
+	commitRelations := r.methodFor(changes.Relations)
+	if commitRelations == nil {
+		return errNotAtomic
 	}
 	if err := cmp.Or(storage.Sync(ctx, changes.Files), ctx.Err()); err != nil {
 		return err
@@ -158,16 +180,44 @@ func (r *Remote) Commit(ctx context.Context, changes Changes) error {
 			}
 		}
 	}
-	for i, change := range changes.Relations {
-		if err := r.changeRelation(graced, change); err != nil {
-			return afterChanges(i, err)
-		}
+	if err := commitRelations(graced, changes.Relations); err != nil {
+		return err
 	}
 	for _, schema := range changes.Schemas {
 		if schema.Drop && !schema.Create {
 			if err := call(graced, func(ctx context.Context) error { return r.service.dropSchema(ctx, schema.Name) }); err != nil {
 				return afterChanges(len(changes.Relations), inDoubtIfCut(graced, err))
 			}
+		}
+	}
+	return nil
+}
+
+// methodFor returns the way to commit some changes, or nil if there is none.
+func (r *Remote) methodFor(changes []RelationChange) func(context.Context, []RelationChange) error {
+	dropsOnly := !slices.ContainsFunc(changes, func(c RelationChange) bool { return c.New != nil })
+	switch {
+	case dropsOnly, len(changes) == 1 && takesOneRequest(changes[0]):
+		return r.commitEach
+	case isJoint(changes):
+		return r.commitJointly
+	case fitsSequence(changes):
+		return r.commitInSequence
+	}
+	return nil
+}
+
+func takesOneRequest(c RelationChange) bool {
+	if c.Old == nil {
+		return cmp.Or(c.StagedAs, c.To) == c.To
+	}
+	return !c.renames() || c.Old == c.New
+}
+
+func (r *Remote) commitEach(ctx context.Context, changes []RelationChange) error {
+	for i, change := range changes {
+		if err := r.changeRelation(ctx, change); err != nil {
+			return afterChanges(i, err)
 		}
 	}
 	return nil

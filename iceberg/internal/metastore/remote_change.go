@@ -7,10 +7,10 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/apache/iceberg-go/table"
 
-	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 )
 
@@ -43,7 +43,7 @@ func (r *Remote) send(ctx context.Context, name catalog.Name, request func(conte
 	graced, endGrace := withGrace(ctx)
 	defer endGrace()
 	seen := cannotTell
-	if now, err := r.Load(graced, name, nil); err == nil {
+	if now, err := r.load(graced, name, nil); err == nil {
 		seen = judge(now)
 	}
 	switch {
@@ -64,14 +64,12 @@ func landedIf(condition bool) outcome {
 
 func isSameRelation(now, entry *Entry) bool { return now != nil && now.UUID() == entry.UUID() }
 
+// changeRelation makes a change that takes one request.
 func (r *Remote) changeRelation(ctx context.Context, c RelationChange) error {
 	if c.New == nil {
 		return r.drop(ctx, c)
 	}
-	if c.Old != nil && c.From != c.To && c.Old != c.New {
-		return pgerr.Unsupported("renaming and changing a relation in one transaction on this catalog")
-	}
-	if c.From != c.To && c.To.Schema == DefaultSchema {
+	if c.From.Schema != c.To.Schema && c.To.Schema == DefaultSchema {
 		if err := r.ensureSchema(ctx, DefaultSchema); err != nil {
 			return err
 		}
@@ -89,7 +87,7 @@ func (r *Remote) changeRelation(ctx context.Context, c RelationChange) error {
 
 // requireCurrent comes just before a drop or a rename, for which no server takes a condition.
 func (r *Remote) requireCurrent(ctx context.Context, c RelationChange) error {
-	now, err := r.Load(ctx, c.From, c.Old)
+	now, err := r.load(ctx, c.From, nil)
 	if err == nil && (now == nil || now.Location != c.Old.Location) {
 		return ErrConflict
 	}
@@ -103,12 +101,20 @@ func (r *Remote) drop(ctx context.Context, c RelationChange) error {
 	err := r.send(ctx, c.From,
 		func(ctx context.Context) error { return r.service.drop(ctx, c) },
 		func(now *Entry) outcome { return landedIf(!isSameRelation(now, c.Old)) })
-	if err == nil && c.Purge && !r.service.purges() {
-		key, record := recordOfDrop(c)
-		// Without the record the files stay, which costs only space.
-		_ = r.changeSchema(ctx, SchemaChange{Name: DefaultSchema, Properties: map[string]string{key: record}})
+	if err == nil {
+		r.recordDrop(ctx, c)
 	}
 	return err
+}
+
+// recordDrop lists a dropped table whose files are ours to remove.
+func (r *Remote) recordDrop(ctx context.Context, c RelationChange) {
+	if !c.Purge || r.service.purges() {
+		return
+	}
+	key, record := recordOfDrop(c)
+	// Without the record the files stay, which costs only space.
+	_ = r.changeSchema(ctx, SchemaChange{Name: DefaultSchema, Properties: map[string]string{key: record}})
 }
 
 func (r *Remote) rename(ctx context.Context, c RelationChange) error {
@@ -159,39 +165,89 @@ const (
 	recentCommits         = 8
 )
 
-func recentCommitsOf(metadata table.Metadata) []string {
-	return strings.Fields(strings.TrimPrefix(metadata.Properties()[recentCommitsProperty], "1:"))
+// wordsOf reads a property that holds "1:" and a list of words.
+func wordsOf(value string) []string { return strings.Fields(strings.TrimPrefix(value, "1:")) }
+
+// setLastWords stores the end of a list in such a property.
+func setLastWords(key string, words []string, most int) table.Update {
+	kept := words[max(len(words)-most, 0):]
+	return table.NewSetPropertiesUpdate(map[string]string{key: "1:" + strings.Join(kept, " ")})
 }
 
-func (r *Remote) updateTable(ctx context.Context, c RelationChange) error {
-	updates := slices.Clip(c.Updates)
+func recentCommitsOf(metadata table.Metadata) []string {
+	return wordsOf(metadata.Properties()[recentCommitsProperty])
+}
+
+// tableCommit is what a service is asked to do to one table.
+type tableCommit struct {
+	name         catalog.Name
+	requirements []table.Requirement
+	updates      []table.Update
+	// lastColumnID is the highest field id that the table has had, once the updates are made.
+	lastColumnID int
+	// judge tells from what the name means afterwards whether the commit was made.
+	judge func(now *Entry) outcome
+}
+
+func commitOf(c RelationChange) tableCommit {
+	commit := tableCommit{name: c.To, requirements: requirementsOf(c), updates: stampedNow(c), lastColumnID: c.New.Table.LastColumnID()}
 	added := c.New.Table.CurrentSnapshot()
 	hasCommit := func(now table.Metadata) bool { return now.SnapshotByID(added.SnapshotID) != nil }
 	if added == nil || c.Old.Table.SnapshotByID(added.SnapshotID) != nil {
 		id := rand.Text()[:12]
-		ids := append(recentCommitsOf(c.Old.Table), id)
-		ids = ids[max(len(ids)-recentCommits, 0):]
-		updates = append(updates, table.NewSetPropertiesUpdate(map[string]string{recentCommitsProperty: "1:" + strings.Join(ids, " ")}))
+		commit.updates = append(commit.updates, setLastWords(recentCommitsProperty, append(recentCommitsOf(c.Old.Table), id), recentCommits))
 		hasCommit = func(now table.Metadata) bool { return slices.Contains(recentCommitsOf(now), id) }
 	}
-	return r.send(ctx, c.To,
-		func(ctx context.Context) error { return r.service.updateTable(ctx, c.To, requirementsOf(c), updates) },
-		func(now *Entry) outcome {
-			if !isSameRelation(now, c.Old) {
-				return cannotTell // It was dropped or renamed, perhaps with the change in it.
-			}
-			return landedIf(hasCommit(now.Table))
-		})
+	commit.judge = func(now *Entry) outcome {
+		if !isSameRelation(now, c.Old) {
+			return cannotTell // It was dropped or renamed, perhaps with the change in it.
+		}
+		return landedIf(hasCommit(now.Table))
+	}
+	return commit
+}
+
+func addsSnapshot(update table.Update) bool { return update.Action() == table.UpdateAddSnapshot }
+
+// stampedNow returns a change's updates with the present time on the last snapshot that they add. A server takes that for
+// the time of the commit, by which a frozen transaction tells whether it may see it.
+func stampedNow(c RelationChange) []table.Update {
+	updates := slices.Clone(c.Updates)
+	for i, update := range slices.Backward(updates) {
+		if addsSnapshot(update) {
+			snapshots := c.New.Table.Snapshots()
+			snapshot := snapshots[len(snapshots)-1]
+			snapshot.TimestampMs = max(snapshot.TimestampMs, time.Now().UnixMilli())
+			updates[i] = table.NewAddSnapshotUpdate(&snapshot)
+			break
+		}
+	}
+	return updates
+}
+
+func (r *Remote) updateTable(ctx context.Context, c RelationChange) error {
+	commit := commitOf(c)
+	return r.send(ctx, c.To, func(ctx context.Context) error { return r.service.updateTables(ctx, []tableCommit{commit}) }, commit.judge)
 }
 
 // requirementsOf says that the table must be as it was when the change was made.
 func requirementsOf(c RelationChange) []table.Requirement {
-	old := c.Old.Table
+	expires := slices.ContainsFunc(c.Updates, func(u table.Update) bool {
+		return u.Action() == table.UpdateRemoveSnapshots || u.Action() == table.UpdateRemoveSnapshotRef
+	})
+	if expires {
+		return allRequirementsOf(c.Old.Table)
+	}
+	return mainRequirementsOf(c.Old.Table)
+}
+
+// mainRequirementsOf says that a table must have the same definition and main branch as a version.
+func mainRequirementsOf(old table.Metadata) []table.Requirement {
 	var current *int64
 	if snapshot := old.CurrentSnapshot(); snapshot != nil {
 		current = &snapshot.SnapshotID
 	}
-	requirements := []table.Requirement{
+	return []table.Requirement{
 		table.AssertTableUUID(old.TableUUID()),
 		table.AssertRefSnapshotID(table.MainBranch, current),
 		table.AssertCurrentSchemaID(old.CurrentSchema().ID),
@@ -199,11 +255,13 @@ func requirementsOf(c RelationChange) []table.Requirement {
 		table.AssertDefaultSpecID(old.DefaultPartitionSpec()),
 		table.AssertDefaultSortOrderID(old.DefaultSortOrder()),
 	}
-	expires := slices.ContainsFunc(c.Updates, func(u table.Update) bool {
-		return u.Action() == table.UpdateRemoveSnapshots || u.Action() == table.UpdateRemoveSnapshotRef
-	})
+}
+
+// allRequirementsOf adds that its other branches and its tags must be the same too.
+func allRequirementsOf(old table.Metadata) []table.Requirement {
+	requirements := mainRequirementsOf(old)
 	for name, ref := range old.Refs() {
-		if expires && name != table.MainBranch {
+		if name != table.MainBranch {
 			requirements = append(requirements, table.AssertRefSnapshotID(name, &ref.SnapshotID))
 		}
 	}

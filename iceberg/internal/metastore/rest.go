@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/apache/iceberg-go/view"
@@ -27,6 +28,8 @@ type restService struct {
 	// levels holds the namespace of each schema that has been listed. A dot in a schema's name may
 	// separate two levels, or be part of one.
 	levels sync.Map
+	// renames is nil until the server has shown whether it can rename a table.
+	renames atomic.Pointer[bool]
 }
 
 // OpenREST connects to a REST catalog.
@@ -64,6 +67,12 @@ func isNotOffered(err error) bool {
 }
 
 func isNotFound(err error) bool { return rest.HasStatus(err, http.StatusNotFound) }
+
+// lacksRoute is isNotOffered for a path that names no resource. It also takes a 404 that names no missing one.
+func lacksRoute(err error) bool {
+	var answer *rest.Error
+	return isNotOffered(err) || errors.As(err, &answer) && answer.Status == http.StatusNotFound && !strings.HasPrefix(answer.Type, "NoSuch")
+}
 
 func (s *restService) purges() bool { return true }
 

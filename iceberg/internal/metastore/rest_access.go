@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/pggateway/pggateway/iceberg/internal/rest"
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/storage"
 	"github.com/pggateway/pggateway/internal/data/catalog"
@@ -20,6 +21,7 @@ type access struct {
 		Prefix string
 		Config map[string]string
 	} `json:"storage-credentials"`
+	Signing rest.SigningConfig `json:"remote-signing-config"`
 }
 
 // end returns when the first of the credentials ends. It takes an hour for those that do not say.
@@ -75,7 +77,10 @@ func (t *tableAccess) accept(granted access) {
 
 // bucket implements storage.Buckets.
 func (t *tableAccess) bucket(ctx context.Context, location string) (*storage.Bucket, error) {
-	settings := t.settingsFor(ctx, location)
+	settings, err := t.settingsFor(ctx, location)
+	if err != nil {
+		return nil, err
+	}
 	// The server may be hiding rows or columns, which reading the files would show.
 	if strings.EqualFold(settings.properties["scan-planning-mode"], "server") {
 		return nil, pgerr.Unsupported("a table whose catalog requires server-side scan planning")
@@ -84,7 +89,7 @@ func (t *tableAccess) bucket(ctx context.Context, location string) (*storage.Buc
 }
 
 // settingsFor takes the credential whose prefix matches most of a location.
-func (t *tableAccess) settingsFor(ctx context.Context, location string) *storageSettings {
+func (t *tableAccess) settingsFor(ctx context.Context, location string) (*storageSettings, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if time.Now().After(t.renewal) {
@@ -100,10 +105,20 @@ func (t *tableAccess) settingsFor(ctx context.Context, location string) *storage
 			credential = candidate.Config
 		}
 	}
-	if t.settings[prefix] == nil {
-		t.settings[prefix] = newStorageSettings(t.service.storageDefaults(), t.service.client.Properties, t.granted.Config, credential)
+	if known := t.settings[prefix]; known != nil {
+		return known, nil
 	}
-	return t.settings[prefix]
+	client := t.service.client
+	settings := newStorageSettings(t.service.storageDefaults(), client.Properties, t.granted.Config, credential)
+	if isTrue(settings.properties[remoteSigningKey]) {
+		path, err := t.service.path(ctx, t.name.Schema, tablesSegment, t.name.Relation)
+		if err != nil {
+			return nil, err
+		}
+		settings.signWith(client.Signer(path, settings.properties, t.granted.Signing))
+	}
+	t.settings[prefix] = settings
+	return settings, nil
 }
 
 // renew asks for the credentials again. If that fails the old ones stay in use, and the store itself
@@ -118,6 +133,7 @@ func (t *tableAccess) renew(ctx context.Context) {
 		fresh = t.granted
 	} else if fresh.Config == nil {
 		fresh.Config = t.granted.Config
+		fresh.Signing = t.granted.Signing
 	}
 	t.accept(fresh)
 }

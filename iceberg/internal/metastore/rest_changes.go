@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -71,7 +72,8 @@ func (s *restService) stage(ctx context.Context, name catalog.Name, wanted table
 		"partition-spec": new(wanted.PartitionSpec()),
 		"write-order":    new(wanted.SortOrder()),
 		"properties":     properties,
-		"stage-create":   true,
+		// Iceberg 1.4 builds a staged table up from format version 2, and cannot go back.
+		"stage-create": wanted.Version() > 1,
 	}
 	if location != "" {
 		body["location"] = location
@@ -86,8 +88,12 @@ func (s *restService) stage(ctx context.Context, name catalog.Name, wanted table
 		return nil, creationFailure(name, err)
 	}
 	staged, err := s.tableEntry(name, reply)
-	if err != nil || staged.Location == "" {
-		return staged, err
+	if err != nil {
+		return nil, err
+	}
+	staged.StagedAs = name
+	if staged.Location == "" {
+		return staged, nil
 	}
 	// Some servers name a metadata file for a staged table, and some create a table whatever is asked.
 	existing, err := s.Load(ctx, name, nil)
@@ -113,19 +119,56 @@ func (s *restService) createTable(ctx context.Context, c RelationChange) error {
 		table.NewSetLocationUpdate(staged.Location()),
 		table.NewSetPropertiesUpdate(staged.Properties()),
 	}
-	return s.updateTable(ctx, c.To, []table.Requirement{table.AssertCreate()}, append(updates, c.Updates...))
+	return s.updateTables(ctx, []tableCommit{{
+		name:         c.To,
+		requirements: []table.Requirement{table.AssertCreate()},
+		updates:      append(updates, stampedNow(c)...),
+		lastColumnID: c.New.Table.LastColumnID(),
+	}})
 }
 
-func (s *restService) updateTable(ctx context.Context, name catalog.Name, requirements []table.Requirement, updates []table.Update) error {
-	return s.commit(ctx, name, tablesSegment, requirements, updates)
-}
-
-func (s *restService) commit(ctx context.Context, name catalog.Name, segment string, requirements, updates any) error {
-	id, err := s.identify(ctx, name)
-	if err != nil {
-		return err
+func (s *restService) updateTables(ctx context.Context, commits []tableCommit) error {
+	err := s.sendCommits(ctx, commits)
+	if known, changed := withoutUnknown(commits, err); changed {
+		return s.sendCommits(ctx, known)
 	}
-	err = s.post(ctx, object{"identifier": id, "requirements": requirements, "updates": updates}, nil, name.Schema, segment, name.Relation)
+	return err
+}
+
+func (s *restService) sendCommits(ctx context.Context, commits []tableCommit) error {
+	var changes []object
+	for _, commit := range commits {
+		updates, err := spellUpdates(commit)
+		if err != nil {
+			return refusal{err}
+		}
+		change, err := s.commitBody(ctx, commit.name, commit.requirements, updates)
+		if err != nil {
+			return err
+		}
+		changes = append(changes, change)
+	}
+	if len(commits) == 1 {
+		name := commits[0].name
+		return commitFailure(s.post(ctx, changes[0], nil, name.Schema, tablesSegment, name.Relation))
+	}
+	if !s.client.MayOffer("POST /v1/{prefix}/transactions/commit") {
+		return refusal{errNotAtomic}
+	}
+	err := restFailure(s.client.Post(ctx, "transactions/commit", object{"table-changes": changes}, nil))
+	if lacksRoute(err) {
+		return refusal{errNotAtomic}
+	}
+	return commitFailure(err)
+}
+
+func (s *restService) commitBody(ctx context.Context, name catalog.Name, requirements, updates any) (object, error) {
+	id, err := s.identify(ctx, name)
+	return object{"identifier": id, "requirements": requirements, "updates": updates}, err
+}
+
+// commitFailure tells a conflict from other failures.
+func commitFailure(err error) error {
 	// Some servers report a failed requirement under another status than the specification's.
 	if rest.HasStatus(err, http.StatusConflict) || err != nil && strings.Contains(strings.ToLower(err.Error()), "requirement failed") {
 		return ErrConflict
@@ -140,7 +183,11 @@ func (s *restService) putView(ctx context.Context, c RelationChange) error {
 	}
 	wanted := c.New.View
 	if c.Old != nil {
-		return s.commit(ctx, c.To, viewsSegment, []view.Requirement{view.AssertViewUUID(c.Old.UUID())}, viewUpdates(c.Old.View, wanted))
+		body, err := s.commitBody(ctx, c.To, []view.Requirement{view.AssertViewUUID(c.Old.UUID())}, viewUpdates(c.Old.View, wanted))
+		if err != nil {
+			return err
+		}
+		return commitFailure(s.post(ctx, body, nil, c.To.Schema, viewsSegment, c.To.Relation))
 	}
 	properties := iceberg.Properties{}
 	maps.Copy(properties, wanted.Properties())
@@ -152,10 +199,7 @@ func (s *restService) putView(ctx context.Context, c RelationChange) error {
 func viewUpdates(old, now view.Metadata) []view.Update {
 	updates := []view.Update{}
 	if !SameDefinition(old, now) {
-		version := now.CurrentVersion().Clone()
-		version.SchemaID = view.LastAddedID
-		updates = append(updates,
-			view.NewAddSchemaUpdate(now.CurrentSchema()), view.NewAddViewVersionUpdate(version), view.NewSetCurrentVersionUpdate(view.LastAddedID))
+		updates = versionUpdates(old, now)
 	}
 	if len(now.Properties()) > 0 {
 		updates = append(updates, view.NewSetPropertiesUpdate(now.Properties()))
@@ -166,6 +210,22 @@ func viewUpdates(old, now view.Metadata) []view.Update {
 		}
 	}
 	return updates
+}
+
+// versionUpdates make a view's version the current one. A version or a schema that the view has had is named by its id,
+// as the server would not add it again.
+func versionUpdates(old, now view.Metadata) (updates []view.Update) {
+	version := now.CurrentVersion().Clone()
+	if i := slices.IndexFunc(old.Schemas(), now.CurrentSchema().Equals); i >= 0 {
+		version.SchemaID = old.Schemas()[i].ID
+		if j := slices.IndexFunc(old.Versions(), version.Equals); j >= 0 {
+			return []view.Update{view.NewSetCurrentVersionUpdate(old.Versions()[j].VersionID)}
+		}
+	} else {
+		version.SchemaID = view.LastAddedID
+		updates = append(updates, view.NewAddSchemaUpdate(now.CurrentSchema()))
+	}
+	return append(updates, view.NewAddViewVersionUpdate(version), view.NewSetCurrentVersionUpdate(view.LastAddedID))
 }
 
 func (s *restService) drop(ctx context.Context, c RelationChange) error {
@@ -196,10 +256,31 @@ func (s *restService) rename(ctx context.Context, c RelationChange) error {
 		segment = viewsSegment
 	}
 	err = restFailure(s.client.Post(ctx, segment+"/rename", object{"source": source, "destination": destination}, nil))
-	if rest.HasStatus(err, http.StatusConflict) {
+	switch {
+	case rest.HasStatus(err, http.StatusConflict):
 		return refusal{errExists(c.To)}
+	case lacksRoute(err):
+		return refusal{pgerr.Unsupported("renaming a relation on this catalog").WithDetail("Its server answered %v.", err)}
 	}
 	return err
+}
+
+// canRename asks a server that does not list its endpoints to rename a table which does not exist.
+func (s *restService) canRename(ctx context.Context, schema string) bool {
+	const endpoint = "POST /v1/{prefix}/tables/rename"
+	if s.client.Advertises(endpoint) || !s.client.MayOffer(endpoint) {
+		return s.client.Advertises(endpoint)
+	}
+	if known := s.renames.Load(); known != nil {
+		return *known
+	}
+	probe := catalog.Name{Schema: schema, Relation: "probe"}
+	err := s.rename(ctx, RelationChange{From: SpareName(probe), To: SpareName(probe), Old: &Entry{}})
+	can := !pgerr.Is(err, pgerr.FeatureNotSupported)
+	if isRefusal(err) {
+		s.renames.Store(&can)
+	}
+	return can
 }
 
 func (s *restService) createSchema(ctx context.Context, schema string) error {

@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -100,6 +101,11 @@ func (c *Client) Address() string {
 // Advertises reports whether the server lists an endpoint, such as "GET /v1/{prefix}/namespaces".
 func (c *Client) Advertises(endpoint string) bool { return slices.Contains(c.endpoints, endpoint) }
 
+// MayOffer is Advertises for an endpoint that a server which lists none is taken to have.
+func (c *Client) MayOffer(endpoint string) bool {
+	return len(c.endpoints) == 0 || c.Advertises(endpoint)
+}
+
 // HasViews reports whether the server says that it keeps views.
 func (c *Client) HasViews() bool {
 	if len(c.endpoints) > 0 {
@@ -112,7 +118,9 @@ func (c *Client) HasViews() bool {
 type Error struct {
 	Status        int
 	Type, Message string
-	retryAfter    time.Duration
+	// invitesRetry is set if the answer has a Retry-After, by which a server allows any request to be sent again.
+	invitesRetry bool
+	retryAfter   time.Duration
 }
 
 func (e *Error) Error() string {
@@ -131,7 +139,7 @@ func HasStatus(err error, statuses ...int) bool {
 
 // Get reads a resource into reply. The path follows the prefix, and is escaped already.
 func (c *Client) Get(ctx context.Context, path string, query url.Values, reply any) error {
-	return c.do(ctx, request{method: http.MethodGet, path: path, query: query}, reply)
+	return c.do(ctx, request{method: http.MethodGet, path: path, query: query, onlyReads: true}, reply)
 }
 
 // Post sends body as JSON. reply may be nil.
@@ -186,20 +194,25 @@ func decodeIfPresent(text json.RawMessage, into any) error {
 type request struct {
 	method, path string
 	query        url.Values
-	body         []byte
+	// address, if set, is the whole URL, in place of the path and the query.
+	address string
+	headers http.Header
+	body    []byte
+	// onlyReads is set if the request changes nothing.
+	onlyReads bool
 	// key is the Idempotency-Key, which all the attempts share.
 	key string
 }
 
 const (
-	attempts   = 5
+	attempts   = 7
 	firstPause = 100 * time.Millisecond
 	// statusExpired is how the specification says that a token has ended.
 	statusExpired = 419
 )
 
 func (c *Client) do(ctx context.Context, r request, reply any) error {
-	if c.takesKeys && r.method != http.MethodGet {
+	if c.takesKeys && !r.onlyReads {
 		r.key = uuid.Must(uuid.NewV7()).String()
 	}
 	pauses := backoff.NewExponentialBackOff()
@@ -233,11 +246,21 @@ func (c *Client) do(ctx context.Context, r request, reply any) error {
 
 // mayRepeatAfter reports whether a failure may pass, and sending the request again can do no harm.
 func (r request) mayRepeatAfter(err error) bool {
-	if HasStatus(err, http.StatusTooManyRequests) {
-		return true
+	harmless := r.onlyReads || r.key != ""
+	var answer *Error
+	if !errors.As(err, &answer) {
+		wasCutOff := errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.ECONNRESET)
+		return harmless && wasCutOff
 	}
-	harmless := r.method == http.MethodGet || r.key != ""
-	return harmless && HasStatus(err, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout)
+	switch answer.Status {
+	case http.StatusTooManyRequests:
+		return true
+	case http.StatusServiceUnavailable:
+		return harmless || answer.invitesRetry
+	case http.StatusBadGateway, http.StatusGatewayTimeout:
+		return harmless
+	}
+	return false
 }
 
 func decodeReply(data []byte, reply any) error {
@@ -252,7 +275,7 @@ func decodeReply(data []byte, reply any) error {
 
 // send makes one attempt, and returns the body of a successful answer.
 func (c *Client) send(ctx context.Context, r request) ([]byte, error) {
-	address := c.root + c.prefix + "/" + r.path
+	address := cmp.Or(r.address, c.root+c.prefix+"/"+r.path)
 	if len(r.query) > 0 {
 		address += "?" + strings.ReplaceAll(r.query.Encode(), "+", "%20")
 	}
@@ -262,11 +285,14 @@ func (c *Client) send(ctx context.Context, r request) ([]byte, error) {
 	}
 	message.Header.Set("Content-Type", "application/json")
 	message.Header.Set("User-Agent", "pggateway")
-	message.Header.Set("X-Iceberg-Access-Delegation", "vended-credentials")
+	message.Header.Set("X-Iceberg-Access-Delegation", "vended-credentials,remote-signing")
 	if r.key != "" {
 		message.Header.Set("Idempotency-Key", r.key)
 	}
 	c.addOperatorHeaders(message)
+	for name, values := range r.headers {
+		message.Header[http.CanonicalHeaderKey(name)] = values
+	}
 	if err := c.credentials.authorize(message, r.body); err != nil {
 		return nil, err
 	}
@@ -300,6 +326,7 @@ func failureOf(answer *http.Response, data []byte) *Error {
 	_ = json.Unmarshal(data, &body) // A proxy may answer in any form, and then the status says all.
 	failure := &Error{Status: answer.StatusCode, Type: body.Error.Type, Message: cmp.Or(body.Error.Message, body.Message)}
 	wait := answer.Header.Get("Retry-After")
+	failure.invitesRetry = wait != ""
 	if seconds, err := strconv.Atoi(wait); err == nil {
 		failure.retryAfter = time.Duration(seconds) * time.Second
 	} else if moment, err := http.ParseTime(wait); err == nil {

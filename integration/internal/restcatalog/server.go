@@ -36,7 +36,8 @@ type Server struct {
 	// relations holds a table.Metadata or a view.Metadata, by kind, namespace and name.
 	relations map[[3]string]any
 	staged    map[[3]string]table.Metadata
-	commits   map[[3]string]int
+	// commits counts those of the relation at each location.
+	commits map[string]int
 	// lostAnswers is how many of the next commits succeed but answer with an error.
 	lostAnswers int
 }
@@ -77,7 +78,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		s.tokens = map[string]time.Time{}
 		s.namespaces = map[string]map[string]string{}
 		s.relations = map[[3]string]any{}
-		s.commits = map[[3]string]int{}
+		s.commits = map[string]int{}
 		s.staged = map[[3]string]table.Metadata{}
 	}
 	w.Header().Set("Content-Type", "application/json")
@@ -110,6 +111,8 @@ func (s *Server) answer(r *http.Request) any {
 		return failure{http.StatusUnauthorized, "NotAuthorizedException"}
 	case path[0] == "config":
 		return object{"defaults": object{"view-endpoints-supported": "true"}, "overrides": object{}}
+	case path[0] == "transactions":
+		return failure{http.StatusNotFound, "NotFoundException"}
 	case path[0] != "namespaces":
 		return s.rename(r, path[0])
 	case len(path) == 1:
@@ -201,8 +204,10 @@ func (s *Server) rename(r *http.Request, kind string) any {
 	return nil
 }
 
-func (s *Server) loaded(key [3]string, metadata any) object {
-	location := fmt.Sprintf("%s/metadata/%05d.metadata.json", metadata.(interface{ Location() string }).Location(), s.commits[key])
+func folderOf(metadata any) string { return metadata.(interface{ Location() string }).Location() }
+
+func (s *Server) loaded(metadata any) object {
+	location := fmt.Sprintf("%s/metadata/%05d.metadata.json", folderOf(metadata), s.commits[folderOf(metadata)])
 	return object{
 		"metadata-location":   location,
 		"metadata":            metadata,
@@ -215,12 +220,12 @@ func (s *Server) store(key [3]string, metadata any, err error) any {
 		return badRequest
 	}
 	s.relations[key] = metadata
-	s.commits[key]++
+	s.commits[folderOf(metadata)]++
 	if s.lostAnswers > 0 {
 		s.lostAnswers--
 		return failure{http.StatusGatewayTimeout, "CommitStateUnknownException"}
 	}
-	return s.loaded(key, metadata)
+	return s.loaded(metadata)
 }
 
 func (s *Server) create(r *http.Request, kind, namespace string) any {
@@ -253,7 +258,7 @@ func (s *Server) create(r *http.Request, kind, namespace string) any {
 	}
 	if body.Staged && err == nil {
 		s.staged[key] = metadata
-		return s.loaded(key, metadata)
+		return s.loaded(metadata)
 	}
 	return s.store(key, metadata, err)
 }
@@ -283,7 +288,7 @@ func (s *Server) relation(r *http.Request, key [3]string) any {
 	case r.Method == http.MethodPost:
 		return s.commitView(r, key, current.(view.Metadata))
 	}
-	return s.loaded(key, current)
+	return s.loaded(current)
 }
 
 func (s *Server) commitTable(r *http.Request, key [3]string, base table.Metadata) any {

@@ -2,14 +2,12 @@ package testenv
 
 import (
 	"fmt"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 )
 
 // S3 is a SeaweedFS server, with a bucket for any files and one that its Iceberg REST catalog keeps tables in.
@@ -44,13 +42,7 @@ func StartS3(t testing.TB) S3 {
 	server.Dir = dir
 	Start(t, server, syscall.SIGKILL)
 	s.Endpoint, s.Catalog = fmt.Sprintf("http://127.0.0.1:%d", ports["s3.port"]), fmt.Sprintf("http://127.0.0.1:%d", ports["s3.port.iceberg"])
-	for deadline := time.Now().Add(time.Minute); ; time.Sleep(100 * time.Millisecond) {
-		if response, err := http.Get(s.Catalog + "/v1/config"); err == nil && response.Body.Close() == nil {
-			break
-		} else if time.Now().After(deadline) {
-			t.Fatalf("SeaweedFS did not start: %v", err)
-		}
-	}
+	awaitCatalog(t, s.Catalog)
 	shell := exec.Command(weed, "shell", fmt.Sprintf("-master=127.0.0.1:%d.%d", ports["master.port"], ports["master.port.grpc"]),
 		fmt.Sprintf("-filer=127.0.0.1:%d.%d", ports["filer.port"], ports["filer.port.grpc"]))
 	shell.Dir, shell.Env = dir, append(os.Environ(), "HOME="+dir)

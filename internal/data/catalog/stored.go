@@ -42,8 +42,9 @@ type Holdable interface {
 type TableInfo struct {
 	UUID, Location string
 	// SnapshotID is 0 while the table has no snapshot.
-	SnapshotID int64
-	SchemaID   int
+	SnapshotID    int64
+	SchemaID      int
+	FormatVersion int
 	// Properties include PartitionBy and SortBy, where the table has them. That text is for showing to
 	// users; planning reads PartitionSources and SortedBy.
 	Properties map[string]string

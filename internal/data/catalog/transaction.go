@@ -15,6 +15,8 @@ type Catalog interface {
 	IsRemote() bool
 	// Begin starts a transaction. It costs nothing, and one that changes nothing need not be ended.
 	Begin() Transaction
+	// HasOwnRights reports whether a service keeps the catalog, and may let the gateway use only some of its schemas.
+	HasOwnRights() bool
 	Close() error
 }
 
@@ -91,6 +93,10 @@ type Transaction interface {
 	// of that one, so that the change can be made again unopposed.
 	AwaitTurn(ctx context.Context) error
 }
+
+// ErrNoRename is the cause with which Rename fails if the catalog has no renaming, and the transaction has created a table.
+// It may be replacing one, which copies can do too.
+var ErrNoRename = errors.New("the catalog has no renaming")
 
 // ErrStale is the cause with which Confirm fails.
 var ErrStale = errors.New("a commit fell between two of the statement's lookups")

@@ -2,6 +2,7 @@ package command
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strconv"
 
@@ -63,7 +64,11 @@ func renameRelation(ctx context.Context, s *Context, from, to catalog.Name) erro
 		}
 		renamed = append(renamed, following)
 	}
-	if err := s.Tx.Rename(ctx, from, to); err != nil {
+	err = s.Tx.Rename(ctx, from, to)
+	if errors.Is(err, catalog.ErrNoRename) && len(dependents) == 0 {
+		return renameByCopy(ctx, s, from, to)
+	}
+	if err != nil {
 		return err
 	}
 	for _, view := range renamed {

@@ -99,7 +99,7 @@ func (g *guard) Drop(ctx context.Context, name catalog.Name) error {
 	if err := g.Transaction.Drop(ctx, name); err != nil || r == nil {
 		return err
 	}
-	return g.store.register(ctx, r.ID, nil)
+	return g.store.register(ctx, r.ID, name.Schema, nil)
 }
 
 func (g *guard) Rename(ctx context.Context, from, to catalog.Name) error {
@@ -111,20 +111,20 @@ func (g *guard) Rename(ctx context.Context, from, to catalog.Name) error {
 		if moved := entry.registryEntry; err == nil && moved.Schema == from.Schema && moved.Name == from.Relation {
 			moved.Schema = to.Schema
 			moved.Name = to.Relation
-			err = g.store.register(ctx, entry.id, &moved)
+			err = cmp.Or(g.store.register(ctx, entry.id, from.Schema, nil), g.store.register(ctx, entry.id, to.Schema, &moved))
 		}
 	}
 	return err
 }
 
-// DropSchema keeps the registry when its schema, which always exists, is emptied.
+// DropSchema keeps the registry when its common home, which always exists, is emptied.
 func (g *guard) DropSchema(ctx context.Context, schema string) error {
-	properties, err := g.store.System.SchemaProperties(ctx, registrySchema)
+	properties, err := propertiesOf(ctx, g.store.System, commonHome)
 	if err == nil {
 		err = g.Transaction.DropSchema(ctx, schema)
 	}
 	for key, value := range properties {
-		if err == nil && schema == registrySchema && strings.HasPrefix(key, registryPrefix) {
+		if err == nil && schema == commonHome && strings.HasPrefix(key, registryPrefix) {
 			err = g.store.System.SetSchemaProperty(ctx, schema, key, value)
 		}
 	}

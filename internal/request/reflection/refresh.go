@@ -149,7 +149,7 @@ func (s *Store) refresh(ctx context.Context, r *Reflection, mode refreshMode) (r
 	if len(d.tables) > 0 {
 		entry.Source = d.tables[0].String()
 	}
-	if err := s.register(ctx, r.ID, entry); err != nil || stored != nil && !stored.Behind() {
+	if err := s.register(ctx, r.ID, name.Schema, entry); err != nil || stored != nil && !stored.Behind() {
 		return 0, err
 	}
 	// The query runs under the recipe's settings, and on the sources themselves.

@@ -15,13 +15,6 @@ import (
 	"github.com/pggateway/pggateway/optimizer/matview"
 )
 
-// The registry is one property for each Reflection, on the schema that always exists. One read finds
-// them all, and two gateways that each add one write different keys.
-const (
-	registrySchema = "public"
-	registryPrefix = propertyKey + "."
-)
-
 type registryEntry struct {
 	Format int    `json:"format"`
 	Schema string `json:"schema"`
@@ -45,8 +38,14 @@ type registered struct {
 // Registry is what a gateway remembers of its catalog's Reflections. It spares each query from parsing entries
 // and binding definitions again. Its zero value is ready, and it is safe for concurrent use.
 type Registry struct {
-	mu      sync.Mutex
-	entries map[string]*registered
+	// InOwnSchemas is for a catalog that has rights of its own, as homes.go explains. It is set before the first use.
+	InOwnSchemas bool
+
+	mu sync.Mutex
+	// entries has, by id, those that each home had when it was last read.
+	entries map[string]map[string]*registered
+	// homesBySource has the homes in which an entry with each Source has been seen.
+	homesBySource map[string]map[string]bool
 	// hits counts the queries that this gateway has answered from each Reflection.
 	hits map[catalog.Name]int64
 }
@@ -68,51 +67,63 @@ func (s *Store) withSettings(values map[string]string) (*Store, error) {
 // entries lists the Reflections in the schemas that the user may read.
 func (s *Store) entries(ctx context.Context) ([]*registered, error) {
 	list, err := s.registry.list(ctx, s.System)
-	return slices.DeleteFunc(list, func(entry *registered) bool { return !s.Rights.MayRead(entry.Schema) }), err
+	return slices.DeleteFunc(list, s.isHidden), err
 }
 
+func (s *Store) isHidden(entry *registered) bool { return !s.Rights.MayRead(entry.Schema) }
+
 // list returns all the entries that this version can read, by name.
-func (cache *Registry) list(ctx context.Context, tx catalog.Transaction) (list []*registered, err error) {
-	properties, err := tx.SchemaProperties(ctx, registrySchema)
+func (cache *Registry) list(ctx context.Context, tx catalog.Transaction) ([]*registered, error) {
+	homes, err := cache.allHomes(ctx, tx)
 	if err != nil {
 		return nil, err
 	}
+	return cache.listIn(ctx, tx, homes)
+}
+
+// listIn is list for the entries in some homes.
+func (cache *Registry) listIn(ctx context.Context, tx catalog.Transaction, homes []string) (list []*registered, _ error) {
+	for _, home := range homes {
+		properties, err := propertiesOf(ctx, tx, home)
+		if err != nil {
+			return nil, err
+		}
+		list = append(list, cache.entriesAmong(home, properties)...)
+	}
+	slices.SortFunc(list, func(a, b *registered) int {
+		return cmp.Or(cmp.Compare(a.Schema, b.Schema), cmp.Compare(a.Name, b.Name), cmp.Compare(a.id, b.id))
+	})
+	return slices.CompactFunc(list, func(a, b *registered) bool { return a.id == b.id }), nil
+}
+
+// entriesAmong returns the entries among a home's properties. It parses only those that have changed.
+func (cache *Registry) entriesAmong(home string, properties map[string]string) (list []*registered) {
 	cache.mu.Lock()
 	defer cache.mu.Unlock()
-	if len(cache.entries) > 2*len(properties) || cache.entries == nil {
-		cache.entries = map[string]*registered{}
-	}
+	current := map[string]*registered{}
 	for key, text := range properties {
-		id, ok := strings.CutPrefix(key, registryPrefix)
-		entry := cache.entries[id]
-		if ok && (entry == nil || entry.text != text) {
+		id, isEntry := strings.CutPrefix(key, registryPrefix)
+		if !isEntry {
+			continue
+		}
+		entry := cache.entries[home][id]
+		if entry == nil || entry.text != text {
 			entry = &registered{id: id, text: text}
-			cache.entries[id] = entry
 			if json.Unmarshal([]byte(text), &entry.registryEntry) != nil {
 				entry.Format = 0
 			}
+			cache.noteHome(entry.Source, home)
 		}
-		if ok && entry.Format == format {
+		current[id] = entry
+		if entry.Format == format {
 			list = append(list, entry)
 		}
 	}
-	slices.SortFunc(list, func(a, b *registered) int {
-		return cmp.Or(cmp.Compare(a.Schema, b.Schema), cmp.Compare(a.Name, b.Name))
-	})
-	return list, nil
-}
-
-// register writes a Reflection's entry, or removes it for nil. It needs no right to the registry's schema.
-func (s *Store) register(ctx context.Context, id string, entry *registryEntry) error {
-	properties, err := s.System.SchemaProperties(ctx, registrySchema)
-	text := ""
-	if entry != nil {
-		text = catalog.JSON(entry)
+	if cache.entries == nil {
+		cache.entries = map[string]map[string]*registered{}
 	}
-	if err != nil || properties[registryPrefix+id] == text {
-		return err
-	}
-	return s.System.SetSchemaProperty(ctx, registrySchema, registryPrefix+id, text)
+	cache.entries[home] = current
+	return list
 }
 
 // load returns nil if the entry's table is gone, or is no longer that Reflection.
@@ -152,16 +163,18 @@ func (s *Store) definitionOf(ctx context.Context, entry *registered) (*definitio
 // entriesOn lists the Reflections that might serve a query of some tables.
 func (s *Store) entriesOn(ctx context.Context, tables []catalog.Table) []*registered {
 	read := map[string]bool{}
-	lasting := false
+	var lasting []catalog.Name
 	for _, table := range tables {
 		read[table.Name().String()] = true
-		lasting = lasting || !catalog.IsSystemSchema(table.Name().Schema) && table.Name().Schema != catalog.TemporarySchema
+		if !catalog.IsSystemSchema(table.Name().Schema) && table.Name().Schema != catalog.TemporarySchema {
+			lasting = append(lasting, table.Name())
+		}
 	}
-	if !lasting || !s.Settings.Reflections {
+	if lasting == nil || !s.Settings.Reflections {
 		return nil
 	}
-	entries, _ := s.entries(ctx)
-	return slices.DeleteFunc(entries, func(entry *registered) bool { return !read[entry.Source] })
+	entries, _ := s.registry.listIn(ctx, s.System, s.registry.likelyHomes(lasting))
+	return slices.DeleteFunc(entries, func(entry *registered) bool { return !read[entry.Source] || s.isHidden(entry) })
 }
 
 // MayServe reports whether any Reflection is made from one of some tables.

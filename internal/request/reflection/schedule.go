@@ -19,8 +19,10 @@ const (
 	refreshEveryKey    = catalog.OwnPrefix + "refresh-every"
 
 	scheduleTick = 500 * time.Millisecond
-	// scheduleListing is how soon a new Reflection is noticed. Each listing is a request to the catalog.
+	// scheduleListing is how soon a new Reflection is noticed.
 	scheduleListing = 2 * time.Second
+	// idlePause lengthens a pause for each request to a catalog's server that follows it, so that an idle gateway sends few.
+	idlePause = 4 * time.Second
 	// schedulePatience is how long the next refresh waits for the last one. Quick refreshes thus run one
 	// by one and leave the server to its users, and a slow one holds up no other.
 	schedulePatience = 100 * time.Millisecond
@@ -38,9 +40,9 @@ type Schedule struct {
 	// Refresh runs one refresh in its owner's name but with the given rights, and logs it as any statement.
 	Refresh func(ctx context.Context, name catalog.Name, owner string, rights access.User)
 
-	// entries is the registry as it was at the time listed.
-	entries []*registered
-	listed  time.Time
+	// entries is the registry as it was last listed.
+	entries     []*registered
+	nextListing time.Time
 	// turns is keyed by a Reflection's id.
 	turns   map[string]turn
 	running sync.WaitGroup
@@ -70,13 +72,8 @@ func (s *Schedule) Run(ctx context.Context) {
 
 func (s *Schedule) refreshDue(ctx context.Context) {
 	tx := s.Catalog.Begin()
-	if time.Since(s.listed) >= scheduleListing {
-		s.listed = time.Now()
-		entries, err := s.Registry.list(ctx, tx)
-		if err != nil {
-			return
-		}
-		s.entries = entries
+	if time.Now().After(s.nextListing) && s.listEntries(ctx, tx) != nil {
+		return
 	}
 	turns := map[string]turn{}
 	for _, entry := range s.entries {
@@ -94,6 +91,33 @@ func (s *Schedule) refreshDue(ctx context.Context) {
 	s.turns = turns
 }
 
+// listEntries reads the whole registry, which also tells queries where to look.
+func (s *Schedule) listEntries(ctx context.Context, tx catalog.Transaction) error {
+	s.nextListing = time.Now().Add(scheduleListing)
+	homes, err := s.Registry.allHomes(ctx, tx)
+	if err != nil {
+		return err
+	}
+	if s.Registry.InOwnSchemas {
+		// Each schema takes one request for its properties, and one for the namespaces under it.
+		s.nextListing = s.nextListing.Add(2 * time.Duration(len(homes)) * idlePause)
+	}
+	entries, err := s.Registry.listIn(ctx, tx, homes)
+	if err != nil {
+		return err
+	}
+	s.entries = entries
+	return nil
+}
+
+// review returns how soon a Reflection is looked at again.
+func (s *Schedule) review() time.Duration {
+	if !s.Registry.InOwnSchemas {
+		return scheduleReview
+	}
+	return max(scheduleReview, time.Duration(len(s.entries))*idlePause)
+}
+
 // refreshIfDue goes by the time that the table records, so that gateways which share a catalog do not
 // each repeat the work.
 func (s *Schedule) refreshIfDue(ctx context.Context, tx catalog.Transaction, entry *registered) turn {
@@ -101,14 +125,14 @@ func (s *Schedule) refreshIfDue(ctx context.Context, tx catalog.Transaction, ent
 	relation, _ := tx.Lookup(ctx, entry.name()) // After a failure it is looked up again at the next review.
 	r, _ := asReflection(relation)
 	if r == nil {
-		return after(scheduleReview)
+		return after(s.review())
 	}
 	period, _ := refreshPeriod(r.Table.Info().Properties)
 	if period == 0 {
-		return after(scheduleReview)
+		return after(s.review())
 	}
 	if wait := period - time.Since(time.UnixMilli(r.state.RefreshedAt)); wait > 0 {
-		return after(min(wait, scheduleReview))
+		return after(min(wait, s.review()))
 	}
 	rights, err := s.rightsFor(ctx, tx, r)
 	if err != nil {

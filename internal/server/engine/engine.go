@@ -97,9 +97,10 @@ func New(config Config) (*Engine, error) {
 			Log:      config.Log,
 			Inspect:  config.Inspect,
 		},
-		folders:   foreign.Folders{Served: config.Files, Private: config.Private, Caches: config.Caches},
-		sessions:  map[int32]*Session{},
-		temporary: temporary.NewSpace(config.Memory, config.TempDir),
+		folders:     foreign.Folders{Served: config.Files, Private: config.Private, Caches: config.Caches},
+		sessions:    map[int32]*Session{},
+		temporary:   temporary.NewSpace(config.Memory, config.TempDir),
+		reflections: reflection.Registry{InOwnSchemas: config.Catalog.HasOwnRights()},
 	}, nil
 }
 

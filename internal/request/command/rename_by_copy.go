@@ -1,0 +1,56 @@
+package command
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strconv"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/pggateway/pggateway/internal/base/pgerr"
+	"github.com/pggateway/pggateway/internal/data/catalog"
+	"github.com/pggateway/pggateway/internal/request/query"
+	"github.com/pggateway/pggateway/internal/request/reflection"
+	"github.com/pggateway/pggateway/internal/request/syntax"
+)
+
+// renameByCopy stands in for a rename on a catalog that has none, in a transaction that replaces a table.
+// It creates the new name with the table's columns, properties and rows, and drops the old one.
+func renameByCopy(ctx context.Context, s *Context, from, to catalog.Name) error {
+	constrained, constraints, err := s.Constraints.Of(ctx, from)
+	if err != nil {
+		return err
+	}
+	table, isStored := constrained.(catalog.Stored)
+	if !isStored || reflection.Is(table) || len(constraints.Own) > 0 || slices.ContainsFunc(table.Columns(), resistsCopying) {
+		return pgerr.Unsupported(`renaming "%s" on this catalog`, from.Relation).
+			WithDetail("Its server has no renaming, and a copy would not keep all that the relation has.")
+	}
+	definition := catalog.TableDefinition{Name: to, Properties: maps.Clone(table.Info().Properties)}
+	maps.DeleteFunc(definition.Properties, func(key, _ string) bool {
+		return catalog.RefuseReserved(slices.Values([]string{key})) != nil
+	})
+	definition.Properties["format-version"] = strconv.Itoa(table.Info().FormatVersion)
+	for _, c := range catalog.VisibleColumns(table) {
+		column := catalog.Column{Name: c.Name, Type: c.Type, NotNull: c.NotNull, Doc: c.Doc, Default: c.Default, Scale: c.Scale}
+		definition.Columns = append(definition.Columns, column)
+	}
+	star := pg.MakeColumnRefNode([]*pg.Node{pg.MakeAStarNode()}, -1)
+	rows, err := query.Binder(ctx, s.Context).Query(syntax.Select([]*pg.Node{star}, []*pg.Node{syntax.From(syntax.Relation(from))}))
+	if err != nil {
+		return err
+	}
+	if err := s.Tx.CreateTable(ctx, definition); err != nil {
+		return err
+	}
+	if _, err := writeQuery(ctx, s, to, rows, catalog.WriteOptions{}); err != nil {
+		return err
+	}
+	return s.Tx.Drop(ctx, from)
+}
+
+// resistsCopying reports whether a column would lose something if it were read and written again.
+func resistsCopying(c catalog.Column) bool {
+	return !c.Hidden && (c.Unreadable || c.HasLists || c.Nanos != nil || c.BadDefault != nil || c.BadType != nil)
+}
