@@ -205,7 +205,7 @@ var propertyNames = strings.Fields(`
 	glue.id glue.region glue.endpoint glue.access-key-id glue.secret-access-key glue.session-token
 	glue.skip-archive glue.max-retries glue.retry-mode
 	client.region s3.region s3.endpoint s3.access-key-id s3.secret-access-key s3.session-token s3.proxy-uri s3.connect-timeout
-	s3.force-virtual-addressing s3.compat-mode s3.sse.type s3.sse.key s3.delete-enabled
+	s3.force-virtual-addressing s3.compat-mode s3.sse.type s3.sse.key s3.delete-enabled s3.cross-region-access-enabled
 	gcs.endpoint gcs.service.host gcs.keypath gcs.jsonkey gcs.credtype gcs.usejsonapi gcs.oauth2.token gcs.oauth2.token-expires-at gcs.no-auth
 	adls.sas-token. adls.connection-string. adls.auth.shared-key.account.name adls.auth.shared-key.account.key adls.endpoint adls.protocol
 	adls.auth.managed-identity.enabled adls.client-id`)

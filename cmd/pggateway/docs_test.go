@@ -22,6 +22,9 @@ import (
 
 var exampleBlock = regexp.MustCompile("(?s)```(sql|sh|yaml|python)\n(.*?)```")
 
+// exampleStep matches a whole transaction block, or else one statement.
+var exampleStep = regexp.MustCompile(`(?s)BEGIN;\n.*?COMMIT;\n|.+?(;\n|\z)`)
+
 func page(t *testing.T, name string) string {
 	text, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", name))
 	must(t, err)
@@ -38,7 +41,7 @@ func TestTheExamplesInTheDocsRun(t *testing.T) {
 		for _, block := range blocks {
 			switch block[1] {
 			case "sql":
-				for statement := range strings.SplitSeq(block[2], ";\n") {
+				for _, statement := range exampleStep.FindAllString(block[2], -1) {
 					succeed(t, "query", "--warehouse", "warehouse", "--files", ".", statement)
 				}
 			case "yaml":
