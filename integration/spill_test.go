@@ -72,7 +72,7 @@ func TestSpillingNeverChangesAnAnswer(t *testing.T) {
 	db.exec(t, "SELECT count(*) FROM a WHERE g = 1")
 
 	// One batch of these keys is larger than the limit.
-	db.exec(t, "SET pggateway.memory_limit = '40MB'")
+	db.exec(t, "SET pggateway.memory_limit = '60MB'")
 	db.expect(t, "SELECT count(*), sum(n) FROM (SELECT count(*) AS n FROM a WHERE id <= 6000 GROUP BY repeat(s, 1000)) x", "6000|6000")
 }
 

@@ -127,6 +127,7 @@ func (a *aggregation) groupSpilled(tables []*groupTable, out sink) error {
 	if err := a.spilled.finish(); err != nil {
 		return err
 	}
+	groupBytes := meanGroupBytes(tables)
 	small := cmp.Or(a.OperatorMemory, a.Memory.Limit()) / smallPartitionParts
 	// Partitions are grouped together until they are worth the cost of starting a grouping.
 	var existing []share
@@ -136,12 +137,12 @@ func (a *aggregation) groupSpilled(tables []*groupTable, out sink) error {
 		for _, s := range shares[list] {
 			if len(s.groups) > 0 {
 				existing = append(existing, s)
-				bytes += s.table.reserved * int64(len(s.groups)) / int64(s.table.len())
+				bytes += groupBytes * int64(len(s.groups))
 			}
 		}
 		for _, block := range a.spilled.list(list).blocks {
 			rows.blocks = append(rows.blocks, block)
-			bytes += int64(block.Bytes)
+			bytes += max(int64(block.Bytes), groupBytes*int64(block.Rows))
 		}
 		if bytes < small && list+1 < len(shares) || existing == nil && rows.blocks == nil {
 			continue
@@ -158,4 +159,14 @@ func (a *aggregation) groupSpilled(tables []*groupTable, out sink) error {
 		rows.blocks = nil
 	}
 	return nil
+}
+
+// meanGroupBytes is the memory that a group takes. That can be far more than its rows do, as when its key is computed.
+func meanGroupBytes(tables []*groupTable) int64 {
+	var bytes, groups int64
+	for _, t := range tables {
+		bytes += t.reserved
+		groups += int64(t.len())
+	}
+	return bytes / max(groups, 1)
 }
