@@ -98,6 +98,7 @@ func TestEveryTypeThatPyArrowWritesIsRead(t *testing.T) {
 	}
 	must(t, json.Unmarshal(read("expected.json"), &columns))
 	db := connect(t, startGateway(t, func(_ *iceberg.Options, config *engine.Config, _ *wire.Config) { config.Files = []string{folder} }).url)
+	db.exec(t, "SET pggateway.threads = 1") // Several workers would give a file's record batches in any order.
 	for _, name := range []string{"plain.arrows", "zstd.arrows", "plain.arrow", "lz4.feather", "common.parquet"} {
 		format := "arrow"
 		if name == "common.parquet" {
