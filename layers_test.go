@@ -22,7 +22,7 @@ var layers = []string{
 	"request/reflection",
 	"request/views request/foreign",
 	"request/statement",
-	"request/history request/access request/temporary request/syntax request/settings request/rowformat",
+	"request/history request/access request/temporary request/databases request/syntax request/settings request/rowformat",
 	"optimizer planning/advice planning/nanoseconds",
 	"stats operators planning/binder planning/trino planning/explain",
 	"planning/dialect",

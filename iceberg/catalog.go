@@ -18,8 +18,11 @@ import (
 
 // Options say which tables to serve.
 type Options struct {
-	// Name is the database's, and the catalog's in a SQL catalog. The default is lakehouse.
+	// Name is the database's. The default is DefaultName.
 	Name string
+	// StoredNames are those that the catalog may have in a SQL catalog's rows. It takes the first that any row has, or else
+	// the last. The default is Name alone.
+	StoredNames []string
 	// Warehouse is where new tables go. Without a Catalog, it is a local folder and holds one.
 	Warehouse string
 	// Catalog is the URI of a REST, SQL or Glue catalog.
@@ -54,11 +57,18 @@ type Catalog struct {
 	number int32
 }
 
+// DefaultName is that of a database that is given none.
+const DefaultName = "lakehouse"
+
 var catalogsOpened atomic.Int32
 
 // Open connects to a catalog.
 func Open(ctx context.Context, options Options) (_ *Catalog, err error) {
-	options.Name, options.MinRetention = cmp.Or(options.Name, "lakehouse"), cmp.Or(options.MinRetention, time.Hour)
+	options.Name = cmp.Or(options.Name, DefaultName)
+	options.MinRetention = cmp.Or(options.MinRetention, time.Hour)
+	if options.StoredNames == nil {
+		options.StoredNames = []string{options.Name}
+	}
 	c := &Catalog{options: options, store: metastore.NewStore(options.Properties), number: catalogsOpened.Add(1)}
 	c.cursorPins.tables = map[string]*pin{}
 	for _, root := range options.Attach {
@@ -109,9 +119,9 @@ func (c *Catalog) connect(ctx context.Context) (err error) {
 		err = pgerr.New(pgerr.InvalidParameterValue, "the warehouse %q is not a local folder, and so cannot hold its own catalog", o.Warehouse).
 			WithHint("Name one with --catalog.")
 	case o.Catalog == "":
-		c.sql, err = metastore.OpenEmbedded(ctx, folder, o.Name, c.store)
+		c.sql, err = metastore.OpenEmbedded(ctx, folder, o.StoredNames, c.store)
 	case scheme == "postgres", scheme == "postgresql":
-		c.sql, err = metastore.OpenPostgres(ctx, o.Catalog, o.Name, c.store)
+		c.sql, err = metastore.OpenPostgres(ctx, o.Catalog, o.StoredNames, c.store)
 	case scheme == "http", scheme == "https":
 		c.remote, err = metastore.OpenREST(ctx, o.Catalog, properties, c.store)
 	case scheme == "glue":

@@ -18,6 +18,7 @@ import (
 	"github.com/spf13/pflag"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/pggateway/pggateway/iceberg"
 	"github.com/pggateway/pggateway/internal/base/scram"
 	"github.com/pggateway/pggateway/internal/base/secrets"
 	"github.com/pggateway/pggateway/internal/request/access"
@@ -48,13 +49,14 @@ type sections struct {
 	Users      map[string]access.User
 	Properties map[string]string
 	Settings   map[string]string
+	Catalogs   map[string]addedCatalog
 }
 
 func (c *config) addStorageFlags(f *pflag.FlagSet) {
-	f.StringVar(&c.file, "config", "", "a YAML `FILE` of these flags, users, settings, and catalog or storage properties")
+	f.StringVar(&c.file, "config", "", "a YAML `FILE` of these flags, users, settings, more catalogs, and catalog or storage properties")
 	f.StringVar(&c.warehouse, "warehouse", "", "where new tables go: a `DIR`, which holds its own catalog, or a URI such as s3://bucket/path")
 	f.StringVar(&c.catalog, "catalog", "", "an existing catalog's `URI`: http(s):// (REST), postgres:// (SQL) or glue://")
-	f.StringVar(&c.name, "catalog-name", "lakehouse", "the database's `NAME`, which is also the catalog's in a SQL catalog")
+	f.StringVar(&c.name, "catalog-name", iceberg.DefaultName, "the database's `NAME`, which is also the catalog's in a SQL catalog")
 	f.StringArrayVar(&c.attach, "attach", nil, "also serve, read-only, each table at `DIR`/namespace/table (repeatable)")
 	f.StringArrayVar(&c.files, "files", nil, "a `DIR` in which foreign tables may read files (repeatable)")
 	f.StringVar(&c.memoryLimit, "memory-limit", "", "the `SIZE` of the whole process, such as 2GB (default 70% of the machine or cgroup)")
@@ -141,7 +143,7 @@ func (c *config) load(cmd *cobra.Command, environment []string) error {
 		c.Properties = map[string]string{}
 	}
 	maps.Copy(c.Properties, properties)
-	return checkPropertyNames(c.Properties)
+	return cmp.Or(checkPropertyNames(c.Properties), c.checkCatalogs())
 }
 
 // isForeignVariable reports whether a PGGATEWAY_ variable is not a setting: it belongs to the tests, or Kubernetes set

@@ -189,16 +189,13 @@ func (f *importFlags) definition() (d catalog.TableDefinition, _ error) {
 
 // importFiles loads the files in one commit. If another import creates the table first, it starts again as an append.
 func (l *lakehouse) importFiles(ctx context.Context, set *files.Set, definition catalog.TableDefinition) (rows int64, err error) {
-	if database := definition.Name.Database; database != "" && database != l.Name() {
-		return 0, fmt.Errorf("the database is %q, not %q", l.Name(), database)
-	}
 	e, err := l.newEngine(nil, nil)
 	if err != nil {
 		return 0, err
 	}
 	// An import may take as long as it needs, whatever the configuration allows a connection.
 	unlimited := map[string]string{"statement_timeout": "0", "transaction_timeout": "0", "default_transaction_read_only": "off"}
-	session, err := e.Connect(engine.Login{User: "import", Settings: unlimited})
+	session, err := e.Connect(engine.Login{User: "import", Database: definition.Name.Database, Settings: unlimited})
 	if err != nil {
 		return 0, err
 	}

@@ -21,11 +21,13 @@ import (
 	"github.com/pggateway/pggateway/internal/server/engine"
 )
 
-// lakehouse is a configuration's catalog and memory.
+// lakehouse is a configuration's catalogs and memory.
 type lakehouse struct {
 	// trino is set only while serving.
 	trino *trino.Cluster
+	// Catalog is the default one.
 	*iceberg.Catalog
+	added  []*iceberg.Catalog
 	config *config
 	memory *memory.Pool
 	caches storage.Caches
@@ -62,9 +64,7 @@ func (c *config) open(ctx context.Context) (l *lakehouse, err error) {
 	if l.caches.Disk, err = c.diskCache(); err != nil {
 		return nil, err
 	}
-	l.Catalog, err = iceberg.Open(ctx, iceberg.Options{Name: c.name, Warehouse: c.warehouse, Catalog: c.catalog, Attach: c.attach,
-		Properties: c.Properties, MinRetention: c.minRetention, Caches: l.caches})
-	return l, err
+	return l, l.openCatalogs(ctx)
 }
 
 // with runs a command against the lakehouse.
@@ -87,12 +87,16 @@ func (c *config) with(ctx context.Context, use func(*lakehouse) error) (failure 
 		return err
 	}
 	err = use(l)
-	return cmp.Or(err, l.Close())
+	return cmp.Or(err, l.closeCatalogs())
 }
 
 func (l *lakehouse) newEngine(users map[string]access.User, log *zerolog.Logger) (*engine.Engine, error) {
 	c := l.config
-	return engine.New(engine.Config{Catalog: l.Catalog, Memory: l.memory, Version: productVersion(), TempDir: c.tempDir,
+	var added []catalog.Catalog
+	for _, opened := range l.added {
+		added = append(added, opened)
+	}
+	return engine.New(engine.Config{Catalog: l.Catalog, Added: added, Memory: l.memory, Version: productVersion(), TempDir: c.tempDir,
 		Files: c.files, Private: c.privatePaths(), Caches: l.caches,
 		Users: users, MaxQueries: c.maxQueries, Trino: l.trino, Settings: c.Settings, Log: log})
 }

@@ -28,6 +28,10 @@ func (c *config) privatePaths() []string {
 	paths := []string{c.warehouse, c.file, c.tlsKey, c.Properties["gcs.keypath"]}
 	paths = append(paths, "/proc", "/sys", "/dev", "/run/secrets", "/var/run/secrets")
 	paths = append(paths, c.attach...)
+	for _, added := range c.Catalogs {
+		paths = append(paths, added.Warehouse, added.Properties["gcs.keypath"])
+		paths = append(paths, added.Attach...)
+	}
 	for _, name := range credentialVariables {
 		paths = append(paths, os.Getenv(name))
 	}

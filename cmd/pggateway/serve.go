@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/pggateway/pggateway/iceberg"
 	"github.com/pggateway/pggateway/internal/planning/trino"
 	"github.com/pggateway/pggateway/internal/server/web"
 	"github.com/pggateway/pggateway/wire"
@@ -119,7 +120,9 @@ func (l *lakehouse) serve(ctx context.Context, logTo io.Writer, ready func(proto
 			}
 		})
 	}
-	background.Go(func() { l.maintain(ctx, &log) })
+	for _, tables := range l.catalogs() {
+		background.Go(func() { l.maintain(ctx, tables, &log) })
+	}
 	background.Go(func() { e.RefreshOnSchedule(ctx) })
 	background.Go(func() {
 		<-ctx.Done()
@@ -137,18 +140,18 @@ func (l *lakehouse) serve(ctx context.Context, logTo io.Writer, ready func(proto
 }
 
 // maintain compacts the tables that ask for it, at intervals or after many commits, for at most a tenth of the time.
-func (l *lakehouse) maintain(ctx context.Context, log *zerolog.Logger) {
+func (l *lakehouse) maintain(ctx context.Context, tables *iceberg.Catalog, log *zerolog.Logger) {
 	for l.config.maintainEvery > 0 {
 		select {
 		case <-ctx.Done():
 			return
 		case <-time.After(l.config.maintainEvery):
-		case <-l.MaintenanceDue():
+		case <-tables.MaintenanceDue():
 		}
 		started := time.Now()
 		resources := l.resources()
 		resources.Threads = 1
-		if err := l.Maintain(ctx, resources); err != nil && ctx.Err() == nil {
+		if err := tables.Maintain(ctx, resources); err != nil && ctx.Err() == nil {
 			log.Warn().Err(err).Msg("background maintenance failed")
 		}
 		resources.Memory.Close()

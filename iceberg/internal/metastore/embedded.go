@@ -31,17 +31,17 @@ type warehouse struct {
 }
 
 // OpenEmbedded opens the SQLite catalog of a local warehouse, and creates it if need be.
-func OpenEmbedded(ctx context.Context, folder, name string, store storage.Store) (*SQL, error) {
+func OpenEmbedded(ctx context.Context, folder string, names []string, store storage.Store) (*SQL, error) {
 	file := url.URL{
 		Scheme:   "file",
 		Path:     filepath.Join(folder, CatalogFile),
 		RawQuery: "_journal_mode=WAL&_synchronous=FULL&_busy_timeout=60000&_txlock=immediate",
 	}
-	s, err := openSQL(ctx, "sqlite3", file.String(), name, store)
+	s, err := openSQL(ctx, "sqlite3", file.String(), names, store)
 	if err != nil {
 		return nil, err
 	}
-	s.identity = identity("embedded/" + name)
+	s.identity = identity("embedded/" + s.name)
 	s.warehouse = &warehouse{folder: storage.Canonical(folder)}
 	if err := s.recordHome(ctx); err != nil {
 		return nil, errors.Join(err, s.Close())

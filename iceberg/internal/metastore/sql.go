@@ -60,8 +60,8 @@ const (
 )
 
 // OpenPostgres opens a catalog in PostgreSQL.
-func OpenPostgres(ctx context.Context, uri, name string, store storage.Store) (*SQL, error) {
-	s, err := openSQL(ctx, "pgx", uri, name, store)
+func OpenPostgres(ctx context.Context, uri string, names []string, store storage.Store) (*SQL, error) {
+	s, err := openSQL(ctx, "pgx", uri, names, store)
 	if err != nil {
 		return nil, err
 	}
@@ -74,18 +74,19 @@ func OpenPostgres(ctx context.Context, uri, name string, store storage.Store) (*
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
-	s.identity = identity("postgres/" + place[0][0] + "/" + name)
+	s.identity = identity("postgres/" + place[0][0] + "/" + s.name)
 	return s, nil
 }
 
-func openSQL(ctx context.Context, driver, source, name string, store storage.Store) (*SQL, error) {
+// openSQL opens the first of some catalogs that has a row in the database, or else the last.
+func openSQL(ctx context.Context, driver, source string, names []string, store storage.Store) (*SQL, error) {
 	db, err := sql.Open(driver, source)
 	if err != nil {
 		return nil, failure(err)
 	}
 	db.SetMaxOpenConns(connections)
 	db.SetMaxIdleConns(connections)
-	s := &SQL{db: db, name: name, store: store}
+	s := &SQL{db: db, name: names[len(names)-1], store: store}
 	// Two processes that create the catalog at once get in each other's way.
 	const attempts, pause = 50, 20 * time.Millisecond
 	attempt := func() (struct{}, error) {
@@ -98,6 +99,17 @@ func openSQL(ctx context.Context, driver, source, name string, store storage.Sto
 	_, err = backoff.Retry(ctx, attempt, backoff.WithBackOff(backoff.NewConstantBackOff(pause)), backoff.WithMaxTries(attempts))
 	if err != nil {
 		return nil, errors.Join(failure(err), db.Close())
+	}
+	for _, name := range names[:len(names)-1] {
+		rows, err := s.query(ctx, `SELECT catalog_name FROM iceberg_tables WHERE catalog_name = $1
+			UNION SELECT catalog_name FROM iceberg_namespace_properties WHERE catalog_name = $1`, name)
+		if err != nil {
+			return nil, errors.Join(err, db.Close())
+		}
+		if len(rows) > 0 {
+			s.name = name
+			break
+		}
 	}
 	return s, nil
 }

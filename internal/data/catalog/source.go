@@ -5,8 +5,10 @@ import "slices"
 // Source is a relation as a stored query first saw it. The query goes on seeing only these columns, so
 // that no name or * in it changes its meaning. Its JSON is part of the stored formats.
 type Source struct {
-	Schema string `json:"schema"`
-	Name   string `json:"name"`
+	// Database is empty for the stored query's own.
+	Database string `json:"database,omitempty"`
+	Schema   string `json:"schema"`
+	Name     string `json:"name"`
 	// UUID is an Iceberg table's. The ids of Columns mean nothing in another table.
 	UUID string `json:"uuid,omitempty"`
 	// Width is how many columns * gave, and Columns are those that the query uses.
@@ -24,9 +26,16 @@ type SourceColumn struct {
 	HasLists bool `json:"lists-as-jsonb,omitempty"`
 }
 
-// FindSource returns the index of a relation among sources, or -1.
-func FindSource(sources []Source, name Name) int {
-	return slices.IndexFunc(sources, func(s Source) bool { return s.Schema == name.Schema && s.Name == name.Relation })
+// Relation returns the source's name.
+func (s *Source) Relation() Name {
+	return Name{Database: s.Database, Schema: s.Schema, Relation: s.Name}
+}
+
+// FindSource returns the index of a relation among the view's Sources, or -1. If the name or the view has no
+// Database, it is taken to be in the other's.
+func (v *View) FindSource(name Name) int {
+	own := v.ViewName.In(name.Database).Database
+	return slices.IndexFunc(v.Sources, func(s Source) bool { return s.Relation().In(own) == name.In(own) })
 }
 
 // Locate returns the index that a column has among the relation's now, or -1. It follows a column that

@@ -49,9 +49,11 @@ type Connection interface {
 // Identity says who is connected to what.
 type Identity struct {
 	Database, User, Version string
-	PID                     int32
-	Client                  net.Addr
-	ServerStart             time.Time
+	// Databases are all that the server has.
+	Databases   []string
+	PID         int32
+	Client      net.Addr
+	ServerStart time.Time
 }
 
 // Role is a user.

@@ -138,6 +138,12 @@ func errNoRole(name string) error {
 func (c *Catalog) classOID(names []string) (uint32, error) {
 	parts := append(make([]string, 3-len(names)), names...)
 	name := catalog.Name{Database: parts[0], Schema: parts[1], Relation: parts[2]}
+	if name.Database != "" {
+		// This fails if the name is of another database, where an OID would mean nothing.
+		if _, err := c.Find(name); err != nil {
+			return 0, err
+		}
+	}
 	if d := definitions()["pg_catalog"][name.Relation]; d != nil && (name.Schema == "" || name.Schema == "pg_catalog") {
 		return d.oid, nil
 	}

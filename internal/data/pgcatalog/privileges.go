@@ -37,7 +37,7 @@ func init() {
 			return "", err
 		}),
 		privilege("has_database_privilege", "", func(c *Catalog, key any) (string, error) {
-			if name, named := key.(string); named && name != c.Identity().Database && name != "postgres" {
+			if name, named := key.(string); named && !slices.Contains(c.Identity().Databases, name) && name != "postgres" {
 				return "", pgerr.New(pgerr.InvalidCatalogName, `database "%s" does not exist`, name)
 			}
 			return "*", nil

@@ -32,19 +32,16 @@ func init() {
 			Row{"oid": tablespaceOID, "spcname": "pg_default", "spcowner": ownerOID},
 			Row{"oid": tablespaceOID + 1, "spcname": "pg_global", "spcowner": ownerOID}),
 		"pg_language": constant(Row{"oid": internalOID, "lanname": "internal", "lanowner": ownerOID}),
-		"pg_database": func(c *Catalog) ([]group, error) {
-			name := c.Identity().Database
-			return groupsOf([]Row{{
+		"pg_database": eachDatabase(func(_ *Catalog, name string) Row {
+			return Row{
 				"oid": ObjectOID("database", name), "datname": name, "datdba": ownerOID, "encoding": utf8, "datlocprovider": "b", "datallowconn": true,
 				"datconnlimit": -1, "dattablespace": tablespaceOID, "datcollate": "C", "datctype": "C", "datlocale": "C.UTF-8",
-			}}), nil
-		},
-		"pg_stat_database": func(c *Catalog) ([]group, error) {
-			name := c.Identity().Database
-			return groupsOf(
-				[]Row{{"datid": ObjectOID("database", name), "datname": name, "numbackends": len(c.ServerRows("pg_stat_activity"))}},
-			), nil
-		},
+			}
+		}),
+		"pg_stat_database": eachDatabase(func(c *Catalog, name string) Row {
+			connected := slices.DeleteFunc(c.ServerRows("pg_stat_activity"), func(activity Row) bool { return activity["datname"] != name })
+			return Row{"datid": ObjectOID("database", name), "datname": name, "numbackends": len(connected)}
+		}),
 		"pg_timezone_names": zoneRows,
 		"pg_roles": eachRole(func(r Role, login bool) Row {
 			return Row{
@@ -99,6 +96,15 @@ func collation(oid int, name, provider string, locale any) Row {
 	return Row{
 		"oid": oid, "collname": name, "collnamespace": catalogSchemaOID, "collowner": ownerOID, "collprovider": provider,
 		"collisdeterministic": true, "collencoding": -1, "collcollate": locale, "collctype": locale,
+	}
+}
+
+func eachDatabase(row func(c *Catalog, name string) Row) source {
+	return func(c *Catalog) (groups []group, _ error) {
+		for _, name := range c.Identity().Databases {
+			groups = append(groups, group{known: row(c, name)})
+		}
+		return groups, nil
 	}
 }
 

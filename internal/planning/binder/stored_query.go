@@ -21,7 +21,8 @@ type Resolution struct {
 	Relations map[int32]catalog.Relation
 	// Literals has the values that each string was read as.
 	Literals map[int32][]*expr.Const
-	Sources  []catalog.Source
+	// Sources have their Database, whichever it is.
+	Sources []catalog.Source
 	// Used has the columns that the query, or a view under it, refers to.
 	Used expr.ColumnSet
 
@@ -65,10 +66,12 @@ func (b *Binder) Resolve(statement *pg.SelectStmt, within *catalog.View) (*plan.
 
 func (r *Resolution) addSource(named namedRelation) {
 	name := named.relation.Name()
-	if catalog.FindSource(r.Sources, name) < 0 {
-		r.Sources = append(r.Sources, catalog.Source{Schema: name.Schema, Name: name.Relation})
+	known := slices.IndexFunc(r.Sources, func(s catalog.Source) bool { return s.Relation() == name })
+	if known < 0 {
+		known = len(r.Sources)
+		r.Sources = append(r.Sources, catalog.Source{Database: name.Database, Schema: name.Schema, Name: name.Relation})
 	}
-	source := &r.Sources[catalog.FindSource(r.Sources, name)]
+	source := &r.Sources[known]
 	if table, stored := named.relation.(catalog.Stored); stored {
 		source.UUID = table.Info().UUID
 	}
@@ -104,12 +107,12 @@ func (b *Binder) asFirstSeen(found catalog.Relation, columns []namedColumn, loca
 	if len(b.views) == 0 {
 		return columns
 	}
-	sources := b.views[len(b.views)-1].Sources
-	i := catalog.FindSource(sources, found.Name())
+	view := b.views[len(b.views)-1]
+	i := view.FindSource(found.Name())
 	if i < 0 {
 		return columns
 	}
-	source := &sources[i]
+	source := &view.Sources[i]
 	seen := make([]namedColumn, source.Width)
 	unused := expr.Null(types.Text)
 	for i := range seen {

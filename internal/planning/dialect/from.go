@@ -2,6 +2,7 @@ package dialect
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -123,7 +124,11 @@ func (t *translator) named(n *pg.RangeVar, s *scope) source {
 		}
 		r.columns = append(r.columns, column{c.Name, stored(v)})
 	}
-	return t.aliased(types.QuoteIdentifier(name.Schema)+"."+types.QuoteIdentifier(name.Relation)+" "+alias, r, n.Alias)
+	text := types.QuoteIdentifier(name.Schema) + "." + types.QuoteIdentifier(name.Relation)
+	if name.Database != "" {
+		text = types.QuoteIdentifier(name.Database) + "." + text
+	}
+	return t.aliased(text+" "+alias, r, n.Alias)
 }
 
 func (t *translator) isOurs(catalogName string) bool {
@@ -136,12 +141,11 @@ var ownSchemas = strings.Fields("information_schema pg_catalog pg_temp pg_temp_1
 // table finds what a name of one to three parts means.
 func (t *translator) table(parts []string) (catalog.Name, catalog.Relation) {
 	parts = append([]string{t.view.Foreign.DefaultCatalog, t.view.DefaultSchema}[:3-len(parts)], parts...)
-	if parts[0] != "" && !t.isOurs(parts[0]) {
-		panic(failure{pgerr.Unsupported("%s", t.inView(fmt.Sprintf("a table of the catalog %q", parts[0]))).
-			WithHint("If that is the engine's name for this catalog, list it in the catalog property %s.", catalog.AliasesProperty)})
-	}
 	written := catalog.Name{Schema: parts[1], Relation: parts[2]}
-	lower := catalog.Name{Schema: strings.ToLower(parts[1]), Relation: strings.ToLower(parts[2])}
+	if parts[0] != "" && !t.isOurs(parts[0]) {
+		written.Database = strings.ToLower(parts[0])
+	}
+	lower := catalog.Name{Database: written.Database, Schema: strings.ToLower(parts[1]), Relation: strings.ToLower(parts[2])}
 	if slices.Contains(ownSchemas, lower.Schema) || strings.ContainsAny(lower.Relation, "$@") {
 		panic(t.refusal("the system table %q", written))
 	}
@@ -161,6 +165,10 @@ func (t *translator) table(parts []string) (catalog.Name, catalog.Relation) {
 
 func (t *translator) mustLookUp(name catalog.Name) catalog.Relation {
 	found, err := t.lookup(name)
+	if errors.Is(err, catalog.ErrNoDatabase) {
+		err = pgerr.Unsupported("%s", t.inView(fmt.Sprintf("a table of the catalog %q", name.Database))).
+			WithHint("If that is the engine's name for this catalog, list it in the catalog property %s.", catalog.AliasesProperty)
+	}
 	if err != nil {
 		panic(failure{err})
 	}

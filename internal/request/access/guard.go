@@ -15,6 +15,8 @@ type Rights struct {
 	// ReadOnly is set in a read-only transaction. Command then names the statement in the refusal.
 	ReadOnly bool
 	Command  string
+	// Locked, if set, is why nothing but temporary tables may be changed in the statement's database.
+	Locked error
 }
 
 // CheckWrite fails unless the statement may change what a schema holds.
@@ -24,6 +26,8 @@ func (r *Rights) CheckWrite(schema string) error {
 		return pgerr.New(pgerr.ReadOnlySQLTransaction, "cannot execute %s in a read-only transaction", r.Command)
 	case catalog.IsSystemSchema(schema) || !r.MayWrite(schema):
 		return ErrSchemaDenied(schema)
+	case schema != catalog.TemporarySchema:
+		return r.Locked
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package access
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/data/catalog"
@@ -11,13 +12,33 @@ import (
 type User struct {
 	// Verifier is the password in the form that pg_authid stores: SCRAM-SHA-256$...
 	Verifier string
-	// Read and Write list schemas, or "*" for all. Who may write a schema may read it.
+	// Read and Write list schemas, or "*" for all. Who may write a schema may read it. In the configuration, a schema
+	// of an added database is "database.schema", and all its schemas are "database.*".
 	Read, Write []string
 	// Files lists the folders over which the user may create foreign tables, or "*" for all that the server reads.
 	// Each is absolute, or relative to those.
 	Files []string
 	// Admin may read and write everything, and see and stop other users' statements.
 	Admin bool
+}
+
+// In returns a configured user's rights in one of a server's databases, the first of which is the default one.
+func (u User) In(database string, databases []string) User {
+	within := func(entries []string) (schemas []string) {
+		for _, entry := range entries {
+			prefix, schema, isDotted := strings.Cut(entry, ".")
+			if !isDotted || !slices.Contains(databases[1:], prefix) {
+				prefix, schema = databases[0], entry
+			}
+			if prefix == database || entry == "*" {
+				schemas = append(schemas, schema)
+			}
+		}
+		return schemas
+	}
+	u.Read = within(u.Read)
+	u.Write = within(u.Write)
+	return u
 }
 
 // MayRead reports whether the user may read a schema of the catalog.

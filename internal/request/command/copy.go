@@ -92,7 +92,7 @@ func copyTo(ctx context.Context, s *Context, node *pg.CopyStmt, options *copyfor
 	if err != nil {
 		return 0, err
 	}
-	columns := query.Columns(bound)
+	columns := query.Columns(s.Context, bound)
 	names := make([]string, len(columns))
 	for i, column := range columns {
 		names[i] = column.Name

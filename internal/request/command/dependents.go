@@ -18,9 +18,13 @@ import (
 
 // upkeepBinder binds a stored query for the sake of its sources' upkeep, never to run it.
 func upkeepBinder(ctx context.Context, s *Context) *binder.Binder {
-	find := s.Folders.Present(s.Context, s.System).Lookup
 	return binder.New(binder.Options{Env: s.Context, Lookup: func(name catalog.Name, view *catalog.View) (catalog.Relation, error) {
-		relation, err := s.LookupWith(ctx, find, name, view)
+		database, err := s.DatabaseOf(name, view)
+		if err != nil {
+			return nil, err
+		}
+		holder := s.In(database)
+		relation, err := holder.LookupWith(ctx, s.Folders.Present(holder, holder.System).Lookup, name.In(database), view)
 		if err != nil {
 			return nil, err
 		}

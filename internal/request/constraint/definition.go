@@ -223,7 +223,7 @@ func (s *Enforcer) defineCheck(ctx context.Context, c *catalog.Constraint, table
 		failure.Message = strings.NewReplacer("of WHERE", "of CHECK", "in WHERE", "in check constraints").Replace(failure.Message)
 		return &failure
 	}
-	tree, err := q.Fixed(s.Context, table.Name().Schema)
+	tree, err := q.Fixed(s.Context, table.Name().Database, table.Name().Schema)
 	if err != nil {
 		return err
 	}

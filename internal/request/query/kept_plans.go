@@ -72,7 +72,7 @@ func (k *KeptPlans) Plan(ctx context.Context, planner Planner, node *pg.SelectSt
 	if err != nil {
 		return nil, err
 	}
-	p.Columns = Columns(bound)
+	p.Columns = Columns(s, bound)
 	p.reads = bound.Reads
 	p.tables = plan.Tables(bound.Root)
 	p.isConstant = len(s.Parameters.Values) == 0 && !consulted
@@ -138,7 +138,7 @@ func (p *Planned) isStillValid(ctx context.Context, planner Planner) bool {
 		s.Preload(ctx, names)
 	}
 	for _, read := range p.reads {
-		if relation, err := s.Lookup(ctx, read.Name, nil); err != nil || relation != read.Relation {
+		if relation, err := s.Reach(ctx, read.Name, nil); err != nil || relation != read.Relation {
 			return false
 		}
 	}

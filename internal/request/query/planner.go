@@ -23,7 +23,7 @@ func BinderOptions(ctx context.Context, s *statement.Context) binder.Options {
 		Neighbors:   func(schema string) []catalog.Name { return s.Neighbors(ctx, schema) },
 		Lookup: func(name catalog.Name, view *catalog.View) (catalog.Relation, error) {
 			s.PreloadOwnText(ctx)
-			relation, err := s.Lookup(ctx, name, view)
+			relation, err := s.Reach(ctx, name, view)
 			if found, isView := relation.(*catalog.View); isView {
 				s.PreloadSources(ctx, found)
 			}
@@ -71,12 +71,14 @@ func (p Planner) Run(ctx context.Context, planned *plan.Plan, emit statement.Emi
 	return p.Statement.Run(ctx, planned, emit)
 }
 
-// Columns describes a plan's result.
-func Columns(p *plan.Plan) []rowformat.Column {
+// Columns describes a plan's result to a client.
+func Columns(s *statement.Context, p *plan.Plan) []rowformat.Column {
 	columns := make([]rowformat.Column, len(p.Outputs))
 	for i, output := range p.Outputs {
 		columns[i] = rowformat.Column{Name: output.Name, Type: output.Column.T, Scale: KnownScale(p, output.Column)}
-		if relation := output.Relation; relation != nil && !relation.Columns()[output.Index].Hidden {
+		relation := output.Relation
+		// An OID means something only in the connection's database.
+		if relation != nil && !relation.Columns()[output.Index].Hidden && relation.Name().In(s.Connected).Database == s.Connected {
 			columns[i].Table = pgcatalog.RelationOID(relation.Name())
 			columns[i].Number = int16(output.Index + 1)
 		}

@@ -78,9 +78,12 @@ func signatureOf(relation catalog.Relation) string {
 func (s *Store) reflectionBinder(ctx context.Context) (*binder.Binder, map[catalog.Name]string) {
 	signatures := map[catalog.Name]string{}
 	return binder.New(binder.Options{Env: s.Context, Lookup: func(name catalog.Name, view *catalog.View) (catalog.Relation, error) {
-		relation, err := s.Lookup(ctx, name, view)
+		relation, err := s.Reach(ctx, name, view)
 		if relation == nil {
 			return nil, err
+		}
+		if relation.Name().In(s.Server.Database).Database != s.Server.Database {
+			return nil, pgerr.Unsupported(`a materialized view that reads another database, "%s",`, relation.Name().Database)
 		}
 		if relation.Name().Schema == catalog.TemporarySchema {
 			return nil, pgerr.New(pgerr.FeatureNotSupported, "materialized views must not use temporary tables or views")

@@ -26,7 +26,7 @@ func (s *Store) reflectionsOn(ctx context.Context, name catalog.Name) (found []*
 			continue
 		}
 		wasRead := slices.ContainsFunc(r.state.Sources, func(s sourceState) bool { return s.Schema == name.Schema && s.Name == name.Relation })
-		if wasRead || catalog.FindSource(r.Sources, name) >= 0 {
+		if wasRead || r.Query().FindSource(name) >= 0 {
 			found = append(found, r)
 		}
 	}
@@ -49,7 +49,7 @@ func (s *Store) FollowRename(ctx context.Context, from, to catalog.Name, newBind
 		return err
 	}
 	for _, r := range found {
-		if catalog.FindSource(r.Sources, from) < 0 {
+		if r.Query().FindSource(from) < 0 {
 			continue
 		}
 		q, err := views.Rebind(newBinder(), r.Query())

@@ -46,12 +46,15 @@ func (s *Store) visitThroughViews(ctx context.Context, walk *sourceWalk, name ca
 	return nil
 }
 
-// namedBy returns the relations that a view's query names. Another engine's view has no list of them, and is bound.
+// namedBy returns the relations of its own database that a view's query names.
+// Another engine's view has no list of them, and is bound.
 func (s *Store) namedBy(ctx context.Context, view *catalog.View) (names []catalog.Name) {
 	for _, source := range view.Sources {
-		names = append(names, catalog.Name{Schema: source.Schema, Relation: source.Name})
+		if source.Database == "" {
+			names = append(names, source.Relation())
+		}
 	}
-	if names != nil || view.Refusal != nil {
+	if view.Sources != nil || view.Refusal != nil {
 		return names
 	}
 	b := binder.New(binder.Options{Env: s.Context, Lookup: func(name catalog.Name, within *catalog.View) (catalog.Relation, error) {

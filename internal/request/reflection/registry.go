@@ -53,15 +53,32 @@ type Registry struct {
 // Store is the Reflections as one statement sees them.
 type Store struct {
 	*statement.Context
-	registry *Registry
+	// registry is that of the statement's database.
+	registry   *Registry
+	registries Registries
 }
 
+// Registries has the Registry of each database.
+type Registries map[string]*Registry
+
 // For returns a statement's Store.
-func (cache *Registry) For(s *statement.Context) *Store { return &Store{Context: s, registry: cache} }
+func (r Registries) For(s *statement.Context) *Store {
+	return &Store{Context: s, registry: r[s.Server.Database], registries: r}
+}
+
+// eachDatabase calls visit for each database that holds some of the tables, with its Store and those tables.
+func (s *Store) eachDatabase(tables []catalog.Table, visit func(*Store, []catalog.Table)) {
+	for _, database := range s.Server.Databases {
+		held := slices.DeleteFunc(slices.Clone(tables), func(table catalog.Table) bool { return table.Name().Database != database })
+		if len(held) > 0 {
+			visit(s.registries.For(s.In(database)), held)
+		}
+	}
+}
 
 func (s *Store) withSettings(values map[string]string) (*Store, error) {
 	other, err := s.WithSettings(values)
-	return s.registry.For(other), err
+	return s.registries.For(other), err
 }
 
 // entries lists the Reflections in the schemas that the user may read.
@@ -178,19 +195,26 @@ func (s *Store) entriesOn(ctx context.Context, tables []catalog.Table) []*regist
 }
 
 // MayServe reports whether any Reflection is made from one of some tables.
-func (s *Store) MayServe(ctx context.Context, tables []catalog.Table) bool {
-	return len(s.entriesOn(ctx, tables)) > 0
+func (s *Store) MayServe(ctx context.Context, tables []catalog.Table) (may bool) {
+	s.eachDatabase(tables, func(holder *Store, held []catalog.Table) { may = may || len(holder.entriesOn(ctx, held)) > 0 })
+	return may
 }
 
 // Candidates returns the Reflections that might serve a query of some tables. It passes over one that cannot
 // be loaded, since a query can do without it.
 func (s *Store) Candidates(ctx context.Context, tables []catalog.Table) (found []matview.Reflection) {
+	s.eachDatabase(tables, func(holder *Store, held []catalog.Table) { found = append(found, holder.ownCandidates(ctx, held)...) })
+	return found
+}
+
+func (s *Store) ownCandidates(ctx context.Context, tables []catalog.Table) (found []matview.Reflection) {
 	for _, entry := range s.entriesOn(ctx, tables) {
 		d, _ := s.definitionOf(ctx, entry)
 		if d == nil || !s.Rights.Admin && !s.Rights.MayReadAll(d.schemas) {
 			continue
 		}
-		found = append(found, matview.Reflection{Name: entry.name(), Definition: d.Definition, Open: func() (*matview.Stored, string) {
+		name := entry.name().In(s.Server.Database)
+		found = append(found, matview.Reflection{Name: name, Definition: d.Definition, Open: func() (*matview.Stored, string) {
 			stored, stale, err := s.open(ctx, entry, d)
 			if err != nil {
 				return nil, "it cannot be read: " + pgerr.From(err).Message
@@ -214,9 +238,9 @@ func (s *Store) open(ctx context.Context, entry *registered, d *definition) (sto
 
 // CountHits notes which Reflections a plan that is about to run uses.
 func (s *Store) CountHits(p *plan.Plan) {
-	cache := s.registry
 	for _, candidate := range p.Candidates {
 		if candidate.Chosen {
+			cache := s.registries[candidate.Name.Database]
 			cache.mu.Lock()
 			if cache.hits == nil {
 				cache.hits = map[catalog.Name]int64{}

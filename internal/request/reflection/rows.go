@@ -21,7 +21,7 @@ func (s *Store) Rows(ctx context.Context) (rows []pgcatalog.Row, _ error) {
 		cache.mu.Lock()
 		row := pgcatalog.Row{
 			"schema": entry.Schema, "name": entry.Name, "state": state, "fresh": state == "fresh",
-			"rows": info.Rows, "files": info.Files, "bytes": info.Bytes, "hits": cache.hits[entry.name()], "definition": r.SQL,
+			"rows": info.Rows, "files": info.Files, "bytes": info.Bytes, "hits": cache.hits[entry.name().In(s.Server.Database)], "definition": r.SQL,
 		}
 		cache.mu.Unlock()
 		if reason != "" {

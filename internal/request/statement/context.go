@@ -25,16 +25,17 @@ import (
 	"github.com/pggateway/pggateway/internal/request/settings"
 )
 
-// Server is what all statements share.
+// Server is what all statements in one database share.
 type Server struct {
-	// Database is the catalog's name.
-	Database string
-	// IsRemote says that looking a name up in the catalog costs a round trip.
+	// Database is the catalog's name, and Databases are those of all the server's catalogs.
+	Database  string
+	Databases []string
+	// IsRemote says that looking a name up in one of them costs a round trip.
 	IsRemote bool
 	Memory   *memory.Pool
 	// TempDir is where rows spill. Empty means the system's folder.
 	TempDir string
-	// Trino is nil if there is no cluster.
+	// Trino is nil if no cluster reads the catalog.
 	Trino *trino.Cluster
 	Log   *zerolog.Logger
 	// Inspect is that of operators.Query.
@@ -51,6 +52,8 @@ type Connection interface {
 	IsSerializable() bool
 	// SystemView describes the server as a statement sees it.
 	SystemView(s *Context) SystemView
+	// Move gives a copy of a statement's Context the Server, Rights, Tx and System of another database.
+	Move(s *Context, database string)
 }
 
 // SystemView gives the rows of the system's schemas.
@@ -76,7 +79,10 @@ type Context struct {
 	Connection Connection
 	// User and Database are the names with which the client connected.
 	User, Database string
-	Rights         *access.Rights
+	// Connected is the database that a name in the client's text means if it has none. It is the Server's, unless the
+	// statement reads or changes a relation of another.
+	Connected string
+	Rights    *access.Rights
 	// Settings are as they were when the statement began.
 	Settings   *settings.Settings
 	Parameters Parameters

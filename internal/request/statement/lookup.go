@@ -8,17 +8,11 @@ import (
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/data/catalog"
+	"github.com/pggateway/pggateway/internal/data/pgcatalog"
 	"github.com/pggateway/pggateway/internal/planning/plan"
 	"github.com/pggateway/pggateway/internal/request/access"
 	"github.com/pggateway/pggateway/internal/request/syntax"
 )
-
-func (s *Context) checkDatabase(name catalog.Name) error {
-	if name.Database != "" && name.Database != s.Server.Database && name.Database != s.Database {
-		return pgerr.New(pgerr.FeatureNotSupported, `cross-database references are not implemented: "%s.%s"`, name.Database, name)
-	}
-	return nil
-}
 
 // SearchPath lists the schemas that search_path names and the user may read, whether or not they exist.
 func (s *Context) SearchPath() []string {
@@ -44,7 +38,7 @@ func withImplicit(path []string) []string {
 	return path
 }
 
-// Lookup finds a relation along the search path, or a view's own. It returns nil if there is none.
+// Lookup finds a relation of the statement's database along the search path, or a view's own. It returns nil if there is none.
 func (s *Context) Lookup(ctx context.Context, name catalog.Name, view *catalog.View) (catalog.Relation, error) {
 	return s.LookupWith(ctx, s.Tx.Lookup, name, view)
 }
@@ -55,7 +49,7 @@ type Finder func(context.Context, catalog.Name) (catalog.Relation, error)
 // LookupWith is Lookup through another transaction than Tx.
 func (s *Context) LookupWith(ctx context.Context, find Finder, name catalog.Name, view *catalog.View) (catalog.Relation, error) {
 	s.consult()
-	if err := s.checkDatabase(name); err != nil {
+	if err := s.checkDatabase(name, view); err != nil {
 		return nil, err
 	}
 	var path []string
@@ -133,7 +127,7 @@ func (s *Context) ExistingPath(ctx context.Context, implicit bool) (path []strin
 // CreationName gives a new relation its schema, which exists. It is the temporary one for TEMPORARY.
 func (s *Context) CreationName(ctx context.Context, r *pg.RangeVar) (catalog.Name, error) {
 	name := catalog.Name{Schema: r.Schemaname, Relation: r.Relname}
-	if err := s.checkDatabase(syntax.NameOf(r)); err != nil {
+	if err := s.checkDatabase(syntax.NameOf(r), nil); err != nil {
 		return name, err
 	}
 	switch {
@@ -176,12 +170,17 @@ func (s *Context) Table(ctx context.Context, name *pg.RangeVar) (catalog.Table, 
 }
 
 func (s *Context) systemRelation(schema, name string) catalog.Relation {
+	view, described := s.view, s.catalog
+	if view.Identity().Database != s.Server.Database {
+		view = s.Connection.SystemView(s)
+		described = &pgcatalog.Catalog{Connection: view}
+	}
 	if schema == "pggateway" {
-		if table := s.view.OwnTable(name); table != nil {
+		if table := view.OwnTable(name); table != nil {
 			return table
 		}
 	}
-	return s.catalog.Relation(schema, name)
+	return described.Relation(schema, name)
 }
 
 // Use comes before a statement reads the relations that binding it has found.
@@ -200,7 +199,7 @@ func (s *Context) Use(ctx context.Context, reads []plan.Read) error {
 		}
 		if catalog.IsSystemSchema(relation.Name().Schema) {
 			s.view.Capture(relation.Name().Relation)
-		} else if err := s.DependOnRows(ctx, relation.Name()); err != nil {
+		} else if err := s.In(relation.Name().Database).DependOnRows(ctx, relation.Name()); err != nil {
 			return err
 		}
 	}

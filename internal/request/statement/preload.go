@@ -48,7 +48,12 @@ func (s *Context) Preload(ctx context.Context, names []catalog.Name) {
 			distinct = append(distinct, name)
 		}
 	}
-	allAtOnce(distinct, func(name catalog.Name) { _, _ = s.LookupWith(ctx, s.findQuietly, name, nil) })
+	allAtOnce(distinct, func(name catalog.Name) {
+		if database, err := s.DatabaseOf(name, nil); err == nil {
+			holder := s.In(database)
+			_, _ = holder.LookupWith(ctx, holder.findQuietly, name, nil)
+		}
+	})
 }
 
 // findQuietly is a Finder for Preload. It stays below the layers of Tx that do more than look, such as the one that opens a
@@ -68,7 +73,7 @@ func (s *Context) PreloadOwnText(ctx context.Context) {
 func (s *Context) PreloadSources(ctx context.Context, view *catalog.View) {
 	var names []catalog.Name
 	for _, source := range view.Sources {
-		names = append(names, catalog.Name{Schema: source.Schema, Relation: source.Name})
+		names = append(names, source.Relation().In(view.ViewName.Database))
 	}
 	s.Preload(ctx, names)
 }

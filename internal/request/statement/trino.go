@@ -27,7 +27,7 @@ func (s *Context) offload(ctx context.Context, bound *plan.Plan) (*optimizer.Off
 
 // isSeenByTrino reports whether Trino, given a table's name and snapshot, reads the same columns and rows.
 func (s *Context) isSeenByTrino(ctx context.Context, table catalog.Stored) bool {
-	relation, _ := s.Lookup(ctx, table.Name(), nil)
+	relation, _ := s.Lookup(ctx, table.Name(), nil) // It fails for a table of another database.
 	current, isStored := relation.(catalog.Stored)
 	if !isStored || s.Tx.HasChanged(table.Name()) || current.Version() != table.Version() {
 		return false

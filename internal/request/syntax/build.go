@@ -110,7 +110,10 @@ func NoneNull(values []*pg.Node) []*pg.Node {
 
 // Relation names a table with its schema.
 func Relation(name catalog.Name) *pg.RangeVar {
-	return &pg.RangeVar{Schemaname: name.Schema, Relname: name.Relation, Inh: true, Location: Nowhere}
+	if name.Schema != "" {
+		name = name.In(catalog.SameDatabase)
+	}
+	return &pg.RangeVar{Catalogname: name.Database, Schemaname: name.Schema, Relname: name.Relation, Inh: true, Location: Nowhere}
 }
 
 // From wraps a relation's name as an item of FROM.

@@ -13,6 +13,11 @@ import (
 // Schema adds a connection's own schema to a transaction.
 type Schema struct {
 	catalog.Transaction
+	*contents
+}
+
+// contents are the connection's temporary relations.
+type contents struct {
 	store store
 
 	mu sync.Mutex
@@ -27,7 +32,12 @@ type Schema struct {
 
 // New adds an empty temporary schema to a transaction.
 func New(tx catalog.Transaction, space *Space) *Schema {
-	return &Schema{Transaction: tx, store: store{space: space}}
+	return &Schema{Transaction: tx, contents: &contents{store: store{space: space}}}
+}
+
+// Over adds the same temporary schema to another transaction.
+func (t *Schema) Over(tx catalog.Transaction) *Schema {
+	return &Schema{Transaction: tx, contents: t.contents}
 }
 
 func (t *Schema) current() map[string]catalog.Relation {
@@ -238,7 +248,7 @@ func (t *Schema) Rename(ctx context.Context, from, to catalog.Name) error {
 		t.put(to.Relation, &renamed)
 	case *catalog.View:
 		renamed := *relation
-		renamed.ViewName = to
+		renamed.ViewName.Relation = to.Relation
 		t.put(to.Relation, &renamed)
 	default:
 		return pgerr.New(pgerr.UndefinedTable, `relation "%s" does not exist`, from.Relation)

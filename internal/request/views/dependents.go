@@ -44,7 +44,7 @@ type Dependents struct{ seen []dependentsOf }
 // Find returns the views that name a relation which is about to change. system must apply no rights.
 func (d *Dependents) Find(ctx context.Context, system catalog.Transaction, name catalog.Name) ([]*catalog.View, error) {
 	views, err := all(ctx, system)
-	views = slices.DeleteFunc(views, func(view *catalog.View) bool { return catalog.FindSource(view.Sources, name) < 0 })
+	views = slices.DeleteFunc(views, func(view *catalog.View) bool { return view.FindSource(name) < 0 })
 	if name.Schema != catalog.TemporarySchema {
 		d.seen = append(d.seen, dependentsOf{name, views})
 	}
@@ -68,7 +68,7 @@ func (d *Dependents) RefuseNew(ctx context.Context, system catalog.Transaction) 
 	for _, view := range views {
 		for _, then := range d.seen {
 			wasSeen := slices.ContainsFunc(then.views, func(seen *catalog.View) bool { return seen.Version == view.Version })
-			if catalog.FindSource(view.Sources, then.relation) >= 0 && !wasSeen && !view.IsUncommitted &&
+			if view.FindSource(then.relation) >= 0 && !wasSeen && !view.IsUncommitted &&
 				view.ViewName.Schema != catalog.TemporarySchema {
 				return pgerr.New(pgerr.SerializationFailure, `could not serialize access due to a view that was made on "%s" meanwhile`, then.relation).
 					WithHint("Run the transaction again.")

@@ -53,19 +53,28 @@ func Rebind(b *binder.Binder, view *catalog.View) (q Query, err error) {
 	return q, nil
 }
 
-// Store gives a view, which has its DefaultSchema, the text and sources of a new query.
+// Store gives a view, which has its DefaultSchema, its database and the text and sources of a new query.
 func (q Query) Store(s *statement.Context, view *catalog.View) error {
-	tree, err := q.Fixed(s, view.DefaultSchema)
+	view.ViewName.Database = s.Server.Database
+	if view.ViewName.Schema == catalog.TemporarySchema {
+		view.ViewName.Database = s.Connected
+	}
+	tree, err := q.Fixed(s, view.ViewName.Database, view.DefaultSchema)
 	if err != nil {
 		return err
 	}
-	view.Sources = q.Sources
+	view.Sources = slices.Clone(q.Sources)
+	for i, source := range view.Sources {
+		if source.Database == view.ViewName.Database {
+			view.Sources[i].Database = ""
+		}
+	}
 	view.SQL, err = deparse(tree)
 	return err
 }
 
-// Fixed returns a copy of a query's tree in which no name or constant depends on a setting.
-func (q Query) Fixed(s *statement.Context, defaultSchema string) (*pg.SelectStmt, error) {
+// Fixed returns a copy of a query's tree, to be kept in a database, in which no name or constant depends on a setting.
+func (q Query) Fixed(s *statement.Context, database, defaultSchema string) (*pg.SelectStmt, error) {
 	pathless, err := s.WithSettings(map[string]string{"search_path": ""})
 	if err != nil {
 		return nil, err
@@ -76,7 +85,12 @@ func (q Query) Fixed(s *statement.Context, defaultSchema string) (*pg.SelectStmt
 		switch n := node.(type) {
 		case *pg.RangeVar:
 			if relation := q.Relations[n.Location]; relation != nil {
-				qualify(n, relation.Name(), defaultSchema)
+				meant := relation.Name().In(database)
+				if catalog.IsSystemSchema(meant.Schema) {
+					// Each database has these. Binding has shown that the name is of one.
+					meant.Database, _ = s.DatabaseOf(syntax.NameOf(n), nil)
+				}
+				qualify(n, meant, database, defaultSchema)
 			}
 		case *pg.A_Const:
 			err = cmp.Or(err, fixLiteral(n, q.Literals[n.Location], style))
@@ -90,9 +104,12 @@ func deparse(tree *pg.SelectStmt) (string, error) {
 }
 
 // qualify makes a name mean a relation whatever the search path.
-func qualify(r *pg.RangeVar, meant catalog.Name, defaultSchema string) {
+func qualify(r *pg.RangeVar, meant catalog.Name, database, defaultSchema string) {
 	r.Catalogname = ""
-	if cmp.Or(r.Schemaname, defaultSchema) != meant.Schema {
+	if meant.Database != database {
+		r.Catalogname = meant.Database
+	}
+	if r.Catalogname != "" || cmp.Or(r.Schemaname, defaultSchema) != meant.Schema {
 		r.Schemaname = meant.Schema
 	}
 }
@@ -121,6 +138,7 @@ func fixLiteral(literal *pg.A_Const, values []*expr.Const, style *types.Style) e
 // WithRenamed returns a view in which a relation has a new name, and its old one as an alias.
 func (q Query) WithRenamed(view catalog.View, from, to catalog.Name) (_ *catalog.View, err error) {
 	tree := proto.CloneOf(q.tree)
+	position := view.FindSource(from)
 	var (
 		renamed   []*pg.RangeVar
 		qualified []*pg.ColumnRef
@@ -130,8 +148,7 @@ func (q Query) WithRenamed(view catalog.View, from, to catalog.Name) (_ *catalog
 	syntax.EachNode(tree, func(node proto.Message) {
 		switch n := node.(type) {
 		case *pg.RangeVar:
-			if relation := q.Relations[n.Location]; relation != nil && relation.Name().Schema == from.Schema &&
-				relation.Name().Relation == from.Relation {
+			if relation := q.Relations[n.Location]; relation != nil && view.FindSource(relation.Name()) == position {
 				renamed = append(renamed, n)
 			} else {
 				shadowed = shadowed || n.Relname == from.Relation
@@ -139,10 +156,8 @@ func (q Query) WithRenamed(view catalog.View, from, to catalog.Name) (_ *catalog
 		case *pg.Alias:
 			shadowed = shadowed || n.Aliasname == from.Relation
 		case *pg.ColumnRef:
-			if k := len(
-				n.Fields,
-			); k >= 3 && syntax.ConstantText(n.Fields[k-3]) == from.Schema &&
-				syntax.ConstantText(n.Fields[k-2]) == from.Relation {
+			k := len(n.Fields)
+			if k >= 3 && syntax.ConstantText(n.Fields[k-3]) == from.Schema && syntax.ConstantText(n.Fields[k-2]) == from.Relation {
 				qualified = append(qualified, n)
 			}
 		}
@@ -162,7 +177,7 @@ func (q Query) WithRenamed(view catalog.View, from, to catalog.Name) (_ *catalog
 	}
 	view.KeepsMeaning = true
 	view.Sources = slices.Clone(view.Sources)
-	source := &view.Sources[catalog.FindSource(view.Sources, from)]
+	source := &view.Sources[position]
 	source.Schema = to.Schema
 	source.Name = to.Relation
 	view.SQL, err = deparse(tree)

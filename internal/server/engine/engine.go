@@ -29,7 +29,9 @@ import (
 
 // Config is what an Engine is made of. Only Catalog and Memory are required.
 type Config struct {
+	// Catalog is the default database, and Added are the others.
 	Catalog catalog.Catalog
+	Added   []catalog.Catalog
 	Memory  *memory.Pool
 	// Version is the product's own, for version() and server_version.
 	Version string
@@ -45,7 +47,7 @@ type Config struct {
 	// MaxQueries is how many statements may read tables at once; the others queue. The default
 	// follows the cores and the memory, and lets short queries pass.
 	MaxQueries int
-	// Trino, if set, takes the queries that are too large for one machine.
+	// Trino, if set, takes the queries of Catalog that are too large for one machine.
 	Trino *trino.Cluster
 	// Settings replace the defaults that a connection starts with.
 	Settings map[string]string
@@ -55,24 +57,28 @@ type Config struct {
 	Inspect func(plan.Node, *vector.Batch)
 }
 
-// Engine runs statements against one catalog. It is safe for concurrent use.
+// Engine runs statements against some catalogs. It is safe for concurrent use.
 type Engine struct {
-	config      Config
-	started     time.Time
-	defaults    *settings.Settings
-	admission   admission
-	history     *history.History
-	server      statement.Server
-	folders     foreign.Folders
-	reflections reflection.Registry
-	temporary   *temporary.Space
+	config    Config
+	started   time.Time
+	defaults  *settings.Settings
+	admission admission
+	history   *history.History
+	folders   foreign.Folders
+	temporary *temporary.Space
+
+	// catalogs and databases, their names, start with the default one. servers and reflections are keyed by those names.
+	catalogs    []catalog.Catalog
+	databases   []string
+	servers     map[string]*statement.Server
+	reflections reflection.Registries
 
 	mu       sync.Mutex
 	sessions map[int32]*Session
 	lastPID  int32
 }
 
-// New returns an engine. The catalog stays the caller's to close.
+// New returns an engine. The catalogs stay the caller's to close.
 func New(config Config) (*Engine, error) {
 	config.Version = cmp.Or(config.Version, "dev")
 	if config.Log == nil {
@@ -82,26 +88,18 @@ func New(config Config) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Engine{
+	e := &Engine{
 		config:    config,
 		started:   time.Now(),
 		defaults:  defaults,
 		admission: newAdmission(config.MaxQueries, config.Memory.Limit()),
 		history:   history.New(config.Log, config.Memory.Limit()/8),
-		server: statement.Server{
-			Database: config.Catalog.Name(),
-			IsRemote: config.Catalog.IsRemote(),
-			Memory:   config.Memory,
-			TempDir:  config.TempDir,
-			Trino:    config.Trino,
-			Log:      config.Log,
-			Inspect:  config.Inspect,
-		},
-		folders:     foreign.Folders{Served: config.Files, Private: config.Private, Caches: config.Caches},
-		sessions:    map[int32]*Session{},
-		temporary:   temporary.NewSpace(config.Memory, config.TempDir),
-		reflections: reflection.Registry{InOwnSchemas: config.Catalog.HasOwnRights()},
-	}, nil
+		folders:   foreign.Folders{Served: config.Files, Private: config.Private, Caches: config.Caches},
+		sessions:  map[int32]*Session{},
+		temporary: temporary.NewSpace(config.Memory, config.TempDir),
+	}
+	e.addDatabases()
+	return e, nil
 }
 
 // Log returns the server's log.
@@ -174,12 +172,17 @@ func (e *Engine) Totals() history.Totals {
 	return totals
 }
 
-// Advice returns what would speed up the recent queries that a user may see.
-func (e *Engine) Advice(ctx context.Context, viewer string) []advice.Proposal {
+// Advice returns what would speed up the recent queries that a user may see, and that read only one database.
+// An empty name stands for the default one.
+func (e *Engine) Advice(ctx context.Context, viewer, database string) []advice.Proposal {
+	database = cmp.Or(database, e.databases[0])
+	isElsewhere := func(table catalog.Table) bool { return table.Name().In(database).Database != database }
 	var reports []explain.Report
 	for _, q := range e.Queries(viewer) {
 		if q.State == history.Finished && q.Report != nil && q.Command == "SELECT" {
-			reports = append(reports, q.Report())
+			if report := q.Report(); !slices.ContainsFunc(plan.Tables(report.Plan.Root), isElsewhere) {
+				reports = append(reports, report)
+			}
 		}
 	}
 	return advice.For(ctx, reports)

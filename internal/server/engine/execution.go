@@ -18,22 +18,27 @@ import (
 // execution is one statement from binding to its last row. A suspended one outlives later statements.
 type execution = command.Context
 
-// newExecution puts together what a statement works with. This is the one place that stacks the catalog's guards.
+// newExecution puts together what a statement works with.
 func (s *Session) newExecution(text string) *execution {
 	s.begin()
 	account := s.engine.config.Memory.NewAccount(s.settings.MemoryLimit)
-	base := statement.New(statement.Context{
-		Server:      &s.engine.server,
+	return s.equip(statement.New(statement.Context{
+		Server:      s.engine.servers[s.database],
 		Connection:  (*connection)(s),
 		User:        s.login.User,
 		Database:    s.login.Database,
-		Rights:      &access.Rights{User: s.user, ReadOnly: s.settings.ReadOnly},
+		Connected:   s.database,
+		Rights:      &access.Rights{User: s.rights[s.database], ReadOnly: s.settings.ReadOnly},
 		Settings:    s.settings,
 		System:      s.tx,
 		Memory:      account,
 		Entry:       &history.Entry{PID: s.pid, User: s.login.User, Text: text, Command: "SELECT", Started: time.Now(), Memory: account},
 		IsScheduled: s.scheduled,
-	}, s.block.started)
+	}, s.block.started))
+}
+
+// equip gives a statement its Tx and its services. This is the one place that stacks the catalog's guards.
+func (s *Session) equip(base *statement.Context) *execution {
 	x := &execution{
 		Context:     base,
 		Reflections: s.engine.reflections.For(base),
@@ -43,7 +48,7 @@ func (s *Session) newExecution(text string) *execution {
 		Client:      s.login.Client,
 	}
 	x.Queries = query.Planner{Statement: base, Reflections: x.Reflections}
-	tx := x.Rights.Guard(s.tx)
+	tx := x.Rights.Guard(base.System)
 	tx = x.Constraints.Watch(tx)
 	tx = x.Folders.Present(base, tx)
 	x.Tx = x.Reflections.Guard(tx)
@@ -67,7 +72,7 @@ func (s *Session) checkAside(ctx context.Context, work func(*constraint.Enforcer
 	x := s.newExecution("")
 	defer x.Memory.Close()
 	x.Enter(ctx)
-	return work(x.Constraints)
+	return work(s.atChanges(x).Constraints)
 }
 
 // connection is a Session as a statement.Connection.

@@ -136,7 +136,7 @@ func writesRows(node *pg.Node) bool {
 func (s *Session) explainPlan(ctx context.Context, x *execution, node *pg.Node, analyze bool) (report explain.Report, _ error) {
 	started := time.Now()
 	err := s.startQuery(ctx, func() (err error) {
-		report.Plan, err = command.Plan(ctx, x, node)
+		report.Plan, err = command.Plan(ctx, s.atTarget(x, node), node)
 		return err
 	})
 	planning := time.Since(started)

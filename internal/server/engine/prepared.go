@@ -112,10 +112,10 @@ func (s *Session) describe(ctx context.Context, x *execution, b *binder.Binder, 
 		if err != nil {
 			return nil, err
 		}
-		return query.Columns(bound), nil
+		return query.Columns(x.Context, bound), nil
 	case *pg.InsertStmt, *pg.UpdateStmt, *pg.DeleteStmt:
 		s.refreshNames()
-		err = command.BindWrite(ctx, x, b, n)
+		err = command.BindWrite(ctx, s.atTarget(x, node), b, n)
 	case *pg.CreateTableAsStmt:
 		_, err = s.describe(ctx, x, b, n.Query)
 	case *pg.DeclareCursorStmt:

@@ -58,6 +58,8 @@ func (s *Session) runChange(ctx context.Context, x *execution, c command.Command
 // attempt runs a change once, on a new snapshot.
 func (s *Session) attempt(ctx context.Context, x *execution, c *change) error {
 	x.Parameters = c.parameters
+	x = s.atTarget(x, c.node)
+	s.lockIfSecond(x)
 	x.Rights.Command = c.command.Name
 	x.Rights.ReadOnly = s.settings.ReadOnly
 	// Catching up would gain an INSERT of constants nothing, and cost a batch of them much.
@@ -103,7 +105,7 @@ func (s *Session) commitChanges(ctx context.Context, x *execution) error {
 	for {
 		err := s.runDeferredChecks(ctx, x)
 		if err == nil {
-			err = s.dependents.RefuseNew(ctx, s.tx)
+			err = s.dependents.RefuseNew(ctx, s.atChanges(x).System)
 		}
 		if err == nil {
 			err = s.awaitTurn(ctx)
@@ -129,7 +131,7 @@ func (s *Session) runDeferredChecks(ctx context.Context, x *execution) error {
 	if err := s.takeSnapshot(ctx); err != nil {
 		return err
 	}
-	return x.Constraints.RunDeferred(ctx)
+	return s.atChanges(x).Constraints.RunDeferred(ctx)
 }
 
 // awaitTurn is the one wait that lock_timeout bounds.

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"sync"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
@@ -15,13 +16,26 @@ import (
 
 // RefreshOnSchedule refreshes the Reflections that have refresh_every, until ctx ends.
 func (e *Engine) RefreshOnSchedule(ctx context.Context) {
-	schedule := reflection.Schedule{Catalog: e.config.Catalog, Registry: &e.reflections, Log: e.config.Log, User: e.User, Refresh: e.refreshAs}
-	schedule.Run(ctx)
+	var schedules sync.WaitGroup
+	for _, c := range e.catalogs {
+		schedule := reflection.Schedule{
+			Catalog:  c,
+			Registry: e.reflections[c.Name()],
+			Log:      e.config.Log,
+			User:     func(name string) (access.User, bool) { return e.userIn(c.Name(), name) },
+			Refresh: func(ctx context.Context, name catalog.Name, owner string, rights access.User) {
+				e.refreshAs(ctx, name.In(c.Name()), owner, rights)
+			},
+		}
+		schedules.Go(func() { schedule.Run(ctx) })
+	}
+	schedules.Wait()
 }
 
 // refreshAs runs a scheduled refresh in a session of its own. The log has the outcome.
 func (e *Engine) refreshAs(ctx context.Context, name catalog.Name, owner string, rights access.User) {
-	s, err := e.connectWith(Login{User: owner, Settings: map[string]string{"application_name": "scheduled refresh"}}, rights)
+	login := Login{User: owner, Settings: map[string]string{"application_name": "scheduled refresh"}}
+	s, err := e.connectWith(login, name.Database, map[string]access.User{name.Database: rights})
 	if err != nil {
 		e.config.Log.Error().Err(err).Stringer("reflection", name).Msg("its owner cannot connect")
 		return

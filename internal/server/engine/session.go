@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"encoding/binary"
 	"net"
-	"slices"
 	"sync"
 	"time"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/pggateway/pggateway/internal/request/access"
 	"github.com/pggateway/pggateway/internal/request/command"
 	"github.com/pggateway/pggateway/internal/request/constraint"
+	"github.com/pggateway/pggateway/internal/request/databases"
 	"github.com/pggateway/pggateway/internal/request/query"
 	"github.com/pggateway/pggateway/internal/request/settings"
 	"github.com/pggateway/pggateway/internal/request/temporary"
@@ -29,7 +29,7 @@ type Client interface {
 // Login is what a client says as it connects. The caller has authenticated the user.
 type Login struct {
 	User string
-	// Database may be empty for the engine's own.
+	// Database may be empty for the default one.
 	Database string
 	Settings map[string]string
 	Address  net.Addr
@@ -39,16 +39,19 @@ type Login struct {
 
 // Session is one connection's state. Only Terminate and Life are safe for concurrent use.
 type Session struct {
-	engine      *Engine
-	login       Login
-	user        access.User
+	engine *Engine
+	login  Login
+	// database is the one that the session is connected to, and rights has the user's in each.
+	database    string
+	rights      map[string]access.User
 	pid, secret int32
 	connected   time.Time
 	// scheduled marks a session in which the server refreshes a Reflection by itself.
 	scheduled bool
 
-	// tx is the catalog with the temporary tables, and with no rights applied. Each statement guards it for itself.
+	// tx is its database with the temporary tables, and with no rights applied. Each statement guards it for itself.
 	tx         *temporary.Schema
+	catalogs   *databases.Transactions
 	block      transaction
 	deadline   transactionDeadline
 	checks     constraint.Pending
@@ -87,33 +90,38 @@ var (
 
 // Connect opens a session, which the caller must Close.
 func (e *Engine) Connect(login Login) (*Session, error) {
-	own := e.config.Catalog.Name()
-	if !slices.Contains([]string{"", own, "postgres", login.User}, login.Database) {
-		return nil, pgerr.New(pgerr.InvalidCatalogName, `database "%s" does not exist`, login.Database).
-			WithHint(`This server's database is "%s".`, own)
+	database, err := e.databaseFor(login)
+	if err != nil {
+		return nil, err
 	}
-	user, known := e.User(login.User)
-	if !known {
-		return nil, access.ErrUnknownRole(login.User)
+	rights := map[string]access.User{}
+	for _, name := range e.databases {
+		var known bool
+		rights[name], known = e.userIn(name, login.User)
+		if !known {
+			return nil, access.ErrUnknownRole(login.User)
+		}
 	}
-	return e.connectWith(login, user)
+	return e.connectWith(login, database, rights)
 }
 
-// connectWith opens a session that has the given rights.
-func (e *Engine) connectWith(login Login, user access.User) (*Session, error) {
-	initial, err := e.defaults.ForLogin(login.User, user.Admin, login.Settings)
+// connectWith opens a session that has the given rights in each database.
+func (e *Engine) connectWith(login Login, database string, rights map[string]access.User) (*Session, error) {
+	initial, err := e.defaults.ForLogin(login.User, rights[database].Admin, login.Settings)
 	if err != nil {
 		return nil, err
 	}
 	var secret [4]byte
 	_, _ = rand.Read(secret[:]) // It never fails.
 	s := &Session{
-		engine: e, login: login, user: user, secret: int32(binary.BigEndian.Uint32(secret[:])), connected: time.Now(),
+		engine: e, login: login, database: database, rights: rights,
+		secret: int32(binary.BigEndian.Uint32(secret[:])), connected: time.Now(),
 		settings: initial, sessionSettings: initial, initial: initial,
 		prepared: map[string]*Prepared{}, portals: map[string]*Portal{},
 	}
 	s.life, s.end = context.WithCancelCause(context.Background())
-	s.tx = temporary.New(e.config.Catalog.Begin(), e.temporary)
+	s.catalogs = databases.Begin(e.catalogs)
+	s.tx = temporary.New(s.catalogs.In(database), e.temporary)
 	s.checks.Aside = s.checkAside
 	s.publishIdle()
 	e.register(s)

@@ -13,6 +13,7 @@ import (
 	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/data/pgcatalog"
 	"github.com/pggateway/pggateway/internal/planning/binder"
+	"github.com/pggateway/pggateway/internal/request/access"
 	"github.com/pggateway/pggateway/internal/request/reflection"
 	"github.com/pggateway/pggateway/internal/request/settings"
 	"github.com/pggateway/pggateway/internal/request/statement"
@@ -39,7 +40,8 @@ func (v *systemView) ParseType(name string) (types.Type, error) { return binder.
 func (v *systemView) Identity() pgcatalog.Identity {
 	s := v.session
 	return pgcatalog.Identity{
-		Database:    s.engine.config.Catalog.Name(),
+		Database:    v.statement.Server.Database,
+		Databases:   s.engine.databases,
 		User:        s.login.User,
 		Version:     v.statement.Settings.Get("server_version"),
 		PID:         s.pid,
@@ -57,7 +59,7 @@ func (v *systemView) SearchPath(implicit bool) ([]string, error) {
 }
 
 func (v *systemView) Find(name catalog.Name) (catalog.Relation, error) {
-	relation, err := v.statement.Lookup(catalog.Describing(v.Context()), name, nil)
+	relation, err := v.statement.Lookup(catalog.Describing(v.Context()), name.In(catalog.SameDatabase), nil)
 	if err != nil {
 		return nil, err
 	}
@@ -73,8 +75,7 @@ func (v *systemView) Reflections() (map[catalog.Name]string, error) {
 }
 
 func (v *systemView) ReadsSources(role string, name catalog.Name) (bool, error) {
-	user, _ := v.session.engine.User(role)
-	return v.reflections().ReadsSources(v.Context(), user, name)
+	return v.reflections().ReadsSources(v.Context(), v.rightsOf(role), name)
 }
 
 func (v *systemView) Roles() (roles []pgcatalog.Role) {
@@ -91,8 +92,13 @@ func (v *systemView) Roles() (roles []pgcatalog.Role) {
 	return roles
 }
 
+func (v *systemView) rightsOf(role string) access.User {
+	user, _ := v.session.engine.userIn(v.statement.Server.Database, role)
+	return user
+}
+
 func (v *systemView) Allowed(role, schema string, write bool) bool {
-	user, _ := v.session.engine.User(role)
+	user := v.rightsOf(role)
 	if catalog.IsSystemSchema(schema) {
 		return !write
 	}
@@ -127,5 +133,5 @@ func (v *systemView) Signal(pid int32, terminate bool) (bool, error) {
 }
 
 func (s *Session) oversees(other *Session) bool {
-	return s.user.Admin || s.login.User == other.login.User
+	return s.rights[s.database].Admin || s.login.User == other.login.User
 }

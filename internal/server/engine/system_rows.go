@@ -36,7 +36,7 @@ const (
 )
 
 func (v *systemView) adviceRows(ctx context.Context) (rows []pgcatalog.Row, _ error) {
-	for _, p := range v.session.engine.Advice(ctx, v.session.login.User) {
+	for _, p := range v.session.engine.Advice(ctx, v.session.login.User, v.statement.Server.Database) {
 		rows = append(rows, pgcatalog.Row{
 			"kind": p.Kind, "schema": p.Table.Schema, "name": p.Table.Relation, "reason": p.Reason,
 			"queries": p.Queries, "estimated_saving_ms": float64(p.Saving.Microseconds()) / 1000, "sql": p.SQL,
@@ -48,17 +48,13 @@ func (v *systemView) adviceRows(ctx context.Context) (rows []pgcatalog.Row, _ er
 func (v *systemView) queryRows(context.Context) (rows []pgcatalog.Row, _ error) {
 	for _, q := range v.session.engine.Queries(v.session.login.User) {
 		row := pgcatalog.Row{
-			"id":         q.ID,
-			"pid":        q.PID,
-			"username":   q.User,
-			"state":      string(q.State),
-			"started_at": q.Started,
-			"query":      q.Text,
-			"duration_ms": float64(
-				q.Duration.Round(time.Microsecond),
-			) / float64(
-				time.Millisecond,
-			),
+			"id":                q.ID,
+			"pid":               q.PID,
+			"username":          q.User,
+			"state":             string(q.State),
+			"started_at":        q.Started,
+			"query":             q.Text,
+			"duration_ms":       float64(q.Duration.Round(time.Microsecond)) / float64(time.Millisecond),
 			"rows":              q.Rows,
 			"peak_memory_bytes": q.PeakMemory,
 		}
@@ -132,10 +128,16 @@ func (s *Session) activityRow(visible bool) pgcatalog.Row {
 	s.mu.Lock()
 	a := s.activity
 	s.mu.Unlock()
-	database := s.engine.config.Catalog.Name()
 	row := pgcatalog.Row{
-		"datid": pgcatalog.ObjectOID("database", database), "datname": database, "pid": s.pid, "usesysid": pgcatalog.RoleOID(s.login.User),
-		"usename": s.login.User, "application_name": a.application, "query": "<insufficient privilege>",
+		"datid":   pgcatalog.ObjectOID("database", s.database),
+		"datname": s.database,
+		"pid":     s.pid,
+		"usesysid": pgcatalog.RoleOID(
+			s.login.User,
+		),
+		"usename":          s.login.User,
+		"application_name": a.application,
+		"query":            "<insufficient privilege>",
 	}
 	if visible {
 		maps.Copy(row, pgcatalog.ClientRow(s.login.Address))

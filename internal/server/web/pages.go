@@ -52,7 +52,7 @@ func (s site) list(w http.ResponseWriter, r *http.Request, viewer string) {
 		"Queries": queries,
 		"All":     all,
 		"Live":    slices.ContainsFunc(queries, isLive),
-		"Advice":  s.engine.Advice(r.Context(), viewer),
+		"Advice":  s.engine.Advice(r.Context(), viewer, ""),
 	})
 }
 
