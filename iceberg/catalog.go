@@ -136,6 +136,9 @@ func (c *Catalog) connect(ctx context.Context) (err error) {
 	return err
 }
 
+// NewStore returns what reaches the object stores that some properties configure, for files that are not in a table.
+func NewStore(properties map[string]string) storage.Store { return metastore.NewStore(properties) }
+
 // Name implements catalog.Catalog.
 func (c *Catalog) Name() string { return c.options.Name }
 

@@ -58,7 +58,7 @@ func (c *config) addStorageFlags(f *pflag.FlagSet) {
 	f.StringVar(&c.catalog, "catalog", "", "an existing catalog's `URI`: http(s):// (REST), postgres:// (SQL) or glue://")
 	f.StringVar(&c.name, "catalog-name", iceberg.DefaultName, "the database's `NAME`, which is also the catalog's in a SQL catalog")
 	f.StringArrayVar(&c.attach, "attach", nil, "also serve, read-only, each table at `DIR`/namespace/table (repeatable)")
-	f.StringArrayVar(&c.files, "files", nil, "a `DIR` in which foreign tables may read files (repeatable)")
+	f.StringArrayVar(&c.files, "files", nil, "a `DIR`, or a URI such as s3://bucket/path, in which foreign tables may read files (repeatable)")
 	f.StringVar(&c.memoryLimit, "memory-limit", "", "the `SIZE` of the whole process, such as 2GB (default 70% of the machine or cgroup)")
 	f.StringVar(&c.tempDir, "temp-dir", "", "the `DIR` that queries and writes spill to (default the system's)")
 	f.StringVar(&c.cacheDir, "cache-dir", "", "the `DIR` that caches files of object stores (default pggateway in the user's cache folder)")
@@ -127,7 +127,7 @@ func (c *config) load(cmd *cobra.Command, environment []string) error {
 			key := words.Replace(strings.ToLower(key))
 			values := []string{value}
 			if key == "attach" || key == "files" {
-				values = filepath.SplitList(value)
+				values = splitFolders(value)
 			}
 			if err := set(key, values...); err != nil {
 				return fmt.Errorf("%s: %w", name, err)
@@ -144,6 +144,18 @@ func (c *config) load(cmd *cobra.Command, environment []string) error {
 	}
 	maps.Copy(c.Properties, properties)
 	return cmp.Or(checkPropertyNames(c.Properties), c.checkCatalogs())
+}
+
+// splitFolders splits a list at each colon but that of a URI's scheme.
+func splitFolders(list string) (folders []string) {
+	for _, part := range filepath.SplitList(list) {
+		if strings.HasPrefix(part, "//") && folders != nil {
+			folders[len(folders)-1] += ":" + part
+		} else {
+			folders = append(folders, part)
+		}
+	}
+	return folders
 }
 
 // isForeignVariable reports whether a PGGATEWAY_ variable is not a setting: it belongs to the tests, or Kubernetes set

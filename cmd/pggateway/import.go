@@ -14,7 +14,9 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 
+	"github.com/pggateway/pggateway/iceberg"
 	"github.com/pggateway/pggateway/internal/base/pgerr"
+	"github.com/pggateway/pggateway/internal/base/storage"
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/data/catalog"
@@ -28,6 +30,7 @@ import (
 type importFlags struct {
 	table, partitionBy, sortBy string
 	properties, types          []string
+	replace                    bool
 }
 
 func importCommand() *cobra.Command {
@@ -36,7 +39,7 @@ func importCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "import --table SCHEMA.TABLE FILE...",
 		Short:   "Create or append to a table from Parquet, Arrow, CSV or JSON Lines, in one commit",
-		Long:    "Create or append to a table from Parquet, Arrow, CSV or JSON Lines, in one commit.\nA FILE may be a folder, or - for standard input.",
+		Long:    "Create or append to a table from Parquet, Arrow, CSV or JSON Lines, in one commit.\nA FILE may be a folder, a pattern, a URI such as s3://bucket/path, or - for standard input.",
 		Example: "  pggateway import --warehouse ./warehouse --table air.flights --partition-by 'day(date)' --sort-by date flights.parquet",
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			if err := c.load(cmd, os.Environ()); err != nil {
@@ -55,6 +58,7 @@ func importCommand() *cobra.Command {
 	f.StringVar(&flags.sortBy, "sort-by", "", "a new table's sort order, such as 'ts DESC, id'")
 	f.StringArrayVar(&flags.properties, "property", nil, "a table property, as `KEY=VALUE` (repeatable)")
 	f.StringArrayVar(&flags.types, "type", nil, "a column's type, as `COLUMN=TYPE`, such as 'price=numeric(12,2)' (repeatable)")
+	f.BoolVar(&flags.replace, "replace", false, "replace the rows of a table that exists, in the same commit")
 	for _, option := range files.OptionDocs {
 		f.String(flagFor(option[0]), "", option[1])
 	}
@@ -71,6 +75,7 @@ func (f *importFlags) run(cmd *cobra.Command, c *config, paths []string) error {
 		return err
 	}
 	set := &files.Set{Notice: func(format string, args ...any) { report(cmd.ErrOrStderr(), "NOTICE", fmt.Errorf(format, args...)) }}
+	set.Store = iceberg.NewStore(c.Properties)
 	if set.Types, err = f.statedTypes(); err != nil {
 		return err
 	}
@@ -89,15 +94,16 @@ func (f *importFlags) run(cmd *cobra.Command, c *config, paths []string) error {
 			}
 			defer func() { _ = os.Remove(path) }() // it is in the temporary folder
 		}
-		if err := set.Add(path, files.Search{}); err != nil {
+		if err := set.Add(cmd.Context(), path, files.Search{}); err != nil {
 			return err
 		}
 	}
 	return c.with(cmd.Context(), func(l *lakehouse) error {
 		started := time.Now()
+		set.Caches = storage.Caches{Metadata: l.caches.Metadata, Data: l.caches.Data}
 		bar := newProgressBar(cmd.ErrOrStderr(), 2*set.Bytes())
 		set.Progress = func(bytes int64) { _ = bar.Add64(bytes) } // a bar that cannot be drawn stops nothing
-		rows, err := l.importFiles(cmd.Context(), set, definition)
+		rows, err := l.importFiles(cmd.Context(), set, definition, f.replace)
 		_ = bar.Clear()
 		if err == nil {
 			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Imported %d rows into %s in %.1f s.\n", rows, definition.Name, time.Since(started).Seconds())
@@ -188,7 +194,12 @@ func (f *importFlags) definition() (d catalog.TableDefinition, _ error) {
 }
 
 // importFiles loads the files in one commit. If another import creates the table first, it starts again as an append.
-func (l *lakehouse) importFiles(ctx context.Context, set *files.Set, definition catalog.TableDefinition) (rows int64, err error) {
+func (l *lakehouse) importFiles(
+	ctx context.Context,
+	set *files.Set,
+	definition catalog.TableDefinition,
+	replace bool,
+) (rows int64, err error) {
 	e, err := l.newEngine(nil, nil)
 	if err != nil {
 		return 0, err
@@ -203,7 +214,7 @@ func (l *lakehouse) importFiles(ctx context.Context, set *files.Set, definition 
 	err = session.Change(ctx, "import", func(ctx context.Context, tx catalog.Transaction) error {
 		undo := tx.Savepoint()
 		return set.Load(ctx, func() (err error) {
-			rows, err = l.stageImport(ctx, tx, set, definition)
+			rows, err = l.stageImport(ctx, tx, set, definition, replace)
 			return err
 		}, func() { undo(ctx) })
 	})
@@ -215,8 +226,9 @@ func (l *lakehouse) stageImport(
 	tx catalog.Transaction,
 	set *files.Set,
 	definition catalog.TableDefinition,
+	replace bool,
 ) (rows int64, err error) {
-	options := catalog.WriteOptions{Resources: l.resources()}
+	options := catalog.WriteOptions{Resources: l.resources(), Truncate: replace, Replace: replace}
 	defer options.Memory.Close()
 	set.Memory, set.Threads = options.Memory, options.Threads
 	table, err := importTarget(ctx, tx, set, definition)

@@ -49,7 +49,9 @@ func (c *config) open(ctx context.Context) (l *lakehouse, err error) {
 		}
 	}
 	for i, folder := range c.files {
-		if _, err = os.ReadDir(folder); err == nil {
+		if storage.IsRemote(folder) {
+			c.files[i] = storage.Normalize(folder)
+		} else if _, err = os.ReadDir(folder); err == nil {
 			c.files[i], err = filepath.Abs(folder)
 		}
 		if err != nil {
@@ -97,7 +99,7 @@ func (l *lakehouse) newEngine(users map[string]access.User, log *zerolog.Logger)
 		added = append(added, opened)
 	}
 	return engine.New(engine.Config{Catalog: l.Catalog, Added: added, Memory: l.memory, Version: productVersion(), TempDir: c.tempDir,
-		Files: c.files, Private: c.privatePaths(), Caches: l.caches,
+		Files: c.files, Store: iceberg.NewStore(c.Properties), Private: c.privatePaths(), Caches: l.caches,
 		Users: users, MaxQueries: c.maxQueries, Trino: l.trino, Settings: c.Settings, Log: log})
 }
 

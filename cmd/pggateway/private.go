@@ -55,7 +55,7 @@ func (c *config) privatePaths() []string {
 			paths = append(paths, parent)
 		}
 	}
-	return slices.DeleteFunc(paths, func(path string) bool { return path == "" || storage.IsRemote(storage.Normalize(path)) })
+	return slices.DeleteFunc(paths, func(path string) bool { return path == "" })
 }
 
 // checkKeyAccess refuses a private key that others can read. As in PostgreSQL, one that root owns may be read by its group.

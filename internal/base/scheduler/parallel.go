@@ -6,6 +6,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 )
 
@@ -77,6 +79,25 @@ func Each(ctx context.Context, n, tasks int, work func(ctx context.Context, work
 		}
 		return nil
 	})
+}
+
+// MostAtOnce is how many loads AllAtOnce has on their way.
+const MostAtOnce = 32
+
+// AllAtOnce loads some items ahead of their use, where each load mostly waits for a server. It reports no failure, not even
+// a panic: whoever uses the item meets it again, in its proper order.
+func AllAtOnce[T any](items []T, load func(T)) {
+	var loads errgroup.Group
+	loads.SetLimit(MostAtOnce)
+	for _, item := range items {
+		loads.Go(func() error {
+			return Protect(func() error {
+				load(item)
+				return nil
+			})
+		})
+	}
+	_ = loads.Wait()
 }
 
 // Abandonable runs work that looks at ctx only between long steps, and returns as soon as ctx ends.

@@ -67,6 +67,9 @@ func NewCache(pool *memory.Pool, limit int64) *Cache {
 // Used returns the bytes held.
 func (c *Cache) Used() int64 { return c.used.Load() }
 
+// Room returns how many bytes the cache could hold now, with the memory that queries leave it.
+func (c *Cache) Room() int64 { return min(c.limit, c.Used()+c.pool.Limit()-c.pool.Used()) }
+
 func (c *Cache) shard(key *Key) *shard {
 	spread := key.Part[0]*31 + key.Part[1]*7 + key.Part[2]
 	return &c.shards[(maphash.String(c.seed, key.File)+uint64(spread))%cacheShards]

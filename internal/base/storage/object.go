@@ -7,7 +7,6 @@ import (
 	"io"
 	"io/fs"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/aws/smithy-go"
@@ -58,6 +57,7 @@ func (s Store) readObjectRange(ctx context.Context, location string, offset, len
 	}
 	announceRequest(ctx)
 	return bucket.hedger.read(ctx, func(ctx context.Context, isHedge bool) (data []byte, err error) {
+		var isReplaced bool
 		err = bucket.get(ctx, key, offset, length, func(body *blob.Reader) error {
 			switch {
 			case length < 0:
@@ -68,8 +68,12 @@ func (s Store) readObjectRange(ctx context.Context, location string, offset, len
 				data = p
 			}
 			_, err := io.ReadFull(body, data)
+			isReplaced = s.listed != nil && !s.listed.describes(body)
 			return err
 		})
+		if isReplaced {
+			return nil, errReplaced
+		}
 		return data, err
 	})
 }
@@ -163,33 +167,6 @@ func (s Store) removeObject(ctx context.Context, location string) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	return patiently(cancel, func() error { return bucket.Delete(ctx, key) })
-}
-
-func (s Store) listObjects(ctx context.Context, folder string) ([]Info, error) {
-	folder = strings.TrimSuffix(folder, "/") + "/"
-	bucket, prefix, err := s.bucket(ctx, folder)
-	if err != nil {
-		return nil, err
-	}
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	var files []Info
-	for objects := bucket.List(&blob.ListOptions{Prefix: prefix}); ; {
-		var object *blob.ListObject
-		err := patiently(cancel, func() (err error) {
-			object, err = objects.Next(ctx)
-			return err
-		})
-		if errors.Is(err, io.EOF) {
-			return files, nil
-		}
-		if err != nil {
-			return nil, err
-		}
-		if !strings.HasSuffix(object.Key, "/") {
-			files = append(files, Info{Location: folder + object.Key[len(prefix):], Size: object.Size, Modified: object.ModTime})
-		}
-	}
 }
 
 // objectError tells a missing file and a refusal from other failures.

@@ -22,6 +22,8 @@ type Store struct {
 	// disk and scope are set by Caching.
 	disk  *Disk
 	scope string
+	// listed is set in the store of a File that OpenListed gave.
+	listed *Info
 }
 
 // Info describes a stored file.
@@ -29,6 +31,8 @@ type Info struct {
 	Location string
 	Size     int64
 	Modified time.Time
+	// Tag is an object's ETag, or else its checksum. It may be empty.
+	Tag string
 }
 
 // Writer is a file being written. It must be closed or aborted.
@@ -113,7 +117,7 @@ func (s Store) List(ctx context.Context, folder string) (files []Info, err error
 	if path, ok := LocalPath(folder); ok {
 		files, err = listLocal(path)
 	} else {
-		files, err = s.listObjects(ctx, folder)
+		files, err = s.listObjects(ctx, strings.TrimSuffix(folder, "/")+"/")
 	}
 	return files, describe(err, "list", folder)
 }

@@ -3,7 +3,6 @@ package files
 import (
 	"context"
 	"io"
-	"os"
 	"slices"
 
 	"github.com/pggateway/pggateway/internal/base/memory"
@@ -14,23 +13,23 @@ import (
 var arrowExtensions = []string{".arrow", ".arrows", ".feather", ".ipc"}
 
 // isArrow goes by the stated format, and otherwise by the file's name or first bytes.
-func (s *Set) isArrow(f *file) bool {
+func (s *Set) isArrow(ctx context.Context, f *file) bool {
 	if s.Options.Format != "" {
 		return s.Options.Format == formatArrow
 	}
 	return slices.Contains(arrowExtensions, extension(f.path)) ||
-		f.startsWith(arrowformat.FileMagic+"\x00\x00") || f.startsWith(arrowformat.StreamMagic)
+		f.mayHideFormat() && (f.startsWith(ctx, arrowformat.FileMagic+"\x00\x00") || f.startsWith(ctx, arrowformat.StreamMagic))
 }
 
 // openArrowFile opens a file that holds a stream, or is in the file format. The caller closes both results.
-func openArrowFile(f *file, account *memory.Account, progress func(int64)) (*arrowformat.Reader, io.Closer, error) {
-	handle, err := os.Open(f.path)
+func openArrowFile(ctx context.Context, f *file, account *memory.Account, progress func(int64)) (*arrowformat.Reader, io.Closer, error) {
+	handle, err := f.openContents(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
 	contents := counted{handle, progress}
 	var rows *arrowformat.Reader
-	if f.startsWith(arrowformat.FileMagic) {
+	if f.startsWith(ctx, arrowformat.FileMagic) {
 		rows, err = arrowformat.OpenFile(contents, f.size, account)
 	} else {
 		rows, err = arrowformat.OpenStream(io.NewSectionReader(contents, 0, f.size), account)
@@ -56,9 +55,9 @@ func (c counted) ReadAt(p []byte, offset int64) (int, error) {
 }
 
 // surveyArrow reads only the schema, which takes nothing from an account. It guesses the rows from the file's size.
-func surveyArrow(v *survey) error {
+func surveyArrow(ctx context.Context, v *survey) error {
 	const schemaBodyBytes, usualValueBytes = 1 << 10, 8
-	rows, handle, err := openArrowFile(v.file, memory.NewPool(schemaBodyBytes).NewAccount(0), nil)
+	rows, handle, err := openArrowFile(ctx, v.file, memory.NewPool(schemaBodyBytes).NewAccount(0), nil)
 	if err != nil {
 		return err
 	}
@@ -77,8 +76,8 @@ type arrowReader struct {
 	stored vector.Batch
 }
 
-func (s *Set) openArrow(b *binding, account *memory.Account) (*arrowReader, error) {
-	rows, handle, err := openArrowFile(b.file, account, s.Progress)
+func (s *Set) openArrow(ctx context.Context, b *binding, account *memory.Account) (*arrowReader, error) {
+	rows, handle, err := openArrowFile(ctx, b.file, account, s.Progress)
 	if err != nil {
 		return nil, b.fail(err)
 	}
@@ -149,7 +148,7 @@ func (r *arrowReader) drain(ctx context.Context, consume func(*vector.Batch) err
 }
 
 func (s *Set) readArrow(ctx context.Context, b *binding, consume func(*vector.Batch) error) error {
-	r, err := s.openArrow(b, s.Memory)
+	r, err := s.openArrow(ctx, b, s.Memory)
 	if err != nil {
 		return err
 	}

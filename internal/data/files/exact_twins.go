@@ -19,15 +19,13 @@ func isInNanos(field *parquet.Field) bool { return field.Nanos }
 // read is skipped here, and reported by the scan.
 func (t *Table) addTwins(ctx context.Context) {
 	hasTimestamp := slices.ContainsFunc(t.columns, func(c catalog.Column) bool { return c.Type.Contains(types.Type.IsTimestamp) })
-	if !hasTimestamp {
+	if !hasTimestamp || t.set.Len() == 0 || !t.set.isParquet(ctx, t.set.files[0]) {
 		return
 	}
+	t.set.surveyAhead(ctx, t.set.files)
 	for _, f := range t.set.files {
-		if !t.set.isParquet(f) {
-			return
-		}
 		v, err := t.set.survey(ctx, f)
-		if err != nil {
+		if err != nil || v.format != formatParquet {
 			continue
 		}
 		for i, column := range t.Definition.ViewColumns {

@@ -24,7 +24,7 @@ func FuzzText(f *testing.F) {
 	path := filepath.Join(f.TempDir(), "data")
 	f.Fuzz(func(t *testing.T, data []byte) {
 		var set Set
-		if err := cmp.Or(os.WriteFile(path, data, 0o666), set.Add(path, Search{})); err != nil {
+		if err := cmp.Or(os.WriteFile(path, data, 0o666), set.Add(t.Context(), path, Search{})); err != nil {
 			t.Fatal(err)
 		}
 		columns, err := set.Columns(context.Background())

@@ -42,7 +42,7 @@ func (s *Set) Load(ctx context.Context, load func() error, undo func()) error {
 }
 
 func (s *Set) loadFromSamples(ctx context.Context, sampleBytes int64, load func() error, undo func()) error {
-	if s.inferred != nil || !s.isWorthGuessing(sampleBytes) {
+	if s.inferred != nil || !s.isWorthGuessing(ctx, sampleBytes) {
 		return load()
 	}
 	for wasted := int64(0); ; {
@@ -71,9 +71,9 @@ func hasSample(surveys []*survey) bool {
 }
 
 // isWorthGuessing reports whether all the files are text, and the samples leave out most of it.
-func (s *Set) isWorthGuessing(sampleBytes int64) bool {
+func (s *Set) isWorthGuessing(ctx context.Context, sampleBytes int64) bool {
 	return s.Bytes() > 2*sampleBytes*int64(len(s.files)) &&
-		!slices.ContainsFunc(s.files, func(f *file) bool { return s.isParquet(f) || s.isArrow(f) })
+		!slices.ContainsFunc(s.files, func(f *file) bool { return s.isParquet(ctx, f) || s.isArrow(ctx, f) })
 }
 
 // try runs load under a guess. Its progress counts each byte twice, as two passes would, and is taken back if it fails.

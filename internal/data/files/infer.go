@@ -32,12 +32,22 @@ func (s *Set) infer(ctx context.Context) (*inference, error) {
 		return s.inferred, nil
 	}
 	surveys := make([]*survey, len(s.files))
-	err := scheduler.Each(ctx, s.threads(), len(s.files), func(ctx context.Context, _, i int) (err error) {
-		surveys[i], err = s.survey(ctx, s.files[i])
-		return err
-	})
-	if err != nil {
-		return nil, err
+	// Local files need no rounds, in each of which the workers wait for the slowest.
+	round := len(s.files)
+	if s.hasObjects() {
+		round = scheduler.MostAtOnce
+	}
+	for first := 0; first < len(s.files); first += round {
+		files := s.files[first:min(first+round, len(s.files))]
+		s.fetchAhead(ctx, files)
+		s.surveyAhead(ctx, files)
+		err := scheduler.Each(ctx, s.threads(), len(files), func(ctx context.Context, _, i int) (err error) {
+			surveys[first+i], err = s.survey(ctx, files[i])
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
 	}
 	s.adopt(surveys)
 	return s.inferred, nil

@@ -17,7 +17,7 @@ var errNanos = pgerr.New(pgerr.DatetimeFieldOverflow, "the value has nanoseconds
 // refuseLostNanos fails if some fields of a Parquet file have nanoseconds in a time of day or inside a nested value,
 // which are read in microseconds.
 func (b *binding) refuseLostNanos(ctx context.Context, checked []parquet.Field) error {
-	file := &scan.File{Storage: b.handle(), Footer: b.footer}
+	file := &scan.File{Storage: b.handle(ctx), Footer: b.footer}
 	var fields []*parquet.Field
 	for _, stored := range checked {
 		if field := stored.AsVerbatim(); !field.Type.IsTimestamp() && markNanos(&field) {

@@ -12,7 +12,7 @@ import (
 )
 
 func (s *Set) surveyParquet(ctx context.Context, v *survey) (err error) {
-	handle := v.handle()
+	handle := v.handle(ctx)
 	defer handle.Close()
 	if v.footer, err = parquet.ReadFooter(ctx, nil, &handle, v.size, v.identity()); err != nil {
 		return err
@@ -97,7 +97,7 @@ func (s *Set) readParquet(ctx context.Context, b *binding, consume func(*vector.
 	if err := b.refuseLostNanos(ctx, b.fields); err != nil {
 		return b.fail(err)
 	}
-	file := &scan.File{Storage: b.handle(), Footer: b.footer, Inputs: make([]scan.Input, len(b.columns))}
+	file := &scan.File{Storage: b.handle(ctx), Footer: b.footer, Inputs: make([]scan.Input, len(b.columns))}
 	fields := make([]*parquet.Field, len(b.columns))
 	converter := s.newConverter(b)
 	for i, column := range b.columns {

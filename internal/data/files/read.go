@@ -28,7 +28,10 @@ func (s *Set) Read(ctx context.Context, columns []catalog.Column, consume func(*
 	}
 	s.startReading(columns, bindings)
 	consume = checkingPrecision(columns, consume)
+	unread := s.files
 	for _, b := range bindings {
+		unread = unread[slices.Index(unread, b.file):]
+		s.fetchAhead(ctx, unread)
 		switch b.format {
 		case formatParquet:
 			err = b.readAhead(func(pass func(*vector.Batch) error) error { return s.readParquet(ctx, b, pass) }, consume)

@@ -6,7 +6,7 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
+	"math"
 	"strings"
 
 	"github.com/pggateway/pggateway/internal/base/storage"
@@ -40,12 +40,15 @@ type survey struct {
 	shapes []*shape
 }
 
-func (s *Set) survey(ctx context.Context, f *file) (*survey, error) {
+func (s *Set) surveyKey(f *file) storage.Key {
 	o := s.Options
-	key := storage.Key{Kind: "survey", File: fmt.Sprintf("%q %q %d %d %q %q %s %s %s %s %d", f.identity(), o.Format, o.Separator, o.Quote,
+	return storage.Key{Kind: "survey", File: fmt.Sprintf("%q %q %d %d %q %q %s %s %s %s %d", f.identity(), o.Format, o.Separator, o.Quote,
 		o.Encoding, o.Null, show(o.Header), show(o.Skip), show(o.Trim), show(o.KeepBlankRows), s.surveyedBytes())}
-	found, err := storage.Get(ctx, s.Caches.Metadata, key, func() (*survey, int64, error) {
-		v := &survey{file: f, format: o.Format, encoding: o.Encoding, labelled: true}
+}
+
+func (s *Set) survey(ctx context.Context, f *file) (*survey, error) {
+	found, err := storage.Get(ctx, s.Caches.Metadata, s.surveyKey(f), func() (*survey, int64, error) {
+		v := &survey{file: f, format: s.Options.Format, encoding: s.Options.Encoding, labelled: true}
 		err := s.fillSurvey(ctx, v)
 		return v, int64(512 * (1 + len(v.names))), err
 	})
@@ -78,22 +81,11 @@ func (s *Set) tellNotices(v *survey) {
 }
 
 // isParquet goes by the stated format, and otherwise by the file's name or first bytes.
-func (s *Set) isParquet(f *file) bool {
+func (s *Set) isParquet(ctx context.Context, f *file) bool {
 	if s.Options.Format != "" || strings.HasPrefix(extension(f.path), ".parq") {
 		return cmp.Or(s.Options.Format, formatParquet) == formatParquet
 	}
-	return f.startsWith("PAR1")
-}
-
-func (f *file) startsWith(magic string) bool {
-	handle, err := os.Open(f.path)
-	if err != nil {
-		return false // Reading it as text reports why.
-	}
-	defer func() { _ = handle.Close() }() // nothing was written
-	start := make([]byte, len(magic))
-	_, err = io.ReadFull(handle, start)
-	return err == nil && string(start) == magic
+	return f.mayHideFormat() && f.startsWith(ctx, "PAR1")
 }
 
 // setFields records the columns of a Parquet or an Arrow file.
@@ -106,13 +98,13 @@ func (v *survey) setFields(fields []parquet.Field) {
 }
 
 func (s *Set) fillSurvey(ctx context.Context, v *survey) error {
-	if s.isParquet(v.file) {
+	if s.isParquet(ctx, v.file) {
 		v.format = formatParquet
 		return s.surveyParquet(ctx, v)
 	}
-	if s.isArrow(v.file) {
+	if s.isArrow(ctx, v.file) {
 		v.format = formatArrow
-		return surveyArrow(v)
+		return surveyArrow(ctx, v)
 	}
 	return s.surveyText(ctx, v)
 }
@@ -171,12 +163,12 @@ func (s *Set) conclude(v *survey, t *tally) error {
 
 // open returns a text file's contents as UTF-8.
 func (v *survey) open(ctx context.Context, progress func(int64)) (*csv.Text, io.Closer, error) {
-	handle, err := os.Open(v.path)
+	handle, err := v.openContents(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
 	var text *csv.Text
-	in, err := csv.Decompress(watched{ctx, handle, progress})
+	in, err := csv.Decompress(watched{ctx, io.NewSectionReader(handle, 0, math.MaxInt64), progress})
 	if err == nil {
 		text, err = csv.Decode(in, v.encoding)
 	}

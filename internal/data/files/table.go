@@ -10,7 +10,6 @@ import (
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/profile"
-	"github.com/pggateway/pggateway/internal/base/storage"
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/compute/prune"
@@ -34,7 +33,7 @@ type Table struct {
 // NewTable lists a path's files into an empty set.
 func NewTable(ctx context.Context, definition *catalog.View, options map[string]string, set *Set, path string, search Search) *Table {
 	t := &Table{Definition: definition, options: options, set: set, columns: slices.Clone(definition.ViewColumns)}
-	t.unlisted = set.Add(path, search)
+	t.unlisted = set.Add(ctx, path, search)
 	t.addTwins(ctx)
 	return t
 }
@@ -77,8 +76,8 @@ func (t *Table) fillZone(zone prune.Zone, f *file, columns []catalog.ScanColumn)
 	return nil
 }
 
-// Past surveyedBytes, the rows of further files are estimated from their size.
-const surveyedBytes = 64 << 20
+// Past these limits, the rows of further files are estimated from their size.
+const surveyedBytes, surveyedObjects = 64 << 20, 4
 
 // Zones implements catalog.Zoned. It must open files to count their rows, and promises no count.
 func (t *Table) Zones(ctx context.Context, columns []catalog.ScanColumn, visit func(*catalog.Zone) bool) error {
@@ -90,17 +89,19 @@ func (t *Table) Zones(ctx context.Context, columns []catalog.ScanColumn, visit f
 		Bounds:  make(prune.Zone, len(columns)),
 		Sizes:   make([]catalog.ColumnSize, len(columns)),
 	}
+	t.set.surveyAhead(ctx, t.set.files[:min(t.set.Len(), surveyedObjects)])
 	bytes := int64(usualRowBytes)
 	rows := int64(1)
 	spent := int64(0)
-	for _, f := range t.set.files {
+	for i, f := range t.set.files {
 		zone.Rows = int64(float64(f.size) * float64(rows) / float64(bytes))
 		cost := f.size
 		if strings.HasPrefix(extension(f.path), ".parq") {
 			cost = min(cost, 16<<10)
 		}
 		spent += cost
-		if spent <= surveyedBytes {
+		// An object's survey costs a round trip, so the first few stand for the rest.
+		if spent <= surveyedBytes && (f.object == nil || i < surveyedObjects) {
 			if v, err := t.set.survey(ctx, f); err == nil {
 				zone.Rows = v.rows
 				bytes = bytes + f.size
@@ -148,7 +149,7 @@ func (t *Table) Scan(ctx context.Context, request catalog.ScanRequest) (catalog.
 		return nil, err
 	}
 	if first.format == formatParquet {
-		return plan.NewQueue(ctx, items, false), nil
+		return plan.NewQueue(ctx, items, t.set.hasObjects()), nil
 	}
 	s := &textScan{table: t, plan: plan, files: kept}
 	return catalog.NewSerialScan(request, s.fill, s.close), nil
@@ -202,7 +203,7 @@ func (n parquetNode) Open(ctx context.Context, p *scan.Pruner, at scan.Place, it
 	if b == nil {
 		return nil, err
 	}
-	file := &scan.File{Storage: storage.Store{}.Open(b.path), Footer: b.footer, Inputs: make([]scan.Input, len(n.plan.Columns))}
+	file := &scan.File{Storage: b.handle(ctx), Footer: b.footer, Inputs: make([]scan.Input, len(n.plan.Columns))}
 	for slot, column := range n.plan.Columns {
 		if file.Inputs[slot], err = n.table.input(ctx, b, column); err != nil {
 			return nil, b.fail(err)
@@ -236,6 +237,7 @@ func (s *textScan) close() {
 }
 
 func (s *textScan) openNext(ctx context.Context) error {
+	s.table.set.fetchAhead(ctx, s.files)
 	all, err := s.table.open(ctx, s.files[0], s.plan, false)
 	s.files = s.files[1:]
 	if all == nil {
@@ -252,7 +254,7 @@ func (s *textScan) openNext(ctx context.Context) error {
 	}
 	var reader batchReader
 	if b.format == formatArrow {
-		reader, err = s.table.set.openArrow(b, s.plan.Memory)
+		reader, err = s.table.set.openArrow(ctx, b, s.plan.Memory)
 	} else {
 		// The file outlives the call of whichever worker opens it. Each batch checks its own context.
 		reader, err = s.table.set.openText(context.WithoutCancel(ctx), b, s.table.set.merge([]*survey{b.survey}), s.plan.Threads, s.plan.Memory)

@@ -102,7 +102,7 @@ func (d fileDraw) save(t *testing.T, path, text string) (options Options) {
 func outcome(t *testing.T, set Set, path string, sampleBytes int64) (_ string, tries int) {
 	var notices, table strings.Builder
 	set.Notice = func(format string, args ...any) { fmt.Fprintf(&notices, format+"\n", args...) }
-	if err := set.Add(path, Search{}); err != nil {
+	if err := set.Add(t.Context(), path, Search{}); err != nil {
 		t.Fatal(err)
 	}
 	err := set.loadFromSamples(t.Context(), sampleBytes, func() error {

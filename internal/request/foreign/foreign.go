@@ -36,9 +36,11 @@ type record struct {
 
 // Folders says which files foreign tables may read.
 type Folders struct {
-	// Served are absolute paths. Private lists files and folders within them that no foreign table may read.
+	// Served are absolute paths, or folders in object stores.
+	// Private lists files and folders within them that no foreign table may read.
 	Served, Private []string
 	Caches          storage.Caches
+	Store           storage.Store
 }
 
 // IsTable reports whether a stored view stands for a foreign table.
@@ -64,8 +66,8 @@ func (p *presenter) Lookup(ctx context.Context, name catalog.Name) (catalog.Rela
 }
 
 // fileSet returns an empty set with a foreign table's options, and the path to add to it.
-func (f *Folders) fileSet(options map[string]string) (set *files.Set, path string, err error) {
-	set = &files.Set{Caches: f.Caches}
+func (f *Folders) fileSet(ctx context.Context, options map[string]string) (set *files.Set, path string, err error) {
+	set = &files.Set{Caches: f.Caches, Store: f.Store.Caching(f.Caches.Disk, "foreign tables")}
 	for name, value := range options {
 		if name == "path" || name == "filename" {
 			path = value
@@ -76,15 +78,28 @@ func (f *Folders) fileSet(options map[string]string) (set *files.Set, path strin
 	if path == "" {
 		return nil, "", pgerr.New(pgerr.InvalidParameterValue, "a foreign table needs OPTIONS (path '...')")
 	}
-	if filepath.IsAbs(path) || len(f.Served) == 0 {
+	if isAbsolute(path) || len(f.Served) == 0 {
 		return set, path, nil
 	}
 	for _, folder := range f.Served {
-		if _, err := os.Stat(filepath.Join(folder, path)); err == nil {
-			return set, filepath.Join(folder, path), nil
+		if len(f.Served) > 1 && f.exists(ctx, within(folder, path)) {
+			return set, within(folder, path), nil
 		}
 	}
-	return set, filepath.Join(f.Served[0], path), nil
+	return set, within(f.Served[0], path), nil
+}
+
+func isAbsolute(path string) bool { return filepath.IsAbs(path) || storage.IsRemote(path) }
+
+func within(folder, path string) string { return storage.Normalize(folder + "/" + path) }
+
+func (f *Folders) exists(ctx context.Context, path string) bool {
+	if !storage.IsRemote(path) {
+		_, err := os.Stat(path)
+		return err == nil
+	}
+	probe := files.Set{Store: f.Store}
+	return probe.Add(ctx, path, f.fileSearch(nil)) == nil
 }
 
 func (f *Folders) fileSearch(granted []string) files.Search {
@@ -97,12 +112,12 @@ func (f *Folders) granted(user access.User) (folders []string, err error) {
 		return nil, nil
 	}
 	for _, grant := range user.Files {
-		if filepath.IsAbs(grant) {
+		if isAbsolute(grant) {
 			folders = append(folders, grant)
 			continue
 		}
 		for _, root := range f.Served {
-			folders = append(folders, filepath.Join(root, grant))
+			folders = append(folders, within(root, grant))
 		}
 	}
 	if folders == nil {
@@ -146,7 +161,7 @@ func (f *Folders) asTable(ctx context.Context, s *statement.Context, relation ca
 		)
 		return &refused, nil
 	}
-	set, path, err := f.fileSet(stored.Options)
+	set, path, err := f.fileSet(ctx, stored.Options)
 	if err != nil {
 		return nil, err
 	}
@@ -162,12 +177,12 @@ func (f *Folders) Create(
 	if err != nil {
 		return err
 	}
-	set, path, err := f.fileSet(options)
+	set, path, err := f.fileSet(ctx, options)
 	if err != nil {
 		return err
 	}
 	set.Notice = warner(s)
-	if err := set.Add(path, f.fileSearch(granted)); err != nil {
+	if err := set.Add(ctx, path, f.fileSearch(granted)); err != nil {
 		return err
 	}
 	stored := record{Format: format, Options: options, Inferred: columns == nil, Granted: granted}

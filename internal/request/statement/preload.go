@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
-	"golang.org/x/sync/errgroup"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/pggateway/pggateway/internal/base/scheduler"
@@ -17,24 +16,11 @@ import (
 // Binding and planning ask for one table after another. Where each answer costs a round trip, these functions ask for all
 // at once beforehand. They report no failure: binding or planning meets it again, in its proper order.
 
-const mostPreloads = 32
-
 // allAtOnce does nothing for a single item, which has no other to wait with.
 func allAtOnce[T any](items []T, load func(T)) {
-	if len(items) < 2 {
-		return
+	if len(items) > 1 {
+		scheduler.AllAtOnce(items, load)
 	}
-	var loads errgroup.Group
-	loads.SetLimit(mostPreloads)
-	for _, item := range items {
-		loads.Go(func() error {
-			return scheduler.Protect(func() error {
-				load(item)
-				return nil
-			})
-		})
-	}
-	_ = loads.Wait()
 }
 
 // Preload looks up some names. The transaction remembers what it finds.

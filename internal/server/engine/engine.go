@@ -37,8 +37,9 @@ type Config struct {
 	Version string
 	// TempDir is where queries spill. Empty means the system's folder.
 	TempDir string
-	// Files are the folders, as absolute paths, that foreign tables may read. Caches serve those tables.
+	// Files are the folders that foreign tables may read: absolute paths, or locations that Store reaches. Caches serve those tables.
 	Files  []string
+	Store  storage.Store
 	Caches storage.Caches
 	// Private lists files and folders that no foreign table may read, even if one of Files holds them.
 	Private []string
@@ -94,7 +95,7 @@ func New(config Config) (*Engine, error) {
 		defaults:  defaults,
 		admission: newAdmission(config.MaxQueries, config.Memory.Limit()),
 		history:   history.New(config.Log, config.Memory.Limit()/8),
-		folders:   foreign.Folders{Served: config.Files, Private: config.Private, Caches: config.Caches},
+		folders:   foreign.Folders{Served: config.Files, Private: config.Private, Caches: config.Caches, Store: config.Store},
 		sessions:  map[int32]*Session{},
 		temporary: temporary.NewSpace(config.Memory, config.TempDir),
 	}
