@@ -7,7 +7,7 @@ TOOLS ?= $(or $(PGGATEWAY_TOOLS),$(or $(XDG_CACHE_HOME),$(HOME)/.cache)/pggatewa
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 RELEASE = pggateway-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
 
-.PHONY: build demo tools test test-short test-packages test-sql-files test-invariants test-race test-trino test-emulators fuzz lint chdb bench dist
+.PHONY: build demo tools test test-short test-packages test-sql-files test-invariants test-race test-trino test-spark test-emulators fuzz lint chdb bench dist
 
 build:
 	go build -o bin/pggateway ./cmd/pggateway
@@ -47,6 +47,12 @@ test-race:
 # Checks that a real Trino reads our tables, and gives our rows for the queries that are sent to it.
 test-trino:
 	go test -timeout 60m ./integration -run Trino -trino 300
+
+# Checks that a real Spark gives the rows that we read from its views.
+SPARK = $(dir $(TOOLS))spark
+test-spark:
+	test -d $(SPARK) || micromamba create -q -y -p $(SPARK) -c conda-forge pyspark=4.1 openjdk=17
+	JAVA_HOME=$(SPARK)/lib/jvm go test ./integration -run Spark -spark $(SPARK)/bin/python -v
 
 # Needs moto_server, azurite-blob and fake-gcs-server on PATH.
 test-emulators:

@@ -66,7 +66,7 @@ func editView(t *testing.T, warehouse, name string, edit func(metadata, version 
 }
 
 // storeForeignViews stores views as v0, v1 and so on, and connects to a gateway that has not seen them.
-func storeForeignViews(t *testing.T, views []foreignView, properties map[string]string) database {
+func storeForeignViews(t *testing.T, views []foreignView, properties map[string]string, options ...option) database {
 	warehouse := t.TempDir()
 	db := connect(t, startGateway(t, inWarehouse(warehouse)).url)
 	db.exec(t, viewTables)
@@ -84,7 +84,7 @@ func storeForeignViews(t *testing.T, views []foreignView, properties map[string]
 		})
 	}
 	withProperties := func(tables *iceberg.Options, _ *engine.Config, _ *wire.Config) { tables.Properties = properties }
-	db = connect(t, startGateway(t, inWarehouse(warehouse), withProperties).url)
+	db = connect(t, startGateway(t, append(options, inWarehouse(warehouse), withProperties)...).url)
 	db.exec(t, "SET TimeZone = '"+viewZone+"'")
 	return db
 }
@@ -127,6 +127,13 @@ func TestAViewReadsOnlyOurCatalog(t *testing.T) {
 	db := storeForeignViews(t, views, map[string]string{"catalog-aliases": "prod, other"})
 	checkForeignViews(t, db, views)
 	db.exec(t, "BEGIN; LOCK v0; COMMIT")
+}
+
+func TestAViewReadsAnotherDatabase(t *testing.T) {
+	view := foreignView{"trino", "iceberg", "SELECT name, a.id FROM u JOIN Archive.public.u a USING (name)", []string{"name text", "id int"}, "= one|10"}
+	db := storeForeignViews(t, []foreignView{view}, nil, withArchive(t))
+	db.exec(t, "CREATE TABLE archive.public.u AS SELECT 10 AS id, 'one' AS name")
+	checkForeignViews(t, db, []foreignView{view})
 }
 
 func TestReplacingAViewKeepsItsHistoryAndOtherDialects(t *testing.T) {
@@ -187,22 +194,38 @@ func TestTrinoConfirmsItsViews(t *testing.T) {
 	checkForeignViews(t, storeForeignViews(t, views, nil), views)
 }
 
-// rowsOfTrinoView reads Trino's view v, and has the gateway print its values.
+// rowsOfTrinoView reads Trino's view v.
 func rowsOfTrinoView(t *testing.T, cluster *sql.DB, db database, columns []string) string {
-	var casts, queries []string
+	var casts []string
 	for _, column := range columns {
 		casts = append(casts, "CAST("+strings.Fields(column)[0]+" AS varchar)")
 	}
+	var rows [][]*string
 	for _, row := range trinoRows(t, cluster, "SELECT "+strings.Join(casts, ", ")+" FROM v") {
-		var items []string
+		values := make([]*string, len(row))
 		for i, value := range row {
-			literal := "NULL"
 			if value.Valid {
-				literal = "$$" + value.String + "$$"
+				values[i] = &value.String
 			}
-			items = append(items, literal+"::"+strings.Fields(columns[i])[1])
 		}
-		queries = append(queries, "SELECT "+strings.Join(items, ", "))
+		rows = append(rows, values)
+	}
+	return printedRows(db, columns, rows)
+}
+
+// printedRows has the gateway print the values that another engine has written as text.
+func printedRows(db database, columns []string, rows [][]*string) string {
+	queries := []string{"SELECT WHERE false"}
+	for i, row := range rows {
+		var items []string
+		for k, value := range row {
+			literal := "NULL"
+			if value != nil {
+				literal = "$$" + *value + "$$"
+			}
+			items = append(items, literal+"::"+strings.Fields(columns[k])[1])
+		}
+		queries = append(queries[:i], "SELECT "+strings.Join(items, ", "))
 	}
 	return sortedRows(db.run(strings.Join(queries, " UNION ALL ")))
 }
