@@ -141,9 +141,9 @@ func (c *rowChange) validateIsolation(d *draft) error {
 		}
 	}
 	for _, by := range c.commands {
-		level := by.isolationProperty()
-		if strings.EqualFold(d.properties[level], "serializable") && d.committed.rowsChangedSince(c.base.committed) {
-			return concurrentUpdate(c.name, "Another commit changed its rows, and its "+level+" is serializable.")
+		key, level := d.writeSetting(by, "isolation-level")
+		if strings.EqualFold(level, "serializable") && d.committed.rowsChangedSince(c.base.committed) {
+			return concurrentUpdate(c.name, "Another commit changed its rows, and its "+key+" is serializable.")
 		}
 	}
 	return nil

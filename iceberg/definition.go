@@ -74,8 +74,8 @@ func newTableProperties(formatVersion int) map[string]string {
 		catalog.AutoCompact:                       "true",
 	}
 	if formatVersion >= 2 {
-		properties[deleteCommand.modeProperty()] = table.WriteModeMergeOnRead
-		properties[updateCommand.modeProperty()] = table.WriteModeMergeOnRead
+		properties["write.delete.mode"] = table.WriteModeMergeOnRead
+		properties["write.update.mode"] = table.WriteModeMergeOnRead
 	}
 	return properties
 }

@@ -26,7 +26,7 @@ type rowChange struct {
 	// edits has, by path, the data files whose rows the change deletes or copies.
 	edits map[string]fileEdit
 	// commands are those that have deleted rows.
-	commands []command
+	commands []catalog.RowCommand
 	// onlyAfter, if set, is the snapshot that the table must still be at.
 	onlyAfter *int64
 	// reorganize rewrites all the manifests, in the order of their partitions.
@@ -48,16 +48,15 @@ type fileEdit struct {
 	goneID string
 }
 
-// command is DELETE or UPDATE, as a table's properties spell it.
-type command string
-
-const (
-	deleteCommand command = "delete"
-	updateCommand command = "update"
-)
-
-func (c command) modeProperty() string      { return "write." + string(c) + ".mode" }
-func (c command) isolationProperty() string { return "write." + string(c) + ".isolation-level" }
+// writeSetting returns the key and the value of a property such as write.delete.mode. MERGE follows UPDATE unless the
+// table has its own property.
+func (v *version) writeSetting(by catalog.RowCommand, setting string) (key, value string) {
+	key = "write." + string(by) + "." + setting
+	if by == catalog.MergeCommand && v.properties[key] == "" {
+		return v.writeSetting(catalog.UpdateCommand, setting)
+	}
+	return key, v.properties[key]
+}
 
 // clone returns a copy that may be modified.
 func (c *rowChange) clone() *rowChange {
@@ -105,8 +104,10 @@ func (c *rowChange) partialEdits() []fileEdit {
 
 // rewritesFiles reports whether the table wants the files that lose rows written again, and not given delete files.
 func (c *rowChange) rewritesFiles(v *version) bool {
-	return v.Table.Version() == 1 ||
-		slices.ContainsFunc(c.commands, func(by command) bool { return v.properties[by.modeProperty()] != table.WriteModeMergeOnRead })
+	return v.Table.Version() == 1 || slices.ContainsFunc(c.commands, func(by catalog.RowCommand) bool {
+		_, mode := v.writeSetting(by, "mode")
+		return mode != table.WriteModeMergeOnRead
+	})
 }
 
 // chooseOperation names the change for its snapshot. empties is set if it truncates the table or replaces its rows.

@@ -12,7 +12,6 @@ import (
 
 	"github.com/pggateway/pggateway/iceberg/internal/manifest"
 	"github.com/pggateway/pggateway/iceberg/internal/writer"
-	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/data/parquet"
@@ -25,15 +24,22 @@ type tableWriter struct {
 	pending *pending
 	table   *snapshotTable
 	options catalog.WriteOptions
-	// fields are those of the new files, and sources says which column of a batch each comes from, or -1.
+	// fields are those of the new files. sources says where each comes from, for each shape of batch.
 	fields  []parquet.Field
-	sources []int
+	sources [][]fieldSource
 	rows    *writer.Writer
 	// fileBytes is the size that the table wants its files to have.
 	fileBytes int64
 
 	mu   sync.Mutex
 	gone map[string]*bitset.BitSet
+}
+
+// fieldSource is a column of a batch, or -1 for NULLs.
+type fieldSource struct {
+	column int
+	// isVisible marks a column that has yet to be converted to its exact form.
+	isVisible bool
 }
 
 func (x *transaction) Write(ctx context.Context, name catalog.Name, options catalog.WriteOptions) (catalog.Writer, error) {
@@ -43,7 +49,7 @@ func (x *transaction) Write(ctx context.Context, name catalog.Name, options cata
 			return nil, err
 		}
 	}
-	if options.Columns != nil || options.Exclusive {
+	if options.Commands != nil || options.Exclusive {
 		if err := x.claimToChange(ctx, name); err != nil {
 			return nil, err
 		}
@@ -97,22 +103,19 @@ func (x *transaction) newWriter(
 			return nil, column.BadType
 		}
 	}
-	if options.Columns == nil {
-		for i := range t.schema.Fields {
-			options.Columns = append(options.Columns, i)
-		}
-	}
 	w := &tableWriter{transaction: x, pending: p, table: t, options: options, gone: map[string]*bitset.BitSet{}}
-	// A change that appends nothing deletes, and the rows that it copies keep their ids.
-	carriesLineage := len(options.Columns) == 0 ||
-		slices.ContainsFunc(options.Columns, func(i int) bool { return t.columns[i].FieldID == catalog.RowIDField })
-	for _, position := range t.storedColumns(carriesLineage) {
-		source := slices.Index(options.Columns, position)
-		if source < 0 {
-			source = slices.IndexFunc(options.Columns, func(i int) bool { return t.columns[i].FieldID == t.columns[position].FieldID })
-		}
+	shapes := options.AllShapes()
+	// The rows that a change copies or updates keep their ids.
+	carriesLineage := options.Commands != nil || slices.ContainsFunc(shapes, func(shape catalog.RowShape) bool {
+		return shape.Columns != nil && len(shape.Columns) == 0 ||
+			slices.ContainsFunc(shape.Columns, func(i int) bool { return t.columns[i].FieldID == catalog.RowIDField })
+	})
+	stored := t.storedColumns(carriesLineage)
+	for _, position := range stored {
 		w.fields = append(w.fields, t.fields[position].AsVerbatim())
-		w.sources = append(w.sources, source)
+	}
+	for _, shape := range shapes {
+		w.sources = append(w.sources, t.sourcesOf(stored, shape.Columns))
 	}
 	target, err := v.target(w.fields)
 	if err != nil {
@@ -137,29 +140,46 @@ func (t *snapshotTable) storedColumns(lineage bool) (positions []int) {
 	return positions
 }
 
+// sourcesOf finds each of the stored columns among those given, which are as in catalog.WriteOptions.
+func (t *snapshotTable) sourcesOf(stored, given []int) (sources []fieldSource) {
+	if given == nil {
+		for i := range t.schema.Fields {
+			given = append(given, i)
+		}
+	}
+	for _, position := range stored {
+		source := fieldSource{column: slices.Index(given, position)}
+		if source.column < 0 {
+			source.column = slices.IndexFunc(given, func(i int) bool { return t.columns[i].FieldID == t.columns[position].FieldID })
+			source.isVisible = true
+		}
+		sources = append(sources, source)
+	}
+	return sources
+}
+
 func (w *tableWriter) Append(ctx context.Context, b *vector.Batch) error {
+	return w.AppendAs(ctx, 0, b)
+}
+
+func (w *tableWriter) AppendAs(ctx context.Context, shape int, b *vector.Batch) error {
 	stored := &vector.Batch{Len: b.Len, Columns: make([]*vector.Vector, len(w.fields))}
-	for i, source := range w.sources {
+	for i, source := range w.sources[shape] {
 		field, v := &w.fields[i], vector.New(w.fields[i].Type)
 		stored.Columns[i] = v
 		switch {
-		case source < 0:
+		case source.column < 0:
 			v.Fill(field.Type, nil, b.Len)
-		case w.table.columns[w.options.Columns[source]].Exact != 0:
-			if err := parquet.ToVerbatim(field, b.Columns[source], v); err != nil {
+		case source.isVisible:
+			if err := parquet.ToVerbatim(field, b.Columns[source.column], v); err != nil {
 				return err
 			}
 		default:
-			v.Alias(b.Columns[source])
+			v.Alias(b.Columns[source.column])
 			v.Type = field.Type
 		}
 		if field.Required && v.NullCount() > 0 {
-			return pgerr.New(
-				pgerr.NotNullViolation,
-				"null value in column %q of relation %q violates not-null constraint",
-				field.Name,
-				w.table.name.Relation,
-			)
+			return catalog.ErrNull(w.table.name, field.Name)
 		}
 	}
 	return w.rows.Append(ctx, stored)
@@ -296,12 +316,10 @@ func (w *tableWriter) deleteRows(ctx context.Context, change *rowChange) error {
 	if len(w.gone) == 0 {
 		return nil
 	}
-	by := deleteCommand
-	if len(w.options.Columns) > 0 {
-		by = updateCommand
-	}
-	if !slices.Contains(change.commands, by) {
-		change.commands = append(change.commands, by)
+	for _, by := range w.options.Commands {
+		if !slices.Contains(change.commands, by) {
+			change.commands = append(change.commands, by)
+		}
 	}
 	files, deletes, err := w.table.liveFiles(ctx)
 	if err != nil {

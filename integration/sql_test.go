@@ -71,7 +71,11 @@ func isOrdered(sql string) bool {
 	if err != nil || len(statements) == 0 {
 		return false
 	}
-	query := statements[len(statements)-1].Node.GetSelectStmt()
+	last := statements[len(statements)-1].Node
+	if last.GetUpdateStmt() != nil || last.GetDeleteStmt() != nil || last.GetMergeStmt() != nil {
+		return false
+	}
+	query := last.GetSelectStmt()
 	return query == nil || query.SortClause != nil
 }
 

@@ -15,7 +15,6 @@ import (
 	"github.com/pggateway/pggateway/internal/compute/expr"
 	"github.com/pggateway/pggateway/internal/compute/function"
 	"github.com/pggateway/pggateway/internal/compute/prune"
-	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/planning/plan"
 )
 
@@ -24,8 +23,8 @@ type Query struct {
 	Plan   *plan.Plan
 	Env    function.Env
 	Memory *memory.Account
-	// Tx takes the change of a plan that writes.
-	Tx catalog.Transaction
+	// Writers take the change of a plan that writes.
+	Writers *Writers
 	// SpillDir is where rows go when memory runs short. Empty means the system's temporary folder.
 	SpillDir string
 	// OperatorMemory, if positive, makes each operator spill once it holds so many bytes. It is for tests.

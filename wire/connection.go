@@ -34,9 +34,9 @@ type connection struct {
 	sql string
 	// skipping discards messages until Sync, after an error in the extended protocol.
 	skipping bool
-	// owesTag is set while the last Execute's command tag is held back. If the next message is Sync and the commit
-	// meets a conflict, the statement is run again, and its tag may change. Any other message makes the tag final.
-	owesTag bool
+	// owesAnswer is set while the last Execute's answer is held back. If the next message is Sync and the commit
+	// meets a conflict, the statement is run again, and its answer may change. Any other message makes it final.
+	owesAnswer bool
 	// encoder writes the rows of the portal that is running.
 	encoder *rowWriter
 }
@@ -68,7 +68,7 @@ func (c *connection) serve() error {
 			return context.Cause(life)
 		}
 		if err != nil && c.broken == nil {
-			c.owesTag = false
+			c.owesAnswer = false
 			c.session.Abort()
 			c.send(c.errorResponse("ERROR", pgerr.From(err), c.sql))
 			c.skipping = true
@@ -90,7 +90,7 @@ func (c *connection) handle(ctx context.Context, kind byte) error {
 		if kind == 'S' {
 			return c.sync(ctx)
 		}
-		if err := c.sendOwedTag(); err != nil {
+		if err := c.sendOwedAnswer(ctx); err != nil {
 			return err
 		}
 		switch kind {

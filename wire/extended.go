@@ -8,6 +8,7 @@ import (
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/types"
+	"github.com/pggateway/pggateway/internal/server/engine"
 )
 
 func (c *connection) parse(ctx context.Context) error {
@@ -164,32 +165,41 @@ func (c *connection) execute(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if outcome.Suspended {
-		c.send(&pgproto3.PortalSuspended{})
-		return nil
-	}
-	if outcome.Provisional {
-		c.owesTag = true
-		return nil
-	}
-	return c.Complete(outcome.Tag)
+	return c.conclude(outcome)
 }
 
-// sendOwedTag sends the command tag of an Execute that was held back. The delay is invisible to a client, which cannot
-// expect any answer before it sends Sync or Flush.
-func (c *connection) sendOwedTag() error {
-	if !c.owesTag {
+// conclude ends the answer to an Execute.
+func (c *connection) conclude(outcome engine.Outcome) error {
+	switch {
+	case outcome.Suspended:
+		c.send(&pgproto3.PortalSuspended{})
+	case outcome.Provisional:
+		c.owesAnswer = true
+	default:
+		return c.Complete(outcome.Tag)
+	}
+	return nil
+}
+
+// sendOwedAnswer sends the rows and the command tag of an Execute that were held back. The delay is invisible to a
+// client, which cannot expect any answer before it sends Sync or Flush.
+func (c *connection) sendOwedAnswer(ctx context.Context) error {
+	if !c.owesAnswer {
 		return nil
 	}
-	c.owesTag = false
-	return c.Complete(c.session.TakeTag())
+	c.owesAnswer = false
+	outcome, err := c.session.Answer(ctx, c.Rows)
+	if err != nil {
+		return err
+	}
+	return c.conclude(outcome)
 }
 
 func (c *connection) sync(ctx context.Context) error {
 	if err := c.session.Sync(ctx); err != nil {
 		return err
 	}
-	return c.sendOwedTag()
+	return c.sendOwedAnswer(ctx)
 }
 
 func (c *connection) close() error {

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/pggateway/pggateway/internal/base/memory"
+	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/vector"
 )
 
@@ -171,11 +172,13 @@ type Resources struct {
 type WriteOptions struct {
 	Resources
 	// Columns says which of the table's columns, by position, the appended batches hold. Nil means
-	// all that are not hidden. Each must be there, or its Exact twin; RowIDField may be. A change
-	// that deletes gives a list, which is empty if it appends nothing.
+	// all that are not hidden. Each must be there, or its Exact twin; RowIDField may be. The list is
+	// empty for a change that appends nothing.
 	Columns []int
-	// Assigned, for an UPDATE, are the FieldIDs of the only columns in which the new rows differ from the old.
-	Assigned []int
+	// Shapes, if set, stand in for Columns. The change then takes batches of several shapes.
+	Shapes []RowShape
+	// Commands are the kinds of statement by which the change deletes rows.
+	Commands []RowCommand
 	// Truncate removes the rows that the transaction sees. Replace also removes any that others
 	// commit in the meantime.
 	Truncate, Replace bool
@@ -186,9 +189,45 @@ type WriteOptions struct {
 	Summary map[string]string
 }
 
-// Writer collects a change to a table. Append and Delete are safe for concurrent use.
+// RowShape describes some of a change's batches.
+type RowShape struct {
+	// Columns is as in WriteOptions.
+	Columns []int
+	// Assigned, for updated rows, are the FieldIDs of the only columns in which they differ from the old.
+	Assigned []int
+	// IsProposal marks rows that are not written, and must only pass NOT NULL and CHECK constraints.
+	IsProposal bool
+}
+
+// AllShapes returns Shapes, or else the one that Columns describes.
+func (o WriteOptions) AllShapes() []RowShape {
+	if o.Shapes != nil {
+		return o.Shapes
+	}
+	return []RowShape{{Columns: o.Columns}}
+}
+
+// RowCommand is a statement that deletes rows, as a table's properties spell it.
+type RowCommand string
+
+// The commands.
+const (
+	DeleteCommand RowCommand = "delete"
+	UpdateCommand RowCommand = "update"
+	MergeCommand  RowCommand = "merge"
+)
+
+// ErrNull is the error for a NULL in a column that allows none.
+func ErrNull(table Name, column string) error {
+	return pgerr.New(pgerr.NotNullViolation, `null value in column "%s" of relation "%s" violates not-null constraint`, column, table.Relation)
+}
+
+// Writer collects a change to a table. Append, AppendAs and Delete are safe for concurrent use.
 type Writer interface {
+	// Append is AppendAs for the first shape.
 	Append(ctx context.Context, batch *vector.Batch) error
+	// AppendAs takes a batch that has the shape at a position of the options' AllShapes.
+	AppendAs(ctx context.Context, shape int, batch *vector.Batch) error
 	// Delete removes rows, named by the values of their FileField and PositionField columns. It appends to fresh
 	// the indexes of those that this change had not removed yet.
 	Delete(files, positions *vector.Vector, fresh []uint32) []uint32

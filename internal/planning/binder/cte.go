@@ -18,6 +18,8 @@ type cte struct {
 	// result is set once the definition is bound, and open while it is being bound.
 	result *query
 	open   bool
+	// change is set beside result if the item changes rows. The result is then that of its RETURNING.
+	change *Change
 	// anchor is the non-recursive term. It is set while the recursive term is being bound, and selfReferences counts
 	// how often that term names the CTE.
 	anchor         *query
@@ -34,6 +36,8 @@ type withClause struct {
 	defining *cte
 	// bound lists the items so that each comes after those that it uses.
 	bound []*cte
+	// steps is nil unless the clause is at the top of a statement, where its items may change rows.
+	steps *stepList
 }
 
 func (s *scope) findCTE(name string) *cte {
@@ -53,7 +57,17 @@ func (b *Binder) with(n *pg.WithClause, outer *scope) (*scope, func(plan.Node) p
 	if n == nil {
 		return outer, func(body plan.Node) plan.Node { return body }
 	}
-	clause := &withClause{scope: newLevel(outer), recursive: n.Recursive}
+	clause := b.withItems(n, outer, nil)
+	return clause.scope, func(body plan.Node) plan.Node {
+		for _, c := range slices.Backward(clause.bound) {
+			body = c.above(body)
+		}
+		return body
+	}
+}
+
+func (b *Binder) withItems(n *pg.WithClause, outer *scope, steps *stepList) *withClause {
+	clause := &withClause{scope: newLevel(outer), recursive: n.Recursive, steps: steps}
 	for _, node := range n.Ctes {
 		c := &cte{syntax: node.GetCommonTableExpr(), id: b.ids.Next(), clause: clause}
 		if slices.ContainsFunc(clause.scope.ctes, func(other *cte) bool { return other.syntax.Ctename == c.syntax.Ctename }) {
@@ -67,15 +81,15 @@ func (b *Binder) with(n *pg.WithClause, outer *scope) (*scope, func(plan.Node) p
 	for _, c := range clause.scope.ctes {
 		b.define(c)
 	}
-	return clause.scope, func(body plan.Node) plan.Node {
-		for _, c := range slices.Backward(clause.bound) {
-			body = &plan.With{
-				ID: c.id, Name: c.syntax.Ctename, Definition: c.result.branch(), Body: body,
-				Materialize: c.syntax.Ctematerialized == pg.CTEMaterialize_CTEMaterializeAlways,
-				Inline:      c.syntax.Ctematerialized == pg.CTEMaterialize_CTEMaterializeNever,
-			}
-		}
-		return body
+	return clause
+}
+
+// above defines the item for a tree that reads it.
+func (c *cte) above(body plan.Node) plan.Node {
+	return &plan.With{
+		ID: c.id, Name: c.syntax.Ctename, Definition: c.result.branch(), Body: body,
+		Materialize: c.syntax.Ctematerialized == pg.CTEMaterialize_CTEMaterializeAlways,
+		Inline:      c.syntax.Ctematerialized == pg.CTEMaterialize_CTEMaterializeNever,
 	}
 }
 
@@ -84,10 +98,7 @@ func (b *Binder) define(c *cte) {
 		return
 	}
 	statement := c.syntax.Ctequery.GetSelectStmt()
-	if statement == nil {
-		panic(unsupported(c.syntax.Location, "a data-modifying statement in WITH"))
-	}
-	if c.syntax.SearchClause != nil || c.syntax.CycleClause != nil {
+	if statement != nil && (c.syntax.SearchClause != nil || c.syntax.CycleClause != nil) {
 		statement = b.withTracking(c.syntax, statement)
 	}
 	var options queryOptions
@@ -96,7 +107,11 @@ func (b *Binder) define(c *cte) {
 	}
 	user := c.clause.defining
 	c.open, c.clause.defining = true, c
-	c.result = b.query(statement, c.clause.scope, options)
+	if statement == nil {
+		b.defineChange(c)
+	} else {
+		c.result = b.query(statement, c.clause.scope, options)
+	}
 	c.open = false
 	c.clause.defining = user
 	c.clause.bound = append(c.clause.bound, c)
@@ -116,6 +131,8 @@ func (b *Binder) scanCTE(c *cte, location int32) (plan.Node, *relation) {
 		id, definition = c.id, c.result
 	case c.clause.defining != c:
 		panic(errorAt(c.syntax.Location, pgerr.FeatureNotSupported, "mutual recursion between WITH items is not implemented"))
+	case c.syntax.Ctequery.GetSelectStmt() == nil:
+		panic(errorAt(c.syntax.Location, pgerr.InvalidRecursion, `recursive query "%s" must not contain data-modifying statements`, name))
 	case c.pastTerms:
 		panic(errSortedRecursion(c))
 	case c.anchor == nil:
@@ -131,6 +148,9 @@ func (b *Binder) scanCTE(c *cte, location int32) (plan.Node, *relation) {
 		panic(errorAt(location, pgerr.InvalidRecursion, `recursive reference to query "%s" must not appear more than once`, name))
 	default:
 		c.selfReferences++
+	}
+	if c.change != nil && definition.outputs == nil {
+		panic(errorAt(location, pgerr.FeatureNotSupported, `WITH query "%s" does not have a RETURNING clause`, name))
 	}
 	scan := plan.NewCTEScan(&b.ids, id, name, definition.columns())
 	r := definition.relation()

@@ -12,49 +12,68 @@ import (
 	"github.com/pggateway/pggateway/internal/planning/plan"
 )
 
-// Insert binds the rows of an INSERT. The plan has an output for each column of the table that is
-// not hidden, of exactly that column's type.
-func (b *Binder) Insert(statement *pg.InsertStmt, table catalog.Relation) (*plan.Plan, error) {
-	return catch(func() *plan.Plan {
-		refuseReturning(statement.ReturningList)
-		if statement.OnConflictClause != nil {
-			panic(unsupported(statement.OnConflictClause.Location, "ON CONFLICT"))
+// insert binds an INSERT, apart from its WITH.
+func (b *Binder) insert(statement *pg.InsertStmt, table catalog.Table, outer *scope) (*query, *Change) {
+	change := &Change{Action: plan.Insert, Table: table}
+	targets := insertTargets(table, statement.Cols)
+	input, given := b.insertSource(statement, targets, outer)
+	input = b.addInsert(input, change, targets, given, &site{subqueries: new([]*plan.Join)})
+	if statement.OnConflictClause != nil {
+		return b.onConflict(statement, input, change, outer), change
+	}
+	if statement.ReturningList == nil {
+		return &query{node: input}, change
+	}
+	s := newLevel(outer)
+	s.relations = []*relation{b.writtenRow(table, statement.Relation, plan.Exprs(change.Clauses[0].Values))}
+	return b.returningList(statement.ReturningList, input, s, nil), change
+}
+
+// insertTargets returns the columns that are listed, or all for no list.
+func insertTargets(table catalog.Table, listed []*pg.Node) (targets []catalog.Column) {
+	if listed == nil {
+		return catalog.VisibleColumns(table)
+	}
+	for _, node := range listed {
+		if node.GetResTarget().Indirection != nil {
+			panic(unsupported(location(node), "inserting into part of a column"))
 		}
-		columns := catalog.VisibleColumns(table)
-		targets := columns
-		if statement.Cols != nil {
-			targets = nil
-			for _, node := range statement.Cols {
-				column := table.Columns()[targetColumn(table, node.GetResTarget())]
-				if slices.ContainsFunc(targets, func(c catalog.Column) bool { return c.Name == column.Name }) {
-					panic(errorAt(location(node), pgerr.DuplicateColumn, `column "%s" specified more than once`, column.Name))
-				}
-				targets = append(targets, column)
-			}
+		column := table.Columns()[targetColumn(table, node.GetResTarget())]
+		if slices.ContainsFunc(targets, func(c catalog.Column) bool { return c.Name == column.Name }) {
+			panic(errorAt(location(node), pgerr.DuplicateColumn, `column "%s" specified more than once`, column.Name))
 		}
-		outer, finishWith := b.with(statement.WithClause, nil)
-		input, given := b.insertSource(statement, targets, outer)
-		values := make([]expr.Expr, len(columns))
-		for i, column := range columns {
-			if j := slices.IndexFunc(targets[:len(given)], func(c catalog.Column) bool { return c.Name == column.Name }); j >= 0 {
-				values[i] = given[j]
-			} else {
-				values[i] = defaultOf(column)
-			}
+		targets = append(targets, column)
+	}
+	return targets
+}
+
+func checkValueCount(n int, targets []catalog.Column, listed []*pg.Node) {
+	if n > len(targets) {
+		panic(errorAt(nowhere, pgerr.SyntaxError, "INSERT has more expressions than target columns"))
+	}
+	if n < len(listed) {
+		panic(errorAt(location(listed[n]), pgerr.SyntaxError, "INSERT has more target columns than expressions"))
+	}
+}
+
+// valuesFor binds one row of VALUES, in which table.* stands for that table's columns.
+func (b *Binder) valuesFor(targets []catalog.Column, listed, items []*pg.Node, at *site) (row []expr.Expr) {
+	for _, item := range items {
+		columns, isStar := b.star(item, at)
+		if !isStar {
+			checkValueCount(len(row)+1, targets, nil)
+			row = append(row, b.assigned(item, targets[len(row)], at))
 		}
-		return b.rowsFor(columns, values, input, finishWith)
-	})
+		for _, column := range columns {
+			checkValueCount(len(row)+1, targets, nil)
+			row = append(row, b.assign(column.value, targets[len(row)], location(item)))
+		}
+	}
+	checkValueCount(len(row), targets, listed)
+	return row
 }
 
 func (b *Binder) insertSource(statement *pg.InsertStmt, targets []catalog.Column, outer *scope) (plan.Node, []expr.Expr) {
-	checkCount := func(n int) {
-		if n > len(targets) {
-			panic(errorAt(nowhere, pgerr.SyntaxError, "INSERT has more expressions than target columns"))
-		}
-		if n < len(statement.Cols) {
-			panic(errorAt(location(statement.Cols[n]), pgerr.SyntaxError, "INSERT has more target columns than expressions"))
-		}
-	}
 	source := statement.SelectStmt.GetSelectStmt()
 	switch {
 	case source == nil:
@@ -62,12 +81,7 @@ func (b *Binder) insertSource(statement *pg.InsertStmt, targets []catalog.Column
 	case source.ValuesLists != nil && source.SortClause == nil &&
 		source.LimitCount == nil && source.LimitOffset == nil && source.WithClause == nil:
 		rows, subqueries := b.valueRows(source.ValuesLists, outer, func(items []*pg.Node, at *site) []expr.Expr {
-			checkCount(len(items))
-			row := make([]expr.Expr, len(items))
-			for i, item := range items {
-				row[i] = b.assigned(item, targets[i], at)
-			}
-			return row
+			return b.valuesFor(targets, statement.Cols, items, at)
 		})
 		columns := make([]*expr.Column, len(rows[0]))
 		for i := range columns {
@@ -76,7 +90,7 @@ func (b *Binder) insertSource(statement *pg.InsertStmt, targets []catalog.Column
 		return valuesNode(columns, rows, subqueries), plan.Exprs(columns)
 	}
 	q := b.query(source, outer, queryOptions{openTypes: true})
-	checkCount(len(q.outputs))
+	checkValueCount(len(q.outputs), targets, statement.Cols)
 	values := make([]expr.Expr, len(q.outputs))
 	for i, output := range q.outputs {
 		values[i] = b.assign(output.value(), targets[i], nowhere)
@@ -84,42 +98,76 @@ func (b *Binder) insertSource(statement *pg.InsertStmt, targets []catalog.Column
 	return q.node, values
 }
 
-// Update binds the rows that an UPDATE changes. The plan has an output for each column of the
-// table, hidden ones included, with the new values. With a FROM list, a row may come several times.
-func (b *Binder) Update(statement *pg.UpdateStmt, table catalog.Table) (*plan.Plan, error) {
-	return catch(func() *plan.Plan {
-		refuseReturning(statement.ReturningList)
-		outer, finishWith := b.with(statement.WithClause, nil)
-		input, s, values := b.targetRows(table, statement.Relation, statement.FromClause, statement.WhereClause, outer)
-		var (
-			subqueries []*plan.Join
-			set        []int
-			row        []expr.Expr
-		)
-		at := &site{scope: s, clause: "UPDATE", subqueries: &subqueries}
-		for _, node := range statement.TargetList {
-			target := node.GetResTarget()
-			i := targetColumn(table, target)
-			if slices.Contains(set, i) {
-				panic(errorAt(nowhere, pgerr.SyntaxError, `multiple assignments to same column "%s"`, target.Name))
-			}
-			set = append(set, i)
+// addInsert adds to a change the clause that gives values to the first of targets, and defaults to the other columns.
+func (b *Binder) addInsert(input plan.Node, change *Change, targets []catalog.Column, given []expr.Expr, at *site) plan.Node {
+	var row []expr.Expr
+	for _, column := range catalog.VisibleColumns(change.Table) {
+		if i := slices.IndexFunc(targets[:len(given)], func(c catalog.Column) bool { return c.Name == column.Name }); i >= 0 {
+			row = append(row, given[i])
+		} else {
+			row = append(row, defaultOf(column))
+		}
+	}
+	return b.addClause(input, change, Clause{Action: plan.Insert}, row, at)
+}
+
+// addClause adds a clause to a change, and returns input with the clause's new row, which was bound at a site.
+func (b *Binder) addClause(input plan.Node, change *Change, clause Clause, row []expr.Expr, at *site) plan.Node {
+	values := make(plan.Assignments, len(row))
+	for i, value := range row {
+		column := change.Table.Columns()[i]
+		values[i] = plan.Assignment{Column: b.ids.NewColumn(column.Name, column.Type), Expr: onlyWhere(at, value)}
+	}
+	clause.Values = values.Columns()
+	change.Clauses = append(change.Clauses, clause)
+	return plan.Extend(attach(input, *at.subqueries), values...)
+}
+
+// update binds an UPDATE, apart from its WITH. With a FROM list, a row may come several times.
+func (b *Binder) update(statement *pg.UpdateStmt, table catalog.Table, outer *scope) (*query, *Change) {
+	change := &Change{Action: plan.Update, Table: table}
+	input, s := b.targetRows(change, statement.Relation, statement.FromClause, statement.WhereClause, outer)
+	input = b.addUpdate(input, change, statement.TargetList, &site{scope: s, clause: "UPDATE", subqueries: new([]*plan.Join)})
+	if statement.ReturningList == nil {
+		return &query{node: input}, change
+	}
+	written := b.writtenRow(table, statement.Relation, plan.Exprs(change.Clauses[0].Values))
+	return b.returningList(statement.ReturningList, input, s.seeing(append([]*relation{written}, s.relations[1:]...)), nil), change
+}
+
+// addUpdate adds to a change the clause that a SET list describes.
+func (b *Binder) addUpdate(input plan.Node, change *Change, list []*pg.Node, at *site) plan.Node {
+	columns := catalog.VisibleColumns(change.Table)
+	values := plan.Exprs(change.Old[:len(columns)])
+	clause := Clause{Action: plan.Update}
+	var (
+		row     []expr.Expr
+		isWhole = map[int]bool{}
+	)
+	for _, node := range list {
+		target := node.GetResTarget()
+		i := targetColumn(change.Table, target)
+		if !slices.Contains(clause.Assigned, i) {
+			clause.Assigned = append(clause.Assigned, i)
+		} else if isWhole[i] || target.Indirection == nil {
+			panic(errorAt(nowhere, pgerr.SyntaxError, `multiple assignments to same column "%s"`, target.Name))
+		}
+		isWhole[i] = target.Indirection == nil
+		values[i] = b.withPart(values[i], columns[i], target, at, func(part catalog.Column) expr.Expr {
 			several := target.Val.GetMultiAssignRef()
 			if several == nil {
-				values[i] = b.assigned(target.Val, table.Columns()[i], at)
-				continue
+				return b.assigned(target.Val, part, at)
 			}
 			if items := several.Source.GetRowExpr().GetArgs(); len(items) == int(several.Ncolumns) && !slices.ContainsFunc(items, isStar) {
-				values[i] = b.assigned(items[several.Colno-1], table.Columns()[i], at)
-				continue
+				return b.assigned(items[several.Colno-1], part, at)
 			}
 			if several.Colno == 1 {
 				row = b.assignedRow(several, at)
 			}
-			values[i] = b.assign(row[several.Colno-1], table.Columns()[i], target.Location)
-		}
-		return b.rowsFor(table.Columns(), values, attach(input, subqueries), finishWith)
-	})
+			return b.assign(row[several.Colno-1], part, target.Location)
+		})
+	}
+	return b.addClause(input, change, clause, values, at)
 }
 
 func isStar(node *pg.Node) bool {
@@ -138,41 +186,36 @@ func (b *Binder) assignedRow(several *pg.MultiAssignRef, at *site) (row []expr.E
 	return row
 }
 
-// Delete binds the rows that a DELETE removes. The plan has an output for each column of the
-// table, hidden ones included; drop those that are not needed before optimizing it. With a USING
-// list, a row may come several times.
-func (b *Binder) Delete(statement *pg.DeleteStmt, table catalog.Table) (*plan.Plan, error) {
-	return catch(func() *plan.Plan {
-		refuseReturning(statement.ReturningList)
-		outer, finishWith := b.with(statement.WithClause, nil)
-		input, _, values := b.targetRows(table, statement.Relation, statement.UsingClause, statement.WhereClause, outer)
-		return b.rowsFor(table.Columns(), values, input, finishWith)
-	})
+// delete binds a DELETE, apart from its WITH. With a USING list, a row may come several times.
+func (b *Binder) delete(statement *pg.DeleteStmt, table catalog.Table, outer *scope) (*query, *Change) {
+	change := &Change{Action: plan.Delete, Table: table, Clauses: []Clause{{Action: plan.Delete}}}
+	input, s := b.targetRows(change, statement.Relation, statement.UsingClause, statement.WhereClause, outer)
+	return b.returningList(statement.ReturningList, input, s, nil), change
 }
 
-func (b *Binder) targetRows(
-	table catalog.Table,
-	name *pg.RangeVar,
-	from []*pg.Node,
-	where *pg.Node,
-	outer *scope,
-) (plan.Node, *scope, []expr.Expr) {
-	target := b.relation(table, name)
+// targetRows binds the rows that an UPDATE or a DELETE finds, and sets the change's Old. The target comes first in the scope.
+func (b *Binder) targetRows(change *Change, name *pg.RangeVar, from []*pg.Node, where *pg.Node, outer *scope) (plan.Node, *scope) {
+	if where.GetCurrentOfExpr() != nil {
+		panic(unsupported(nowhere, "WHERE CURRENT OF"))
+	}
+	placeOf(change.Table)
+	target := b.relation(change.Table, name)
+	change.Old = target.node.Columns()
 	s := newLevel(outer)
 	s.relations = target.relations
-	return b.where(b.joinItems(target.node, from, s), where, s), s, plan.Exprs(target.node.Columns())
+	return b.where(b.joinItems(target.node, from, s), where, s), s
 }
 
-func refuseReturning(list []*pg.Node) {
-	if list != nil {
-		panic(unsupported(location(list[0]), "RETURNING"))
+// placeOf is catalog.PlaceColumns, and fails for a table whose rows cannot be changed.
+func placeOf(table catalog.Table) []int {
+	place := catalog.PlaceColumns(table)
+	if place == nil {
+		panic(errorAt(nowhere, pgerr.WrongObjectType, `cannot change the rows of "%s"`, table.Name().Relation))
 	}
+	return place
 }
 
 func targetColumn(table catalog.Relation, target *pg.ResTarget) int {
-	if target.Indirection != nil {
-		panic(unsupported(target.Location, "assigning to part of a column"))
-	}
 	found := -1
 	for i, column := range table.Columns() {
 		if !column.Hidden && answersTo(column.Name, target.Name) {
@@ -214,15 +257,4 @@ func (b *Binder) assign(e expr.Expr, column catalog.Column, location int32) expr
 			column.Name, column.Type.WithoutMod(), e.Type().WithoutMod()).hint("You will need to rewrite or cast the expression."))
 	}
 	return result
-}
-
-func (b *Binder) rowsFor(columns []catalog.Column, values []expr.Expr, input plan.Node, finishWith func(plan.Node) plan.Node) *plan.Plan {
-	q := &query{}
-	project := &plan.Project{Input: input}
-	for i, column := range columns {
-		project.Outputs = append(project.Outputs, plan.Assignment{Column: b.ids.NewColumn(column.Name, column.Type), Expr: values[i]})
-		q.outputs = append(q.outputs, output{name: column.Name, column: project.Outputs[i].Column})
-	}
-	q.node = finishWith(project)
-	return b.finish(q)
 }

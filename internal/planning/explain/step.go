@@ -118,10 +118,22 @@ func (d *describer) describe(node plan.Node, s *step) {
 	case *plan.Recursive:
 		s.kind = "Recursive Union"
 	case *plan.Write:
-		s.kind = "ModifyTable"
-		s.title = string(n.Action) + " on " + n.Table.String()
-		s.identity = object{{"Operation", string(n.Action)}, {"Relation Name", n.Table.Relation}, {"Schema", n.Table.Schema}}
+		describeWrite(n, s)
 	}
+}
+
+func describeWrite(n *plan.Write, s *step) {
+	operation := n.Action
+	switch {
+	case n.Action == plan.Upsert:
+		operation = plan.Insert
+		s.add("Conflict Resolution", "UPDATE")
+	case n.Action == plan.Insert && n.Choice != nil:
+		s.add("Conflict Resolution", "NOTHING")
+	}
+	s.kind = "ModifyTable"
+	s.title = string(operation) + " on " + n.Table.String()
+	s.identity = object{{"Operation", string(operation)}, {"Relation Name", n.Table.Relation}, {"Schema", n.Table.Schema}}
 }
 
 func (d *describer) scan(n *plan.Scan, s *step) {

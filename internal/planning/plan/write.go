@@ -2,64 +2,90 @@ package plan
 
 import (
 	"maps"
+	"slices"
 
 	"github.com/pggateway/pggateway/internal/compute/expr"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 )
 
-// Write makes one change to a table from the rows of its input, and passes on the rows that it has written.
+// Write changes a table from the rows of its input, and passes on the rows that it has acted on.
 // It is only ever the root, and is put there after the optimizer has run.
 type Write struct {
 	Action  WriteAction
 	Table   catalog.Name
 	Options catalog.WriteOptions
 	Input   Node
-	// Values are the new row, in the order of Options.Columns. A Delete has none.
-	Values []*expr.Column
-	// Place is the old row's file and position. An Insert has none. If several input rows have the same place, only the
-	// first is used.
+	// Clauses are the things that it can do with a row. Choice has the position of the one that a row takes, or NULL
+	// for none. If Choice is nil, all rows take the first.
+	Clauses []WriteClause
+	Choice  *expr.Column
+	// Place is the old row's file and position. If several input rows change the same place, an Update or a Delete
+	// uses only the first, and any other action fails.
 	Place []*expr.Column
+	// Claims each hold a number that rows share if they have the same value of one unique key, or NULL. A row that is
+	// acted on claims its numbers. A later row with one of those is skipped by an Insert, and fails an Upsert.
+	Claims []*expr.Column
+	// Proposed, if set, is a row that is checked as if it were inserted, whichever clause is taken.
+	Proposed *WriteClause
+	// Continues says that a later Write of the statement adds to the same change, and has the same Options.
+	Continues bool
 	// Returning are the input's columns that it passes on.
 	Returning []*expr.Column
 }
 
-// WriteAction is what a Write does with each row. Its value is the word that EXPLAIN shows.
+// WriteClause is an Insert, an Update or a Delete of one row.
+type WriteClause struct {
+	Action WriteAction
+	// Values are the new row, in the shape at position Shape of the Write's options. A Delete has none.
+	Values []*expr.Column
+	Shape  int
+}
+
+// WriteAction is what a Write does. Its value is the word that EXPLAIN shows.
 type WriteAction string
 
-// The actions. An Update removes the old row and appends the new one.
+// The actions. An Update removes the old row and appends the new one. An Upsert is INSERT with ON CONFLICT DO UPDATE.
 const (
 	Insert WriteAction = "Insert"
 	Update WriteAction = "Update"
 	Delete WriteAction = "Delete"
+	Merge  WriteAction = "Merge"
+	Upsert WriteAction = "Upsert"
 )
 
 // Columns implements Node.
 func (n *Write) Columns() []*expr.Column { return n.Returning }
 
 func (n *Write) rewrite(r *rewriter) Node {
+	clause := func(clause WriteClause) WriteClause {
+		clause.Values = r.columns(clause.Values)
+		return clause
+	}
 	c := *n
 	c.Input = r.input(n.Input)
-	c.Values = r.columns(n.Values)
+	c.Clauses = mapSlice(n.Clauses, clause)
+	c.Choice = r.optionalColumn(n.Choice)
 	c.Place = r.columns(n.Place)
+	c.Claims = r.columns(n.Claims)
+	if n.Proposed != nil {
+		c.Proposed = new(clause(*n.Proposed))
+	}
 	c.Returning = r.columns(n.Returning)
 	return &c
 }
 
-// Writing puts a Write on top of an optimized plan. For an Insert, p's outputs are the new row. Otherwise they are one
-// value for each of options.Columns, then the old row's place, then any others. The new plan outputs the place and
-// those others.
-func (p *Plan) Writing(action WriteAction, table catalog.Name, options catalog.WriteOptions) *Plan {
-	write := &Write{Action: action, Table: table, Options: options, Input: p.Root, Values: p.OutputColumns()}
+// Inserting puts on top of an optimized plan a Write that appends its rows.
+func (p *Plan) Inserting(table catalog.Name, options catalog.WriteOptions) *Plan {
+	insert := WriteClause{Action: Insert, Values: p.OutputColumns()}
+	return p.Writing(&Write{Action: Insert, Table: table, Options: options, Clauses: []WriteClause{insert}}, nil)
+}
+
+// Writing puts a Write on top of an optimized plan, and sets its Input and Returning. The new plan has the given outputs.
+func (p *Plan) Writing(write *Write, outputs []Output) *Plan {
 	writing := *p
 	writing.Root = write
-	writing.Outputs = nil
-	if action != Insert {
-		columns := p.OutputColumns()
-		width := len(options.Columns)
-		write.Values = columns[:width]
-		write.Place = columns[width : width+2]
-		writing.Outputs = p.Outputs[width:]
-	}
+	writing.Outputs = outputs
+	write.Input = p.Root
 	var seen expr.ColumnSet
 	for _, column := range writing.OutputColumns() {
 		if !seen.Has(column.ID) {
@@ -74,4 +100,21 @@ func (p *Plan) Writing(action WriteAction, table catalog.Name, options catalog.W
 		return estimates
 	}
 	return &writing
+}
+
+// Beside returns a plan that shows p with the plan of one of its statement's WITH items, which runs by itself.
+// It is for EXPLAIN, and cannot be run.
+func (p *Plan) Beside(name string, item *Plan) *Plan {
+	both := *p
+	both.Root = &With{Name: name, Definition: Branch{Input: item.Root, Outputs: item.OutputColumns()}, Body: p.Root}
+	both.Candidates = slices.Concat(item.Candidates, p.Candidates)
+	both.Estimates = func() map[Node]Estimate {
+		estimates := maps.Clone(p.Estimates())
+		maps.Copy(estimates, item.Estimates())
+		body := estimates[p.Root]
+		before := estimates[item.Root].Cost
+		estimates[both.Root] = Estimate{Rows: body.Rows, Startup: before + body.Startup, Cost: before + body.Cost, Source: FromInputs}
+		return estimates
+	}
+	return &both
 }

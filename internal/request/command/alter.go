@@ -164,7 +164,8 @@ func addFilledColumn(ctx context.Context, s *Context, name catalog.Name, column 
 	}
 	if column.Default != nil {
 		assignment := pg.MakeResTargetNodeWithNameAndVal(column.Name, syntax.Default(), syntax.Nowhere)
-		if _, err := update(ctx, s, &pg.UpdateStmt{Relation: syntax.Relation(name), TargetList: []*pg.Node{assignment}}); err != nil {
+		update := &pg.UpdateStmt{Relation: syntax.Relation(name), TargetList: []*pg.Node{assignment}}
+		if _, err := modifyCommand(&pg.Node{Node: &pg.Node_UpdateStmt{UpdateStmt: update}}).Run(ctx, s); err != nil {
 			return err
 		}
 	}

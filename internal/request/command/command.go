@@ -37,7 +37,7 @@ type Client interface {
 	CopyOut(binary bool, columns int) (io.WriteCloser, error)
 }
 
-// Command is a statement that uses the catalog and returns no rows.
+// Command is a statement that uses the catalog.
 type Command struct {
 	// Name stands for the statement in errors.
 	Name string
@@ -45,17 +45,16 @@ type Command struct {
 	Run func(ctx context.Context, s *Context) (tag string, err error)
 	// TalksToClient marks one that cannot be run again after a conflict, as it has taken or sent rows.
 	TalksToClient bool
+	// Result is nil unless the command returns rows. Each Run fills it anew, and the caller closes it.
+	Result *Result
 }
 
 // For returns the command of a statement. This is the one list of them. SELECT INTO must come as CREATE TABLE AS.
 func For(node *pg.Node) (Command, error) {
+	if Modifies(node) {
+		return modifyCommand(node), nil
+	}
 	switch n := syntax.StatementOf(node).(type) {
-	case *pg.InsertStmt:
-		return define("INSERT", insert, n), nil
-	case *pg.UpdateStmt:
-		return define("UPDATE", update, n), nil
-	case *pg.DeleteStmt:
-		return define("DELETE", deleteRows, n), nil
 	case *pg.TruncateStmt:
 		return define("TRUNCATE TABLE", truncate, n), nil
 	case *pg.CopyStmt:

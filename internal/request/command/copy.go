@@ -64,9 +64,9 @@ func copyOptions(node *pg.CopyStmt, encoding string) (*copyformat.Options, error
 }
 
 // copyQuery returns the query that COPY TO runs.
-func copyQuery(node *pg.CopyStmt) *pg.SelectStmt {
+func copyQuery(node *pg.CopyStmt) *pg.Node {
 	if node.Query != nil {
-		return node.Query.GetSelectStmt()
+		return node.Query
 	}
 	names := node.Attlist
 	if names == nil {
@@ -76,15 +76,21 @@ func copyQuery(node *pg.CopyStmt) *pg.SelectStmt {
 	for _, name := range names {
 		columns = append(columns, pg.MakeColumnRefNode([]*pg.Node{name}, syntax.Nowhere))
 	}
-	return syntax.Select(columns, []*pg.Node{syntax.From(node.Relation)})
+	return syntax.Query(syntax.Select(columns, []*pg.Node{syntax.From(node.Relation)}))
 }
 
 func copyTo(ctx context.Context, s *Context, node *pg.CopyStmt, options *copyformat.Options) (rows int64, err error) {
 	tree := copyQuery(node)
-	if tree == nil {
-		return 0, pgerr.Unsupported("COPY of a statement that is not a query")
+	if !returnsRows(tree) {
+		return 0, pgerr.New(pgerr.FeatureNotSupported, "COPY query must have a RETURNING clause")
 	}
-	bound, err := query.Binder(ctx, s.Context).Query(tree)
+	var returned Result
+	defer returned.Close()
+	bound, err := queryOrChange(ctx, s, tree, false, &returned)
+	// A change must pass its constraints before any of its rows is sent.
+	if Modifies(tree) {
+		err = s.Constraints.EndStatement(ctx, err)
+	}
 	if err != nil {
 		return 0, err
 	}

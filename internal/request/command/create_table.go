@@ -241,15 +241,19 @@ func definitionAs(name catalog.Name, into *pg.IntoClause, bound *plan.Plan) (def
 }
 
 func createTableAs(ctx context.Context, s *Context, node *pg.CreateTableAsStmt) (string, error) {
-	tree := node.Query.GetSelectStmt()
-	if tree == nil {
+	switch {
+	case node.Query.GetSelectStmt() == nil:
 		return "", pgerr.Unsupported("CREATE TABLE AS EXECUTE")
+	case node.Into.SkipData && Modifies(node.Query):
+		return "", pgerr.Unsupported("WITH NO DATA after a data-modifying statement in WITH")
 	}
 	name, isNew, err := newName(ctx, s, node.Into.Rel, node.IfNotExists)
 	if !isNew {
 		return "", err
 	}
-	bound, err := query.Binder(ctx, s.Context).Query(tree)
+	var returned Result
+	defer returned.Close()
+	bound, err := queryOrChange(ctx, s, node.Query, true, &returned)
 	if err != nil {
 		return "", err
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/types"
-	"github.com/pggateway/pggateway/internal/planning/binder"
 	"github.com/pggateway/pggateway/internal/planning/explain"
 	"github.com/pggateway/pggateway/internal/planning/plan"
 	"github.com/pggateway/pggateway/internal/request/query"
@@ -89,6 +88,17 @@ func (o ExplainOptions) Rows(report explain.Report) (rows [][]any, _ error) {
 // Plan plans a statement that EXPLAIN takes, and changes nothing. For CREATE TABLE AS it plans only the query.
 func Plan(ctx context.Context, s *Context, node *pg.Node) (*plan.Plan, error) {
 	b := query.Binder(ctx, s.Context)
+	if Modifies(node) {
+		steps, err := bindSteps(ctx, s, b, node, nil)
+		if err != nil {
+			return nil, err
+		}
+		planned, err := planSteps(ctx, s, steps)
+		if err != nil {
+			return nil, err
+		}
+		return wholePlan(planned), nil
+	}
 	switch n := syntax.StatementOf(node).(type) {
 	case *pg.SelectStmt:
 		bound, err := b.Query(n)
@@ -100,25 +110,6 @@ func Plan(ctx context.Context, s *Context, node *pg.Node) (*plan.Plan, error) {
 		return Plan(ctx, s, n.Query)
 	case *pg.DeclareCursorStmt:
 		return Plan(ctx, s, n.Query)
-	case *pg.InsertStmt, *pg.UpdateStmt, *pg.DeleteStmt:
-		table, err := s.Table(ctx, n.(targeted).GetRelation())
-		if err != nil {
-			return nil, err
-		}
-		w, err := planWrite(ctx, s, b, table, n)
-		return w.plan, err
 	}
 	return nil, pgerr.Unsupported("EXPLAIN of this statement")
-}
-
-// targeted is a statement that changes one table's rows.
-type targeted interface{ GetRelation() *pg.RangeVar }
-
-// BindWrite binds an INSERT, an UPDATE or a DELETE, so that the binder learns its parameters' types.
-func BindWrite(ctx context.Context, s *Context, b *binder.Binder, node any) error {
-	table, err := s.Table(ctx, node.(targeted).GetRelation())
-	if err == nil {
-		_, err = bindWrite(b, table, node)
-	}
-	return err
 }

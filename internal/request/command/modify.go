@@ -7,185 +7,191 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
-	"github.com/pggateway/pggateway/internal/base/pgerr"
-	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/data/catalog"
+	"github.com/pggateway/pggateway/internal/data/kept"
 	"github.com/pggateway/pggateway/internal/planning/binder"
 	"github.com/pggateway/pggateway/internal/planning/plan"
-	"github.com/pggateway/pggateway/internal/request/constraint"
 	"github.com/pggateway/pggateway/internal/request/query"
+	"github.com/pggateway/pggateway/internal/request/rowformat"
 	"github.com/pggateway/pggateway/internal/request/statement"
+	"github.com/pggateway/pggateway/internal/request/syntax"
 )
 
-func insert(ctx context.Context, s *Context, node *pg.InsertStmt) (string, error) {
-	return modify(ctx, s, "INSERT 0 ", node.Relation, node)
-}
+// Modifies reports whether a statement is an INSERT, an UPDATE, a DELETE or a MERGE, or a query with one in its WITH.
+func Modifies(node *pg.Node) bool { return modifierName(node) != "" }
 
-func update(ctx context.Context, s *Context, node *pg.UpdateStmt) (string, error) {
-	return modify(ctx, s, "UPDATE ", node.Relation, node)
-}
-
-func deleteRows(ctx context.Context, s *Context, node *pg.DeleteStmt) (string, error) {
-	return modify(ctx, s, "DELETE ", node.Relation, node)
-}
-
-// modify carries out an INSERT, an UPDATE or a DELETE, and returns the tag with the count of rows after it.
-func modify(ctx context.Context, s *Context, tag string, target *pg.RangeVar, node any) (string, error) {
-	table, err := s.Table(ctx, target)
-	if err != nil {
-		return "", err
+func modifierName(node *pg.Node) string {
+	switch node.GetNode().(type) {
+	case *pg.Node_InsertStmt:
+		return "INSERT"
+	case *pg.Node_UpdateStmt:
+		return "UPDATE"
+	case *pg.Node_DeleteStmt:
+		return "DELETE"
+	case *pg.Node_MergeStmt:
+		return "MERGE"
 	}
-	w, err := planWrite(ctx, s, query.Binder(ctx, s.Context), table, node)
-	if err != nil {
-		return "", err
+	if binder.ChangesInWith(node) {
+		return "SELECT"
 	}
-	rows, err := runWrite(ctx, s, w, s.Queries.Run)
+	return ""
+}
+
+// returnsRows is for a query, or a statement that Modifies.
+func returnsRows(node *pg.Node) bool {
+	change, isChange := syntax.StatementOf(node).(interface{ GetReturningList() []*pg.Node })
+	return !isChange || change.GetReturningList() != nil
+}
+
+// modifyCommand returns the command of a statement that Modifies.
+func modifyCommand(node *pg.Node) Command {
+	c := Command{Name: modifierName(node)}
+	tag := c.Name + " "
+	if node.GetInsertStmt() != nil {
+		tag += "0 "
+	}
+	result := &Result{}
+	if returnsRows(node) {
+		c.Result = result
+	}
+	c.Run = func(ctx context.Context, s *Context) (string, error) {
+		if c.Result == nil {
+			defer result.Close()
+		}
+		steps, err := bindSteps(ctx, s, query.Binder(ctx, s.Context), node, result.reset(s))
+		if err != nil {
+			return "", err
+		}
+		result.rows = mainStep(steps).Result
+		rows, err := runSteps(ctx, s, steps)
+		return tag + strconv.FormatInt(rows, 10), err
+	}
+	return c
+}
+
+// DescribeModifying binds a statement that Modifies, and returns its columns. They are nil if it returns no rows.
+func DescribeModifying(ctx context.Context, s *Context, b *binder.Binder, node *pg.Node) ([]rowformat.Column, error) {
+	steps, err := bindSteps(ctx, s, b, node, nil)
+	if err != nil || !returnsRows(node) {
+		return nil, err
+	}
+	return query.Columns(s.Context, mainStep(steps).Query), nil
+}
+
+func bindSteps(ctx context.Context, s *Context, b *binder.Binder, node *pg.Node, store *kept.Store) ([]*binder.Step, error) {
+	return b.Steps(node, func(name *pg.RangeVar) (catalog.Table, error) { return writtenTable(ctx, s, name) }, store)
+}
+
+// writtenTable finds the table whose rows a statement changes.
+func writtenTable(ctx context.Context, s *Context, name *pg.RangeVar) (catalog.Table, error) {
+	return s.Table(ctx, name)
+}
+
+// mainStep returns the step of the statement proper.
+func mainStep(steps []*binder.Step) *binder.Step {
+	return steps[slices.IndexFunc(steps, func(step *binder.Step) bool { return step.Name == "" })]
+}
+
+// runSteps carries out a bound statement, and counts the rows that the statement proper changes or, as a query, gives.
+func runSteps(ctx context.Context, s *Context, steps []*binder.Step) (int64, error) {
+	planned, err := planSteps(ctx, s, steps)
+	if err != nil {
+		return 0, err
+	}
+	var runs []statement.Step
+	for _, step := range planned {
+		s.Reflections.CountHits(step.plan)
+		runs = append(runs, statement.Step{Plan: step.plan, Emit: step.take})
+	}
+	if err := s.RunSteps(ctx, wholePlan(planned), runs...); err != nil {
+		return 0, err
+	}
+	rows := planned[slices.Index(steps, mainStep(steps))].rows
 	s.Entry.SetRows(rows)
-	return tag + strconv.FormatInt(rows, 10), err
+	return rows, followKeys(ctx, s, planned)
+}
+
+// wholePlan returns the plan that EXPLAIN shows for some steps.
+func wholePlan(steps []*plannedStep) *plan.Plan {
+	whole := steps[slices.IndexFunc(steps, func(step *plannedStep) bool { return step.Name == "" })].plan
+	for _, step := range slices.Backward(steps) {
+		if step.Name != "" {
+			whole = whole.Beside(step.Name, step.plan)
+		}
+	}
+	return whole
+}
+
+// take receives the rows of a step's plan.
+func (p *plannedStep) take(b *vector.Batch) error {
+	p.rows += int64(b.Len)
+	if width := len(p.Result.Columns()); width > 0 || p.Change == nil {
+		if err := p.Result.Add(&vector.Batch{Len: b.Len, Columns: b.Columns[:width]}); err != nil {
+			return err
+		}
+	}
+	for _, watch := range p.watches {
+		if err := watch.take(b); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// followKeys makes the changes that foreign keys ask for, after steps that have run.
+func followKeys(ctx context.Context, s *Context, steps []*plannedStep) error {
+	cascade := func(b *binder.Binder, table catalog.Table, node *pg.Node) error {
+		bound, err := b.Steps(node, func(*pg.RangeVar) (catalog.Table, error) { return table, nil }, nil)
+		if err != nil {
+			return err
+		}
+		planned, err := planSteps(ctx, s, bound)
+		if err != nil {
+			return err
+		}
+		if err := s.RunAside(ctx, planned[0].plan, planned[0].take); err != nil {
+			return err
+		}
+		return followKeys(ctx, s, planned)
+	}
+	for _, step := range steps {
+		for _, watch := range step.watches {
+			if err := s.Constraints.FollowKeys(ctx, watch.keys, cascade); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // writeQuery appends a query's rows to a table, and counts them.
-func writeQuery(ctx context.Context, s *Context, name catalog.Name, bound *plan.Plan, options catalog.WriteOptions) (int64, error) {
-	planned, err := planWriting(ctx, s, plan.Insert, name, bound, options)
+func writeQuery(ctx context.Context, s *Context, name catalog.Name, bound *plan.Plan, options catalog.WriteOptions) (rows int64, _ error) {
+	table, err := s.Tx.Lookup(ctx, name)
 	if err != nil {
 		return 0, err
 	}
-	rows, err := runWrite(ctx, s, write{plan: planned}, s.Queries.Run)
-	s.Entry.SetRows(rows)
-	return rows, err
-}
-
-// write is a planned change to one table's rows.
-type write struct {
-	plan *plan.Plan
-	// keys is nil for an INSERT.
-	keys *constraint.KeyWatch
-}
-
-// runWrite runs a change, and then those that foreign keys make follow from it. It counts only the rows of the first.
-func runWrite(ctx context.Context, s *Context, w write, run func(context.Context, *plan.Plan, statement.Emit) error) (rows int64, _ error) {
-	err := run(ctx, w.plan, func(written *vector.Batch) error {
-		rows += int64(written.Len)
-		if w.keys == nil {
-			return nil
-		}
-		return w.keys.Add(written)
-	})
-	if err != nil {
-		return 0, err
+	if options.Columns == nil {
+		options.Columns = visiblePositions(table)
 	}
-	if w.keys == nil {
-		return rows, nil
-	}
-	return rows, s.Constraints.FollowKeys(ctx, w.keys, func(b *binder.Binder, table catalog.Table, node any) error {
-		following, err := planWrite(ctx, s, b, table, node)
-		if err == nil {
-			_, err = runWrite(ctx, s, following, s.RunAside)
-		}
-		return err
-	})
-}
-
-// bindWrite binds the query that finds the rows which a *pg.InsertStmt, *pg.UpdateStmt or *pg.DeleteStmt writes.
-func bindWrite(b *binder.Binder, table catalog.Table, node any) (*plan.Plan, error) {
-	switch n := node.(type) {
-	case *pg.UpdateStmt:
-		return b.Update(n, table)
-	case *pg.DeleteStmt:
-		return b.Delete(n, table)
-	}
-	return b.Insert(node.(*pg.InsertStmt), table)
-}
-
-func planWrite(ctx context.Context, s *Context, b *binder.Binder, table catalog.Table, node any) (write, error) {
-	bound, err := bindWrite(b, table, node)
-	if err != nil {
-		return write{}, err
-	}
-	switch n := node.(type) {
-	case *pg.UpdateStmt:
-		options, err := updateOptions(ctx, s, table, n)
-		if err != nil {
-			return write{}, err
-		}
-		return planRemoval(ctx, s, plan.Update, table, bound, options)
-	case *pg.DeleteStmt:
-		return planRemoval(ctx, s, plan.Delete, table, bound, catalog.WriteOptions{Columns: []int{}})
-	}
-	planned, err := planWriting(ctx, s, plan.Insert, table.Name(), bound, catalog.WriteOptions{})
-	return write{plan: planned}, err
-}
-
-// updateOptions chooses the columns of the new rows. One that is not assigned is copied as it is stored, and a row keeps its id.
-func updateOptions(ctx context.Context, s *Context, table catalog.Table, node *pg.UpdateStmt) (options catalog.WriteOptions, _ error) {
-	_, constraints, err := s.Constraints.Of(ctx, table.Name())
-	if err != nil {
-		return options, err
-	}
-	for i, column := range table.Columns() {
-		assigned := slices.ContainsFunc(node.TargetList, func(n *pg.Node) bool { return n.GetResTarget().Name == types.CutName(column.Name) })
-		if assigned {
-			options.Assigned = append(options.Assigned, column.FieldID)
-		}
-		isCopied := column.Exact != 0 && !assigned
-		if isCopied {
-			options.Columns = append(options.Columns, column.Exact)
-		}
-		// A constraint is checked on a column's visible form.
-		isChecked := slices.ContainsFunc(constraints.Own, func(c catalog.Constraint) bool { return slices.Contains(c.Columns, column.FieldID) })
-		if column.FieldID == catalog.RowIDField || !column.Hidden && (!isCopied || isChecked && column.Nanos == nil) {
-			options.Columns = append(options.Columns, i)
-		}
-	}
-	return options, nil
-}
-
-// planRemoval plans an UPDATE or a DELETE, given a query with an output for each of the table's columns.
-func planRemoval(
-	ctx context.Context, s *Context, action plan.WriteAction, table catalog.Table, bound *plan.Plan, options catalog.WriteOptions,
-) (write, error) {
-	place := catalog.PlaceColumns(table)
-	if place == nil {
-		return write{}, pgerr.New(pgerr.WrongObjectType, `cannot change the rows of "%s"`, table.Name().Relation)
-	}
-	if err := s.DependOnRows(ctx, table.Name()); err != nil {
-		return write{}, err
-	}
-	keys, err := s.Constraints.WatchKeys(ctx, table, options.Assigned)
-	if err != nil {
-		return write{}, err
-	}
-	narrowed := *bound
-	narrowed.Outputs = nil
-	for _, position := range slices.Concat(options.Columns, place, keys.Positions) {
-		narrowed.Outputs = append(narrowed.Outputs, bound.Outputs[position])
-	}
-	planned, err := planWriting(ctx, s, action, table.Name(), &narrowed, options)
-	return write{plan: planned, keys: keys}, err
-}
-
-// planWriting optimizes a query, and puts on top of it the node that writes its rows.
-func planWriting(
-	ctx context.Context, s *Context, action plan.WriteAction, name catalog.Name, bound *plan.Plan, options catalog.WriteOptions,
-) (*plan.Plan, error) {
-	rewritten, columns, err := keepingNanos(ctx, s, name, bound, options.Columns)
-	if err != nil {
-		return nil, err
-	}
-	options.Columns = columns
-	rewritten.Reads = bound.Reads
+	rewritten, positions := keepingNanos(table, bound, options.Columns, len(bound.Outputs))
+	options.Columns = positions
 	planned, err := s.Queries.Plan(ctx, rewritten)
 	if err != nil {
-		return nil, err
+		return 0, err
 	}
-	return planned.Writing(action, name, options), nil
+	err = s.Queries.Run(ctx, planned.Inserting(name, options), func(written *vector.Batch) error {
+		rows += int64(written.Len)
+		return nil
+	})
+	s.Entry.SetRows(rows)
+	return rows, err
 }
 
 func truncate(ctx context.Context, s *Context, node *pg.TruncateStmt) (string, error) {
 	var names []catalog.Name
 	for _, name := range node.Relations {
-		table, err := s.Table(ctx, name.GetRangeVar())
+		table, err := writtenTable(ctx, s, name.GetRangeVar())
 		if err != nil {
 			return "", err
 		}

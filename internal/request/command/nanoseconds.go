@@ -1,7 +1,6 @@
 package command
 
 import (
-	"context"
 	"slices"
 
 	"github.com/pggateway/pggateway/internal/base/types"
@@ -11,34 +10,27 @@ import (
 	"github.com/pggateway/pggateway/internal/planning/plan"
 )
 
-// keepingNanos rewrites a query whose rows are written to a table, so that it loses no nanoseconds. columns
-// is as in catalog.WriteOptions. A column that gets nanoseconds is replaced in the result by its exact twin.
-func keepingNanos(ctx context.Context, s *Context, name catalog.Name, bound *plan.Plan, columns []int) (*plan.Plan, []int, error) {
+// keepingNanos rewrites a query so that its first exact outputs lose no nanoseconds. The first of those are written to
+// the columns of a table at some positions. A column that gets nanoseconds is replaced in the result by its exact twin.
+func keepingNanos(table catalog.Relation, bound *plan.Plan, positions []int, exact int) (*plan.Plan, []int) {
 	if !nanoseconds.IsNeeded(bound) {
-		return bound, columns, nil
-	}
-	table, err := s.Tx.Lookup(ctx, name)
-	if err != nil {
-		return nil, nil, err
-	}
-	positions := slices.Clone(columns)
-	for i := 0; columns == nil && i < len(catalog.VisibleColumns(table)); i++ {
-		positions = append(positions, i)
+		return bound, positions
 	}
 	takesNanos := make([]bool, len(positions))
 	for i, position := range positions {
 		takesNanos[i] = table.Columns()[position].Nanos != nil
 	}
-	rewritten, inNanos := nanoseconds.ForWriting(bound, takesNanos)
-	if !slices.Contains(inNanos, true) {
-		return rewritten, columns, nil
-	}
+	stored := *bound
+	stored.Outputs = bound.Outputs[:exact]
+	rewritten, inNanos := nanoseconds.ForWriting(&stored, takesNanos)
+	rewritten.Outputs = slices.Concat(rewritten.Outputs, bound.Outputs[exact:])
+	positions = slices.Clone(positions)
 	for i, position := range positions {
 		if inNanos[i] {
 			positions[i] = table.Columns()[position].Exact
 		}
 	}
-	return rewritten, positions, nil
+	return rewritten, positions
 }
 
 // declareNanos gives a new table a column of nanoseconds for each output of its query that has them. That

@@ -9,6 +9,7 @@ import (
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/data/catalog"
+	"github.com/pggateway/pggateway/internal/data/kept"
 	"github.com/pggateway/pggateway/internal/planning/binder"
 	"github.com/pggateway/pggateway/internal/request/syntax"
 )
@@ -18,7 +19,7 @@ type keyChanges struct {
 	referrer
 	isUpdate bool
 	// rows has each changed row's file and position, and then its new key.
-	rows *keptRows
+	rows *kept.Rows
 }
 
 // KeyWatch collects the changed rows of a table that foreign keys point to.
@@ -70,8 +71,11 @@ func (s *Enforcer) WatchKeys(ctx context.Context, table catalog.Table, assigned 
 // Add takes changed rows: each one's old file and position, and then its values for Positions.
 func (w *KeyWatch) Add(b *vector.Batch) error { return showTo(w.watchers, b) }
 
-// Cascade carries out a *pg.DeleteStmt or a *pg.UpdateStmt that a foreign key asks for.
-type Cascade func(b *binder.Binder, table catalog.Table, change any) error
+// IsEmpty reports whether no foreign key is concerned, so that Add need not be called.
+func (w *KeyWatch) IsEmpty() bool { return w.changes == nil }
+
+// Cascade carries out a DELETE or an UPDATE that a foreign key asks for.
+type Cascade func(b *binder.Binder, table catalog.Table, change *pg.Node) error
 
 // FollowKeys comes after the watched change, and does what each foreign key asks for.
 func (s *Enforcer) FollowKeys(ctx context.Context, watch *KeyWatch, cascade Cascade) error {
@@ -88,7 +92,7 @@ func (s *Enforcer) followKeyChanges(ctx context.Context, before catalog.Table, c
 	reference := changes.constraint.References
 	parent := keyOf(before, reference.Columns)
 	moves, err := s.findKeyMoves(ctx, parent, changes)
-	if err != nil || len(moves.batches) == 0 {
+	if err != nil || moves.Batches() == 0 {
 		return err
 	}
 	// An earlier action may have changed the table that refers.
@@ -122,8 +126,8 @@ func (s *Enforcer) followKeyChanges(ctx context.Context, before catalog.Table, c
 // findKeyMoves returns the old keys of changed rows, and for an UPDATE the new ones that differ.
 //
 //	SELECT old.k, changed.k FROM old, changed WHERE (old._file, old._pos) = (changed.file, changed.pos) AND old.k <> changed.k
-func (s *Enforcer) findKeyMoves(ctx context.Context, parent keyColumns, changes keyChanges) (*keptRows, error) {
-	if len(changes.rows.batches) == 0 {
+func (s *Enforcer) findKeyMoves(ctx context.Context, parent keyColumns, changes keyChanges) (*kept.Rows, error) {
+	if changes.rows.Batches() == 0 {
 		return changes.rows, nil
 	}
 	tables := givenTables{}
@@ -149,11 +153,10 @@ func (s *Enforcer) suspectRemoved(ctx context.Context, child catalog.Table, cons
 		return err
 	}
 	var columns []types.Type
-	for _, column := range keys.columns {
+	for _, column := range keys.Columns() {
 		columns = append(columns, column.Type)
 	}
-	suspects := s.checks().of(child, constraint, true, columns).suspects
-	suspects.batches = append(suspects.batches, keys.batches...)
+	s.checks().of(child, constraint, true, columns).suspects.AddAll(keys)
 	return nil
 }
 
@@ -168,7 +171,8 @@ func (s *Enforcer) changeReferrers(child, gone keyColumns, action catalog.Action
 	refers := syntax.Joined(pg.BoolExprType_AND_EXPR, syntax.Equalities(syntax.Columns("child", child.names), oldKey))
 	b := s.binderOver(tables)
 	if action == catalog.Cascade && len(newKey) == 0 {
-		return cascade(b, child.table, &pg.DeleteStmt{Relation: target, UsingClause: from, WhereClause: refers})
+		removal := &pg.DeleteStmt{Relation: target, UsingClause: from, WhereClause: refers}
+		return cascade(b, child.table, &pg.Node{Node: &pg.Node_DeleteStmt{DeleteStmt: removal}})
 	}
 	update := &pg.UpdateStmt{Relation: target, FromClause: from, WhereClause: refers}
 	for i, name := range child.names {
@@ -181,5 +185,5 @@ func (s *Enforcer) changeReferrers(child, gone keyColumns, action catalog.Action
 		}
 		update.TargetList = append(update.TargetList, pg.MakeResTargetNodeWithNameAndVal(types.CutName(name), value, syntax.Nowhere))
 	}
-	return cascade(b, child.table, update)
+	return cascade(b, child.table, &pg.Node{Node: &pg.Node_UpdateStmt{UpdateStmt: update}})
 }

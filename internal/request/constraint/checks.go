@@ -9,6 +9,7 @@ import (
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/data/catalog"
+	"github.com/pggateway/pggateway/internal/data/kept"
 	"github.com/pggateway/pggateway/internal/request/statement"
 )
 
@@ -19,7 +20,7 @@ import (
 // again whenever another commit turns out to have changed the rows of a table involved. So two inserts
 // into one table both commit unless they have the same key, and then the later fails with 40001.
 type checks struct {
-	store *rowStore
+	store *kept.Store
 	all   []*check
 	// deferred is what SET CONSTRAINTS has said, by name, with "" for ALL.
 	deferred map[string]bool
@@ -32,7 +33,7 @@ type check struct {
 	// removed says that the suspects are keys which the referenced table has lost.
 	removed bool
 	// suspects is nil if all the table's rows are. whole counts the writes that have made them so.
-	suspects *keptRows
+	suspects *kept.Rows
 	whole    int
 	// passed is how many of those writes, or of the suspects' batches, have been checked. settled is how
 	// many are from statements that have succeeded.
@@ -43,7 +44,7 @@ func (c *check) size() int {
 	if c.suspects == nil {
 		return c.whole
 	}
-	return len(c.suspects.batches)
+	return c.suspects.Batches()
 }
 
 // Pending is the checks of one connection's open transaction.
@@ -67,7 +68,7 @@ func (p *Pending) HasDeferred() bool {
 // Discard comes when the transaction ends.
 func (p *Pending) Discard() {
 	if p.checks != nil {
-		p.checks.store.close()
+		p.checks.store.Close()
 		p.checks = nil
 	}
 }
@@ -87,7 +88,7 @@ func (p *Pending) For(s *statement.Context) *Enforcer { return &Enforcer{Context
 
 func (s *Enforcer) checks() *checks {
 	if s.pending.checks == nil {
-		store := &rowStore{memory: s.Server.Memory.NewAccount(0), tempDir: s.Server.TempDir}
+		store := kept.NewStore(s.Server.Memory, s.Server.TempDir)
 		s.pending.checks = &checks{store: store, deferred: map[string]bool{}}
 	}
 	return s.pending.checks
@@ -105,12 +106,12 @@ func (s *Enforcer) SetDeferred(names []string, deferred bool) {
 	}
 }
 
-func (c *checks) newRows(columns []types.Type) *keptRows {
-	rows := &keptRows{store: c.store}
+func (c *checks) newRows(columns []types.Type) *kept.Rows {
+	var named []catalog.Column
 	for i, t := range columns {
-		rows.columns = append(rows.columns, catalog.Column{Name: "column" + strconv.Itoa(i+1), Type: t})
+		named = append(named, catalog.Column{Name: "column" + strconv.Itoa(i+1), Type: t})
 	}
-	return rows
+	return c.store.NewRows("written rows", named)
 }
 
 // of returns the check that takes suspects of some types, or for nil the one of the whole table.
@@ -118,7 +119,7 @@ func (c *checks) of(table catalog.Table, constraint catalog.Constraint, removed 
 	id := idOf(table)
 	for _, known := range c.all {
 		sameRows := known.suspects == nil && columns == nil || known.suspects != nil && columns != nil &&
-			slices.EqualFunc(known.suspects.columns, columns, func(a catalog.Column, b types.Type) bool { return a.Type.Equal(b) })
+			slices.EqualFunc(known.suspects.Columns(), columns, func(a catalog.Column, b types.Type) bool { return a.Type.Equal(b) })
 		if known.table == id && isSameConstraint(&known.constraint, &constraint) && known.removed == removed && sameRows {
 			return known
 		}
@@ -174,7 +175,7 @@ func (s *Enforcer) EndStatement(ctx context.Context, failure error) error {
 		case check.suspects == nil:
 			check.whole = check.settled
 		default:
-			check.suspects.batches = check.suspects.batches[:check.settled]
+			check.suspects.Truncate(check.settled)
 		}
 		check.passed = min(check.passed, check.size())
 	}
@@ -220,7 +221,7 @@ func (s *Enforcer) runChecks(ctx context.Context, isDue func(*check) bool) error
 // suspicion is which rows to check, and for what reason.
 type suspicion struct {
 	// rows is nil for all of the table.
-	rows *keptRows
+	rows *kept.Rows
 	// removed is as in check, and existing says that the constraint is new and the rows are not.
 	removed, existing bool
 }
@@ -229,7 +230,7 @@ func (c *check) part(from, to int) suspicion {
 	if c.suspects == nil {
 		return suspicion{removed: c.removed}
 	}
-	return suspicion{rows: c.suspects.part(from, to), removed: c.removed}
+	return suspicion{rows: c.suspects.Part(from, to), removed: c.removed}
 }
 
 // findChecked returns a check's table and constraint as they are now. The constraint is nil if either is gone.

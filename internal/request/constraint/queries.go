@@ -10,6 +10,7 @@ import (
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/data/catalog"
+	"github.com/pggateway/pggateway/internal/data/kept"
 	"github.com/pggateway/pggateway/internal/planning/binder"
 	"github.com/pggateway/pggateway/internal/planning/plan"
 	"github.com/pggateway/pggateway/internal/request/syntax"
@@ -97,7 +98,7 @@ func (s *Enforcer) firstRow(ctx context.Context, tables givenTables, query *pg.S
 }
 
 // keepRows runs a query into rows that last as long as the transaction.
-func (s *Enforcer) keepRows(ctx context.Context, tables givenTables, query *pg.SelectStmt) (*keptRows, error) {
+func (s *Enforcer) keepRows(ctx context.Context, tables givenTables, query *pg.SelectStmt) (*kept.Rows, error) {
 	planned, err := s.planOver(ctx, tables, query)
 	if err != nil {
 		return nil, err
@@ -107,7 +108,7 @@ func (s *Enforcer) keepRows(ctx context.Context, tables givenTables, query *pg.S
 		columns = append(columns, output.Column.T)
 	}
 	rows := s.checks().newRows(columns)
-	return rows, s.RunAside(ctx, planned, rows.add)
+	return rows, s.RunAside(ctx, planned, rows.Add)
 }
 
 // findDuplicate looks for a key that the table has twice, among some suspects, which may be the key itself.
@@ -167,12 +168,12 @@ func parseCondition(check *catalog.Constraint) (*pg.Node, error) {
 //
 //	SELECT DISTINCT s.k FROM s WHERE s.k IS NOT NULL
 //	AND NOT EXISTS (SELECT FROM parent WHERE parent.k = s.k AND EXISTS (SELECT FROM s AS again WHERE again.k = parent.k))
-func (s *Enforcer) findMissingKeys(ctx context.Context, suspects, parent keyColumns) (*keptRows, error) {
+func (s *Enforcer) findMissingKeys(ctx context.Context, suspects, parent keyColumns) (*kept.Rows, error) {
 	tables := givenTables{}
 	values := tables.give("s", suspects)
 	parentValues := tables.give("parent", parent)
 	match := syntax.Equalities(parentValues, values)
-	if _, isKept := suspects.table.(*keptRows); isKept {
+	if _, isKept := suspects.table.(*kept.Rows); isKept {
 		match = append(match, syntax.Exists("again", syntax.Equalities(tables.give("again", suspects), parentValues)...))
 	}
 	query := syntax.Select(

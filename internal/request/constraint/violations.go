@@ -66,7 +66,7 @@ func (s *Enforcer) verifyReferences(
 		return err
 	}
 	missing, err := s.findMissingKeys(ctx, suspects, parent)
-	if err != nil || len(missing.batches) == 0 {
+	if err != nil || missing.Batches() == 0 {
 		return err
 	}
 	key := keyOf(child, c.Columns)

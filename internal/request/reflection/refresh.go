@@ -13,7 +13,6 @@ import (
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/data/catalog"
-	"github.com/pggateway/pggateway/internal/planning/plan"
 	"github.com/pggateway/pggateway/internal/request/syntax"
 	"github.com/pggateway/pggateway/internal/request/views"
 	"github.com/pggateway/pggateway/optimizer/matview"
@@ -173,7 +172,7 @@ func (s *Store) refresh(ctx context.Context, r *Reflection, mode refreshMode) (r
 		return 0, err
 	}
 	undo := s.System.Savepoint()
-	err = writing.Run(ctx, query.Writing(plan.Insert, name, options), func(b *vector.Batch) error {
+	err = writing.Run(ctx, query.Inserting(name, options), func(b *vector.Batch) error {
 		rows += int64(b.Len)
 		return nil
 	})

@@ -58,8 +58,26 @@ func (s *Context) optimize(
 
 // Run executes the statement's plan, and records what each node does in its Entry. Batches hold p.Outputs in order.
 func (s *Context) Run(ctx context.Context, p *plan.Plan, emit Emit) error {
+	return s.RunSteps(ctx, p, Step{Plan: p, Emit: emit})
+}
+
+// Step is one of a statement's plans, and what takes its rows.
+type Step struct {
+	Plan *plan.Plan
+	Emit Emit
+}
+
+// RunSteps is Run for a statement whose plans run one after another. p shows them all.
+func (s *Context) RunSteps(ctx context.Context, p *plan.Plan, steps ...Step) error {
 	started := time.Now()
-	report := explain.Report{Plan: p, Profile: newProfile(p), Planning: started.Sub(s.Entry.Started), Costs: true, Timing: true, Summary: true}
+	report := explain.Report{
+		Plan:     p,
+		Profile:  newProfile(steps...),
+		Planning: started.Sub(s.Entry.Started),
+		Costs:    true,
+		Timing:   true,
+		Summary:  true,
+	}
 	// Planning takes memory only to compute a large constant.
 	s.Entry.HoldsRows = s.Entry.HoldsRows || s.Memory.Peak() > 0
 	var elapsed atomic.Int64
@@ -68,38 +86,49 @@ func (s *Context) Run(ctx context.Context, p *plan.Plan, emit Emit) error {
 		soFar.Execution = cmp.Or(time.Duration(elapsed.Load()), time.Since(started))
 		return soFar
 	})
-	err := s.operate(ctx, p, report.Profile, emit)
+	err := s.operate(ctx, report.Profile, steps...)
 	elapsed.Store(int64(time.Since(started)))
 	return err
 }
 
 // RunAside is Run for a plan that the gateway adds to the statement, such as a constraint's check. It leaves the Entry alone.
 func (s *Context) RunAside(ctx context.Context, p *plan.Plan, emit Emit) error {
-	return s.operate(ctx, p, newProfile(p), emit)
+	step := Step{Plan: p, Emit: emit}
+	return s.operate(ctx, newProfile(step), step)
 }
 
-func newProfile(p *plan.Plan) map[plan.Node]*profile.Node {
+func newProfile(steps ...Step) map[plan.Node]*profile.Node {
 	nodes := map[plan.Node]*profile.Node{}
-	plan.Walk(p.Root, func(n plan.Node) { nodes[n] = new(profile.Node) })
+	for _, step := range steps {
+		plan.Walk(step.Plan.Root, func(n plan.Node) { nodes[n] = new(profile.Node) })
+	}
 	return nodes
 }
 
-func (s *Context) operate(ctx context.Context, p *plan.Plan, nodes map[plan.Node]*profile.Node, emit Emit) error {
-	return operators.Run(ctx, operators.Query{
-		Plan:           p,
-		Env:            s,
-		Tx:             s.Tx,
-		Memory:         s.Memory,
-		SpillDir:       s.Server.TempDir,
-		OperatorMemory: s.Settings.OperatorMemory,
-		Threads:        s.Settings.Threads,
-		BatchSize:      s.Settings.BatchSize,
-		StaticPruning:  s.Settings.StaticPruning,
-		DataCache:      s.Settings.DataCache,
-		Profile:        nodes,
-		Emit:           emit,
-		Inspect:        s.Server.Inspect,
-	})
+func (s *Context) operate(ctx context.Context, nodes map[plan.Node]*profile.Node, steps ...Step) error {
+	writers := &operators.Writers{Tx: s.Tx}
+	defer writers.Close()
+	for _, step := range steps {
+		err := operators.Run(ctx, operators.Query{
+			Plan:           step.Plan,
+			Env:            s,
+			Writers:        writers,
+			Memory:         s.Memory,
+			SpillDir:       s.Server.TempDir,
+			OperatorMemory: s.Settings.OperatorMemory,
+			Threads:        s.Settings.Threads,
+			BatchSize:      s.Settings.BatchSize,
+			StaticPruning:  s.Settings.StaticPruning,
+			DataCache:      s.Settings.DataCache,
+			Profile:        nodes,
+			Emit:           step.Emit,
+			Inspect:        s.Server.Inspect,
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // WriteNothing makes a change that appends no rows, such as one that only truncates.

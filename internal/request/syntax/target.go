@@ -13,6 +13,14 @@ func TargetDatabase(node *pg.Node) string {
 	switch n := StatementOf(node).(type) {
 	case *pg.ExplainStmt:
 		return TargetDatabase(n.Query)
+	case *pg.SelectStmt:
+		for _, item := range n.WithClause.GetCtes() {
+			if database := TargetDatabase(item.GetCommonTableExpr().Ctequery); database != "" {
+				return database
+			}
+		}
+	case *pg.CopyStmt:
+		return n.Relation.GetCatalogname() + TargetDatabase(n.Query)
 	case *pg.CreateTableAsStmt:
 		return n.Into.Rel.Catalogname
 	case *pg.CreateForeignTableStmt:

@@ -146,22 +146,22 @@ type writer struct {
 	deleted bitset.BitSet
 }
 
-func (w *writer) Append(_ context.Context, batch *vector.Batch) error {
+func (w *writer) Append(ctx context.Context, batch *vector.Batch) error {
+	return w.AppendAs(ctx, 0, batch)
+}
+
+func (w *writer) AppendAs(_ context.Context, shape int, batch *vector.Batch) error {
+	given := w.options.AllShapes()[shape].Columns
 	arranged := &vector.Batch{Len: batch.Len, Columns: make([]*vector.Vector, w.table.width())}
 	for i, column := range w.table.columns[:w.table.width()] {
 		from := i
-		if w.options.Columns != nil {
-			from = slices.Index(w.options.Columns, i)
+		if given != nil {
+			from = slices.Index(given, i)
 		}
 		v := batch.Columns[from]
 		arranged.Columns[i] = v
 		if column.NotNull && v.NullCount() > 0 {
-			return pgerr.New(
-				pgerr.NotNullViolation,
-				`null value in column "%s" of relation "%s" violates not-null constraint`,
-				column.Name,
-				w.table.name.Relation,
-			)
+			return catalog.ErrNull(w.table.name, column.Name)
 		}
 	}
 	added, err := w.table.owner.store.add(arranged, nil, w.table.storedTypes())

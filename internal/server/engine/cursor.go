@@ -13,6 +13,7 @@ import (
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/planning/plan"
+	"github.com/pggateway/pggateway/internal/request/command"
 	"github.com/pggateway/pggateway/internal/request/history"
 	"github.com/pggateway/pggateway/internal/request/rowformat"
 	"github.com/pggateway/pggateway/internal/request/statement"
@@ -62,6 +63,9 @@ func (s *Session) declareCursor(ctx context.Context, x *execution, text string, 
 	if err := s.checkPortalName(p.name); err != nil {
 		return err
 	}
+	if command.Modifies(node.Query) {
+		return pgerr.New(pgerr.FeatureNotSupported, "DECLARE CURSOR must not contain data-modifying statements in WITH")
+	}
 	p.x = s.newExecution(text)
 	p.x.Tree = node.Query
 	p.x.Parameters = x.Parameters
@@ -106,7 +110,7 @@ func (s *Session) openFetch(p *Portal, node *pg.FetchStmt) error {
 	if err != nil {
 		return err
 	}
-	if source.node.GetSelectStmt() == nil || source.Columns == nil {
+	if source.node.GetSelectStmt() == nil || source.Columns == nil || source.result != nil {
 		return pgerr.Unsupported("FETCH from a portal that is not a query")
 	}
 	if source.cursor == nil {

@@ -23,6 +23,9 @@ import (
 // open sets a portal's columns and the way to produce its rows. A query is planned here.
 func (s *Session) open(ctx context.Context, p *Portal, source sqlparse.Statement) error {
 	source.Node = syntax.SelectInto(source.Node)
+	if command.Modifies(source.Node) {
+		return s.openCommand(ctx, p, source.Node)
+	}
 	switch node := syntax.StatementOf(source.Node).(type) {
 	case *pg.SelectStmt:
 		return s.openQuery(ctx, p, node)
@@ -55,11 +58,20 @@ func (s *Session) open(ctx context.Context, p *Portal, source sqlparse.Statement
 		}
 		return nil
 	}
-	c, err := command.For(source.Node)
+	return s.openCommand(ctx, p, source.Node)
+}
+
+func (s *Session) openCommand(ctx context.Context, p *Portal, node *pg.Node) error {
+	c, err := command.For(node)
 	p.x.Entry.Command = c.Name
 	p.x.Entry.UsesTables = err == nil
 	p.produce = func(ctx context.Context, _ statement.Emit) (string, error) {
-		return s.runChange(ctx, p.x, c, source.Node)
+		return s.runChange(ctx, p.x, c, node)
+	}
+	if c.Result != nil {
+		p.result = c.Result
+		p.Columns, err = s.describe(ctx, p.x, query.Binder(ctx, p.x.Context), node)
+		c = returning(c, p.Columns)
 	}
 	return err
 }
@@ -126,10 +138,10 @@ func (s *Session) openExplain(ctx context.Context, p *Portal, node *pg.ExplainSt
 // writesRows reports whether a statement is a change that has a plan. EXECUTE can name any other, which EXPLAIN must not run.
 func writesRows(node *pg.Node) bool {
 	switch syntax.StatementOf(node).(type) {
-	case *pg.InsertStmt, *pg.UpdateStmt, *pg.DeleteStmt, *pg.CreateTableAsStmt, *pg.RefreshMatViewStmt:
+	case *pg.CreateTableAsStmt, *pg.RefreshMatViewStmt:
 		return true
 	}
-	return false
+	return command.Modifies(node)
 }
 
 // explainPlan plans a statement, and if asked runs the plan, which must then be a query's.
@@ -154,6 +166,7 @@ func (s *Session) analyzeChange(ctx context.Context, x *execution, node *pg.Node
 	if err != nil {
 		return explain.Report{}, err
 	}
+	defer c.Result.Close()
 	c.TalksToClient = true
 	x.Entry.Command = c.Name
 	_, err = s.runChange(ctx, x, c, node)

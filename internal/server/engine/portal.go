@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"strconv"
+	"strings"
 	"time"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -13,6 +14,7 @@ import (
 	"github.com/pggateway/pggateway/internal/base/scheduler"
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
+	"github.com/pggateway/pggateway/internal/request/command"
 	"github.com/pggateway/pggateway/internal/request/history"
 	"github.com/pggateway/pggateway/internal/request/rowformat"
 	"github.com/pggateway/pggateway/internal/request/statement"
@@ -33,6 +35,8 @@ type Portal struct {
 	// produce runs the statement. For one that returns rows, the tag is without their count.
 	produce func(ctx context.Context, emit statement.Emit) (tag string, err error)
 	tag     string
+	// result is set for a change that returns rows. They wait there, and produce emits none.
+	result *command.Result
 	// stream is set once the client has asked for only some of the rows.
 	stream *stream
 	cursor *cursor
@@ -48,8 +52,8 @@ type Portal struct {
 type Outcome struct {
 	Tag       string
 	Suspended bool
-	// Provisional says that Sync may run the statement again, which may change its tag. The caller must get
-	// that from TakeTag: after a Sync that succeeds, if one comes next, and otherwise before anything else.
+	// Provisional says that Sync may run the statement again, which may change its rows and its tag. The caller must get
+	// those from Answer: after a Sync that succeeds, if one comes next, and otherwise before anything else.
 	Provisional bool
 }
 
@@ -127,6 +131,9 @@ func (s *Session) Execute(ctx context.Context, p *Portal, limit int64, emit stat
 			return pgerr.New(pgerr.ObjectNotInPrerequisiteState, `portal "%s" cannot be run`, p.name)
 		}
 		rows, err = s.advance(ctx, p, limit, emit)
+		if err == nil && p.result != nil && s.unanswered == nil {
+			rows, err = p.result.Take(limit, emit)
+		}
 		return err
 	})
 	s.setBusy(s.block.multiStatement)
@@ -136,18 +143,30 @@ func (s *Session) Execute(ctx context.Context, p *Portal, limit int64, emit stat
 		s.Abort()
 		return outcome, err
 	}
-	outcome.Tag = p.tag
-	switch {
-	case p.Columns != nil && limit > 0 && rows == limit:
-		outcome = Outcome{Suspended: true}
-	case p.tag == "SELECT" || p.tag == "FETCH":
-		outcome.Tag += " " + strconv.FormatInt(rows, 10)
+	outcome = p.outcome(rows, limit)
+	if s.unanswered != nil {
+		s.unanswered.portal = p
+		s.unanswered.limit = limit
+		outcome = Outcome{Provisional: true}
 	}
-	outcome.Provisional = s.unanswered != nil
 	if p.done && s.block.started.IsZero() && !p.hold {
 		s.removePortal(p)
 	}
 	return outcome, nil
+}
+
+// outcome describes an Execute that has sent some rows.
+func (p *Portal) outcome(rows, limit int64) Outcome {
+	switch {
+	case p.Columns != nil && limit > 0 && rows == limit:
+		return Outcome{Suspended: true}
+	case p.result != nil:
+		// As in PostgreSQL, the tag counts the rows of this Execute.
+		return Outcome{Tag: strings.TrimRight(p.tag, "0123456789") + strconv.FormatInt(rows, 10)}
+	case p.tag == "SELECT" || p.tag == "FETCH":
+		return Outcome{Tag: p.tag + " " + strconv.FormatInt(rows, 10)}
+	}
+	return Outcome{Tag: p.tag}
 }
 
 // advance takes up to limit rows from a portal, or all of them for 0.
@@ -214,7 +233,7 @@ func (s *Session) takeRows(ctx context.Context, p *Portal, place place, limit in
 		p.x.Entry.AddRows(int64(batch.Len))
 		return nil
 	}
-	if p.stream == nil && (limit <= 0 || p.Columns == nil) {
+	if p.stream == nil && (limit <= 0 || p.Columns == nil || p.result != nil) {
 		p.tag, err = p.produce(ctx, count)
 	} else {
 		if p.stream == nil {
@@ -265,6 +284,9 @@ func (s *Session) removePortal(p *Portal) {
 	s.finish(p, nil)
 	if p.cursor != nil {
 		p.cursor.release()
+	}
+	if s.unanswered == nil || s.unanswered.portal != p {
+		p.result.Close()
 	}
 	if s.portals[p.name] == p {
 		delete(s.portals, p.name)

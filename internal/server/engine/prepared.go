@@ -101,6 +101,10 @@ func (s *Session) keep(ctx context.Context, x *execution, name string, p *Prepar
 
 // describe returns a statement's columns, and binds whatever in it may hold parameters.
 func (s *Session) describe(ctx context.Context, x *execution, b *binder.Binder, node *pg.Node) ([]rowformat.Column, error) {
+	if command.Modifies(node) {
+		s.refreshNames()
+		return command.DescribeModifying(ctx, s.atTarget(x, node), b, node)
+	}
 	var err error
 	switch n := syntax.StatementOf(node).(type) {
 	case *pg.SelectStmt:
@@ -113,9 +117,6 @@ func (s *Session) describe(ctx context.Context, x *execution, b *binder.Binder, 
 			return nil, err
 		}
 		return query.Columns(x.Context, bound), nil
-	case *pg.InsertStmt, *pg.UpdateStmt, *pg.DeleteStmt:
-		s.refreshNames()
-		err = command.BindWrite(ctx, s.atTarget(x, node), b, n)
 	case *pg.CreateTableAsStmt:
 		_, err = s.describe(ctx, x, b, n.Query)
 	case *pg.DeclareCursorStmt:
@@ -157,14 +158,18 @@ func (s *Session) CloseStatement(name string) { delete(s.prepared, name) }
 
 // checkResult fails if binding a statement again has given it other columns than its client expects.
 func (p *Prepared) checkResult(columns []rowformat.Column) error {
-	if p.statement.Node.GetSelectStmt() != nil && !p.created.IsZero() &&
+	if (p.statement.Node.GetSelectStmt() != nil || command.Modifies(p.statement.Node)) && !p.created.IsZero() &&
 		!slices.EqualFunc(p.Columns, columns, func(a, b rowformat.Column) bool { return a.Type.OID() == b.Type.OID() && a.Name == b.Name }) {
-		// pgJDBC, asyncpg and Rails prepare the statement again only if they see this Routine.
-		changed := pgerr.New(pgerr.FeatureNotSupported, "cached plan must not change result type")
-		changed.Routine = "RevalidateCachedQuery"
-		return changed
+		return errResultChanged()
 	}
 	return nil
+}
+
+func errResultChanged() error {
+	// pgJDBC, asyncpg and Rails prepare the statement again only if they see this Routine.
+	changed := pgerr.New(pgerr.FeatureNotSupported, "cached plan must not change result type")
+	changed.Routine = "RevalidateCachedQuery"
+	return changed
 }
 
 func (s *Session) prepareFromSQL(ctx context.Context, x *execution, source sqlparse.Statement, node *pg.PrepareStmt) error {

@@ -11,13 +11,14 @@ import (
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/request/command"
+	"github.com/pggateway/pggateway/internal/request/rowformat"
 	"github.com/pggateway/pggateway/internal/request/statement"
 	"github.com/pggateway/pggateway/internal/request/syntax"
 )
 
 // change is a statement that uses the catalog.
 //
-// One that is all of its transaction commits before the client gets its tag. If that commit loses to
+// One that is all of its transaction commits before the client gets its rows and its tag. If that commit loses to
 // another, the statement is run again on the tables as they are then, and the client hears only of the
 // run that counted. A statement whose tag has been sent is never run again: it might find other rows.
 type change struct {
@@ -26,6 +27,9 @@ type change struct {
 	node       *pg.Node
 	parameters statement.Parameters
 	tag        string
+	// portal is that of an Execute which has yet to be answered, with at most limit rows.
+	portal *Portal
+	limit  int64
 	// conflicts is how often it has lost so far.
 	conflicts int
 	pauses    backoff.ExponentialBackOff
@@ -63,8 +67,7 @@ func (s *Session) attempt(ctx context.Context, x *execution, c *change) error {
 	x.Rights.Command = c.command.Name
 	x.Rights.ReadOnly = s.settings.ReadOnly
 	// Catching up would gain an INSERT of constants nothing, and cost a batch of them much.
-	insert := c.node.GetInsertStmt()
-	if insert != nil && !s.settings.Repeatable && s.checks.IsEmpty() && !syntax.NamesRelation(insert.SelectStmt, insert.WithClause) {
+	if !s.settings.Repeatable && s.checks.IsEmpty() && readsNoTable(c.node.GetInsertStmt()) {
 		s.refreshNames()
 	} else if err := s.takeSnapshot(ctx); err != nil {
 		return err
@@ -74,6 +77,11 @@ func (s *Session) attempt(ctx context.Context, x *execution, c *change) error {
 		c.tag = cmp.Or(tag, c.command.Name)
 		return x.Constraints.EndStatement(ctx, err)
 	})
+}
+
+func readsNoTable(insert *pg.InsertStmt) bool {
+	return insert != nil && insert.OnConflictClause == nil &&
+		!syntax.NamesRelation(insert.SelectStmt, insert.WithClause, &pg.List{Items: insert.ReturningList})
 }
 
 // runAgain undoes a change that has lost to another commit, and attempts it until it meets no conflict
@@ -149,11 +157,34 @@ func (s *Session) awaitTurn(ctx context.Context) error {
 	return err
 }
 
-// TakeTag returns the tag of the statement whose Outcome was Provisional. From then on it is not run again.
-func (s *Session) TakeTag() string {
-	tag := s.unanswered.tag
+// Answer completes the Execute whose Outcome was Provisional. From then on its statement is not run again.
+func (s *Session) Answer(ctx context.Context, emit statement.Emit) (Outcome, error) {
+	c := s.unanswered
 	s.unanswered = nil
-	return tag
+	p := c.portal
+	p.tag = c.tag
+	if p.result == nil {
+		return Outcome{Tag: p.tag}, nil
+	}
+	if s.portals[p.name] != p {
+		defer p.result.Close() // The commit has closed the portal.
+	}
+	p.x.Enter(ctx)
+	rows, err := p.result.Take(c.limit, emit)
+	return p.outcome(rows, c.limit), err
+}
+
+// returning makes a command fail if its rows are not what the client has been told, as after another's ALTER TABLE.
+func returning(c command.Command, columns []rowformat.Column) command.Command {
+	run := c.Run
+	c.Run = func(ctx context.Context, x *execution) (string, error) {
+		tag, err := run(ctx, x)
+		if err == nil && !c.Result.Fits(columns) {
+			err = errResultChanged()
+		}
+		return tag, err
+	}
+	return c
 }
 
 // Change runs work as a statement and transaction of its own, with the session's rights and the tables'

@@ -59,7 +59,7 @@ func (s *Session) runStatements(ctx context.Context, sql string, statements []sq
 			err = s.Sync(ctx)
 		}
 		if err == nil && outcome.Provisional {
-			outcome.Tag = s.TakeTag()
+			outcome, err = s.Answer(ctx, receiver.Rows)
 		}
 		if err == nil {
 			err = receiver.Complete(outcome.Tag)

@@ -139,7 +139,10 @@ func (s *Session) discardChanges(ctx context.Context) {
 }
 
 func (s *Session) rollback() {
-	s.unanswered = nil
+	if s.unanswered != nil {
+		s.unanswered.command.Result.Close()
+		s.unanswered = nil
+	}
 	if s.block.started.IsZero() {
 		return
 	}
