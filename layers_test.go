@@ -35,7 +35,7 @@ var layers = []string{
 	"compute/eval compute/prune compute/spill",
 	"compute/expr",
 	"compute/function",
-	"compute/regex compute/template",
+	"compute/regex compute/template compute/sketch",
 	"base/vector base/storage base/scram base/meter",
 	"base/types base/bytesearch base/memory base/scheduler base/profile base/testenv base/secrets",
 	"base/pgerr base/invariants",

@@ -264,7 +264,7 @@ func (a *alteration) changeColumn(v *version, fields []iceberg.NestedField, prop
 			return err
 		}
 	}
-	if !old.Equal(a.Change.Type) || unknown != nil {
+	if !old.Equal(a.Change.Type) || old.Collation() != a.Change.Type.Collation() || unknown != nil {
 		declareType(*field, *a.Change, properties)
 	}
 	// A default that stays is left as it is stored, which may be in a form that only other engines write.

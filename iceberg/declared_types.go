@@ -16,13 +16,17 @@ import (
 )
 
 // A declared type is stored as its name in pg_type and its modifier, such as "1:varchar 7" for varchar(3).
-// A numeric that is read without trailing zeros has trimmedWord after those.
-const trimmedWord = "trimmed"
+// A numeric that is read without trailing zeros has trimmedWord after those. A string under a linguistic collation has
+// collateWord and the collation's name.
+const trimmedWord, collateWord = "trimmed", "collate"
 
 func declaredText(d format.DeclaredType) string {
 	text := fmt.Sprintf("%s%s %d", formatMark, d.Name(), d.Mod)
 	if d.Trimmed {
 		text += " " + trimmedWord
+	}
+	if collation := d.Collation(); collation.IsLinguistic() {
+		text += " " + collateWord + " " + collation.String()
 	}
 	return text
 }
@@ -37,7 +41,8 @@ func parseDeclared(text string) (d format.DeclaredType, ok bool) {
 	if badName != nil || badMod != nil {
 		return d, false
 	}
-	d = format.DeclaredType{Type: t.WithMod(int32(mod)), Trimmed: slices.Contains(words, trimmedWord)}
+	collation, _ := types.CollationByName(words[len(words)-1]) // With an unknown one, the text does not read back the same.
+	d = format.DeclaredType{Type: t.WithMod(int32(mod)).WithCollation(collation), Trimmed: slices.Contains(words, trimmedWord)}
 	return d, d.IsValid() && declaredText(d) == text
 }
 

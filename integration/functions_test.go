@@ -20,6 +20,7 @@ var callsPerFunction = flag.Int("calls", 12, "how many calls of each function to
 // or that only syntax can call. The SQL files try the templates, for which these samples are noise.
 var incomparable = strings.Fields(
 	"generate_series current_timestamp current_date current_time localtime localtimestamp now transaction_timestamp " +
+		"json_populate_record jsonb_populate_record json_populate_recordset jsonb_populate_recordset jsonb_populate_record_valid " +
 		"json_to_record jsonb_to_record json_to_recordset jsonb_to_recordset json_build_array_strict jsonb_build_array_strict _pg_expandarray to_char to_number",
 )
 
@@ -107,7 +108,7 @@ func TestEveryFunction(t *testing.T) {
 		}
 	}
 	for _, topic := range function.Topics() {
-		if slices.Contains([]string{"Connection and server", "The catalog", "Rights"}, topic.Title) {
+		if slices.Contains([]string{"Connection and server", "The catalog", "Rights", function.ExtensionTopic}, topic.Title) {
 			continue
 		}
 		for _, f := range topic.Functions {

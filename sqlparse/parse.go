@@ -59,10 +59,17 @@ func syntaxError(sql string, err error) error {
 	switch message := failure.Message; {
 	case strings.HasPrefix(message, "frame "):
 		code = pgerr.WindowingError
-	case strings.Contains(message, "not implemented"), strings.Contains(message, "not supported"):
+	case strings.Contains(message, "not implemented"),
+		strings.Contains(message, "not supported"),
+		strings.HasPrefix(message, "only string constants"):
 		code = pgerr.FeatureNotSupported
+	case strings.HasPrefix(message, "unrecognized JSON encoding"):
+		code = pgerr.InvalidParameterValue
 	}
 	result := pgerr.New(code, "%s", failure.Message)
+	if strings.EqualFold(failure.Message, `syntax error at or near "AS"`) && strings.Contains(strings.ToLower(sql), "try_cast") {
+		result = result.WithHint("Write TRY_CAST(x AS type) as try(CAST(x AS type)).")
+	}
 	if failure.Cursorpos > 0 {
 		offset := 0
 		for n := 1; n < failure.Cursorpos && offset < len(sql); n++ {

@@ -171,5 +171,5 @@ func storedType(t types.Type, scale int) types.Type {
 		types.KindTimestamp, types.KindTimestampTZ, types.KindUUID, types.KindBytea:
 		return t.WithoutMod()
 	}
-	return types.Text
+	return types.Text.WithCollation(t.Collation())
 }

@@ -22,7 +22,7 @@ func (d DeclaredType) apply(field *parquet.Field) {
 	if stored.Kind != field.Type.Kind || field.OnlyNull {
 		return
 	}
-	if stored.Category() != types.CategoryDateTime {
+	if stored.Category() != types.CategoryDateTime && !stored.Equal(d.Type) {
 		field.Declared = &parquet.Declaration{Type: d.Type, Stored: field.Type, Trimmed: d.Trimmed}
 	}
 	field.Type = d.Type
@@ -46,6 +46,9 @@ func nearest(t types.Type) types.Type {
 	return t.WithoutMod()
 }
 
+// saysMore reports whether a scalar type has something that its Iceberg type lacks.
+func saysMore(t types.Type) bool { return !nearest(t).Equal(t) || t.Collation().IsLinguistic() }
+
 // WithScale returns the decimal that holds a numeric of no declared scale, all of whose values have at
 // most so many digits after the point.
 func WithScale(scale int) iceberg.Type { return iceberg.DecimalTypeOf(maxPrecision, scale) }
@@ -65,7 +68,7 @@ func EachPrimitive(field iceberg.NestedField, t types.Type, visit func(id int, t
 		}
 	case *iceberg.MapType:
 	default:
-		visit(field.ID, t, t.Kind != types.KindUnknown && !nearest(t).Equal(t))
+		visit(field.ID, t, t.Kind != types.KindUnknown && saysMore(t))
 	}
 }
 
@@ -75,5 +78,5 @@ func (d DeclaredType) IsValid() bool {
 	if d.IsNested() || d.Kind == types.KindUnknown || d.Mod < types.NoMod {
 		return false
 	}
-	return !nearest(d.Type).Equal(d.Type) && (d.Category() != types.CategoryDateTime || d.Mod <= microDigits)
+	return saysMore(d.Type) && (d.Category() != types.CategoryDateTime || d.Mod <= microDigits)
 }

@@ -158,7 +158,7 @@ scan:
 			seenPoint = true
 		case c == '_' && i > 0 && isDigit(s[i-1]) && i+1 < len(s) && isDigit(s[i+1]):
 		case c|0x20 == 'e':
-			exponent, err := strconv.ParseInt(s[i+1:], 10, 32)
+			exponent, err := strconv.ParseInt(withoutDigitSeparators(s[i+1:]), 10, 32)
 			if err != nil && exponent == 0 {
 				return Decimal{}, errSyntax(Numeric, text)
 			}
@@ -184,4 +184,18 @@ scan:
 	}
 	n, _ := new(big.Int).SetString(string(digits), 10) // They are all digits.
 	return NewBigDecimal(n, scale), nil
+}
+
+// withoutDigitSeparators drops each underscore that stands between two digits.
+func withoutDigitSeparators(s string) string {
+	if !strings.Contains(s, "_") {
+		return s
+	}
+	var kept []byte
+	for i, c := range []byte(s) {
+		if c != '_' || i == 0 || i == len(s)-1 || !isDigit(s[i-1]) || !isDigit(s[i+1]) {
+			kept = append(kept, c)
+		}
+	}
+	return string(kept)
 }

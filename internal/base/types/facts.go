@@ -90,6 +90,9 @@ var kindFacts = [...]facts{
 	KindAnyArray:           {"anyarray", "", 2277, 0, -1, CategoryPseudo, false},
 	KindAnyCompatible:      {"anycompatible", "", 5077, 0, 4, CategoryPseudo, false},
 	KindAnyCompatibleArray: {"anycompatiblearray", "", 5078, 0, -1, CategoryPseudo, false},
+	KindTrigger:            {"trigger", "", 2279, 0, 4, CategoryPseudo, false},
+	KindEventTrigger:       {"event_trigger", "", 3838, 0, 4, CategoryPseudo, false},
+	KindInternal:           {"internal", "", 2281, 0, 8, CategoryPseudo, false},
 }
 
 var vectorFacts = map[Kind]*facts{

@@ -32,6 +32,8 @@ func (k JSONKind) String() string {
 // JSONValue is a parsed json or jsonb value.
 type JSONValue struct {
 	Kind JSONKind
+	// Moment is the SQL type of a string that a jsonpath has read as a date or a time. Otherwise it is KindUnknown.
+	Moment Kind
 	// Text is a string's content, or the spelling of a number or boolean.
 	Text string
 	// Source is the text that the value was parsed from, if any. The json type preserves it.
@@ -86,6 +88,14 @@ func (j JSONValue) Member(key string) (JSONValue, bool) {
 		}
 	}
 	return JSONValue{}, false
+}
+
+// HasUniqueKeys reports whether no object in the value, at any depth, has a key twice.
+func (j JSONValue) HasUniqueKeys() bool {
+	if len(slices.Compact(slices.Sorted(slices.Values(j.Keys)))) < len(j.Keys) {
+		return false
+	}
+	return !slices.ContainsFunc(j.Items, func(item JSONValue) bool { return !item.HasUniqueKeys() })
 }
 
 // NewJSONBObject builds an object in jsonb's key order, shorter keys first. The last duplicate wins.

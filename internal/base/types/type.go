@@ -60,6 +60,9 @@ const (
 	KindAnyArray
 	KindAnyCompatible
 	KindAnyCompatibleArray
+	KindTrigger
+	KindEventTrigger
+	KindInternal
 )
 
 // NoMod is the modifier of a type that declares no length, precision or scale.
@@ -68,6 +71,8 @@ const NoMod int32 = -1
 // Type is a SQL type. Compare types with Equal, not ==.
 type Type struct {
 	Kind Kind
+	// collation is for the binder alone. Everything below it orders strings by their bytes.
+	collation Collation
 	// Mod is PostgreSQL's atttypmod. An array's is that of its element.
 	Mod    int32
 	nested *nested
@@ -228,7 +233,7 @@ func (t Type) Contains(test func(Type) bool) bool {
 	return slices.ContainsFunc(t.Fields(), func(f Field) bool { return f.Type.Contains(test) })
 }
 
-// Equal reports whether two types are the same, modifiers included. Field names do not count.
+// Equal reports whether two types are the same, modifiers included. Field names and collations do not count.
 func (t Type) Equal(u Type) bool {
 	if t.Kind != u.Kind || t.Mod != u.Mod {
 		return false

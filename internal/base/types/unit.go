@@ -37,7 +37,7 @@ var unitsByName = func() map[string]Unit {
 		Year:        "y yr yrs year years",
 		Decade:      "dec decs decade decades",
 		Century:     "c cent century centuries",
-		Millennium:  "mil mils millennium millennia",
+		Millennium:  "mil mils millennium millenniums millennia",
 	} {
 		for name := range strings.FieldsSeq(names) {
 			units[name] = unit

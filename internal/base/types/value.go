@@ -34,6 +34,15 @@ const (
 	NegativeInfiniteTimestamp int64 = math.MinInt64
 )
 
+// BeyondTimestamps stands, in a comparison, for a date or a timestamp whose cast to a timestamp is out of range. It sorts
+// between the finite timestamps and the infinity on that side.
+func BeyondTimestamps(value int64) int64 {
+	if value < 0 {
+		return NegativeInfiniteTimestamp + 1
+	}
+	return InfiniteTimestamp - 1
+}
+
 // FloorDiv divides by a positive divisor, rounding down.
 func FloorDiv(n, divisor int64) int64 { return n/divisor + (n%divisor)>>63 }
 

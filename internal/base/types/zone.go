@@ -39,11 +39,15 @@ func FromLocal(zone *time.Location, local int64) int64 {
 	before := Offset(zone, local-MicrosPerDay)
 	after := Offset(zone, local+MicrosPerDay)
 	instant := local - int64(after)*MicrosPerSecond
-	// No time is skipped under an abbreviation such as MSK, which already has its new offset.
-	if before == after || Offset(zone, instant) == after || FollowsZone(zone.String()) {
+	if before == after || Offset(zone, instant) == after {
 		return instant
 	}
-	return local - int64(before)*MicrosPerSecond
+	instant = local - int64(before)*MicrosPerSecond
+	if FollowsZone(zone.String()) {
+		// No time is skipped under an abbreviation such as MSK: in the gap it already has its new offset.
+		return local - int64(Offset(zone, instant))*MicrosPerSecond
+	}
+	return instant
 }
 
 // IsFixed reports whether a zone has always had one offset.

@@ -73,3 +73,14 @@ func LookupOffsets(name string) (*time.Location, error) {
 
 // FollowsZone reports whether a name is that of an abbreviation whose offset has changed with a zone's.
 func FollowsZone(name string) bool { return abbreviations[strings.ToLower(name)].zone != "" }
+
+// LeadingAbbreviation returns the longest start of a text that is a zone's abbreviation, if any is.
+func LeadingAbbreviation(text string) string {
+	const longest = 10
+	for length := min(len(text), longest); length > 0; length-- {
+		if _, found := abbreviations[strings.ToLower(text[:length])]; found {
+			return text[:length]
+		}
+	}
+	return ""
+}

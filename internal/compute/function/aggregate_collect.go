@@ -15,9 +15,11 @@ func init() {
 		Def("string_agg(T, T) T for text bytea", joinStrings, Collects),
 		Def("json_agg(anyelement) json; jsonb_agg(anyelement) jsonb", collectJSON(aggregateArray), Styled, Collects),
 		Def("json_agg_strict(anyelement) json; jsonb_agg_strict(anyelement) jsonb", collectJSON(withoutNulls(aggregateArray)), Styled, Collects),
-		Def("json_object_agg(any, any) json; jsonb_object_agg(any, any) jsonb", collectJSON(aggregateObject), Styled, Collects),
 		Def("mode(anyelement) anyelement", OfSorted(mode), OrderedSet, Mode),
 	)
+	for _, rules := range allObjectRules {
+		Declare(aggregateTopic, Def("T_object_agg"+rules.Suffix()+"(any, any) T for json jsonb", collectJSON(rules.aggregate), Styled, Collects))
+	}
 }
 
 func isNull(value any) bool { return value == nil }

@@ -21,6 +21,62 @@ func init() {
 			OrderedSet,
 		),
 	)
+	Declare(ExtensionTopic,
+		Def("median(T) T for float8 numeric interval time timestamp timestamptz; median(date) timestamp", property(median)),
+	)
+}
+
+// median is an ordinary aggregate in SQL. Outside a window the binder gives it an ORDER BY, so that it can be spilled as an
+// ordered-set aggregate is.
+func median(f *Function) {
+	middle := percentile(func(n int, at func(int) any, _ float64) (any, error) {
+		return midpoint(f.Args[0], at((n-1)/2), at(n/2))
+	})
+	f.OfSorted = func(_ *Call, _ any, n int, at func(int) any) (any, error) { return middle(n, at, half) }
+	f.NewUnordered = func(call *Call, _ bool) Accumulator { return newSelection(middle, call, false) }
+	collect(func(call *Call, values []vector.Cell, out *vector.Vector, row int) error {
+		values = slices.DeleteFunc(values, vector.Cell.IsNull)
+		if len(values) == 0 {
+			out.SetNull(row)
+			return nil
+		}
+		slices.SortFunc(values, func(a, b vector.Cell) int { return vector.CompareRows(a.Vector, a.Row, b.Vector, b.Row) })
+		value, err := middle(len(values), func(rank int) any { return values[rank].Vector.Value(values[rank].Row) }, half)
+		out.Set(row, value)
+		return err
+	}).apply(f)
+	f.Collects = true
+}
+
+const half = 0.5
+
+// midpoint returns the value halfway between two of a type, or for dates that timestamp.
+func midpoint(t types.Type, low, high any) (_ any, err error) {
+	switch below := low.(type) {
+	case types.Decimal:
+		mean := below.Add(high.(types.Decimal)).Mul(types.NewDecimal(5, 1))
+		if shorter := mean.Round(mean.Scale() - 1); mean.IsFinite() && shorter.Cmp(mean) == 0 {
+			return shorter, nil
+		}
+		return mean, nil
+	case int64:
+		above := high.(int64)
+		if t.Kind == types.KindDate {
+			if below, err = dateToTimestamp(below); err == nil {
+				above, err = dateToTimestamp(above)
+			}
+		}
+		if types.IsInfiniteTimestamp(below) {
+			return below, err
+		} else if types.IsInfiniteTimestamp(above) {
+			return above, err
+		}
+		return below + int64(uint64(above-below)/2), err
+	}
+	if types.Compare(t, low, high) == 0 {
+		return low, nil
+	}
+	return continuous(2, func(rank int) any { return [...]any{low, high}[rank] }, half)
 }
 
 // percentile gives the value at a fraction of the way through n sorted values. at returns the value of a given rank.
@@ -28,14 +84,18 @@ type percentile func(n int, at func(rank int) any, fraction float64) (any, error
 
 func (p percentile) apply(f *Function) {
 	OfSorted(func(_ *Call, fractions any, n int, at func(int) any) (any, error) { return p.of(fractions, n, at) }).apply(f)
-	f.NewUnordered = func(call *Call, descending bool) Accumulator {
-		precision, scale, declared := call.Args[1].PrecisionScale()
-		isShort := declared && scale >= 0 && precision < len(types.Pow10)
-		if layout := call.Args[1].Layout(); layout != types.LayoutInt && layout != types.LayoutFloat && !isShort {
-			return nil
-		}
-		return &selection{percentile: p, call: call, descending: descending, scale: scale}
+	f.NewUnordered = func(call *Call, descending bool) Accumulator { return newSelection(p, call, descending) }
+}
+
+// newSelection returns nil for a type whose values do not fit a word. Those are the call's last argument.
+func newSelection(p percentile, call *Call, descending bool) Accumulator {
+	t := call.Args[len(call.Args)-1]
+	precision, scale, declared := t.PrecisionScale()
+	isShort := declared && scale >= 0 && precision < len(types.Pow10)
+	if t.Layout() != types.LayoutInt && t.Layout() != types.LayoutFloat && !isShort {
+		return nil
 	}
+	return &selection{percentile: p, call: call, layout: t.Layout(), descending: descending, scale: scale}
 }
 
 // of takes a fraction or an array of them.
@@ -85,6 +145,7 @@ func continuous(n int, at func(int) any, fraction float64) (any, error) {
 type selection struct {
 	percentile
 	call       *Call
+	layout     types.Layout
 	descending bool
 	// scale is that of numerics.
 	scale  int
@@ -120,13 +181,15 @@ func (s *selection) reserve(g *selectionGroup, n int) {
 }
 
 func (s *selection) Update(groups []uint32, args []*vector.Vector, n int) error {
-	in := args[1]
+	in := args[len(args)-1]
 	for i := range n {
 		if in.IsNull(i) {
 			continue
 		}
 		g := &s.groups[groupOf(groups, i)]
-		if len(g.words) == 0 {
+		if len(g.words) == 0 && len(args) == 1 {
+			g.fractions = half
+		} else if len(g.words) == 0 {
 			g.fractions = args[0].Value(i)
 		}
 		s.reserve(g, 1)
@@ -151,10 +214,10 @@ func (s *selection) wordOf(in *vector.Vector, row int) int64 {
 }
 
 func (s *selection) valueOf(word int64) any {
-	switch layout := s.call.Args[1].Layout(); {
-	case layout == types.LayoutInt:
+	switch {
+	case s.layout == types.LayoutInt:
 		return word
-	case layout == types.LayoutFloat:
+	case s.layout == types.LayoutFloat:
 		return math.Float64frombits(uint64(floatWord(word)))
 	case word == math.MaxInt64:
 		return types.DecimalNaN()

@@ -95,6 +95,33 @@ func init() {
 	)
 }
 
+// ComparedDates has, for each type of timestamp, the cast of a date that is compared with one. It accepts any date.
+var ComparedDates = map[types.Kind]*Function{
+	types.KindTimestamp: comparedDate(func(call *Call, args []*vector.Vector, out *vector.Vector) error {
+		if datesToTimestamps(call, args, out) == nil {
+			return nil
+		}
+		return map1(func(days int64) int64 { return comparableDate(time.UTC, days) })(call, args, out)
+	}),
+	types.KindTimestampTZ: comparedDate(call1(func(call *Call, days int64) (int64, error) {
+		return comparableDate(call.zone(), days), nil
+	}), Styled),
+}
+
+func comparedDate(kernel Kernel, traits ...Trait) *Function {
+	f := specialForm("cast", append(traits, total(kernel), Increasing)...)
+	f.IsCast = true
+	return f
+}
+
+func comparableDate(zone *time.Location, days int64) int64 {
+	local, err := dateToTimestamp(days)
+	if err != nil {
+		return types.BeyondTimestamps(days)
+	}
+	return types.FromLocal(zone, local)
+}
+
 func (c *Call) now() int64 {
 	if c.Env == nil {
 		return time.Now().UnixMicro()
@@ -151,10 +178,14 @@ func atTimeZone(toLocal bool) Kernel {
 	})
 }
 
+func errZoneInterval(d types.Duration) error {
+	return errInvalid(`interval time zone "%s" must not include months or days`, d.AppendText(nil, nil))
+}
+
 func atOffset(sign int64) Kernel {
 	return try2(func(d types.Duration, t int64) (int64, error) {
 		if d.Months != 0 || d.Days != 0 {
-			return 0, errInvalid("interval time zone \"%s\" must not include months or days", types.AppendText(nil, types.Interval, d, nil))
+			return 0, errZoneInterval(d)
 		}
 		return shift(time.UTC, t, types.Duration{Micros: sign * (d.Micros - d.Micros%types.MicrosPerSecond)})
 	})

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf16"
 
@@ -72,6 +73,24 @@ func init() {
 			}
 			return s[:i] + string([]byte{byte(value)}) + s[i+1:], nil
 		})),
+		Def("set_bit(bytea, int8, int4) bytea", try3(func(s string, i, bit int64) (string, error) {
+			if i < 0 || i >= 8*int64(len(s)) {
+				return "", errByteIndex(i, 8*len(s))
+			}
+			changed := []byte(s)
+			changed[i/8] = changed[i/8]&^(1<<(i%8)) | byte(bit)<<(i%8)
+			return checked(string(changed), bit == bit&1, errNewBit)
+		})),
+		Def("Tsend(T) bytea for int2 int4 int8 float4 float8", total(func(call *Call, args []*vector.Vector, out *vector.Vector) error {
+			return writeRows(call, out, func(dst []byte, i int) ([]byte, error) { return args[0].AppendBinary(dst, call.Args[0], i), nil })
+		})),
+		Def("uuid_extract_version(uuid) int2", onStandardUUID(func(id uuid.UUID) any { return int64(id.Version()) })),
+		Def("uuid_extract_timestamp(uuid) timestamptz", onStandardUUID(func(id uuid.UUID) any {
+			if id.Version() != 1 {
+				return nil
+			}
+			return time.Unix(id.Time().UnixTime()).UnixMicro()
+		})),
 		Def("bit_count(bytea) int8", map1(func(s string) (n int64) {
 			for _, c := range []byte(s) {
 				n += int64(bits.OnesCount8(c))
@@ -85,6 +104,16 @@ func init() {
 		Def("normalize(text, text?) text", normalization(func(form norm.Form, s string) any { return form.String(s) })),
 		Def("is_normalized(text, text?) bool", normalization(func(form norm.Form, s string) any { return form.IsNormalString(s) })),
 	)
+}
+
+// onStandardUUID gives NULL for a UUID that is not of the variant that RFC 4122 defines.
+func onStandardUUID(f func(uuid.UUID) any) Kernel {
+	return Rowwise(func(_ *Call, args []any) (any, error) {
+		if id := uuid.UUID([]byte(args[0].(string))); id.Variant() == uuid.RFC4122 {
+			return f(id), nil
+		}
+		return nil, nil
+	})
 }
 
 func errByteIndex(i int64, length int) error {

@@ -22,7 +22,7 @@ func init() {
 		Def("quote_ident(text) text", map1(types.QuoteIdentifier)),
 		Def("quote_literal(text) text; quote_literal(anyelement) text", quoting, Styled),
 		Def("quote_nullable(text) text; quote_nullable(anyelement) text", quoting, SeesNulls, Styled),
-		Def("parse_ident(text, bool?) text[]", Rowwise(func(_ *Call, args []any) (any, error) {
+		Def("parse_ident(str text, strict bool = true) text[]", Rowwise(func(_ *Call, args []any) (any, error) {
 			text := args[0].(string)
 			name := qualifiedName.FindString(text)
 			if rest := text[len(name):]; !optional(args, 1, true) && !strings.HasPrefix(rest, ".") {

@@ -63,11 +63,15 @@ func addIntervals(a, b types.Duration) (types.Duration, error) {
 }
 
 func subtractIntervals(a, b types.Duration) (types.Duration, error) {
-	b, err := negateInterval(b)
-	if err != nil {
-		return b, err
+	if a.Infinite() != 0 || b.Infinite() != 0 {
+		sign := a.Infinite() - b.Infinite()
+		return checked(infiniteInterval(sign), sign != 0, types.ErrIntervalRange)
 	}
-	return addIntervals(a, b)
+	micros := a.Micros - b.Micros
+	if overflows := (a.Micros^b.Micros)&(a.Micros^micros) < 0; overflows {
+		return a, types.ErrIntervalRange
+	}
+	return types.NewDuration(int64(a.Months)-int64(b.Months), int64(a.Days)-int64(b.Days), micros)
 }
 
 // scaleInterval multiplies or divides. Fractions of a month spill into days, and of a day into time.

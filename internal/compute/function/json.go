@@ -25,12 +25,6 @@ func init() {
 		Def("T_object_keys(T) text for json jsonb",
 			jsonItems(types.JSONObject, "cannot list the keys of", func(_ *Call, key, _ string) any { return types.JSONText(key) }),
 			decodesStrings),
-		Def("T_to_record(T) record for json jsonb", listing(func(call *Call, args []any) ([]any, error) {
-			return toRecords(call, "["+args[0].(string)+"]")
-		}), Styled, decodesStrings),
-		Def("T_to_recordset(T) record for json jsonb", listing(func(call *Call, args []any) ([]any, error) {
-			return toRecords(call, args[0].(string))
-		}), Styled, decodesStrings),
 		Def("@> jsonb_contains(jsonb, jsonb) bool", call2(containsDocument)),
 		Def("<@ jsonb_contained(jsonb, jsonb) bool", swapped(call2(containsDocument))),
 		Def("? jsonb_exists(jsonb, text) bool", Kernel(map2(hasKey))),
@@ -42,11 +36,20 @@ func init() {
 	)
 }
 
-// IsJSON is IS JSON. It takes text, and the kind that passes: any, object, array or scalar.
-var IsJSON = specialForm("is_json", total(call2(func(call *Call, s, kind string) (bool, error) {
-	j, invalid := call.parseJSON(s)
-	return invalid == nil && (kind == "any" || kind == j.Kind.String() || kind == "scalar" && j.Kind < types.JSONArray), nil
-})))
+// IsJSON is IS JSON. It takes text, the kind that passes (any, object, array or scalar), and perhaps whether keys must be unique.
+var IsJSON = specialForm("is_json", Infallible, Rowwise(func(call *Call, args []any) (any, error) {
+	j, invalid := call.parseJSON(args[0].(string))
+	kind := args[1].(string)
+	isOfKind := kind == "any" || kind == j.Kind.String() || kind == "scalar" && j.Kind < types.JSONArray
+	return invalid == nil && isOfKind && (!optional(args, 2, false) || j.HasUniqueKeys()), nil
+}))
+
+var errDuplicateKey = pgerr.New(pgerr.DuplicateJSONKey, "duplicate JSON object key value")
+
+// RequireUniqueKeys passes a json value on, and fails if an object in it has a key twice.
+var RequireUniqueKeys = specialForm("with_unique_keys", onJSON(func(_ *Call, j types.JSONValue, args []any) (any, error) {
+	return checked(args[0], j.HasUniqueKeys(), errDuplicateKey)
+}))
 
 // onJSON parses the first argument. A jsonb is canonical already, so one parser serves both types.
 func onJSON(f func(call *Call, j types.JSONValue, args []any) (any, error)) Kernel {
@@ -99,63 +102,6 @@ func jsonItems(kind types.JSONKind, refusal string, item func(call *Call, key, v
 		}
 		return nil
 	}
-}
-
-// toRecords reads an array of objects as rows of the type that the query's column list gave the call.
-func toRecords(call *Call, text string) (rows []any, _ error) {
-	j, err := call.parseJSON(text)
-	if err != nil {
-		return nil, err
-	}
-	if j.Kind != types.JSONArray {
-		return nil, errInvalid("cannot call json_to_recordset on %s", describeKind(j.Kind))
-	}
-	for _, object := range j.Items {
-		if object.Kind != types.JSONObject {
-			return nil, errInvalid("cannot make a record of %s", describeKind(object.Kind))
-		}
-		call.Meter.Step(meter.RowSteps)
-		call.Meter.Make(elementBytes * len(call.Result.Fields()))
-		row := make(types.Row, len(call.Result.Fields()))
-		for i, field := range call.Result.Fields() {
-			value, _ := object.Member(field.Name)
-			if row[i], err = fromJSON(call, field.Type, value); err != nil {
-				return nil, err
-			}
-		}
-		rows = append(rows, row)
-	}
-	return rows, nil
-}
-
-func fromJSON(call *Call, t types.Type, j types.JSONValue) (_ any, err error) {
-	switch {
-	case j.Kind == types.JSONNull:
-		return nil, nil
-	case t.Kind == types.KindArray && j.Kind == types.JSONArray:
-		a := types.Array{Elements: make([]any, len(j.Items))}
-		member := t.Element()
-		nested := len(j.Items) > 0 && j.Items[0].Kind == types.JSONArray
-		if nested {
-			member = t
-		}
-		for i := 0; i < len(j.Items) && err == nil; i++ {
-			a.Elements[i], err = fromJSON(call, member, j.Items[i])
-		}
-		if err == nil && nested {
-			return stackJSONArrays(a.Elements)
-		}
-		return a, err
-	case j.Kind == types.JSONString && t.Kind != types.KindJSON && t.Kind != types.KindJSONB:
-		return types.ParseText(t, j.Text, call.style())
-	}
-	return types.ParseText(t, j.Source, call.style())
-}
-
-func stackJSONArrays(rows []any) (any, error) {
-	stacked, err := stackArrays(rows)
-	return checked(stacked, err == nil, pgerr.New(pgerr.InvalidTextRepresentation, "malformed JSON array").
-		WithDetail("Multidimensional arrays must have sub-arrays with matching dimensions."))
 }
 
 func jsonArrayLength(j string) (int64, error) {

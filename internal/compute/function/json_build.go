@@ -29,9 +29,7 @@ func init() {
 		}), Styled),
 		Def("json_build_array(...any?) json; jsonb_build_array(...any?) jsonb", building(buildArray), SeesNulls, Styled),
 		Def("T_build_array_strict(...any?) T for json jsonb", building(withoutNulls(buildArray)), SeesNulls, Styled),
-		Def("json_build_object(...any?) json; jsonb_build_object(...any?) jsonb", building(func(w *jsonBuilder, values []vector.Cell) error {
-			return w.object(values, "{", "}")
-		}), SeesNulls, Styled),
+		Def("T_build_object(...any?) T for json jsonb", building(ObjectRules{}.build), SeesNulls, Styled),
 		Def("T_object(text[], text[]?) T for json jsonb", Rowwise(objectOfTexts)),
 	)
 }
@@ -159,34 +157,77 @@ func (w *jsonBuilder) array(values []vector.Cell, separator string) {
 	w.text = append(w.text, ']')
 }
 
-func aggregateObject(w *jsonBuilder, pairs []vector.Cell) error {
+// ObjectRules are the clauses of JSON_OBJECT and JSON_OBJECTAGG.
+type ObjectRules struct{ AbsentOnNull, UniqueKeys bool }
+
+var allObjectRules = []ObjectRules{{}, {AbsentOnNull: true}, {UniqueKeys: true}, {AbsentOnNull: true, UniqueKeys: true}}
+
+// Suffix is what the rules add to the name of json_object_agg.
+func (r ObjectRules) Suffix() (suffix string) {
+	if r.UniqueKeys {
+		suffix = "_unique"
+	}
+	if r.AbsentOnNull {
+		suffix += "_strict"
+	}
+	return suffix
+}
+
+// JSONObjects has the function behind JSON_OBJECT with any of the clauses. Its result is json or jsonb.
+var JSONObjects = func() map[ObjectRules]*Function {
+	functions := map[ObjectRules]*Function{}
+	for _, rules := range allObjectRules[1:] {
+		functions[rules] = specialForm("json_object"+rules.Suffix(), building(rules.build), SeesNulls, Styled)
+	}
+	return functions
+}()
+
+func (r ObjectRules) build(w *jsonBuilder, pairs []vector.Cell) error {
+	return w.object(pairs, r, "{", "}")
+}
+
+func (r ObjectRules) aggregate(w *jsonBuilder, pairs []vector.Cell) error {
 	for i := 0; i < len(pairs) && w.isJSONB; i += 2 {
 		if pairs[i].IsNull() {
 			return errInvalid("field name must not be null")
 		}
 	}
-	return w.object(pairs, "{ ", " }")
+	return w.object(pairs, r, "{ ", " }")
 }
 
 // object is array for keys and values in turn.
-func (w *jsonBuilder) object(values []vector.Cell, opening, closing string) error {
+func (w *jsonBuilder) object(values []vector.Cell, rules ObjectRules, opening, closing string) error {
 	if len(values)%2 != 0 {
 		return errInvalid("argument list must have even number of elements").
 			WithHint("The arguments must consist of alternating keys and values.")
 	}
 	w.text = append(w.text, opening...)
+	separator := ""
+	seen := map[string]bool{}
 	for i := 0; i < len(values); i += 2 {
+		isAbsent := rules.AbsentOnNull && values[i+1].IsNull()
 		switch key := values[i]; {
 		case key.IsNull() && w.isJSONB:
 			return errInvalid("argument %d: key must not be null", i+1)
 		case key.IsNull():
 			return pgerr.New(pgerr.NullValueNotAllowed, "null value not allowed for object key")
-		case key.Type.IsNested() || key.Type.Kind == types.KindJSON || key.Type.Kind == types.KindJSONB:
+		case key.Type.IsNested() || holdsJSON(key.Type):
 			return errInvalid("key value must be scalar, not array, composite, or json")
-		case i > 0:
-			w.text = append(w.text, ", "...)
 		}
+		start := len(w.text)
+		w.text = append(w.text, separator...)
 		w.writeScalar(values[i], true)
+		if rules.UniqueKeys {
+			if seen[string(w.scalar)] {
+				return pgerr.New(pgerr.DuplicateJSONKey, "%s: %s", errDuplicateKey, w.text[start+len(separator):])
+			}
+			seen[string(w.scalar)] = true
+		}
+		if isAbsent {
+			w.text = w.text[:start]
+			continue
+		}
+		separator = ", "
 		w.text = append(w.text, " : "...)
 		w.value(values[i+1])
 	}
@@ -227,7 +268,7 @@ func objectOfTexts(call *Call, args []any) (any, error) {
 		cells[i] = vector.Cell{Type: types.Text, Vector: texts, Row: i}
 	}
 	w := newJSONBuilder(call)
-	if err := w.object(cells, "{", "}"); err != nil {
+	if err := w.object(cells, ObjectRules{}, "{", "}"); err != nil {
 		return nil, err
 	}
 	return types.ParseText(call.Result, string(w.text), nil)

@@ -12,8 +12,8 @@ func init() {
 	Declare(
 		jsonTopic,
 		Def("|| jsonb_concat(jsonb, jsonb) jsonb", onJSON(concatenateJSON)),
-		Def("-(jsonb, text) jsonb; -(jsonb, text[]) jsonb; -(jsonb, int4) jsonb", onJSON(deleteFromJSON)),
-		Def("#-(jsonb, text[]) jsonb", editing(func([]any) pathEdit { return pathEdit{remove: true} })),
+		Def("- jsonb_delete(jsonb, T) jsonb for text int4; -(jsonb, text[]) jsonb", onJSON(deleteFromJSON)),
+		Def("#- jsonb_delete_path(jsonb, text[]) jsonb", editing(func([]any) pathEdit { return pathEdit{remove: true} })),
 		Def(
 			"jsonb_set(jsonb_in jsonb, path text[], replacement jsonb, create_if_missing bool = true) jsonb",
 			editing(func(args []any) pathEdit { return pathEdit{create: optional(args, 3, true)} }),

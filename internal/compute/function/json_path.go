@@ -4,7 +4,6 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/pggateway/pggateway/internal/base/meter"
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/compute/function/jsonpath"
@@ -12,29 +11,37 @@ import (
 )
 
 func init() {
-	const parameters = "(target jsonb, path jsonpath, vars jsonb = {}, silent bool = false) "
+	declarePathFunctions("", false)
+	declarePathFunctions("_tz", true, Styled)
 	Declare(jsonTopic,
-		Def("jsonb_path_exists"+parameters+"bool", pathExists(false)),
-		Def("@?(jsonb, jsonpath) bool", pathExists(true)),
-		Def("jsonb_path_match"+parameters+"bool", onPath(false, soleBoolean)),
-		Def("@@(jsonb, jsonpath) bool", onPath(true, soleBoolean)),
-		Def("jsonb_path_query_array"+parameters+"jsonb", onPath(false, func(call *Call, items []types.JSONValue, _ bool) (any, error) {
-			// Items may contain one another, so together they can be far longer than the document.
-			bytes := 0
-			for _, item := range items {
-				bytes += len(item.Source)
-			}
-			call.Meter.Expect((growingCopies + 1) * bytes)
-			return types.JSONValue{Kind: types.JSONArray, Items: items}.String(), nil
+		Def("@?(jsonb, jsonpath) bool", pathOptions{alwaysSilent: true}.exists()),
+		Def("@@(jsonb, jsonpath) bool", pathOptions{alwaysSilent: true}.kernel(soleBoolean)),
+	)
+}
+
+// pathOptions is what tells the functions and operators of paths apart, besides their results.
+type pathOptions struct{ alwaysSilent, usesZone bool }
+
+func declarePathFunctions(suffix string, usesZone bool, traits ...Trait) {
+	options := pathOptions{usesZone: usesZone}
+	define := func(name, result string, implementation Trait) []*Function {
+		signature := name + suffix + "(target jsonb, path jsonpath, vars jsonb = {}, silent bool = false) " + result
+		return Def(signature, append([]Trait{implementation}, traits...)...)
+	}
+	Declare(jsonTopic,
+		define("jsonb_path_exists", "bool", options.exists()),
+		define("jsonb_path_match", "bool", options.kernel(soleBoolean)),
+		define("jsonb_path_query_array", "jsonb", options.kernel(func(call *Call, items []types.JSONValue, _ bool) (any, error) {
+			return wrapItems(call, items).String(), nil
 		})),
-		Def("jsonb_path_query_first"+parameters+"jsonb", onPath(false, func(_ *Call, items []types.JSONValue, _ bool) (any, error) {
+		define("jsonb_path_query_first", "jsonb", options.kernel(func(_ *Call, items []types.JSONValue, _ bool) (any, error) {
 			if len(items) == 0 {
 				return nil, nil
 			}
 			return items[0].String(), nil
 		})),
-		Def("jsonb_path_query"+parameters+"jsonb", Expander(func(call *Call, args []any, yield func(any) bool) error {
-			items, err := queryPath(call, args)
+		define("jsonb_path_query", "jsonb", Expander(func(call *Call, args []any, yield func(any) bool) error {
+			items, err := options.query(call, args)
 			for _, item := range items {
 				if !yield(item.String()) {
 					break
@@ -45,42 +52,15 @@ func init() {
 	)
 }
 
-// The functions behind JSON_VALUE and JSON_QUERY. Each takes jsonb and a path, and gives NULL for
-// whatever does not fit the path or the result's type, as those do by default.
-var (
-	JSONValue = specialForm("json_value", Styled, Rowwise(func(call *Call, args []any) (any, error) {
-		item, err := soleItem(call, args)
-		switch {
-		case item == nil || item.Kind == types.JSONNull || item.Kind >= types.JSONArray:
-			return nil, err
-		case call.Result.Kind == types.KindJSON || call.Result.Kind == types.KindJSONB:
-			return item.String(), nil
-		case item.Kind == types.JSONBoolean:
-			return orNull(types.ParseText(call.Result, item.Text[:1], call.style()))
-		}
-		return orNull(types.ParseText(call.Result, item.Text, call.style()))
-	}))
-	JSONQuery = specialForm("json_query", Styled, Rowwise(func(call *Call, args []any) (any, error) {
-		item, err := soleItem(call, args)
-		switch {
-		case item == nil:
-			return nil, err
-		case call.Result.Kind == types.KindJSONB:
-			return item.String(), nil
-		case item.Kind == types.JSONString:
-			return orNull(types.ParseText(call.Result, item.String(), call.style()))
-		}
-		item.Source = item.String()
-		return orNull(fromJSON(call, call.Result, *item))
-	}))
-)
-
-// orNull turns a failed conversion into NULL. It keeps the error if the conversion is not supported at all.
-func orNull(value any, err error) (any, error) {
-	if err == nil || pgerr.Is(err, pgerr.FeatureNotSupported) {
-		return value, err
+// wrapItems makes an array of a path's items, which is about to be written out.
+func wrapItems(call *Call, items []types.JSONValue) types.JSONValue {
+	// Items may contain one another, so together they can be far longer than the document.
+	bytes := 0
+	for _, item := range items {
+		bytes += len(item.Source)
 	}
-	return nil, nil
+	call.Meter.Expect((growingCopies + 1) * bytes)
+	return types.JSONValue{Kind: types.JSONArray, Items: items}
 }
 
 // unlessSilenced drops, for a silent call, the error of a path that does not fit its document.
@@ -91,14 +71,6 @@ func unlessSilenced(err error, silent bool) error {
 	return err
 }
 
-func soleItem(call *Call, args []any) (*types.JSONValue, error) {
-	items, err := queryPath(call, args)
-	if err == nil && len(items) == 1 {
-		return &items[0], nil
-	}
-	return nil, unlessSilenced(err, true)
-}
-
 func soleBoolean(_ *Call, items []types.JSONValue, silent bool) (any, error) {
 	if len(items) == 1 && items[0].Kind == types.JSONBoolean {
 		return items[0].Text == "true", nil
@@ -107,11 +79,11 @@ func soleBoolean(_ *Call, items []types.JSONValue, silent bool) (any, error) {
 		pgerr.New(pgerr.SingletonJSONItemRequired, "single boolean result is expected"))
 }
 
-// onPath gives result the path's items. For a silent call, those are the ones before any mismatch.
-func onPath(alwaysSilent bool, result func(call *Call, items []types.JSONValue, silent bool) (any, error)) Kernel {
+// kernel gives result the path's items. For a silent call, those are the ones before any mismatch.
+func (o pathOptions) kernel(result func(call *Call, items []types.JSONValue, silent bool) (any, error)) Kernel {
 	return Rowwise(func(call *Call, args []any) (any, error) {
-		items, err := queryPath(call, args)
-		silent := optional(args, 3, alwaysSilent)
+		items, err := o.query(call, args)
+		silent := optional(args, 3, o.alwaysSilent)
 		if err := unlessSilenced(err, silent); err != nil {
 			return nil, err
 		}
@@ -119,32 +91,46 @@ func onPath(alwaysSilent bool, result func(call *Call, items []types.JSONValue, 
 	})
 }
 
-func pathExists(alwaysSilent bool) Kernel {
+func (o pathOptions) exists() Kernel {
 	return Rowwise(func(call *Call, args []any) (any, error) {
-		path, input, err := pathAndInput(call, args)
+		search, err := o.search(call, args)
 		if err != nil {
 			return nil, err
 		}
-		found, err := jsonpath.Exists(path, input)
+		found, err := search.exists(args[0].(string))
 		if err != nil {
-			return nil, unlessSilenced(err, optional(args, 3, alwaysSilent))
+			return nil, unlessSilenced(err, optional(args, 3, o.alwaysSilent))
 		}
 		return found, nil
 	})
 }
 
-func queryPath(call *Call, args []any) ([]types.JSONValue, error) {
-	path, input, err := pathAndInput(call, args)
+func (o pathOptions) query(call *Call, args []any) ([]types.JSONValue, error) {
+	search, err := o.search(call, args)
 	if err != nil {
 		return nil, err
 	}
-	return jsonpath.Query(path, input)
+	return search.items(args[0].(string))
+}
+
+func (o pathOptions) search(call *Call, args []any) (search pathSearch, err error) {
+	search = pathSearch{call: call, usesZone: o.usesZone}
+	if search.path, err = remember(call, args[1].(string), compilePath); err != nil || len(args) < 3 {
+		return search, err
+	}
+	search.variables, err = call.parseJSON(args[2].(string))
+	if err == nil && search.variables.Kind != types.JSONObject {
+		err = errInvalid(`"vars" argument is not an object`)
+	}
+	return search, err
 }
 
 // compiledPath is a path with its like_regex patterns, each under its text and flags.
 type compiledPath struct {
 	*types.Path
 	patterns map[regex.Source]*regex.Regex
+	// onlyKeys marks a path such as $.a.b.
+	onlyKeys bool
 }
 
 func compilePath(text string) (compiledPath, error) {
@@ -164,35 +150,83 @@ func compilePath(text string) (compiledPath, error) {
 			regex.Source{Pattern: pattern, Flags: strings.ReplaceAll(n.Name, "x", "") + lines},
 		)
 	})
-	return compiledPath{path, patterns}, err
+	onlyKeys := path.Root.Op == "$"
+	for n := path.Root.Next; n != nil; n = n.Next {
+		onlyKeys = onlyKeys && n.Op == types.PathKey
+	}
+	return compiledPath{path, patterns, onlyKeys}, err
 }
 
-func (p compiledPath) match(m *meter.Meter, text, pattern, flags string) (bool, error) {
-	r := p.patterns[regex.Source{Pattern: pattern, Flags: flags}]
-	r.Meter = m
+// pathSearch is a path with all that it needs but a document.
+type pathSearch struct {
+	call      *Call
+	path      compiledPath
+	variables types.JSONValue
+	usesZone  bool
+}
+
+func (s pathSearch) items(document string) ([]types.JSONValue, error) {
+	if part, found, isDecided := s.scan(document); isDecided {
+		if !found {
+			return nil, nil
+		}
+		item, err := s.call.parseJSON(part)
+		return []types.JSONValue{item}, err
+	}
+	input, err := s.input(document)
+	if err != nil {
+		return nil, err
+	}
+	return jsonpath.Query(s.path.Path, input)
+}
+
+func (s pathSearch) exists(document string) (bool, error) {
+	if _, found, isDecided := s.scan(document); isDecided {
+		return found, nil
+	}
+	input, err := s.input(document)
+	if err != nil {
+		return false, err
+	}
+	return jsonpath.Exists(s.path.Path, input)
+}
+
+// scan follows a path of keys through the document's text, with no tree. It cannot decide if it meets an array, which a
+// lax path would look into, or if a strict path has an error to report.
+func (s pathSearch) scan(document string) (part string, found, isDecided bool) {
+	if !s.path.onlyKeys {
+		return "", false, false
+	}
+	s.call.Meter.Step(len(document))
+	part = document
+	for n := s.path.Root.Next; n != nil; n = n.Next {
+		isArray := types.JSONKindOf(part) == types.JSONArray
+		part, found = types.JSONMember(part, n.Name)
+		if !found {
+			return "", false, !isArray && !s.path.Strict
+		}
+	}
+	return part, true, true
+}
+
+func (s pathSearch) input(document string) (jsonpath.Input, error) {
+	parsed, err := s.call.parseJSON(document)
+	return jsonpath.Input{
+		Meter: s.call.Meter, Document: parsed, Variables: s.variables,
+		Match: s.match, Cast: s.cast, Zone: s.call.zone(), UsesZone: s.usesZone,
+	}, err
+}
+
+func (s pathSearch) match(text, pattern, flags string) (bool, error) {
+	r := s.path.patterns[regex.Source{Pattern: pattern, Flags: flags}]
+	r.Meter = s.call.Meter
 	return r.Matches(text)
 }
 
-func pathAndInput(call *Call, args []any) (*types.Path, jsonpath.Input, error) {
-	path, err := remember(call, args[1].(string), func(text string) (compiledPath, error) {
-		path, err := compilePath(text)
-		if err != nil {
-			return path, err
-		}
-		return path, jsonpath.Check(path.Path)
-	})
-	match := func(text, pattern, flags string) (bool, error) { return path.match(call.Meter, text, pattern, flags) }
-	input := jsonpath.Input{Meter: call.Meter, Match: match}
-	if err == nil {
-		input.Document, err = call.parseJSON(args[0].(string))
-	}
-	if err == nil {
-		input.Variables, err = call.parseJSON(optional(args, 2, "{}"))
-	}
-	if err == nil && input.Variables.Kind != types.JSONObject {
-		err = errInvalid(`"vars" argument is not an object`)
-	}
-	return path.Path, input, err
+func (s pathSearch) cast(value int64, from, to types.Kind) (int64, error) {
+	converted, err := castNested(s.call.Env, types.Of(from), types.Of(to), value, true)
+	result, _ := converted.(int64)
+	return result, err
 }
 
 // textToPath is the cast to jsonpath, which also checks the path's patterns.

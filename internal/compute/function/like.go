@@ -5,6 +5,8 @@ import (
 	"unicode/utf8"
 	"unsafe"
 
+	"golang.org/x/text/encoding/charmap"
+
 	"github.com/pggateway/pggateway/internal/base/bytesearch"
 	"github.com/pggateway/pggateway/internal/base/meter"
 	"github.com/pggateway/pggateway/internal/base/pgerr"
@@ -20,6 +22,13 @@ func init() {
 		Def("~~*(T, text) bool for text bpchar name", like(true, false)),
 		Def("!~~*(T, text) bool for text bpchar name", like(true, true)),
 		Def("like_escape(text, text) text", try2(likeEscape)),
+		Def("~~ like(bytea, bytea) bool", likeBytes(false), Pattern{Syntax: OtherSyntax}),
+		Def("!~~(bytea, bytea) bool", likeBytes(true), Pattern{Syntax: OtherSyntax, IsNegated: true}),
+		Def("like_escape(bytea, bytea) bytea", try2(func(pattern, escape string) (string, error) {
+			escaped, err := likeEscape(bytesAsText(pattern), bytesAsText(escape))
+			data, _ := charmap.ISO8859_1.NewEncoder().String(escaped) // All its characters came from that encoding.
+			return data, err
+		})),
 		Def("^@ starts_with(text, text) bool", map2(strings.HasPrefix)),
 	)
 }
@@ -105,6 +114,23 @@ func like(foldCase, negated bool) Kernel {
 			matched := match(s)
 			return checked(matched, !matched || !p.dangling, errDanglingEscape)
 		})
+	})
+}
+
+// bytesAsText makes a character of each byte.
+func bytesAsText(data string) string {
+	text, _ := charmap.ISO8859_1.NewDecoder().String(data) // Every byte is valid.
+	return text
+}
+
+func likeBytes(negated bool) Kernel {
+	return call2(func(call *Call, data, pattern string) (bool, error) {
+		p, err := remember(call, bytesAsText(pattern), compileLike)
+		if err != nil {
+			return false, err
+		}
+		matched := p.matchWildcards(call.Meter, bytesAsText(data))
+		return checked(matched != negated, !matched || !p.dangling, errDanglingEscape)
 	})
 }
 

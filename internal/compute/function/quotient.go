@@ -69,7 +69,7 @@ func scaleArgument(rest []*vector.Vector, row int) int {
 	if len(rest) == 0 {
 		return 0
 	}
-	return int(min(max(rest[0].Ints[row], -1<<17), types.MaxDecimalScale))
+	return int(min(max(rest[0].Ints[row], -types.MaxDecimalDigits-1), types.MaxDecimalScale))
 }
 
 // divideToScale reports whether every row was small enough, and had a divisor.

@@ -42,9 +42,6 @@ func Resolve(name string, args []types.Type) (*Resolved, error) {
 	if overloads[name] == nil && absent.MatchString(name) {
 		return nil, pgerr.Unsupported("the function %s", name)
 	}
-	if isAbsentOverload(name, args) {
-		return nil, pgerr.Unsupported("the function %s", call)
-	}
 	return nil, pgerr.New(pgerr.UndefinedFunction, "function %s does not exist", call).
 		WithHint("No function matches the given name and argument types. You might need to add explicit type casts.")
 }
@@ -66,9 +63,6 @@ func ResolveOperator(name string, args []types.Type) (*Resolved, error) {
 	if len(matches) > 1 {
 		return nil, pgerr.New(pgerr.AmbiguousFunction, "operator is not unique: %s", call).
 			WithHint("Could not choose a best candidate operator. You might need to add explicit type casts.")
-	}
-	if isAbsentOverload(name, args) {
-		return nil, pgerr.Unsupported("the operator %s", call)
 	}
 	err := pgerr.New(pgerr.UndefinedFunction, "operator does not exist: %s", call)
 	if len(args) == 1 {

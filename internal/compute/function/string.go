@@ -53,7 +53,7 @@ func init() {
 		Def("repeat(text, int4) text", sized(repeatedBytes, 1, try2(repeat))),
 		Def("replace(text, text, text) text", sized(replacedBytes, growingCopies, replaceAll)),
 		Def("translate(text, text, text) text", total(translateRows)),
-		Def("overlay(text, text, int4, int4?) text", Rowwise(overlay)),
+		Def("overlay(T, T, int4, int4?) T for text bytea bit", Rowwise(overlay)),
 		Def("reverse(text) text", total(reverseStrings)),
 		Def("split_part(text, text, int4) text", try3(splitPart)),
 		Def("ascii(text) int4", map1(func(s string) int64 {
@@ -337,12 +337,16 @@ func translate(m *meter.Meter, s, from, to string) string {
 	}, s)
 }
 
-func overlay(_ *Call, args []any) (any, error) {
+func overlay(call *Call, args []any) (any, error) {
 	s := args[0].(string)
 	inserted := args[1].(string)
 	start := args[2].(int64) - 1
 	if start < 0 {
 		return nil, errNegativeLength
+	}
+	if call.Result.Kind == types.KindBytea {
+		end, err := fitInt(types.Int4, start+1+optional(args, 3, int64(len(inserted))))
+		return s[:min(start, int64(len(s)))] + inserted + s[min(max(end-1, 0), int64(len(s))):], err
 	}
 	end, err := fitInt(types.Int4, start+1+optional(args, 3, characterCount(inserted)))
 	return s[:types.SkipCharacters(s, start)] + inserted + s[types.SkipCharacters(s, end-1):], err

@@ -18,6 +18,8 @@ type templateReader struct {
 	// exact is FX. spare counts the spaces skipped beyond the template's, each of which a literal may stand for.
 	exact bool
 	spare int
+	// standard is the SQL standard's mode, in which the text must have all of the template's parts and no others.
+	standard bool
 	// fields holds what was read, by the key word that stands for each field.
 	fields     map[string]int64
 	yearDigits int
@@ -37,23 +39,9 @@ func isSeparator(c byte) bool {
 // Parse is to_timestamp, which reads a time with no zone as one in zone. With a nil zone it is to_date, and returns days.
 func (t DateTime) Parse(text string, zone *time.Location) (int64, error) {
 	r := templateReader{text: text, rest: text, fields: map[string]int64{}}
-	if err := r.read(t.items); err != nil {
-		return 0, err
-	}
-	micros, err := r.timeOfDay()
-	var days int64
-	if err == nil {
-		days, err = r.date()
-	}
-	switch hours, minutes := r.fields["TZH"], r.fields["TZM"]; {
-	case pgerr.Is(err, pgerr.DatetimeFieldOverflow):
-		return 0, pgerr.New(pgerr.DatetimeFieldOverflow, `date/time field value out of range: "%s"`, text)
-	case err != nil:
-		return 0, err
-	case min(hours, minutes) < 0 || hours > 15 || minutes > 59:
-		return 0, pgerr.New(pgerr.InvalidTimeZoneDisplacement, `time zone displacement out of range: "%s"`, text)
-	case zone == nil:
-		return days, nil
+	days, micros, err := r.moment(t.items)
+	if err != nil || zone == nil {
+		return days, err
 	}
 	local, err := types.Join(days, micros)
 	if err != nil {
@@ -62,14 +50,38 @@ func (t DateTime) Parse(text string, zone *time.Location) (int64, error) {
 	return types.Join(0, r.instant(local, zone))
 }
 
+// moment reads the text, and returns its date and its time of day.
+func (r *templateReader) moment(items []templateItem) (days, micros int64, err error) {
+	if err := r.read(items); err != nil {
+		return 0, 0, err
+	}
+	micros, err = r.timeOfDay()
+	if err == nil {
+		days, err = r.date()
+	}
+	switch hours, minutes := r.fields["TZH"], r.fields["TZM"]; {
+	case pgerr.Is(err, pgerr.DatetimeFieldOverflow):
+		return 0, 0, pgerr.New(pgerr.DatetimeFieldOverflow, `date/time field value out of range: "%s"`, r.text)
+	case err != nil:
+		return 0, 0, err
+	case min(hours, minutes) < 0 || hours > 15 || minutes > 59:
+		return 0, 0, pgerr.New(pgerr.InvalidTimeZoneDisplacement, `time zone displacement out of range: "%s"`, r.text)
+	}
+	return days, micros, nil
+}
+
 func (r *templateReader) read(items []templateItem) error {
-	for i := 0; i < len(items) && r.rest != ""; i++ {
+	i := 0
+	for ; i < len(items) && r.rest != ""; i++ {
 		item := items[i]
 		r.exact = r.exact || item.key == "FX"
 		if item.key != "" || i == 0 {
 			r.skipSpaces()
 		}
 		if item.key == "" {
+			if r.standard && !strings.HasPrefix(r.rest, item.text) {
+				return unmatched(item)
+			}
 			r.literal(item)
 			continue
 		}
@@ -85,6 +97,12 @@ func (r *templateReader) read(items []templateItem) error {
 		}
 		r.spare = 0
 		r.skipSpaces()
+	}
+	switch {
+	case r.standard && i < len(items):
+		return errTooShort
+	case r.standard && strings.TrimLeft(r.rest, spaces) != "":
+		return errTrailingText
 	}
 	return nil
 }
@@ -178,6 +196,7 @@ func (r *templateReader) field(item, next templateItem) error {
 	if numeric.field == "TZH" {
 		r.zoneSign()
 	}
+	r.rest = strings.TrimLeft(r.rest, spaces)
 	// A number runs on to its last digit unless another follows it directly.
 	_, packed := numericFields[next.key]
 	packed = packed || next.key == "Y,YYY"
@@ -282,6 +301,7 @@ func (r *templateReader) word(item, next templateItem) error {
 		if name == "" {
 			return r.field(templateItem{key: "OF", text: item.text}, next)
 		}
+		name = cmp.Or(types.LeadingAbbreviation(name), name)
 		zone, err := types.LookupOffsets(name)
 		if err != nil {
 			return r.invalid(item, len(name))

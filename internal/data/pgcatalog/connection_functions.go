@@ -97,13 +97,10 @@ func init() {
 			}
 		}, function.Harmless),
 		def("pg_input_is_valid(text, text) bool", func(c *Catalog, args []any) (any, error) {
-			t, err := c.ParseType(args[1].(string))
-			if err != nil {
-				return nil, err
-			}
-			_, err = types.ParseText(t, args[0].(string), c.Style())
-			return err == nil, nil
+			fault, err := c.inputFault(args[0].(string), args[1].(string))
+			return fault == nil, err
 		}),
+		def("pg_input_error_info(text, text) (message text, detail text, hint text, sql_error_code text)", inputErrorInfo),
 		always("pg_is_in_recovery pg_is_wal_replay_paused pg_jit_available() bool", false),
 		always("age mxid_age(xid) int4", 0),
 		always("pg_blocking_pids(int4) int4[]", []int{}),

@@ -174,6 +174,9 @@ func attributeRows(r *class) (rows []Row) {
 			"attbyval": facts["typbyval"], "attalign": facts["typalign"], "attstorage": facts["typstorage"], "attcollation": facts["typcollation"],
 			"attnotnull": column.NotNull && r.kind != "i", "attislocal": true, "atthasdef": column.Default != nil && r.index != nil,
 		}
+		if collation := t.Collation(); collation.IsLinguistic() {
+			row["attcollation"] = collationOID(collation)
+		}
 		if t.Kind == types.KindArray {
 			row["attndims"] = 1
 		}

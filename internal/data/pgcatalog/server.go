@@ -27,7 +27,7 @@ func init() {
 		"pg_am": constant(
 			Row{"oid": btreeOID, "amname": "btree", "amtype": "i"},
 			Row{"oid": icebergOID, "amname": "iceberg", "amtype": "t"}),
-		"pg_collation": constant(collation(100, "default", "d", nil), collation(950, "C", "c", "C"), collation(951, "POSIX", "c", "POSIX")),
+		"pg_collation": fixed(collationRows),
 		"pg_tablespace": constant(
 			Row{"oid": tablespaceOID, "spcname": "pg_default", "spcowner": ownerOID},
 			Row{"oid": tablespaceOID + 1, "spcname": "pg_global", "spcowner": ownerOID}),
@@ -90,13 +90,6 @@ func zoneRows(c *Catalog) (groups []group, _ error) {
 		}
 	}
 	return groups, nil
-}
-
-func collation(oid int, name, provider string, locale any) Row {
-	return Row{
-		"oid": oid, "collname": name, "collnamespace": catalogSchemaOID, "collowner": ownerOID, "collprovider": provider,
-		"collisdeterministic": true, "collencoding": -1, "collcollate": locale, "collctype": locale,
-	}
 }
 
 func eachDatabase(row func(c *Catalog, name string) Row) source {

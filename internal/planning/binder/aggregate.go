@@ -25,6 +25,9 @@ func (b *Binder) aggregateCall(n *pg.FuncCall, name string, kind function.Kind, 
 	}
 	inner := aggregateSite(at)
 	call := b.aggregateParts(n, name, inner)
+	if kind == function.Aggregate && call.Function.OfSorted != nil {
+		call.OrderBy = []expr.SortKey{{Expr: call.Args[0]}}
+	}
 	level := aggregateLevel(call.Exprs(), *inner.subqueries, n.Location, at)
 	if n.AggWithinGroup {
 		for i := range n.Args {
@@ -83,7 +86,11 @@ func (b *Binder) aggregateParts(n *pg.FuncCall, name string, inner *site) plan.A
 			)
 		}
 	}
-	call.Column = b.ids.NewColumn(name, resolved.Result)
+	call.Column = b.ids.NewColumn(name, b.collatedType(resolved.Result, call.Args...))
+	if call.Function.RanksByLast {
+		call.Column.T = b.collatedType(resolved.Result, call.Args[0])
+	}
+	b.collateAggregate(&call, n.Location)
 	return call
 }
 
@@ -136,7 +143,8 @@ func (l *level) computesAny(columns expr.ColumnSet) bool {
 
 func (l *level) addAggregate(call plan.AggregateCall) expr.Expr {
 	if i := slices.IndexFunc(l.aggregates, call.SameAs); i >= 0 && !slices.ContainsFunc(call.Args, expr.IsVolatile) {
-		return l.aggregates[i].Column
+		// The two may differ in their collations.
+		return &expr.Column{ID: l.aggregates[i].Column.ID, Name: call.Column.Name, T: call.Column.T}
 	}
 	l.aggregates = append(l.aggregates, call)
 	return call.Column

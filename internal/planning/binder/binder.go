@@ -51,6 +51,8 @@ type Binder struct {
 	aliasedRows map[expr.Expr]expr.Expr
 	// jsonbForms gives, for a call, the name of the function to use instead if one of its arguments is jsonb.
 	jsonbForms map[*pg.FuncCall]string
+	// explicitCollations has the expressions that a COLLATE clause gave.
+	explicitCollations map[expr.Expr]types.Collation
 	// into is the one INTO clause that the statement may have.
 	into *pg.IntoClause
 	// reads are the relations found so far.

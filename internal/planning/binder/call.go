@@ -35,6 +35,12 @@ func (b *Binder) call(n *pg.FuncCall, at *site) expr.Expr {
 // plainCall binds a scalar or set-returning function, or a cast that is spelt as one.
 func (b *Binder) plainCall(n *pg.FuncCall, at *site) expr.Expr {
 	name := builtinName(n.Funcname)
+	switch {
+	case name == "try" || name == "try_cast":
+		return b.try(n, name, at)
+	case n.FuncVariadic:
+		return b.variadicCall(n, name, at)
+	}
 	args := b.arguments(n, name, at)
 	if len(args) == 1 && name == "pg_typeof" {
 		if literal, ok := args[0].(*expr.Const); ok && isUnknown(literal) {
@@ -61,26 +67,49 @@ func (b *Binder) plainCall(n *pg.FuncCall, at *site) expr.Expr {
 			panic(errorAt(n.Location, pgerr.WrongObjectType, "%s specified, but %s is not an aggregate function", clause, name))
 		}
 	}
-	return &expr.Call{Function: resolved.Function, Args: b.castArguments(resolved, args, n.Location), T: resolved.Result}
+	return b.collatedCall(
+		&expr.Call{Function: resolved.Function, Args: b.castArguments(resolved, args, n.Location), T: resolved.Result},
+		n.Location,
+	)
 }
 
-// arguments binds a call's arguments, with named ones in their places and VARIADIC written out.
+// arguments binds a call's arguments, with named ones in their places.
 func (b *Binder) arguments(n *pg.FuncCall, name string, at *site) []expr.Expr {
 	first := slices.IndexFunc(n.Args, func(arg *pg.Node) bool { return arg.GetNamedArgExpr() != nil })
 	if first >= 0 {
 		return b.namedArguments(name, b.exprs(n.Args[:first], at), n.Args[first:], at)
 	}
-	args := b.exprs(n.Args, at)
-	if !n.FuncVariadic {
-		return args
+	return b.exprs(n.Args, at)
+}
+
+// variadicCall binds a call whose last argument is an array that stands for its elements.
+func (b *Binder) variadicCall(n *pg.FuncCall, name string, at *site) expr.Expr {
+	args := b.arguments(n, name, at)
+	last := len(args) - 1
+	resolved, err := function.Resolve(name, append(b.argumentTypes(args[:last]), types.Unknown))
+	if err == nil && !resolved.Function.Variadic {
+		resolved, err = function.Resolve(name, b.argumentTypes(args))
 	}
-	last := args[len(args)-1]
-	element, _ := elementOf(last.Type())
-	items, ok := listedItems(last, element)
-	if !ok {
-		panic(unsupported(n.Location, "VARIADIC with an array that is not written out"))
+	check(err, n.Location)
+	f := resolved.Function
+	if !f.Variadic {
+		return &expr.Call{Function: f, Args: b.castArguments(resolved, args, n.Location), T: resolved.Result}
 	}
-	return append(args[:len(args)-1], items...)
+	if declared := f.Args[len(f.Args)-1]; !declared.IsPseudo() {
+		args[last] = b.cast(args[last], types.ArrayOf(declared), function.Implicit, n.Location)
+	}
+	element, isArray := elementOf(args[last].Type())
+	if !isArray {
+		panic(errorAt(location(n.Args[last]), pgerr.DatatypeMismatch, "VARIADIC argument must be an array"))
+	}
+	if items, isListed := listedItems(args[last], element); isListed && len(items) > 0 {
+		return b.builtin(name, append(args[:last], items...)...)
+	}
+	return &expr.Call{
+		Function: function.Spread(f),
+		Args:     append(b.castArguments(resolved, args[:last], n.Location), args[last]),
+		T:        resolved.Result,
+	}
 }
 
 func (b *Binder) namedArguments(name string, args []expr.Expr, named []*pg.Node, at *site) []expr.Expr {
@@ -163,7 +192,7 @@ func (b *Binder) setCall(call *expr.Call, location int32, at *site) expr.Expr {
 	if depth == len(level.sets) {
 		level.sets = append(level.sets, nil)
 	}
-	column := b.ids.NewColumn(call.Function.Name, call.T)
+	column := b.ids.NewColumn(call.Function.Name, b.collatedType(call.T, call))
 	level.sets[depth] = append(level.sets[depth], plan.SetCall{Call: call, Outputs: []*expr.Column{column}})
 	return column
 }

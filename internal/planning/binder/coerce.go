@@ -41,6 +41,14 @@ var relativeTime = regexp.MustCompile(`(?i)now|today|tomorrow|yesterday`)
 
 // resolveUnknown gives a literal or a parameter its type.
 func (b *Binder) resolveUnknown(e expr.Expr, t types.Type, location int32) expr.Expr {
+	typed := b.readUnknown(e, t.WithCollation(types.DefaultCollation), location)
+	if collation, isExplicit := b.explicitCollations[e]; isExplicit && t.IsCollatable() {
+		b.explicitCollations[typed] = collation
+	}
+	return typed
+}
+
+func (b *Binder) readUnknown(e expr.Expr, t types.Type, location int32) expr.Expr {
 	switch e := e.(type) {
 	case *expr.Param:
 		known := &b.paramTypes[e.Number-1]
@@ -151,6 +159,7 @@ func commonType(construct string, inputs []types.Type, location int32) types.Typ
 
 // unify casts the expressions, in place, to their common type.
 func (b *Binder) unify(construct string, list []expr.Expr, location int32) types.Type {
+	typeNullFields(list)
 	t := commonType(construct, expr.Types(list), location)
 	for i, e := range list {
 		list[i] = b.convert(construct, e, t, location)

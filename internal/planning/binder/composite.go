@@ -63,9 +63,36 @@ func (b *Binder) row(items []expr.Expr) expr.Expr {
 	fields := make([]types.Field, len(items))
 	for i, item := range items {
 		items[i] = b.textIfUntyped(item)
-		fields[i] = types.Field{Name: "f" + strconv.Itoa(i+1), Type: items[i].Type()}
+		fields[i] = types.Field{Name: "f" + strconv.Itoa(i+1), Type: b.collatedType(items[i].Type(), items[i])}
 	}
 	return &expr.Call{Function: function.MakeRow, Args: items, T: types.RecordOf(fields)}
+}
+
+// typeNullFields gives each bare NULL in a row constructor the type that the other rows of the list have in that field.
+func typeNullFields(list []expr.Expr) {
+	isBare := func(row expr.Expr, i int) bool {
+		call, isCall := row.(*expr.Call)
+		return isCall && call.Function == function.MakeRow && expr.IsConst(call.Args[i], nil) && call.Args[i].Type().Kind == types.KindText
+	}
+	known := map[int]types.Type{}
+	for _, row := range list {
+		for i, f := range row.Type().Fields() {
+			if !isBare(row, i) {
+				known[i] = f.Type
+			}
+		}
+	}
+	for at, row := range list {
+		for i := range row.Type().Fields() {
+			if t, isKnown := known[i]; isKnown && isBare(row, i) {
+				args := slices.Clone(expr.Children(list[at]))
+				fields := slices.Clone(list[at].Type().Fields())
+				args[i] = expr.Null(t)
+				fields[i].Type = t
+				list[at] = &expr.Call{Function: function.MakeRow, Args: args, T: types.RecordOf(fields)}
+			}
+		}
+	}
 }
 
 // star expands *, relation.* and (composite).*.
@@ -149,14 +176,10 @@ func elementOf(t types.Type) (types.Type, bool) {
 }
 
 func (b *Binder) subscript(e expr.Expr, steps []*pg.Node, start int32, at *site) expr.Expr {
-	sliced := slices.ContainsFunc(steps, func(step *pg.Node) bool { return step.GetAIndices().IsSlice })
+	sliced := hasSlice(steps)
 	if e.Type().Kind == types.KindJSONB && !sliced {
 		for _, step := range steps {
-			key := b.textIfUntyped(b.expr(step.GetAIndices().Uidx, at))
-			if t := key.Type(); t.Category() != types.CategoryString && t.Kind != types.KindInt2 && t.Kind != types.KindInt4 {
-				panic(errorAt(location(step.GetAIndices().Uidx), pgerr.DatatypeMismatch, "subscript type %s is not supported", t))
-			}
-			e = b.builtin("jsonb_extract_path", e, b.cast(key, types.Text, function.Assignment, start))
+			e = b.builtin("jsonb_extract_path", e, b.cast(b.jsonSubscript(step, at), types.Text, function.Assignment, start))
 		}
 		return e
 	}
@@ -164,10 +187,37 @@ func (b *Binder) subscript(e expr.Expr, steps []*pg.Node, start int32, at *site)
 		from := b.operator("+", start, b.expr(steps[0].GetAIndices().Uidx, at), &expr.Const{Value: int64(1), T: types.Int4})
 		return b.cast(b.builtin("substr", e, from), types.Char, function.Explicit, start)
 	}
+	element := subscriptedElement(e, start)
+	args := append([]expr.Expr{e}, b.arraySubscripts(steps, at)...)
+	if sliced {
+		return &expr.Call{Function: function.Slice, Args: args, T: types.ArrayOf(element)}
+	}
+	return &expr.Call{Function: function.Subscript, Args: args, T: element}
+}
+
+func hasSlice(steps []*pg.Node) bool {
+	return slices.ContainsFunc(steps, func(step *pg.Node) bool { return step.GetAIndices().IsSlice })
+}
+
+func subscriptedElement(e expr.Expr, location int32) types.Type {
 	element, ok := elementOf(e.Type())
 	if !ok {
-		panic(errorAt(start, pgerr.DatatypeMismatch, "cannot subscript type %s because it does not support subscripting", e.Type()))
+		panic(errorAt(location, pgerr.DatatypeMismatch, "cannot subscript type %s because it does not support subscripting", e.Type()))
 	}
+	return element
+}
+
+func (b *Binder) jsonSubscript(step *pg.Node, at *site) expr.Expr {
+	key := b.textIfUntyped(b.expr(step.GetAIndices().Uidx, at))
+	if t := key.Type(); t.Category() != types.CategoryString && t.Kind != types.KindInt2 && t.Kind != types.KindInt4 {
+		panic(errorAt(location(step.GetAIndices().Uidx), pgerr.DatatypeMismatch, "subscript type %s is not supported", t))
+	}
+	return key
+}
+
+// arraySubscripts returns an integer for each step or, if any is a slice, two bounds for each.
+func (b *Binder) arraySubscripts(steps []*pg.Node, at *site) (args []expr.Expr) {
+	sliced := hasSlice(steps)
 	index := func(node *pg.Node, omitted int64) expr.Expr {
 		if node == nil {
 			return &expr.Const{Value: omitted, T: types.Int4}
@@ -178,7 +228,6 @@ func (b *Binder) subscript(e expr.Expr, steps []*pg.Node, start int32, at *site)
 		}
 		return result
 	}
-	args := []expr.Expr{e}
 	for _, step := range steps {
 		indices := step.GetAIndices()
 		if indices.IsSlice {
@@ -188,8 +237,5 @@ func (b *Binder) subscript(e expr.Expr, steps []*pg.Node, start int32, at *site)
 		}
 		args = append(args, index(indices.Uidx, math.MaxInt32))
 	}
-	if sliced {
-		return &expr.Call{Function: function.Slice, Args: args, T: types.ArrayOf(element)}
-	}
-	return &expr.Call{Function: function.Subscript, Args: args, T: element}
+	return args
 }

@@ -53,5 +53,5 @@ func (b *Binder) firstOfEachInput(input plan.Node, list *selection, regroup *reg
 		}
 		columns[i] = t.computed
 	}
-	return b.firstOfEach(plan.Extend(input, keys...), columns, on, keysOver(columns, order))
+	return b.firstOfEach(plan.Extend(input, keys...), columns, on, b.keysOver(columns, order))
 }

@@ -2,7 +2,6 @@ package binder
 
 import (
 	"math"
-	"slices"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -109,19 +108,19 @@ func (b *Binder) exprOfKind(node *pg.Node, at *site) expr.Expr {
 	case *pg.Node_JsonArrayConstructor:
 		return b.jsonArray(n.JsonArrayConstructor, at)
 	case *pg.Node_JsonArrayAgg:
-		name := map[bool]string{false: "agg", true: "agg_strict"}[n.JsonArrayAgg.AbsentOnNull]
-		return b.jsonAggregate(name, n.JsonArrayAgg.Constructor, at, n.JsonArrayAgg.Arg)
+		return b.jsonAggregate(strictIf(n.JsonArrayAgg.AbsentOnNull, "agg"), n.JsonArrayAgg.Constructor, at, n.JsonArrayAgg.Arg)
 	case *pg.Node_JsonObjectAgg:
-		if n.JsonObjectAgg.Unique || n.JsonObjectAgg.AbsentOnNull {
-			panic(unsupported(n.JsonObjectAgg.Constructor.Location, "JSON_OBJECTAGG with UNIQUE KEYS or ABSENT ON NULL"))
-		}
-		return b.jsonAggregate(
-			"object_agg",
-			n.JsonObjectAgg.Constructor,
-			at,
-			&pg.JsonValueExpr{RawExpr: n.JsonObjectAgg.Arg.Key},
-			n.JsonObjectAgg.Arg.Value,
-		)
+		return b.jsonObjectAggregate(n.JsonObjectAgg, at)
+	case *pg.Node_JsonArrayQueryConstructor:
+		return b.jsonArrayOfQuery(n.JsonArrayQueryConstructor, at)
+	case *pg.Node_JsonValueExpr:
+		return b.jsonOperand(n.JsonValueExpr, at)
+	case *pg.Node_JsonParseExpr:
+		return b.jsonParse(n.JsonParseExpr, at)
+	case *pg.Node_JsonScalarExpr:
+		return b.builtin("to_json", b.textIfUntyped(b.expr(n.JsonScalarExpr.Expr, at)))
+	case *pg.Node_JsonSerializeExpr:
+		return b.jsonSerialize(n.JsonSerializeExpr, at)
 	case *pg.Node_JsonFuncExpr:
 		return b.jsonPathCall(n.JsonFuncExpr, at)
 	case *pg.Node_SetToDefault:
@@ -237,32 +236,11 @@ func negateIf(negate bool, e expr.Expr) expr.Expr {
 }
 
 func (b *Binder) typeCast(n *pg.TypeCast, at *site) expr.Expr {
-	t, err := TypeOf(n.TypeName)
-	if pgerr.Is(err, pgerr.UndefinedObject) {
-		b.refuseRowType(n.TypeName)
-	}
-	check(err, nowhere)
+	t := b.typeOrRow(n.TypeName)
 	if array := n.Arg.GetAArrayExpr(); array != nil && t.Kind == types.KindArray {
 		return b.array(array, &t, at)
 	}
 	return b.exactly(b.expr(n.Arg, at), t, function.Explicit, n.Location)
-}
-
-var byteOrderCollations = []string{"default", "C", "POSIX", "C.UTF-8", "C.utf8", "ucs_basic", "pg_c_utf8"}
-
-func (b *Binder) collate(n *pg.CollateClause, at *site) expr.Expr {
-	e := b.expr(n.Arg, at)
-	if name := builtinName(n.Collname); !slices.Contains(byteOrderCollations, name) {
-		panic(unsupported(n.Location, `the collation "%s"`, name).hint("Text sorts by its bytes, as under the collation \"C\"."))
-	}
-	if t := e.Type(); t.Layout() != types.LayoutString && !t.IsNested() {
-		panic(errorAt(n.Location, pgerr.DatatypeMismatch, "collations are not supported by type %s", e.Type()))
-	}
-	if at.scope.level.written != nil && !isUnknown(e) {
-		// A grouping set may have this as a key and not the bare value, so the two must differ.
-		return &expr.Coalesce{Args: []expr.Expr{e}, T: e.Type()}
-	}
-	return e
 }
 
 func (b *Binder) caseExpr(n *pg.CaseExpr, at *site) expr.Expr {
@@ -297,7 +275,7 @@ func (b *Binder) once(e expr.Expr, at *site) expr.Expr {
 	if !expr.IsVolatile(e) || at.subqueries == nil {
 		return e
 	}
-	value := b.ids.Assign(anonymous, expr.Guarded(at.guards(), e, expr.Null(e.Type())))
+	value := b.ids.Assign(anonymous, expr.Guarded(at.guards(), e, expr.Null(b.collatedType(e.Type(), e))))
 	at.scope.level.noteJoined(value.Column, joinedValue{subject: []expr.Expr{e}})
 	*at.subqueries = append(*at.subqueries, &plan.Join{Kind: plan.Inner, Dependent: true, Right: plan.Extend(plan.OneRow(), value)})
 	return value.Column
@@ -322,5 +300,9 @@ func (b *Binder) extreme(n *pg.MinMaxExpr, at *site) expr.Expr {
 	}
 	args := b.exprs(n.Args, at)
 	t := b.unify(construct, args, n.Location)
-	return b.comparable(&expr.Call{Function: f, Args: args, T: t}, "ordering", n.Location)
+	call := &expr.Call{Function: f, Args: args, T: t}
+	if collation := b.collationOf(n.Location, args...); b.sortable(call, collation) != call {
+		return b.collatedExtreme(call, collation)
+	}
+	return b.comparable(call, "ordering", n.Location)
 }

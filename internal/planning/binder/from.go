@@ -71,6 +71,9 @@ func (b *Binder) fromItem(item *pg.Node, before *scope) source {
 	case *pg.Node_RangeFunction:
 		b.laterals++
 		return b.functions(n.RangeFunction, before)
+	case *pg.Node_JsonTable:
+		b.laterals++
+		return b.jsonTable(n.JsonTable, before)
 	case *pg.Node_RangeTableSample:
 		return b.sample(n.RangeTableSample, before)
 	}

@@ -95,7 +95,7 @@ var singleton = &function.Function{
 func (b *Binder) tableCall(call *expr.Call, name string) plan.SetCall {
 	result := plan.SetCall{Call: call, Spread: call.T.Kind == types.KindRecord}
 	if !result.Spread {
-		result.Outputs = []*expr.Column{b.ids.NewColumn(name, call.T)}
+		result.Outputs = []*expr.Column{b.ids.NewColumn(name, b.collatedType(call.T, call))}
 	}
 	for _, f := range call.T.Fields() {
 		result.Outputs = append(result.Outputs, b.ids.NewColumn(f.Name, f.Type))

@@ -1,6 +1,7 @@
 package binder
 
 import (
+	"cmp"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -25,16 +26,23 @@ const (
 )
 
 func (b *Binder) grouping(n *pg.GroupingFunc, at *site) expr.Expr {
-	if !at.aggregates {
-		panic(errorAt(n.Location, pgerr.GroupingError, "grouping operations are not allowed in %s", at.clause))
-	}
 	if len(n.Args) > maxGroupingArgs {
 		panic(errorAt(n.Location, pgerr.TooManyArguments, "GROUPING must have fewer than 32 arguments"))
 	}
-	level, args := at.scope.level, b.exprs(n.Args, at)
-	if reads := expr.Columns(args...); len(reads) > 0 && at.scope.parent != nil && !at.scope.owns(reads) {
-		panic(unsupported(n.Location, "GROUPING of an outer query's columns"))
+	args := b.exprs(n.Args, at)
+	// The call belongs to the innermost SELECT whose columns it reads.
+	for s := at.scope; s != nil; s = s.parent {
+		if s.owns(expr.Columns(args...)) {
+			if s.level != at.scope.level {
+				at = cmp.Or(s.level.site, &site{clause: "FROM clause of their own query level"})
+			}
+			break
+		}
 	}
+	if !at.aggregates {
+		panic(errorAt(n.Location, pgerr.GroupingError, "grouping operations are not allowed in %s", at.clause))
+	}
+	level := at.scope.level
 	for _, other := range level.groupings {
 		if slices.EqualFunc(other.args, args, level.same) {
 			return other.column
@@ -79,7 +87,7 @@ func (b *Binder) group(statement *pg.SelectStmt, input plan.Node, list *selectio
 	}
 	g := &grouper{
 		Binder: b, list: list, level: level, keyOf: slices.Repeat([]int{-1}, len(list.targets)),
-		site: &site{scope: s, clause: "GROUP BY", subqueries: &level.beforeGrouping},
+		site: &site{scope: s, clause: "GROUP BY", subqueries: &level.beforeGrouping, setsOK: true},
 	}
 	sets := g.sets(statement)
 	for i, position := range g.keyOf {

@@ -79,17 +79,29 @@ func (b *Binder) binary(name string, left, right operand, location int32) expr.E
 	return b.operator(name, location, b.whole(left), b.whole(right))
 }
 
-func (b *Binder) operator(name string, location int32, args ...expr.Expr) expr.Expr {
-	resolved, err := function.ResolveOperator(name, b.argumentTypes(args))
+func (b *Binder) operator(name string, location int32, written ...expr.Expr) expr.Expr {
+	resolved, err := function.ResolveOperator(name, b.argumentTypes(written))
 	check(err, location)
-	args = b.castArguments(resolved, args, location)
+	args := b.castArguments(resolved, written, location)
 	if op := resolved.Function.Comparison; op != 0 {
 		if !sameFields(args[0].Type(), args[1].Type()) {
 			panic(errorAt(location, pgerr.DatatypeMismatch, "cannot compare dissimilar record types"))
 		}
-		return &expr.Compare{Op: op, Left: args[0], Right: args[1]}
+		if op >= function.Less {
+			collation := b.collationOf(location, args...)
+			args = expr.Map(args, func(arg expr.Expr) expr.Expr { return b.sortable(arg, collation) })
+		}
+		return &expr.Compare{Op: op, Left: comparedAs(written[0], args[0]), Right: comparedAs(written[1], args[1])}
 	}
-	return &expr.Call{Function: resolved.Function, Args: args, T: resolved.Result}
+	return b.collatedCall(&expr.Call{Function: resolved.Function, Args: args, T: resolved.Result}, location)
+}
+
+// comparedAs returns an operand's cast, or one that cannot fail if that makes a timestamp of a date.
+func comparedAs(written, cast expr.Expr) expr.Expr {
+	if f := function.ComparedDates[cast.Type().Kind]; f != nil && written.Type().Kind == types.KindDate {
+		return &expr.Call{Function: f, Args: []expr.Expr{written}, T: cast.Type()}
+	}
+	return cast
 }
 
 func sameFields(a, b types.Type) bool {

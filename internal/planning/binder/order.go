@@ -1,19 +1,22 @@
 package binder
 
 import (
+	"cmp"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
+	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/compute/expr"
 )
 
 // orderTerm is an item of a SELECT's ORDER BY.
 type orderTerm struct {
-	target   int
-	key      expr.SortKey
-	location int32
+	target    int
+	key       expr.SortKey
+	collation types.Collation
+	location  int32
 }
 
 func direction(n *pg.SortBy) expr.SortKey {
@@ -43,22 +46,27 @@ func (b *Binder) sortKeys(nodes []*pg.Node, at *site) []expr.SortKey {
 func (b *Binder) orderBy(nodes []*pg.Node, list *selection) []orderTerm {
 	var terms []orderTerm
 	for _, node := range nodes {
-		i := b.targetFor(node.GetSortBy().Node, list, "ORDER BY", "ordering")
-		if !slices.ContainsFunc(terms, func(term orderTerm) bool { return term.target == i }) {
-			terms = append(terms, orderTerm{target: i, key: direction(node.GetSortBy()), location: location(node)})
+		term := orderTerm{key: direction(node.GetSortBy()), location: location(node)}
+		var written expr.Expr
+		term.target, written = b.targetFor(node.GetSortBy().Node, list, "ORDER BY", "ordering")
+		term.collation = b.collationOf(term.location, written)
+		if !slices.ContainsFunc(terms, func(earlier orderTerm) bool { return earlier.target == term.target }) {
+			terms = append(terms, term)
 		}
 	}
 	return terms
 }
 
-// targetFor finds the target that an item of ORDER BY or DISTINCT ON means, adding one if need be.
-func (b *Binder) targetFor(node *pg.Node, list *selection, clause, operator string) int {
+// targetFor finds the target that an item of ORDER BY or DISTINCT ON means, adding one if need be. It also returns
+// the item's own value, which may differ from the target's in its collation.
+func (b *Binder) targetFor(node *pg.Node, list *selection, clause, operator string) (int, expr.Expr) {
 	i := list.named(node, clause)
 	if i < 0 {
 		i = list.withSameSyntax(node)
 	}
+	var value expr.Expr
 	if i < 0 {
-		value := b.expr(node, list.site)
+		value = b.expr(node, list.site)
 		i = slices.IndexFunc(list.targets, func(t target) bool { return list.site.scope.level.same(t.value, value) })
 		if i < 0 {
 			i = len(list.targets)
@@ -66,7 +74,7 @@ func (b *Binder) targetFor(node *pg.Node, list *selection, clause, operator stri
 		}
 	}
 	list.targets[i].value = b.comparable(list.targets[i].value, operator, location(node))
-	return i
+	return i, cmp.Or(value, list.targets[i].value)
 }
 
 // named returns the index of the output that node refers to by name or by position, as in ORDER BY 2, or -1.
@@ -130,7 +138,7 @@ func (b *Binder) distinct(nodes []*pg.Node, list *selection, order []orderTerm) 
 		return nil
 	}
 	for _, node := range nodes {
-		if i := b.targetFor(node, list, "DISTINCT ON", "equality"); !slices.Contains(on, i) {
+		if i, _ := b.targetFor(node, list, "DISTINCT ON", "equality"); !slices.Contains(on, i) {
 			on = append(on, i)
 		}
 	}
@@ -145,11 +153,11 @@ func (b *Binder) distinct(nodes []*pg.Node, list *selection, order []orderTerm) 
 }
 
 // keysOver turns an ORDER BY into sort keys. columns holds the column of each target.
-func keysOver(columns []*expr.Column, order []orderTerm) []expr.SortKey {
+func (b *Binder) keysOver(columns []*expr.Column, order []orderTerm) []expr.SortKey {
 	keys := make([]expr.SortKey, len(order))
 	for i, term := range order {
 		keys[i] = term.key
-		keys[i].Expr = columns[term.target]
+		keys[i].Expr = b.sortable(columns[term.target], term.collation)
 	}
 	return keys
 }

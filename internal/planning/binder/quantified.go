@@ -1,6 +1,8 @@
 package binder
 
 import (
+	"strings"
+
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/compute/expr"
@@ -25,12 +27,20 @@ func (b *Binder) quantified(name string, all bool, subject, array expr.Expr, loc
 	}
 	// A list that is written out becomes plain comparisons, which prune.
 	if items, ok := listedItems(array, element); ok && !expr.IsVolatile(subject) {
+		if collation, isExplicit := b.explicitCollations[array]; isExplicit {
+			subject = &expr.Coalesce{Args: []expr.Expr{subject}, T: subject.Type()}
+			b.explicitCollations[subject] = collation
+		}
 		if !all {
 			return b.anyOf(name, subject, items, element, location)
 		}
 		if name == "<>" {
 			return &expr.Not{Arg: b.anyOf("=", subject, items, element, location)}
 		}
+	}
+	dependsOnCollation := resolved.Function.Comparison >= function.Less || strings.HasSuffix(name, "~~*")
+	if dependsOnCollation && b.collationOf(location, subject, array).IsLinguistic() {
+		panic(unsupported(location, "%s with ALL or a computed array under a linguistic collation", name))
 	}
 	array = b.cast(array, types.ArrayOf(resolved.Args[1]), function.Explicit, location)
 	return &expr.Call{Function: function.Quantified(resolved.Function, all), Args: []expr.Expr{subject, array}, T: types.Bool}

@@ -175,7 +175,7 @@ func (b *Binder) selectFrom(statement *pg.SelectStmt, input plan.Node, s *scope,
 	}
 
 	q, columns := b.project(input, list, regroup, options)
-	keys := keysOver(columns, order)
+	keys := b.keysOver(columns, order)
 	switch {
 	case picksFirst:
 	case distinctOn != nil:
@@ -235,6 +235,9 @@ func (b *Binder) project(input plan.Node, list *selection, regroup *regrouping, 
 		if !assigned.Has(column.ID) {
 			assigned.Add(column.ID)
 			assignments = append(assignments, plan.Assignment{Column: column, Expr: value})
+		}
+		if collated := b.collatedType(column.T, t.value); collated.Collation() != column.T.Collation() {
+			column = &expr.Column{ID: column.ID, Name: column.Name, T: collated}
 		}
 		columns[i] = column
 		out.column = column

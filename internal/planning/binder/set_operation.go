@@ -7,7 +7,6 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
-	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/compute/expr"
 	"github.com/pggateway/pggateway/internal/planning/plan"
 )
@@ -64,7 +63,8 @@ func (b *Binder) align(construct string, left, right *query, compares bool) *que
 	}
 	q := &query{}
 	for i, o := range left.outputs {
-		column := b.ids.NewColumn(o.name, commonType(construct, []types.Type{o.value().Type(), right.outputs[i].value().Type()}, nowhere))
+		sides := []expr.Expr{o.value(), right.outputs[i].value()}
+		column := b.ids.NewColumn(o.name, b.collatedType(commonType(construct, expr.Types(sides), nowhere), sides...))
 		q.outputs = append(q.outputs, output{name: o.name, column: column})
 		if compares {
 			b.comparable(column, "equality", nowhere)
@@ -91,7 +91,8 @@ func (b *Binder) values(lists []*pg.Node, outer *scope) *query {
 			column[j] = row[i]
 		}
 		name := "column" + strconv.Itoa(i+1)
-		q.outputs = append(q.outputs, output{name: name, column: b.ids.NewColumn(name, b.unify("VALUES", column, nowhere))})
+		t := b.unify("VALUES", column, nowhere)
+		q.outputs = append(q.outputs, output{name: name, column: b.ids.NewColumn(name, b.collatedType(t, column...))})
 		for j, row := range rows {
 			row[i] = column[j]
 		}

@@ -86,16 +86,19 @@ func (b *Binder) scalarSubquery(link *pg.SubLink, at *site) []expr.Expr {
 }
 
 func (b *Binder) arraySubquery(link *pg.SubLink, at *site) expr.Expr {
+	column := b.collectSubquery(link, at, func(value expr.Expr) *expr.Call { return b.builtin("array_agg", value) })
+	return &expr.Coalesce{Args: []expr.Expr{column, &expr.Call{Function: function.MakeArray, T: column.T}}, T: column.T}
+}
+
+// collectSubquery aggregates a subquery's one column.
+func (b *Binder) collectSubquery(link *pg.SubLink, at *site, aggregate func(value expr.Expr) *expr.Call) *expr.Column {
 	q := b.subselect(link, at)
 	checkOneColumn(len(q.outputs), link)
-	collect := b.builtin("array_agg", q.outputs[0].column)
+	collect := aggregate(q.outputs[0].column)
 	column := b.ids.NewColumn("array", collect.T)
-	single(
-		&plan.Aggregate{Input: q.node, Calls: []plan.AggregateCall{{Column: column, Function: collect.Function, Args: collect.Args}}},
-		link,
-		at,
-	)
-	return &expr.Coalesce{Args: []expr.Expr{column, &expr.Call{Function: function.MakeArray, T: column.T}}, T: column.T}
+	call := plan.AggregateCall{Column: column, Function: collect.Function, Args: collect.Args}
+	single(&plan.Aggregate{Input: q.node, Calls: []plan.AggregateCall{call}}, link, at)
+	return column
 }
 
 // quantifiedSubquery binds IN, ANY and ALL. x op ALL (q) is NOT (NOT (x op y) for ANY y of q).

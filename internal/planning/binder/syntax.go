@@ -83,32 +83,42 @@ func typeOf(name *pg.TypeName) types.Type {
 	return t
 }
 
-// refuseRowType fails if a type's name is that of a table or a view.
-func (b *Binder) refuseRowType(typeName *pg.TypeName) {
+// typeOrRow resolves a type's name, which may be that of a table or a view. It then means a composite of its columns.
+func (b *Binder) typeOrRow(typeName *pg.TypeName) types.Type {
+	t, err := TypeOf(typeName)
+	if !pgerr.Is(err, pgerr.UndefinedObject) || b.options.Lookup == nil {
+		check(err, nowhere)
+		return t
+	}
 	parts := append([]string{""}, names(typeName.Names)...)
 	name := catalog.Name{Schema: parts[len(parts)-2], Relation: parts[len(parts)-1]}
-	if b.options.Lookup == nil {
-		return
-	}
 	// If the lookup fails, the name stays that of an unknown type.
-	if found, _ := b.options.Lookup(name, nil); found != nil {
-		panic(unsupported(typeName.Location, `the row type of "%s"`, name))
+	found, _ := b.options.Lookup(name, nil)
+	if found == nil {
+		check(err, nowhere)
 	}
+	if b.resolving() {
+		panic(
+			unsupported(typeName.Location, `the row type of "%s" in a view`, name).hint("List the columns, as in json_to_record(...) AS t (a int)."),
+		)
+	}
+	// No version of the relation is among the plan's reads, so the plan must not be kept.
+	b.transient = true
+	var fields []types.Field
+	for _, column := range found.Columns() {
+		if !column.Hidden {
+			fields = append(fields, types.Field{Name: column.Name, Type: column.Type})
+		}
+	}
+	if len(typeName.ArrayBounds) > 0 {
+		return types.ArrayOf(types.RecordOf(fields))
+	}
+	return types.RecordOf(fields)
 }
 
 // constructName says what SQL calls an expression or a FROM item that cannot be bound.
 func constructName(node *pg.Node) string {
 	switch n := node.GetNode().(type) {
-	case *pg.Node_JsonParseExpr:
-		return "JSON()"
-	case *pg.Node_JsonScalarExpr:
-		return "JSON_SCALAR"
-	case *pg.Node_JsonSerializeExpr:
-		return "JSON_SERIALIZE"
-	case *pg.Node_JsonArrayQueryConstructor:
-		return "JSON_ARRAY of a query"
-	case *pg.Node_JsonTable:
-		return "JSON_TABLE"
 	case *pg.Node_RangeTableFunc:
 		return "XMLTABLE"
 	case *pg.Node_XmlSerialize:
@@ -175,8 +185,14 @@ func (b *Binder) columnName(node *pg.Node) (name string, strong bool) {
 		return "array", true
 	case *pg.Node_JsonObjectConstructor:
 		return "json_object", true
-	case *pg.Node_JsonArrayConstructor:
+	case *pg.Node_JsonArrayConstructor, *pg.Node_JsonArrayQueryConstructor:
 		return "json_array", true
+	case *pg.Node_JsonParseExpr:
+		return "json", true
+	case *pg.Node_JsonScalarExpr:
+		return "json_scalar", true
+	case *pg.Node_JsonSerializeExpr:
+		return "json_serialize", true
 	case *pg.Node_JsonArrayAgg:
 		return "json_arrayagg", true
 	case *pg.Node_JsonObjectAgg:

@@ -93,6 +93,9 @@ func (b *Binder) windowCall(n *pg.FuncCall, name string, kind function.Kind, at 
 	}
 	inner := &site{scope: at.scope, clause: insideWindow, subqueries: &level.beforeWindows, aggregates: true}
 	window := &plan.Window{OrderBy: b.sortKeys(definition.OrderClause, inner)}
+	for i, key := range window.OrderBy {
+		window.OrderBy[i].Expr = b.sortKey(key.Expr, location(definition.OrderClause[i]))
+	}
 	for _, node := range definition.PartitionClause {
 		window.PartitionBy = append(window.PartitionBy, b.comparable(b.expr(node, inner), "equality", location(node)))
 	}
@@ -108,7 +111,7 @@ func (b *Binder) windowCall(n *pg.FuncCall, name string, kind function.Kind, at 
 	}
 	for _, other := range window.Calls {
 		if other.SameAs(call.AggregateCall) && other.Frame.SameAs(call.Frame) {
-			return other.Column
+			return &expr.Column{ID: other.Column.ID, Name: call.Column.Name, T: call.Column.T}
 		}
 	}
 	window.Calls = append(window.Calls, call)

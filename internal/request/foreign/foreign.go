@@ -185,6 +185,9 @@ func (f *Folders) Create(
 	if err := set.Add(ctx, path, f.fileSearch(granted)); err != nil {
 		return err
 	}
+	if slices.ContainsFunc(columns, func(c catalog.Column) bool { return c.Type.Collation().IsLinguistic() }) {
+		return pgerr.Unsupported("a linguistic collation on a foreign table's column").WithHint("Write COLLATE in the query, or in a view.")
+	}
 	stored := record{Format: format, Options: options, Inferred: columns == nil, Granted: granted}
 	if stored.Inferred {
 		if columns, err = set.Columns(ctx); err != nil {

@@ -123,7 +123,7 @@ func AsResult(relation catalog.Relation) (catalog.Relation, error) {
 		if !known {
 			return nil, errUnknownRecipe(relation.Name())
 		}
-		column.Type = t
+		column.Type = t.WithCollation(column.Type.Collation())
 		view.ViewColumns = append(view.ViewColumns, column)
 	}
 	return view, nil

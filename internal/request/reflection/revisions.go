@@ -1,22 +1,30 @@
 package reflection
 
 import (
+	"fmt"
 	"regexp"
+
+	"golang.org/x/text/collate"
 
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/compute/expr"
+	"github.com/pggateway/pggateway/internal/compute/function"
 	"github.com/pggateway/pggateway/internal/planning/plan"
 )
 
 // revisionsOf returns what a query adds to its digest, so that rows which were stored before one of its
-// functions was corrected count as stale.
+// functions was corrected, or under another collation, count as stale.
 func revisionsOf(root plan.Node) (revisions []string) {
+	var collations []string
 	plan.EachCall(root, func(call *expr.Call) {
+		if function.FollowsLocale(call.Function) {
+			collations = append(collations, fmt.Sprint(call.Args[1].(*expr.Const).Value, " of CLDR ", collate.CLDRVersion))
+		}
 		if isRevised(call) {
 			revisions = []string{"functions at revision 2"}
 		}
 	})
-	return revisions
+	return append(revisions, collations...)
 }
 
 var (

@@ -1,4 +1,4 @@
 // Package jsonpath evaluates the SQL/JSON path language, which package types reads and writes.
 //
-// It imports only the base layer. Start at Query.
+// It imports only the base layer and package template. Start at Query.
 package jsonpath

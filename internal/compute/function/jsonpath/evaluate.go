@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 	"strconv"
+	"time"
 	"unsafe"
 
 	"github.com/pggateway/pggateway/internal/base/meter"
@@ -22,6 +23,14 @@ type Input struct {
 	Document, Variables types.JSONValue
 	// Match serves like_regex.
 	Match func(text, pattern, flags string) (bool, error)
+	// Cast is SQL's cast between two types of dates and times, and Zone is the time zone that it uses.
+	Cast func(value int64, from, to types.Kind) (int64, error)
+	Zone *time.Location
+	// UsesZone allows the conversions and comparisons that depend on Zone.
+	UsesZone bool
+
+	// made counts the objects that keyvalue has made.
+	made int64
 }
 
 // Mismatch is the error of a path that does not fit its document, which a caller may ignore.
@@ -47,6 +56,8 @@ type scope struct {
 	lenient bool
 	current value
 	last    int
+	// base is the value that the items are parts of, and document is the base of $.
+	base, document *base
 	// found collects the items. If it is nil, the first ends the search with errFound.
 	found *[]value
 }
@@ -54,18 +65,9 @@ type scope struct {
 // itemSteps is about the work of handling one item, and itemBytes what one takes in a list that grows.
 const itemSteps, itemBytes = 64, 2 * int(unsafe.Sizeof(value{}))
 
-// Check refuses a path that cannot be evaluated here.
-func Check(path *types.Path) (err error) {
-	path.Root.Walk(func(n *node) {
-		if n.Op == types.PathMethod && numericMethods[n.Name] == nil && n.Name != "size" && n.Name != "type" {
-			err = pgerr.Unsupported("the jsonpath method %s()", n.Name)
-		}
-	})
-	return err
-}
-
 func newScope(path *types.Path, input Input) scope {
-	return scope{Input: &input, strict: path.Strict, lenient: !path.Strict}
+	document := &base{root: &input.Document}
+	return scope{Input: &input, strict: path.Strict, lenient: !path.Strict, base: document, document: document}
 }
 
 // Query returns the items that a path selects. With an error, it returns those that it found before.
@@ -119,6 +121,7 @@ func integer(n int) value { return value{Kind: types.JSONNumber, Text: strconv.I
 func (s scope) start(n *node) error {
 	switch n.Op {
 	case "$":
+		s.base = s.document
 		return s.pass(n, s.Document)
 	case "@":
 		return s.pass(n, s.current)
@@ -128,6 +131,7 @@ func (s scope) start(n *node) error {
 		return s.pass(n, n.Value)
 	case types.PathVariable:
 		if v, found := s.Variables.Member(n.Name); found {
+			s.base = &base{root: &s.Variables, number: variablesNumber}
 			return s.pass(n, v)
 		}
 		return pgerr.New(pgerr.UndefinedObject, `could not find jsonpath variable "%s"`, n.Name)
@@ -167,7 +171,7 @@ func (s scope) pass(n *node, items ...value) error {
 // access applies an accessor to an item. In lax mode, one that is not for arrays goes to an array's elements.
 func (s scope) access(n *node, item value) error {
 	unwraps := n.Op == types.PathKey || n.Op == ".*" || n.Op == types.PathFilter ||
-		n.Op == types.PathMethod && numericMethods[n.Name] != nil
+		n.Op == types.PathMethod && n.Name != "type" && n.Name != "size"
 	if s.strict || !unwraps || item.Kind != types.JSONArray {
 		return s.step(n, item)
 	}

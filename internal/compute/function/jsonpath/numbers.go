@@ -5,38 +5,6 @@ import (
 	"github.com/pggateway/pggateway/internal/base/types"
 )
 
-func unchanged(d types.Decimal) types.Decimal { return d }
-
-var numericMethods = map[string]func(types.Decimal) types.Decimal{
-	"abs": types.Decimal.Abs, "floor": types.Decimal.Floor, "ceiling": types.Decimal.Ceil, "double": unchanged, "number": unchanged,
-}
-
-func (s scope) method(n *node, item value) error {
-	switch {
-	case n.Name == "type":
-		return s.pass(n, value{Kind: types.JSONString, Text: item.Kind.String()})
-	case n.Name == "size" && item.Kind == types.JSONArray:
-		return s.pass(n, integer(len(item.Items)))
-	case n.Name == "size" && s.strict:
-		return s.misfit(pgerr.JSONArrayNotFound, "jsonpath item method .size() can only be applied to an array")
-	case n.Name == "size":
-		return s.pass(n, integer(1))
-	}
-	converts := n.Name == "double" || n.Name == "number"
-	d, err := types.ParseDecimal(item.Text)
-	if n.Name == "double" {
-		var f float64
-		f, err = types.ParseFloat(types.Float8, item.Text)
-		if item.Kind == types.JSONString {
-			d = types.DecimalFromFloat(f, 15)
-		}
-	}
-	if err != nil || !d.IsFinite() || item.Kind != types.JSONNumber && !converts {
-		return mismatch(pgerr.NonNumericJSONItem, "jsonpath item method .%s() can only be applied to a numeric value", n.Name)
-	}
-	return s.pass(n, number(numericMethods[n.Name](d)))
-}
-
 // sign applies a unary plus or minus to each item. A search for any item passes over those that are no number.
 func (s scope) sign(n *node) error {
 	items, err := s.unwrapped(n.Args[0])

@@ -97,7 +97,7 @@ func (s scope) compareAll(n *node) (truth, error) {
 }
 
 func (s scope) compare(n *node, a, b value) (truth, error) {
-	bothText := a.Kind == types.JSONString && b.Kind == types.JSONString
+	bothText := isText(a) && isText(b)
 	order := strings.Compare(a.Text, b.Text)
 	switch {
 	case n.Op == types.PathStartsWith && bothText:
@@ -113,6 +113,14 @@ func (s scope) compare(n *node, a, b value) (truth, error) {
 		return unknown, nil
 	case a.Kind == types.JSONNumber:
 		order = a.Number().Cmp(b.Number())
+	case a.Kind == types.JSONString && !bothText:
+		if !areComparable(a.Moment, b.Moment) {
+			return unknown, nil
+		}
+		var err error
+		if order, err = s.compareMoments(a, b); err != nil {
+			return unknown, err
+		}
 	}
 	if n.Op == "!=" {
 		return truthOf(order != 0), nil
