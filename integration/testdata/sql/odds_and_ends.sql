@@ -82,3 +82,48 @@ SELECT * FROM (VALUES ('1', 'int2'), ('70000', 'int2'), ('123.4', 'numeric(2,1)'
 --> 123.4 | numeric(2,1) | numeric field overflow | A field with precision 2, scale 1 must round to an absolute value less than 10^1. | NULL | 22003
 --> 70000 | int2 | value "70000" is out of range for type smallint | NULL | NULL | 22003
 --> SELECT 3
+CREATE TEMP TABLE parts (list int[], grid int[], body jsonb);
+--> CREATE TABLE
+INSERT INTO parts VALUES ('{1,2,3}', '{{1,2},{3,4}}', '{"a": [1]}'), (NULL, NULL, NULL);
+--> INSERT 0 2
+UPDATE parts SET list[5:6] = '{5,6,7}', list[0] = 0, grid[2:2][1:2] = '{8,9}', body['a'][2]['b'] = '"x"', body['c'] = NULL;
+--> UPDATE 2
+SELECT * FROM parts;
+--> list integer[] | grid integer[] | body jsonb
+--> [0:6]={0,1,2,3,NULL,5,6} | {{1,2},{8,9}} | {"a": [1, null, {"b": "x"}], "c": null}
+--> [0:6]={0,NULL,NULL,NULL,NULL,5,6} | [2:2][1:2]={{8,9}} | {"a": [null, null, {"b": "x"}], "c": null}
+--> SELECT 2
+UPDATE parts SET list[:1] = ARRAY[-1, -2], grid[:][2:] = '{0,0}', body['a'][-1] = '2';
+--> UPDATE 2
+SELECT * FROM parts;
+--> list integer[] | grid integer[] | body jsonb
+--> [0:6]={-1,-2,2,3,NULL,5,6} | {{1,0},{8,0}} | {"a": [1, null, 2], "c": null}
+--> [0:6]={-1,-2,NULL,NULL,NULL,5,6} | [2:2][1:2]={{8,0}} | {"a": [null, null, 2], "c": null}
+--> SELECT 2
+!UPDATE parts SET list[1:3] = '{1}';
+--> ERROR 2202E
+!UPDATE parts SET grid[3:3] = '{1,2}';
+--> ERROR 2202E
+!UPDATE parts SET body['c']['d'] = '1';
+--> ERROR 22023
+!UPDATE parts SET body['a'][-9] = '1';
+--> ERROR 22023
+INSERT INTO stalls VALUES (generate_series(3, 4), 'east', (SELECT max(rating) FROM stalls)) RETURNING *;
+--> id integer | name text | rating integer
+--> 3 | east | 4
+--> 4 | east | 4
+--> INSERT 0 2
+SELECT * FROM unnest(ARRAY[ROW(1, 'a'::text), ROW(2, 'b'::text)]) AS t (n int, word text), json_populate_record(NULL::record, '{"x": 7}') AS r (x int, y text);
+--> n integer | word text | x integer | y text
+--> 1 | a | 7 | NULL
+--> 2 | b | 7 | NULL
+--> SELECT 2
+!SELECT * FROM unnest(ARRAY[ROW(1, 2)]) AS t (n int, word text);
+--> ERROR 42804
+WITH RECURSIVE walk (n) AS (SELECT 0 UNION ALL SELECT (n + 1) % 3 FROM walk) CYCLE n SET looped TO 'Y' DEFAULT 'N' USING path SELECT n, looped FROM walk;
+--> n integer | looped text
+--> 0 | N
+--> 0 | Y
+--> 1 | N
+--> 2 | N
+--> SELECT 4

@@ -36,13 +36,22 @@ func (b *Binder) withPart(
 		n = len(steps)
 	}
 	element := b.subscript(old, steps[:n], target.Location, at)
-	if column.Type.Kind != types.KindArray || slices.ContainsFunc(steps[:n], func(step *pg.Node) bool { return step.GetAIndices().IsSlice }) {
-		panic(unsupported(target.Location, "assigning to a slice of an array, or to a part of a %s value", column.Type))
-	}
 	rest := &pg.ResTarget{Indirection: steps[n:], Location: target.Location}
 	value := b.withPart(element, catalog.Column{Name: column.Name, Type: element.Type()}, rest, at, bind)
-	subscripts := element.(*expr.Call).Args[1:]
-	return &expr.Call{Function: setElement, Args: append([]expr.Expr{old, value}, subscripts...), T: column.Type}
+	call := &expr.Call{Function: function.SetElement, Args: []expr.Expr{old, value}, T: column.Type}
+	if isJSONB(old) {
+		call.Function = function.SetJSON
+		for _, step := range steps[:n] {
+			call.Args = append(call.Args, b.jsonSubscript(step, at))
+		}
+		return call
+	}
+	subscriptedElement(old, target.Location)
+	if hasSlice(steps[:n]) {
+		call.Function = function.SetSlice
+	}
+	call.Args = append(call.Args, element.(*expr.Call).Args[1:]...)
+	return call
 }
 
 func (b *Binder) withField(
@@ -70,43 +79,4 @@ func (b *Binder) withField(
 	rest := &pg.ResTarget{Indirection: target.Indirection[1:], Location: target.Location}
 	row.Args[assigned] = b.withPart(row.Args[assigned], catalog.Column{Name: name, Type: fields[assigned].Type}, rest, at, bind)
 	return row
-}
-
-// setElement takes an array, a value, and a subscript for each dimension.
-var setElement = function.Def("set_element(any, any, int4) any", function.SeesNulls,
-	function.Rowwise(func(_ *function.Call, args []any) (any, error) {
-		if slices.Contains(args[2:], nil) {
-			return nil, pgerr.New(pgerr.NullValueNotAllowed, "array subscript in assignment must not be null")
-		}
-		array, _ := args[0].(types.Array)
-		if n := len(array.Dimensions()); n > 0 && n != len(args[2:]) {
-			return nil, pgerr.New(pgerr.ArraySubscriptError, "wrong number of array subscripts")
-		}
-		return withElement(array, args[1], args[2:], len(args[2:]) == 1)
-	}))[0]
-
-// mostAddedElements bounds the NULLs with which one assignment pads an array.
-const mostAddedElements = 1 << 20
-
-// withElement returns a copy of an array. An empty one grows to have the element, and so does any other if mayGrow is set.
-func withElement(array types.Array, value any, subscripts []any, mayGrow bool) (_ types.Array, err error) {
-	place := int(subscripts[0].(int64)) - 1
-	if len(array.Elements) == 0 {
-		array = types.Array{Elements: []any{nil}, Shift: place}
-	}
-	before := max(array.Shift-place, 0)
-	after := max(place+1-array.Shift-len(array.Elements), 0)
-	switch {
-	case before+after > 0 && !mayGrow:
-		return array, pgerr.New(pgerr.ArraySubscriptError, "array subscript out of range")
-	case before+after > mostAddedElements:
-		return array, pgerr.New(pgerr.ProgramLimitExceeded, "an assignment can add at most %d elements to an array", mostAddedElements)
-	}
-	changed := types.Array{Elements: slices.Concat(make([]any, before), array.Elements, make([]any, after)), Shift: array.Shift - before}
-	if len(subscripts) > 1 {
-		row, _ := changed.Elements[place-changed.Shift].(types.Array)
-		value, err = withElement(row, value, subscripts[1:], false)
-	}
-	changed.Elements[place-changed.Shift] = value
-	return changed, err
 }

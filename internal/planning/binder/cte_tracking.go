@@ -59,13 +59,17 @@ func trackDepth(name string, keys []*pg.Node) tracked {
 	return tracked{name: name, first: rowNode(keys, zero), next: rowNode(keys, deeper)}
 }
 
-// trackCycle starts as false, and goes on as ROW(keys) = ANY (the previous path).
+// trackCycle starts as the default mark, and goes on as the other mark where ROW(keys) = ANY (the previous path).
 func trackCycle(cycle *pg.CTECycleClause) tracked {
+	mark := func(isCycle *pg.Node) *pg.Node {
+		arm := pg.MakeCaseWhenNode(isCycle, cycle.CycleMarkValue, nowhere)
+		return &pg.Node{Node: &pg.Node_CaseExpr{CaseExpr: &pg.CaseExpr{Args: []*pg.Node{arm}, Defresult: cycle.CycleMarkDefault, Location: nowhere}}}
+	}
 	no := &pg.A_Const{Val: &pg.A_Const_Boolval{Boolval: &pg.Boolean{}}, Location: nowhere}
 	return tracked{
 		name:  cycle.CycleMarkColumn,
-		first: &pg.Node{Node: &pg.Node_AConst{AConst: no}},
-		next:  operatorNode(pg.A_Expr_Kind_AEXPR_OP_ANY, "=", rowNode(cycle.CycleColList), previous(cycle.CyclePathColumn)),
+		first: mark(&pg.Node{Node: &pg.Node_AConst{AConst: no}}),
+		next:  mark(operatorNode(pg.A_Expr_Kind_AEXPR_OP_ANY, "=", rowNode(cycle.CycleColList), previous(cycle.CyclePathColumn))),
 	}
 }
 
@@ -80,11 +84,8 @@ func trackedColumns(n *pg.CommonTableExpr) (columns []tracked, filter *pg.Node) 
 	if cycle == nil {
 		return columns, nil
 	}
-	if !cycle.CycleMarkValue.GetAConst().GetBoolval().GetBoolval() {
-		panic(unsupported(cycle.Location, "CYCLE with TO and DEFAULT"))
-	}
 	columns = append(columns, trackCycle(cycle), trackPath(cycle.CyclePathColumn, cycle.CycleColList))
-	return columns, pg.MakeBoolExprNode(pg.BoolExprType_NOT_EXPR, []*pg.Node{previous(cycle.CycleMarkColumn)}, nowhere)
+	return columns, operatorNode(pg.A_Expr_Kind_AEXPR_OP, "<>", previous(cycle.CycleMarkColumn), cycle.CycleMarkValue)
 }
 
 // selectFromTerm returns SELECT kept FROM (term) term (columns).

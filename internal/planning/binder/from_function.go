@@ -53,17 +53,32 @@ func (b *Binder) functions(n *pg.RangeFunction, before *scope) source {
 
 // defineResult sets the result type of a function that returns record, from a column list such as AS t (a int).
 func defineResult(call *expr.Call, definitions []*pg.Node, location int32) {
-	switch open := call.T.Kind == types.KindRecord && call.T.Fields() == nil; {
-	case open && len(definitions) == 0:
+	known := call.T.Fields()
+	switch isRecord := call.T.Kind == types.KindRecord; {
+	case len(definitions) == 0 && isRecord && known == nil:
 		panic(errorAt(location, pgerr.SyntaxError, `a column definition list is required for functions returning "record"`))
-	case !open && len(definitions) > 0:
+	case len(definitions) == 0:
+		return
+	case !isRecord || call.Function.Result.Fields() != nil:
 		panic(errorAt(location, pgerr.SyntaxError, `a column definition list is only allowed for functions returning "record"`))
-	case open:
-		fields := make([]types.Field, len(definitions))
-		for i, node := range definitions {
-			fields[i] = types.Field{Name: node.GetColumnDef().Colname, Type: typeOf(node.GetColumnDef().TypeName)}
+	}
+	fields := make([]types.Field, len(definitions))
+	for i, node := range definitions {
+		t, err := ColumnType(node.GetColumnDef())
+		check(err, nowhere)
+		fields[i] = types.Field{Name: node.GetColumnDef().Colname, Type: t}
+		if i < len(known) && known[i].Type.OID() == t.OID() && (t.Mod == types.NoMod || t.Mod == known[i].Type.Mod) {
+			fields[i].Type = known[i].Type
 		}
-		call.T = types.RecordOf(fields)
+	}
+	if known != nil && !call.T.Equal(types.RecordOf(fields)) {
+		panic(errorAt(nowhere, pgerr.DatatypeMismatch, "function return row and query-specified return row do not match"))
+	}
+	call.T = types.RecordOf(fields)
+	if call.Function == singleton && known == nil {
+		if inner, isCall := call.Args[0].(*expr.Call); isCall {
+			inner.T = call.T
+		}
 	}
 }
 

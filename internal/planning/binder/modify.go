@@ -80,9 +80,20 @@ func (b *Binder) insertSource(statement *pg.InsertStmt, targets []catalog.Column
 		return plan.OneRow(), nil
 	case source.ValuesLists != nil && source.SortClause == nil &&
 		source.LimitCount == nil && source.LimitOffset == nil && source.WithClause == nil:
+		var sets [][]plan.SetCall
 		rows, subqueries := b.valueRows(source.ValuesLists, outer, func(items []*pg.Node, at *site) []expr.Expr {
-			return b.valuesFor(targets, statement.Cols, items, at)
+			at.setsOK = len(source.ValuesLists) == 1
+			row := b.valuesFor(targets, statement.Cols, items, at)
+			sets = at.scope.level.sets
+			return row
 		})
+		if sets != nil {
+			input := attach(plan.OneRow(), subqueries)
+			for _, calls := range sets {
+				input = &plan.Expand{Input: input, Calls: calls}
+			}
+			return input, rows[0]
+		}
 		columns := make([]*expr.Column, len(rows[0]))
 		for i := range columns {
 			columns[i] = b.ids.NewColumn(targets[i].Name, targets[i].Type)

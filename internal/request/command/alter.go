@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -17,6 +16,7 @@ import (
 	"github.com/pggateway/pggateway/internal/request/constraint"
 	"github.com/pggateway/pggateway/internal/request/query"
 	"github.com/pggateway/pggateway/internal/request/syntax"
+	"github.com/pggateway/pggateway/sqlparse"
 )
 
 // altered finds the relation of an ALTER statement. It is nil if IF EXISTS finds none.
@@ -47,9 +47,6 @@ func alterTable(ctx context.Context, s *Context, node *pg.AlterTableStmt) (strin
 	}
 	return "ALTER " + strings.ToUpper(kindName(node.Objtype)), nil
 }
-
-// wordStart finds the words of a name such as ChangeOwner.
-var wordStart = regexp.MustCompile(`\B[A-Z]`)
 
 func alter(ctx context.Context, s *Context, table catalog.Relation, command *pg.AlterTableCmd) error {
 	switch command.Subtype {
@@ -92,8 +89,7 @@ func alter(ctx context.Context, s *Context, table catalog.Relation, command *pg.
 		pg.AlterTableType_AT_DropNotNull:
 		return alterColumn(ctx, s, table, command)
 	}
-	words := wordStart.ReplaceAllString(strings.TrimPrefix(command.Subtype.String(), "AT_"), " $0")
-	return pgerr.Unsupported("ALTER TABLE ... %s", strings.ToUpper(words))
+	return pgerr.Unsupported("ALTER TABLE ... %s", sqlparse.AlterationName(command.Subtype))
 }
 
 func alterColumn(ctx context.Context, s *Context, table catalog.Relation, command *pg.AlterTableCmd) error {

@@ -12,6 +12,7 @@ import (
 	"github.com/pggateway/pggateway/internal/data/files"
 	"github.com/pggateway/pggateway/internal/request/reflection"
 	"github.com/pggateway/pggateway/internal/request/syntax"
+	"github.com/pggateway/pggateway/sqlparse"
 )
 
 // kindOf returns the word that statements use for a relation.
@@ -28,10 +29,7 @@ func kindOf(relation catalog.Relation) pg.ObjectType {
 	return pg.ObjectType_OBJECT_TABLE
 }
 
-func kindName(kind pg.ObjectType) string {
-	name := strings.ReplaceAll(strings.TrimPrefix(kind.String(), "OBJECT_"), "_", " ")
-	return strings.ToLower(strings.Replace(name, "MATVIEW", "MATERIALIZED VIEW", 1))
-}
+func kindName(kind pg.ObjectType) string { return strings.ToLower(sqlparse.ObjectName(kind)) }
 
 func isRelationKind(kind pg.ObjectType) bool {
 	switch kind {

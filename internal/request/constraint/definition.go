@@ -108,6 +108,8 @@ func (s *Enforcer) Add(
 		err = s.defineCheck(ctx, &c, table, node)
 	case pg.ConstrType_CONSTR_FOREIGN:
 		err = s.defineForeignKey(ctx, &c, table, node)
+	case pg.ConstrType_CONSTR_EXCLUSION:
+		err = pgerr.Unsupported("the EXCLUDE constraint").At(node.Location)
 	default:
 		err = pgerr.Unsupported("the %s constraint", strings.TrimPrefix(node.Contype.String(), "CONSTR_")).At(node.Location)
 	}
