@@ -107,6 +107,8 @@ func TestNoQueryIsDecidedOnAFlooredValue(t *testing.T) {
 			SELECT count(*) FROM t WHERE extract(epoch FROM ts) = 0 => !0A000
 			SELECT count(DISTINCT e) FROM (SELECT ts::text AS e FROM t) e => !0A000
 			SELECT count(*) OVER (ORDER BY ts RANGE '1 s' PRECEDING) FROM t => !0A000
+			SELECT max_by(id, ts) FROM t => !0A000
+			SELECT approx_distinct(ts) FROM t => !0A000
 			SELECT id FROM t WHERE (s).ts <= 'epoch' => !0A000
 			SELECT DISTINCT s FROM t => !0A000`)
 	}

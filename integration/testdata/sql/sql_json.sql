@@ -186,3 +186,31 @@ SELECT jsonb_path_match('"1000000-01-01"', '$.datetime() > "2020-01-01 12:00:00"
 --> SELECT 1
 RESET TimeZone;
 --> RESET
+-- Paths of keys and [*] are followed through the text.
+SELECT document, path, jsonb_path_query_array(document, path::jsonpath, silent => true), document @? path::jsonpath FROM jsonb_array_elements('[{"a": [{"b": "x\n"}, [{"b": 2}], {"b": [3]}, 4]}, [{"a": {"b": null}}, {"a": [{"b": {}}]}], {"a": []}, "a"]') document, unnest(ARRAY['$', '$.a.b', '$[*].a[*].b[*]', 'strict $.a[*].b', 'strict $[*].a', 'strict $.a.b']) path;
+--> document jsonb | path text | jsonb_path_query_array jsonb | ?column? boolean
+--> "\"a\"" | $ | ["a"] | t
+--> "\"a\"" | $.a.b | [] | f
+--> "\"a\"" | $[*].a[*].b[*] | [] | f
+--> "\"a\"" | strict $.a.b | [] | NULL
+--> "\"a\"" | strict $.a[*].b | [] | NULL
+--> "\"a\"" | strict $[*].a | [] | NULL
+--> [{"a": {"b": null}}, {"a": [{"b": {}}]}] | $ | [[{"a": {"b": null}}, {"a": [{"b": {}}]}]] | t
+--> [{"a": {"b": null}}, {"a": [{"b": {}}]}] | $.a.b | [null, {}] | t
+--> [{"a": {"b": null}}, {"a": [{"b": {}}]}] | $[*].a[*].b[*] | [null, {}] | t
+--> [{"a": {"b": null}}, {"a": [{"b": {}}]}] | strict $.a.b | [] | NULL
+--> [{"a": {"b": null}}, {"a": [{"b": {}}]}] | strict $.a[*].b | [] | NULL
+--> [{"a": {"b": null}}, {"a": [{"b": {}}]}] | strict $[*].a | [{"b": null}, [{"b": {}}]] | t
+--> {"a": []} | $ | [{"a": []}] | t
+--> {"a": []} | $.a.b | [] | f
+--> {"a": []} | $[*].a[*].b[*] | [] | f
+--> {"a": []} | strict $.a.b | [] | NULL
+--> {"a": []} | strict $.a[*].b | [] | f
+--> {"a": []} | strict $[*].a | [] | NULL
+--> {"a": [{"b": "x\n"}, [{"b": 2}], {"b": [3]}, 4]} | $ | [{"a": [{"b": "x\n"}, [{"b": 2}], {"b": [3]}, 4]}] | t
+--> {"a": [{"b": "x\n"}, [{"b": 2}], {"b": [3]}, 4]} | $.a.b | ["x\n", [3]] | t
+--> {"a": [{"b": "x\n"}, [{"b": 2}], {"b": [3]}, 4]} | $[*].a[*].b[*] | ["x\n", 2, 3] | t
+--> {"a": [{"b": "x\n"}, [{"b": 2}], {"b": [3]}, 4]} | strict $.a.b | [] | NULL
+--> {"a": [{"b": "x\n"}, [{"b": 2}], {"b": [3]}, 4]} | strict $.a[*].b | ["x\n"] | NULL
+--> {"a": [{"b": "x\n"}, [{"b": 2}], {"b": [3]}, 4]} | strict $[*].a | [] | NULL
+--> SELECT 24

@@ -18,12 +18,15 @@ const ExtensionTopic = "Beyond PostgreSQL"
 func init() {
 	const ranked = " for int2 int4 int8 float4 float8 date timestamp timestamptz"
 	Declare(ExtensionTopic,
-		Def("approx_distinct approx_count_distinct(any) int8", aggregator(func(*Call) Accumulator { return &distinctCounter{} }), Infallible),
+		Def("approx_distinct approx_count_distinct(any) int8", aggregator(func(*Call) Accumulator { return &distinctCounter{} }),
+			Infallible, comparesValues),
 		Def("approx_percentile approx_quantile(T, float8) T"+ranked+"; approx_percentile approx_quantile(T, float8[]) T[]"+ranked,
 			aggregator(func(call *Call) Accumulator { return &quantileFinder{call: call} })),
 		Def("count_if(bool) int8", aggregator(func(*Call) Accumulator { return &trueCounter{} }), Infallible),
 	)
 }
+
+var comparesValues = property(func(f *Function) { f.ComparesValues = true })
 
 // trueCounter counts the rows whose argument is true.
 type trueCounter struct {

@@ -10,7 +10,7 @@ func init() {
 	define := func(name string, sign int, skipsNulls bool) []*Function {
 		return Def(name+"(anyelement, any) anyelement", Infallible, aggregator(func(call *Call) Accumulator {
 			return &extremeBy{call: call, sign: sign, skipsNulls: skipsNulls, rows: vector.NewBatch(call.Args)}
-		}), property(func(f *Function) { f.RanksByLast = true }))
+		}), comparesValues, property(func(f *Function) { f.RanksByLast = true }))
 	}
 	Declare(ExtensionTopic, define("max_by", 1, false), define("min_by", -1, false), define("arg_max", 1, true), define("arg_min", -1, true))
 }

@@ -31,6 +31,7 @@ func init() {
 		Def(">>(bit, int4) bit", map2(func(s string, n int64) string { return shiftBits(s, -n) })),
 		Def("||(varbit, varbit) varbit", concatenate),
 		Def("length bit_length(bit) int4", map1(characterCount)),
+		Def("octet_length(bit) int4", map1(func(s string) int64 { return int64(len(s)+7) / 8 })),
 		Def("bit_count(bit) int8", map1(func(s string) int64 { return int64(strings.Count(s, "1")) })),
 		Def("substring(bit, int4, int4?) bit", Kernel(substrings)),
 		Def("position(bit, bit) int4", map2(func(s, part string) int64 {

@@ -123,8 +123,9 @@ type Function struct {
 	NewAccumulator func(call *Call) Accumulator
 	// Collects and IsMode are set by Collects and Mode.
 	Collects, IsMode bool
-	// RanksByLast marks an aggregate that compares the values of its last argument, as max_by does.
-	RanksByLast bool
+	// RanksByLast marks an aggregate that orders the values of its last argument, as max_by does. ComparesValues marks those,
+	// and any other whose result is not an argument's value but depends on which of them are equal.
+	RanksByLast, ComparesValues bool
 	// OfSorted computes an OrderedSet function.
 	OfSorted OfSorted
 	// NewUnordered, if set, starts an OrderedSet function so that it takes its rows in any order. It

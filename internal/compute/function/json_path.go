@@ -3,6 +3,7 @@ package function
 import (
 	"errors"
 	"strings"
+	"unsafe"
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/types"
@@ -32,18 +33,18 @@ func declarePathFunctions(suffix string, usesZone bool, traits ...Trait) {
 		define("jsonb_path_exists", "bool", options.exists()),
 		define("jsonb_path_match", "bool", options.kernel(soleBoolean)),
 		define("jsonb_path_query_array", "jsonb", options.kernel(func(call *Call, items []types.JSONValue, _ bool) (any, error) {
-			return wrapItems(call, items).String(), nil
+			return wrapItems(call, items), nil
 		})),
 		define("jsonb_path_query_first", "jsonb", options.kernel(func(_ *Call, items []types.JSONValue, _ bool) (any, error) {
 			if len(items) == 0 {
 				return nil, nil
 			}
-			return items[0].String(), nil
+			return itemText(items[0]), nil
 		})),
 		define("jsonb_path_query", "jsonb", Expander(func(call *Call, args []any, yield func(any) bool) error {
 			items, err := options.query(call, args)
 			for _, item := range items {
-				if !yield(item.String()) {
+				if !yield(itemText(item)) {
 					break
 				}
 			}
@@ -52,15 +53,19 @@ func declarePathFunctions(suffix string, usesZone bool, traits ...Trait) {
 	)
 }
 
-// wrapItems makes an array of a path's items, which is about to be written out.
-func wrapItems(call *Call, items []types.JSONValue) types.JSONValue {
+// wrapItems makes an array of a path's items.
+func wrapItems(call *Call, items []types.JSONValue) string {
 	// Items may contain one another, so together they can be far longer than the document.
 	bytes := 0
 	for _, item := range items {
 		bytes += len(item.Source)
 	}
 	call.Meter.Expect((growingCopies + 1) * bytes)
-	return types.JSONValue{Kind: types.JSONArray, Items: items}
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = itemText(item)
+	}
+	return "[" + strings.Join(texts, ", ") + "]"
 }
 
 // unlessSilenced drops, for a silent call, the error of a path that does not fit its document.
@@ -129,8 +134,8 @@ func (o pathOptions) search(call *Call, args []any) (search pathSearch, err erro
 type compiledPath struct {
 	*types.Path
 	patterns map[regex.Source]*regex.Regex
-	// onlyKeys marks a path such as $.a.b.
-	onlyKeys bool
+	// isPlain marks a path that has only keys and [*], such as $.a[*].b.
+	isPlain bool
 }
 
 func compilePath(text string) (compiledPath, error) {
@@ -150,11 +155,11 @@ func compilePath(text string) (compiledPath, error) {
 			regex.Source{Pattern: pattern, Flags: strings.ReplaceAll(n.Name, "x", "") + lines},
 		)
 	})
-	onlyKeys := path.Root.Op == "$"
+	isPlain := path.Root.Op == "$"
 	for n := path.Root.Next; n != nil; n = n.Next {
-		onlyKeys = onlyKeys && n.Op == types.PathKey
+		isPlain = isPlain && (n.Op == types.PathKey || n.Op == "[*]")
 	}
-	return compiledPath{path, patterns, onlyKeys}, err
+	return compiledPath{path, patterns, isPlain}, err
 }
 
 // pathSearch is a path with all that it needs but a document.
@@ -165,13 +170,12 @@ type pathSearch struct {
 	usesZone  bool
 }
 
+// items returns what the path selects. An array or an object may lack its parts, and must be read through itemText.
 func (s pathSearch) items(document string) ([]types.JSONValue, error) {
-	if part, found, isDecided := s.scan(document); isDecided {
-		if !found {
-			return nil, nil
+	if s.path.isPlain {
+		if items, fits := s.scan(nil, s.path.Root.Next, document); fits {
+			return items, nil
 		}
-		item, err := s.call.parseJSON(part)
-		return []types.JSONValue{item}, err
 	}
 	input, err := s.input(document)
 	if err != nil {
@@ -180,9 +184,18 @@ func (s pathSearch) items(document string) ([]types.JSONValue, error) {
 	return jsonpath.Query(s.path.Path, input)
 }
 
+// itemText returns an item as jsonb.
+func itemText(item types.JSONValue) string {
+	if item.Source != "" {
+		return item.Source
+	}
+	return item.String()
+}
+
 func (s pathSearch) exists(document string) (bool, error) {
-	if _, found, isDecided := s.scan(document); isDecided {
-		return found, nil
+	if s.path.isPlain {
+		items, err := s.items(document)
+		return len(items) > 0, err
 	}
 	input, err := s.input(document)
 	if err != nil {
@@ -191,22 +204,38 @@ func (s pathSearch) exists(document string) (bool, error) {
 	return jsonpath.Exists(s.path.Path, input)
 }
 
-// scan follows a path of keys through the document's text, with no tree. It cannot decide if it meets an array, which a
-// lax path would look into, or if a strict path has an error to report.
-func (s pathSearch) scan(document string) (part string, found, isDecided bool) {
-	if !s.path.onlyKeys {
-		return "", false, false
+// scan appends what a plain path's accessors, from n on, select in a part of the document. It reads the text and builds no
+// tree. fits is false if a strict path has an error to report.
+func (s pathSearch) scan(items []types.JSONValue, n *types.PathNode, part string) (_ []types.JSONValue, fits bool) {
+	kind := types.JSONKindOf(part)
+	s.call.Meter.Step(len(part))
+	switch {
+	case n == nil:
+		s.call.Meter.Expect(2 * int(unsafe.Sizeof(types.JSONValue{})) * len(items))
+		return append(items, types.JSONValue{Kind: kind, Text: types.JSONText(part), Source: part}), true
+	case kind != types.JSONArray && n.Op == types.PathKey:
+		if member, found := types.JSONMember(part, n.Name); found {
+			return s.scan(items, n.Next, member)
+		}
+		return items, !s.path.Strict
+	case s.path.Strict && (kind != types.JSONArray || n.Op == types.PathKey):
+		return items, false
+	case kind != types.JSONArray:
+		return s.scan(items, n.Next, part)
 	}
-	s.call.Meter.Step(len(document))
-	part = document
-	for n := s.path.Root.Next; n != nil; n = n.Next {
-		isArray := types.JSONKindOf(part) == types.JSONArray
-		part, found = types.JSONMember(part, n.Name)
-		if !found {
-			return "", false, !isArray && !s.path.Strict
+	// A lax key goes to an array's elements, but no deeper.
+	for _, element := range types.JSONParts(part) {
+		fits = true
+		if n.Op != types.PathKey {
+			items, fits = s.scan(items, n.Next, element)
+		} else if types.JSONKindOf(element) == types.JSONObject {
+			items, fits = s.scan(items, n, element)
+		}
+		if !fits {
+			return items, false
 		}
 	}
-	return part, true, true
+	return items, true
 }
 
 func (s pathSearch) input(document string) (jsonpath.Input, error) {

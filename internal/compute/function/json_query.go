@@ -47,6 +47,8 @@ const (
 	variableArguments
 )
 
+var noClauses = []any{clausesArgument: int64(0), onErrorArgument: nil}
+
 // jsonRequest is one row's call of a SQL/JSON query function.
 type jsonRequest struct {
 	pathSearch
@@ -60,10 +62,11 @@ func jsonFunction(compute func(jsonRequest) (any, error)) Kernel {
 		if args[documentArgument] == nil || args[pathArgument] == nil {
 			return nil, nil
 		}
+		r := jsonRequest{args: args, document: args[documentArgument].(string)}
 		if len(args) == clausesArgument {
-			args = []any{args[documentArgument], args[pathArgument], int64(0), nil, nil, nil}
+			r.args = noClauses
 		}
-		r := jsonRequest{args: args, document: args[documentArgument].(string), clauses: JSONClauses(args[clausesArgument].(int64))}
+		r.clauses = JSONClauses(r.args[clausesArgument].(int64))
 		r.pathSearch, err = searchWithVariables(call, args, variableArguments)
 		if err == nil {
 			r.path, err = remember(call, args[pathArgument].(string), compilePath)
@@ -125,7 +128,7 @@ func (r jsonRequest) value() (any, error) {
 	case item.Kind == types.JSONNull:
 		return nil, nil
 	case holdsJSON(r.call.Result):
-		return item.String(), nil
+		return itemText(item), nil
 	case item.Kind == types.JSONBoolean:
 		text = text[:1]
 	case item.Moment != types.KindUnknown:
@@ -146,12 +149,12 @@ func (r jsonRequest) query() (any, error) {
 	case len(items) == 0:
 		return r.onEmpty()
 	case r.clauses&UnconditionalWrapper != 0 || r.clauses&ConditionalWrapper != 0 && len(items) > 1:
-		return r.converted(r.fromDocument(wrapItems(r.call, items).String()))
+		return r.converted(r.fromDocument(wrapItems(r.call, items)))
 	case len(items) > 1:
 		return r.converted(nil, r.pathError(pgerr.MoreThanOneJSONItem, "JSON_QUERY", "must return single item when no wrapper is requested").
 			WithHint("Use the WITH WRAPPER clause to wrap SQL/JSON items into an array."))
 	}
-	return r.converted(r.fromDocument(items[0].String()))
+	return r.converted(r.fromDocument(itemText(items[0])))
 }
 
 // fromDocument converts jsonb to the result's type.
@@ -253,10 +256,7 @@ func jsonTableRows(call *Call, args []any, yield func(any) bool) error {
 		for number, item := range items {
 			isEmpty = false
 			row := make(types.Row, 2*len(paths))
-			row[2*i] = item.Source
-			if item.Source == "" {
-				row[2*i] = item.String()
-			}
+			row[2*i] = itemText(item)
 			row[2*i+1] = int64(number + 1)
 			if !yield(row) {
 				return nil

@@ -87,19 +87,24 @@ func Try(f *Function) *Function {
 // parsesPlainly reports whether the cast from text to a type is nothing but the type's input function.
 func parsesPlainly(t types.Type) bool {
 	category := t.Category()
-	return category == types.CategoryNumeric || category == types.CategoryDateTime || category == types.CategoryBoolean
+	return category == types.CategoryNumeric && !t.IsReg() || category == types.CategoryDateTime || category == types.CategoryBoolean
 }
 
 func parseOrNull(call *Call, in, out *vector.Vector) error {
 	style := call.style()
+	// Making an error is slow, and a bad value is often one that repeats, such as n/a. The empty text is bad for all these types.
+	lastBad := ""
 	for i := range out.Len {
 		if out.IsNull(i) {
 			continue
 		}
 		text := in.String(i)
 		call.Meter.Step(len(text))
-		if err := out.SetText(i, text, style); isBadValue(err) {
+		if text == lastBad || text == "" {
 			out.SetNull(i)
+		} else if err := out.SetText(i, text, style); isBadValue(err) {
+			out.SetNull(i)
+			lastBad = text
 		} else if err != nil {
 			return err
 		}
@@ -110,6 +115,9 @@ func parseOrNull(call *Call, in, out *vector.Vector) error {
 
 // isBadValue reports whether an error blames a value, and not a limit, a cancel or a missing feature.
 func isBadValue(err error) bool {
+	if err == nil {
+		return false
+	}
 	var known *pgerr.Error
 	return errors.As(err, &known) && (known.Code[:2] == "22" || known.Code[:2] == "42" && known.Code != pgerr.InsufficientPrivilege)
 }

@@ -29,6 +29,9 @@ const (
 	maxPrefixes = registerCount / 8
 )
 
+// StandardError is that of an estimate, as a fraction of the count: 1.04 over the root of the number of registers.
+const StandardError = 1.04 / (1 << (indexBits / 2))
+
 func split(hash uint64) (index uint32, rank uint8) {
 	return uint32(hash >> (64 - indexBits)), uint8(bits.LeadingZeros64(hash<<indexBits|1<<(indexBits-1))) + 1
 }

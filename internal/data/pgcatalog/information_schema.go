@@ -134,6 +134,10 @@ func columnRow(column catalog.Column, number int) Row {
 		"column_default":      defaultOf(column),
 		"is_generated":        "NEVER",
 	}
+	if collation := t.Collation(); collation.IsLinguistic() {
+		row["collation_schema"] = "pg_catalog"
+		row["collation_name"] = collation.String()
+	}
 	switch t.Kind {
 	case types.KindInt2, types.KindInt4, types.KindInt8:
 		row["numeric_precision"] = 8 * t.Size()

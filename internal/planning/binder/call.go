@@ -16,6 +16,10 @@ func (b *Binder) call(n *pg.FuncCall, at *site) expr.Expr {
 	name := builtinName(n.Funcname)
 	kind, exists := function.KindOf(name)
 	switch {
+	case name == "approx_distinct" && len(n.Args) == 2:
+		return b.distinctWithin(n, at)
+	case (name == "max_by" || name == "min_by") && len(n.Args) == 3:
+		return b.firstBy(n, name, at)
 	case exists && n.Over != nil:
 		return b.windowCall(n, name, kind, at)
 	case kind == function.Aggregate || kind == function.OrderedSet:

@@ -62,7 +62,7 @@ func (b *Binder) readUnknown(e expr.Expr, t types.Type, location int32) expr.Exp
 			return &expr.Const{Value: e.Value, T: t}
 		}
 		cast, ok := function.Cast(types.Unknown, t, function.Explicit)
-		if !ok {
+		if !ok || t.IsPseudo() {
 			panic(unsupported(location, "input of type %s", t))
 		}
 		value, err := cast.Apply(&function.Call{Env: b.literalEnv(), Args: []types.Type{e.T}, Result: t}, e.Value)

@@ -36,6 +36,9 @@ func collationNamed(clause *pg.CollateClause, t types.Type) types.Collation {
 func ColumnType(definition *pg.ColumnDef) (types.Type, error) {
 	return catch(func() types.Type {
 		t := typeOf(definition.TypeName)
+		if t.IsPseudo() {
+			panic(errorAt(nowhere, pgerr.InvalidTableDefinition, `column "%s" has pseudo-type %s`, definition.Colname, t))
+		}
 		if definition.CollClause == nil {
 			return t
 		}

@@ -63,7 +63,9 @@ func trackDepth(name string, keys []*pg.Node) tracked {
 func trackCycle(cycle *pg.CTECycleClause) tracked {
 	mark := func(isCycle *pg.Node) *pg.Node {
 		arm := pg.MakeCaseWhenNode(isCycle, cycle.CycleMarkValue, nowhere)
-		return &pg.Node{Node: &pg.Node_CaseExpr{CaseExpr: &pg.CaseExpr{Args: []*pg.Node{arm}, Defresult: cycle.CycleMarkDefault, Location: nowhere}}}
+		return &pg.Node{
+			Node: &pg.Node_CaseExpr{CaseExpr: &pg.CaseExpr{Args: []*pg.Node{arm}, Defresult: cycle.CycleMarkDefault, Location: nowhere}},
+		}
 	}
 	no := &pg.A_Const{Val: &pg.A_Const_Boolval{Boolval: &pg.Boolean{}}, Location: nowhere}
 	return tracked{

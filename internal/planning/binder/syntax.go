@@ -1,6 +1,7 @@
 package binder
 
 import (
+	"cmp"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -70,6 +71,11 @@ func typeOf(name *pg.TypeName) types.Type {
 	var mods []int
 	for _, mod := range name.Typmods {
 		value := mod.GetAConst().GetIval()
+		if text := cmp.Or(mod.GetAConst().GetSval().GetSval(), mod.GetAConst().GetFval().GetFval()); text != "" {
+			n, err := types.ParseInt(types.Int4, text)
+			check(err, name.Location)
+			value = &pg.Integer{Ival: int32(n)}
+		}
 		if value == nil {
 			panic(errorAt(name.Location, pgerr.SyntaxError, "type modifiers must be simple constants or identifiers"))
 		}

@@ -53,7 +53,7 @@ func (r *rewriter) window(n *plan.Window) plan.Node {
 // gets the assignment that takes it from there.
 func (r *rewriter) calls(original plan.AggregateCall, remainders *plan.Assignments) []plan.AggregateCall {
 	first := original
-	decides := original.Distinct || r.deciding.Has(original.Column.ID)
+	decides := original.Distinct || original.Function.ComparesValues || r.deciding.Has(original.Column.ID)
 	first.OrderBy = r.keys(original.OrderBy)
 	if original.Filter != nil {
 		first.Filter = r.condition(original.Filter)

@@ -85,7 +85,7 @@ func (f *flow) assign(list plan.Assignments) {
 
 func (f *flow) aggregate(call plan.AggregateCall) {
 	f.decide(append(plan.KeyExprs(call.OrderBy), call.Filter)...)
-	if call.Distinct {
+	if call.Distinct || call.Function.ComparesValues {
 		f.decide(call.Args...)
 	}
 	f.feed(call.Column, call.Args...)

@@ -167,7 +167,7 @@ func (w *writer) function(e *expr.Call, typeName string) string {
 		return w.list(e.Args, " "+name+" ")
 	case len(e.Args) == 1 && exact && (name == "-" || name == "abs"):
 		return "(" + name + w.list(e.Args, "") + ")"
-	case (name == "~~" || name == "!~~") && constantText(last) != "" && !strings.Contains(constantText(last), `\`):
+	case (name == "~~" || name == "!~~") && onText && constantText(last) != "" && !strings.Contains(constantText(last), `\`):
 		return w.list(e.Args, map[string]string{"~~": " LIKE ", "!~~": " NOT LIKE "}[name])
 	case (name == "substring" || name == "substr") && first.Kind == types.KindText && isAtLeast(e.Args[1], 1) && isAtLeast(last, 1):
 		return "substr" + w.list(e.Args, ", ")
