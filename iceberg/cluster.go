@@ -23,7 +23,11 @@ func (x *transaction) Cluster(ctx context.Context, name catalog.Name, resources 
 	if err := x.claimToChange(ctx, name); err != nil {
 		return err
 	}
-	if err := x.settle(ctx, name); err != nil {
+	own, _, err := x.splitBranch(ctx, name)
+	if err == nil {
+		err = x.settle(ctx, own)
+	}
+	if err != nil {
 		return err
 	}
 	return x.cluster(ctx, name, resources, 1)

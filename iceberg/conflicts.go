@@ -19,16 +19,18 @@ type basis struct {
 	schema *format.Schema
 	// types describes the declared types of its columns.
 	types string
-	// committed is the table's last committed snapshot, or 0.
+	// committed is the branch's last committed snapshot, or 0.
 	committed int64
 }
 
-// basisOf returns the basis of a change that is made on a pending table now.
-func (x *transaction) basisOf(p *pending) basis {
+// basisOf returns the basis of a change that is made on a branch of a pending table now.
+func (x *transaction) basisOf(p *pending, branch string) basis {
 	v := x.catalog.version(p.now)
 	base := basis{schema: v.schema, types: v.describeTypes(v.schema)}
 	if p.old != nil {
-		base.committed = snapshotID(x.catalog.version(p.old).snapshot)
+		if committed := x.catalog.version(p.old).onBranch(branch); committed != nil {
+			base.committed = snapshotID(committed.snapshot)
+		}
 	}
 	return base
 }

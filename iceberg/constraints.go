@@ -68,7 +68,12 @@ func (x *transaction) constrain(ctx context.Context, name catalog.Name, constrai
 	}
 	// No commit to a Remote can require a property to be unchanged, but each requires the snapshot to be.
 	// An empty one so stops the writers that have not seen the constraints.
-	empty := &rowChange{name: name, operation: table.OpAppend, base: x.basisOf(x.relations[name])}
+	empty := &rowChange{
+		name:      name,
+		branch:    catalog.MainBranch,
+		operation: table.OpAppend,
+		base:      x.basisOf(x.relations[name], catalog.MainBranch),
+	}
 	return x.change(ctx, name, empty.step)
 }
 

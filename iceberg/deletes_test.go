@@ -124,7 +124,7 @@ func (f *fixture) add(files ...*manifest.File) {
 	if err != nil {
 		f.Fatal(err)
 	}
-	change := &rowChange{name: tableName, operation: table.OpAppend, added: files, base: basis{schema: v.schema}}
+	change := &rowChange{branch: table.MainBranch, name: tableName, operation: table.OpAppend, added: files, base: basis{schema: v.schema}}
 	if slices.ContainsFunc(files, func(d *manifest.File) bool { return d.Content != iceberg.EntryContentData }) {
 		change.operation = table.OpOverwrite
 	}

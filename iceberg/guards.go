@@ -23,9 +23,13 @@ func (x *transaction) Guard(ctx context.Context, name catalog.Name, wanted catal
 			return err
 		}
 	}
-	name, entry, err := x.committedAs(ctx, plain(name))
+	given := plain(name)
+	name, entry, err := x.committedAs(ctx, given)
 	if entry == nil {
 		return err
+	}
+	if name != given && x.relations[given] == nil {
+		x.noteRefsUsed(name)
 	}
 	if wanted.Read {
 		x.noteRead(name, entry)
@@ -66,6 +70,15 @@ func (x *transaction) noteRead(name catalog.Name, entry *metastore.Entry) {
 	x.reads[name] = entry
 }
 
+func (x *transaction) noteRefsUsed(name catalog.Name) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.refsUsed == nil {
+		x.refsUsed = map[catalog.Name]bool{}
+	}
+	x.refsUsed[name] = true
+}
+
 // committedAs returns the name and the version under which others know a relation. Those of t$files and
 // t@v1 are t's. The entry is nil for a relation that the transaction has created.
 func (x *transaction) committedAs(ctx context.Context, name catalog.Name) (catalog.Name, *metastore.Entry, error) {
@@ -96,7 +109,7 @@ func isSameVersion(a, b *metastore.Entry) bool {
 }
 
 // compare fails if a relation's definition has changed since a version, and else reports whether its rows have.
-func (c *Catalog) compare(name catalog.Name, old, now *metastore.Entry) (rowsChanged bool, _ error) {
+func (x *transaction) compare(name catalog.Name, old, now *metastore.Entry) (rowsChanged bool, _ error) {
 	if isSameVersion(old, now) {
 		return false, nil
 	}
@@ -106,12 +119,15 @@ func (c *Catalog) compare(name catalog.Name, old, now *metastore.Entry) (rowsCha
 		}
 		return false, nil
 	}
-	before := c.version(old)
-	after := c.version(now)
+	before := x.catalog.version(old)
+	after := x.catalog.version(now)
 	if before.schema.Source.ID != after.schema.Source.ID || !sameRules(before, after) {
 		return false, concurrentUpdate(name, "Another commit changed its columns or constraints.")
 	}
-	return after.rowsChangedSince(snapshotID(before.snapshot)), nil
+	x.mu.Lock()
+	usesRefs := x.refsUsed[name]
+	x.mu.Unlock()
+	return after.rowsChangedSince(snapshotID(before.snapshot)) || usesRefs && !sameRefs(before, after), nil
 }
 
 // sameRules reports whether rows that were checked for one version need no other check for a later one.
@@ -151,7 +167,7 @@ func (x *transaction) checkGuards(ctx context.Context) (guards map[catalog.Name]
 				"It has had a commit since this transaction locked, altered, truncated, renamed or dropped it.",
 			)
 		}
-		rowsChanged, err := x.catalog.compare(name, g.seen, now)
+		rowsChanged, err := x.compare(name, g.seen, now)
 		if err != nil {
 			return nil, false, err
 		}
@@ -180,7 +196,7 @@ func (x *transaction) unchangedRelations(ctx context.Context, changes []metastor
 		if err != nil {
 			return nil, err
 		}
-		rowsChanged, err := x.catalog.compare(name, read, now)
+		rowsChanged, err := x.compare(name, read, now)
 		if err != nil {
 			return nil, err
 		}

@@ -114,7 +114,7 @@ func (x *transaction) holdAgain(ctx context.Context, p *pending, held *rowChange
 	if err != nil {
 		return err
 	}
-	change.base = x.basisOf(p)
+	change.base = x.basisOf(p, held.branch)
 	return x.preview(ctx, p, change)
 }
 

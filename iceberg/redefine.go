@@ -38,7 +38,13 @@ func (x *transaction) redefineDropped(ctx context.Context, definition catalog.Ta
 	x.dropped = slices.Delete(slices.Clone(x.dropped), i, i+1)
 	p := &pending{from: name, old: old, now: old, replaces: true}
 	x.put(name, p)
-	emptying := &rowChange{name: name, operation: table.OpDelete, replace: true, base: x.basisOf(p)}
+	emptying := &rowChange{
+		name:      name,
+		branch:    table.MainBranch,
+		operation: table.OpDelete,
+		replace:   true,
+		base:      x.basisOf(p, table.MainBranch),
+	}
 	if err := x.change(ctx, name, emptying.step); err != nil {
 		return false, err
 	}

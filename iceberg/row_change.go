@@ -16,6 +16,7 @@ import (
 // rowChange is what one snapshot does to a table. It is not modified once a transaction has it.
 type rowChange struct {
 	name      catalog.Name
+	branch    string
 	operation table.Operation
 	added     []*manifest.File
 	// base is the table as it was when they were written.

@@ -64,13 +64,18 @@ func (v *version) isRemote() bool {
 	return storage.IsRemote(v.Store.Resolve(v.Table.Location() + "/data"))
 }
 
-func (t *snapshotTable) newScan(ctx context.Context, request catalog.ScanRequest) (s *tableScan, err error) {
+func (t *snapshotTable) requireReadable(request catalog.ScanRequest) error {
 	for _, column := range request.Columns {
 		if err := t.schema.Unreadable[column.Index]; err != nil {
-			return nil, err
+			return err
 		}
 	}
-	s = &tableScan{table: t, plan: scan.NewPlan(request, t.caches)}
+	return nil
+}
+
+// scanWith returns a scan that can open the snapshot's files, but not yet judge them.
+func (t *snapshotTable) scanWith(ctx context.Context, plan *scan.Plan) (s *tableScan, err error) {
+	s = &tableScan{table: t, plan: plan}
 	if s.list, err = t.list(ctx); err != nil {
 		return nil, err
 	}
@@ -79,6 +84,17 @@ func (t *snapshotTable) newScan(ctx context.Context, request catalog.ScanRequest
 	}
 	if s.deletes != nil {
 		s.deleted = newDeletedRows(s)
+	}
+	return s, nil
+}
+
+func (t *snapshotTable) newScan(ctx context.Context, request catalog.ScanRequest) (*tableScan, error) {
+	if err := t.requireReadable(request); err != nil {
+		return nil, err
+	}
+	s, err := t.scanWith(ctx, scan.NewPlan(request, t.caches))
+	if err != nil {
+		return nil, err
 	}
 	s.subjects = make([]manifest.Subject, len(request.Columns))
 	s.summaries = make([]prune.Tree, len(request.Columns))

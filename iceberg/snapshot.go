@@ -45,6 +45,10 @@ func newSnapshotWriter(d *draft, c *rowChange) *snapshotWriter {
 
 // step writes the change as one snapshot on the draft. A commit calls it again after a conflict.
 func (c *rowChange) step(ctx context.Context, d *draft) ([]table.Update, error) {
+	d, err := d.onBranch(c.name, c.branch)
+	if err != nil {
+		return nil, err
+	}
 	valid, err := c.validated(ctx, d)
 	if err != nil {
 		return nil, err
@@ -242,14 +246,7 @@ func (w *snapshotWriter) finish() ([]table.Update, error) {
 }
 
 func (w *snapshotWriter) updates(s *table.Snapshot) []table.Update {
-	var ref table.SnapshotRef
-	for name, r := range w.Table.Refs() {
-		if name == table.MainBranch {
-			ref = r
-		}
-	}
-	return []table.Update{table.NewAddSnapshotUpdate(s), table.NewSetSnapshotRefUpdate(table.MainBranch, w.id, table.BranchRef,
-		format.ValueOr(ref.MaxRefAgeMs, 0), format.ValueOr(ref.MaxSnapshotAgeMs, 0), format.ValueOr(ref.MinSnapshotsToKeep, 0))}
+	return []table.Update{table.NewAddSnapshotUpdate(s), w.setRef(w.draft.branch, table.BranchRef, w.id)}
 }
 
 // The counts of a snapshot's summary that are read back.

@@ -32,6 +32,9 @@ func (w *tableWriter) store(ctx context.Context, change *rowChange) error {
 	if err := w.storeFiles(ctx, change); err != nil {
 		return err
 	}
+	if change.branch != catalog.MainBranch && len(change.added)+len(change.edits) == 0 && !needsOwnSnapshot(w.options) {
+		return nil
+	}
 	// Truncating an empty table is a commit too: it must stop the writes that others have pending.
 	change.chooseOperation(w.options.Replace || w.options.Truncate)
 	return w.addStep(ctx, change)

@@ -31,6 +31,8 @@ type snapshotTable struct {
 	// fields has one for each of columns, hidden ones included.
 	columns []catalog.Column
 	fields  []*parquet.Field
+	// isVersion marks a table that was named with @.
+	isVersion bool
 	// appended, if set, stands in for the snapshot's manifests.
 	appended   *manifest.List
 	statistics func() *catalog.Statistics

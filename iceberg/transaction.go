@@ -23,11 +23,13 @@ import (
 type transaction struct {
 	catalog *Catalog
 
-	// mu protects seen, reads and claimed, which lookups on any goroutine add to.
+	// mu protects seen, reads, refsUsed and claimed, which lookups on any goroutine add to.
 	mu   sync.Mutex
 	seen seen
 	// reads has the version of each table that is guarded as Read.
 	reads map[catalog.Name]*metastore.Entry
+	// refsUsed has the tables that are guarded under a name such as t@audit, and so with all their tags and branches.
+	refsUsed map[catalog.Name]bool
 	// claimed has the tables that upkeep must leave alone.
 	claimed map[catalog.Name]bool
 	changes
@@ -133,7 +135,8 @@ func (x *transaction) edit(ctx context.Context, name catalog.Name) (*pending, er
 		return &pending{from: name, old: entry, now: entry}, nil
 	}
 	if derived, _ := x.Lookup(ctx, name); derived != nil {
-		return nil, pgerr.New(pgerr.WrongObjectType, "%q is a table's history or metadata, which cannot be changed", name.Relation)
+		return nil, pgerr.New(pgerr.WrongObjectType, "%q is a table's history or metadata, which cannot be changed", name.Relation).
+			WithHint("Of a table's versions, only a branch can be written to.")
 	}
 	return nil, pgerr.New(pgerr.UndefinedTable, "relation %q does not exist", name)
 }
@@ -265,6 +268,7 @@ func (x *transaction) reset() {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	x.reads = nil
+	x.refsUsed = nil
 	x.endClaims()
 }
 

@@ -147,6 +147,8 @@ func (x *transaction) tidy(ctx context.Context, name catalog.Name, resources cat
 	switch {
 	case err != nil:
 		return err
+	case v.awaitsBranch():
+		return nil // Publishing the branch would discard the work.
 	case v.properties.GetBool(catalog.AutoCluster, false):
 		return x.cluster(ctx, name, resources, max(v.properties.GetInt(catalog.AutoClusterFiles, defaultAutoThreshold), 2))
 	case v.properties.GetBool(catalog.AutoCompact, false):

@@ -3,6 +3,7 @@ package iceberg
 import (
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -30,7 +31,8 @@ type version struct {
 	unsorted    error
 	mapping     iceberg.NameMapping
 	schema      *format.Schema
-	// snapshot is the current one, or nil.
+	// snapshot is the head of branch, or nil. That is the main branch, unless onBranch has made the version.
+	branch    string
 	snapshot  *table.Snapshot
 	manifests manifest.Source
 	// allSchemas lists every schema, the newest first.
@@ -49,6 +51,7 @@ func (c *Catalog) version(entry *metastore.Entry) *version {
 		cursors:    &c.cursorPins,
 		properties: m.Properties(),
 		mapping:    m.NameMapping(),
+		branch:     table.MainBranch,
 		snapshot:   m.CurrentSnapshot(),
 	}
 	declared := v.declaredTypes()
@@ -118,11 +121,18 @@ func (v *version) schemaFor(spec *iceberg.PartitionSpec) *format.Schema {
 // current schema, and anything else with that of its snapshot.
 func (v *version) at(name catalog.Name, when string) (*snapshotTable, error) {
 	snapshot, isBranch := v.findSnapshot(when)
-	if snapshot == nil {
+	isBranch = isBranch || when == table.MainBranch
+	if snapshot == nil && !isBranch {
 		return nil, pgerr.New(pgerr.UndefinedTable, "relation %q does not exist", name).
 			WithDetail("The table has no branch, tag or snapshot %q, and no snapshot was current at such a time.", when)
 	}
-	return v.tableAt(name, snapshot, isBranch), nil
+	t := v.tableAt(name, snapshot, isBranch)
+	if isBranch {
+		t.info.Branch = when
+		t.info.BranchOf = name
+		t.info.BranchOf.Relation = strings.TrimSuffix(name.Relation, "@"+when)
+	}
+	return t, nil
 }
 
 // At implements catalog.Stored.
@@ -145,15 +155,14 @@ func (v *version) tableAt(name catalog.Name, snapshot *table.Snapshot, isBranch 
 		}
 	}
 	t := newTable(v, name, snapshot, schema)
+	t.isVersion = true
 	t.info.ReadOnly = true
 	return t
 }
 
 func (v *version) findSnapshot(when string) (snapshot *table.Snapshot, isBranch bool) {
-	for name, ref := range v.Table.Refs() {
-		if name == when {
-			return v.Table.SnapshotByID(ref.SnapshotID), ref.SnapshotRefType == table.BranchRef
-		}
+	if ref, found := v.ref(when); found {
+		return v.Table.SnapshotByID(ref.SnapshotID), ref.SnapshotRefType == table.BranchRef
 	}
 	if id, err := strconv.ParseInt(when, 10, 64); err == nil {
 		return v.Table.SnapshotByID(id), false

@@ -55,10 +55,14 @@ func (x *transaction) Write(ctx context.Context, name catalog.Name, options cata
 		}
 	}
 	x.ledger.resources = options.Resources
+	table, branch, err := x.splitBranch(ctx, name)
+	if err != nil {
+		return nil, err
+	}
 	holdBytes := holdLimit(options.Memory) / 2
-	if needsOwnSnapshot(options) {
+	if needsOwnSnapshot(options) || branch != catalog.MainBranch {
 		holdBytes = 0
-		if err := x.settle(ctx, name); err != nil {
+		if err := x.settle(ctx, table); err != nil {
 			return nil, err
 		}
 	}
@@ -79,13 +83,17 @@ func copying(resources catalog.Resources) catalog.WriteOptions {
 	return catalog.WriteOptions{Resources: resources, Columns: []int{}}
 }
 
-// newWriter returns a writer that keeps up to holdBytes of small files in memory. The name is plain.
+// newWriter returns a writer that keeps up to holdBytes of small files in memory. The name is plain, and may be a branch's.
 func (x *transaction) newWriter(
 	ctx context.Context,
 	name catalog.Name,
 	options catalog.WriteOptions,
 	holdBytes int64,
 ) (*tableWriter, error) {
+	name, branch, err := x.splitBranch(ctx, name)
+	if err != nil {
+		return nil, err
+	}
 	if err := x.storeCorrections(ctx, name); err != nil {
 		return nil, err
 	}
@@ -94,6 +102,7 @@ func (x *transaction) newWriter(
 		return nil, err
 	}
 	name.Database = x.catalog.Name()
+	v = v.onBranch(branch)
 	t := v.table(name)
 	for _, err := range t.schema.Unreadable {
 		return nil, err
@@ -238,7 +247,7 @@ func (w *tableWriter) addChange(ctx context.Context) error {
 			return err
 		}
 	}
-	if needsOwnSnapshot(w.options) || w.rewritesMuch(change) {
+	if needsOwnSnapshot(w.options) || change.branch != catalog.MainBranch || w.rewritesMuch(change) {
 		return w.store(ctx, change)
 	}
 	earlier := len(change.added)
@@ -266,7 +275,8 @@ func (w *tableWriter) rewritesMuch(change *rowChange) bool {
 func (w *tableWriter) newChange() *rowChange {
 	change := &rowChange{
 		name:    plain(w.table.name),
-		base:    w.transaction.basisOf(w.pending),
+		branch:  w.table.branch,
+		base:    w.transaction.basisOf(w.pending, w.table.branch),
 		replace: w.options.Replace,
 		summary: maps.Clone(w.options.Summary),
 		removed: map[string]bool{},

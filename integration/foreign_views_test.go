@@ -130,7 +130,13 @@ func TestAViewReadsOnlyOurCatalog(t *testing.T) {
 }
 
 func TestAViewReadsAnotherDatabase(t *testing.T) {
-	view := foreignView{"trino", "iceberg", "SELECT name, a.id FROM u JOIN Archive.public.u a USING (name)", []string{"name text", "id int"}, "= one|10"}
+	view := foreignView{
+		"trino",
+		"iceberg",
+		"SELECT name, a.id FROM u JOIN Archive.public.u a USING (name)",
+		[]string{"name text", "id int"},
+		"= one|10",
+	}
 	db := storeForeignViews(t, []foreignView{view}, nil, withArchive(t))
 	db.exec(t, "CREATE TABLE archive.public.u AS SELECT 10 AS id, 'one' AS name")
 	checkForeignViews(t, db, []foreignView{view})

@@ -93,6 +93,8 @@ func TestIcebergsJavaHandlers(t *testing.T) {
 	})
 	t.Run("earlier definitions", func(t *testing.T) { exerciseEarlierDefinitions(t, newJavaCatalog(server)) })
 	t.Run("Java reads our changes", func(t *testing.T) { exerciseJavaReader(t, newJavaCatalog(server)) })
+	t.Run("Java reads our refs", func(t *testing.T) { exerciseJavaReadsRefs(t, newJavaCatalog(server)) })
+	t.Run("racing branches", func(t *testing.T) { exerciseRacingBranches(t, newJavaCatalog(server).option()) })
 	t.Run("joint commits", func(t *testing.T) { exerciseJointCommits(t, newJavaCatalog(server)) })
 	t.Run("schedules", func(t *testing.T) { runSchedules(t, newJavaCatalog(server).option(), true) })
 
@@ -102,6 +104,7 @@ func TestIcebergsJavaHandlers(t *testing.T) {
 		t.Run(file.name+".sql", func(t *testing.T) { runFileOnJava(t, file) })
 	}
 	for name, test := range map[string]func(*testing.T){
+		"tags and branches":         TestTagsAndBranches,
 		"races":                     TestARaceLosesNothing,
 		"views":                     TestAViewKeepsItsMeaning,
 		"materialized views":        TestAMaterializedViewKeepsItsMeaning,

@@ -53,6 +53,27 @@ var conversations = []struct {
 	},
 	{"row limits", messages{parse("", fiveRows), bind("", ""), execute("", 2), execute("", 3), execute("", 2), execute("", 2), syncMessage}},
 	{
+		"returned rows",
+		messages{
+			query("CREATE TEMP TABLE r (x bigint PRIMARY KEY, v text)"),
+			parse("s", "INSERT INTO r SELECT generate_series(1, $1::int), $2 ON CONFLICT (x) DO UPDATE SET v = $2 || r.v RETURNING x + 1, v || ''"),
+			describe('S', "s"), bind("", "s", "3", "a"), describe('P', ""), execute("", 0), syncMessage,
+			bind("", "s", "4", "b"), execute("", 1), syncMessage,
+			bind("", "s", "5", "c"), execute("", 2), execute("", 2), execute("", 2), execute("", 2), syncMessage,
+			query("BEGIN"), bind("p", "s", "3", "d"), execute("p", 1), syncMessage, query("TABLE r ORDER BY 1"), execute("p", 0), syncMessage,
+			query("COMMIT"),
+			parse("", "WITH gone AS (DELETE FROM r WHERE x > $1 RETURNING x) SELECT x + 0 FROM gone ORDER BY 1"),
+			bind("", "", "3"), describe('P', ""), execute("", 5), syncMessage,
+			parse("", "MERGE INTO r USING (SELECT $1::int AS n) s ON x = n WHEN MATCHED THEN UPDATE SET v = $2"),
+			describe('S', ""), bind("", "", "1", "e"), execute("", 1), syncMessage,
+			query("COPY (UPDATE r SET v = 'f' WHERE x = 2 RETURNING *) TO STDOUT; UPDATE r SET v = 'g' WHERE x = 3 RETURNING x + 0"),
+			query("COPY (DELETE FROM r) TO STDOUT"),
+			query("COPY r FROM STDIN WHERE r.x > 3 AND v <> 'no'"), copyData("1\th\n4\tno\n5\ti\n6\t\\N\n"), copyDone,
+			query("COPY r FROM STDIN WHERE x IN (SELECT 1)"),
+			query("SELECT x + 0, v || '' FROM r ORDER BY 1; DROP TABLE r"),
+		},
+	},
+	{
 		"portals side by side",
 		messages{
 			query("BEGIN"),

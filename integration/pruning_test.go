@@ -250,6 +250,9 @@ func (r *randomTable) change() (sql string, shared bool) {
 		return fmt.Sprintf("UPDATE %s SET %s = %s WHERE %s", r.name, c.name, r.literal(c), r.condition(1)), true
 	case 4:
 		return fmt.Sprintf("ALTER TABLE %s SET (%s)", r.name, r.layout()), false
+	case 6:
+		return fmt.Sprintf(`MERGE INTO %[1]s USING (SELECT DISTINCT id + 1 AS next FROM %[1]s WHERE %[2]s) o ON id = next
+			WHEN MATCHED AND next %% 3 = 0 THEN DELETE WHEN MATCHED THEN UPDATE SET %[3]s = %[4]s`, r.name, r.condition(1), c.name, r.literal(c)), true
 	case 5:
 		return oneOf(r.Rand, "CLUSTER ", "ANALYZE ") + r.name, false
 	}

@@ -188,7 +188,7 @@ func (c *comparison) compareWrite(sql, table string) {
 	c.execOnBoth("BEGIN")
 	got := c.gateway.run(sql)
 	want := c.postgres.run(sql)
-	problem := difference(got, want, false)
+	problem := difference(withoutOpenChoices(got), withoutOpenChoices(want), false)
 	if problem == "" && got.err == nil {
 		got = c.gateway.run("TABLE " + table)
 		want = c.postgres.run("TABLE " + table)

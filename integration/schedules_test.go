@@ -321,7 +321,7 @@ func (s *schedule) draw(x *modelTransaction) (sql, answer string) {
 	anyRow := func(modelRow) bool { return true }
 	var deleted, inserted []modelRow
 	defer func() { x.change(deleted, inserted) }()
-	switch choice := s.random.IntN(24); {
+	switch choice := s.random.IntN(30); {
 	case choice < 5:
 		inserted = []modelRow{s.newRow(table, id, 0)}
 		return fmt.Sprintf("INSERT INTO %s (id, v) VALUES (%d, 0)", table, id), "INSERT 0 1"
@@ -371,6 +371,48 @@ func (s *schedule) draw(x *modelTransaction) (sql, answer string) {
 		return fmt.Sprintf("ALTER TABLE %s RENAME TO old; CREATE TABLE %[1]s AS SELECT id, v FROM old; DROP TABLE old", table), "DROP TABLE"
 	case choice == 20:
 		return "CLUSTER " + table, "CLUSTER"
+	case choice == 21 || choice == 22:
+		deleted = x.scan(table, hasID)
+		for _, row := range deleted {
+			if row.v < 50 {
+				inserted = append(inserted, s.newRow(table, id, row.v+20))
+			}
+		}
+		if len(deleted) == 0 {
+			inserted = []modelRow{s.newRow(table, id, 20)}
+		}
+		return fmt.Sprintf(`MERGE INTO %s USING (SELECT %d AS n) s ON id = n WHEN MATCHED AND v < 50 THEN UPDATE SET v = v + 20
+			WHEN MATCHED THEN DELETE WHEN NOT MATCHED THEN INSERT (id, v) VALUES (n, 20)`, table, id), "MERGE " + strconv.Itoa(max(len(deleted), 1))
+	case choice == 23 || choice == 24:
+		deleted = x.scan("k", hasID)
+		inserted = []modelRow{s.newRow("k", id, 7)}
+		if len(deleted) > 0 {
+			inserted[0].v += deleted[0].v
+		}
+		return fmt.Sprintf(
+				"INSERT INTO k (id, v) SELECT %d, 7 ON CONFLICT (id) DO UPDATE SET v = k.v + 7 RETURNING 'k', id, v",
+				id,
+			), textOf(
+				inserted,
+			)
+	case choice == 25:
+		if len(x.scan("k", hasID)) == 0 {
+			inserted = []modelRow{s.newRow("k", id, 9)}
+		}
+		return fmt.Sprintf("INSERT INTO k (id, v) SELECT %d, 9 ON CONFLICT DO NOTHING", id), "INSERT 0 " + strconv.Itoa(len(inserted))
+	case choice == 26:
+		deleted = x.scan(other, hasID)
+		for _, row := range deleted {
+			inserted = append(inserted, s.newRow(table, row.id, row.v))
+		}
+		return fmt.Sprintf(
+				"WITH moved AS (DELETE FROM %s WHERE id = %d RETURNING id, v) INSERT INTO %s (id, v) TABLE moved RETURNING '%[3]s', id, v",
+				other,
+				id,
+				table,
+			), textOf(
+				inserted,
+			)
 	}
 	return selectAll, textOf(slices.Concat(x.scan("a", anyRow), x.scan("b", anyRow), x.scan("k", anyRow)))
 }

@@ -26,6 +26,12 @@ func TestTrinoReadsWhatIsWritten(t *testing.T) {
 	}
 	run("CREATE SCHEMA iceberg.copies")
 	db := connect(t, startGateway(t, inWarehouse(warehouse), attaching(copies)).url)
+	db.exec(t, refsToRead)
+	run("CALL iceberg.system.register_table('copies', 'refs', 'file://%s')", filepath.Join(warehouse, "public", "t"))
+	for _, ref := range []string{"main", "b", "v1"} {
+		run("CREATE TABLE iceberg.copies.ref_%s AS SELECT * FROM iceberg.copies.refs FOR VERSION AS OF '%[1]s'", ref)
+		db.expectSameRows(t, "copies.ref_"+ref, `"t@`+ref+`"`)
+	}
 	for seed := *tableSeed; seed < *tableSeed+*tableCount; seed++ {
 		r := &randomTable{Rand: rand.New(rand.NewPCG(seed, 0)), name: fmt.Sprint("t", seed)}
 		create, options := r.create()

@@ -235,10 +235,23 @@ func requirementsOf(c RelationChange) []table.Requirement {
 	expires := slices.ContainsFunc(c.Updates, func(u table.Update) bool {
 		return u.Action() == table.UpdateRemoveSnapshots || u.Action() == table.UpdateRemoveSnapshotRef
 	})
+	requirements := mainRequirementsOf(c.Old.Table)
 	if expires {
-		return allRequirementsOf(c.Old.Table)
+		requirements = allRequirementsOf(c.Old.Table)
 	}
-	return mainRequirementsOf(c.Old.Table)
+	// A new ref must still be missing. A snapshot's sequence number and row ids follow those of every branch, so none may have moved.
+	before := maps.Collect(c.Old.Table.Refs())
+	for name, ref := range c.New.Table.Refs() {
+		old, existed := before[name]
+		switch {
+		case name == table.MainBranch:
+		case !existed:
+			requirements = append(requirements, table.AssertRefSnapshotID(name, nil))
+		case !expires && ref.SnapshotRefType == table.BranchRef:
+			requirements = append(requirements, table.AssertRefSnapshotID(name, &old.SnapshotID))
+		}
+	}
+	return requirements
 }
 
 // mainRequirementsOf says that a table must have the same definition and main branch as a version.

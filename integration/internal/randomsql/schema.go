@@ -138,7 +138,7 @@ func (g *Generator) newTable(name string, rows, spread int) (table, []Step) {
 	}
 	t.columns = slices.Insert(t.columns, 0, column{"id", integer})
 	t.stored = slices.Insert(t.stored, 0, declaration{typeName: "int", read: "%s", write: "%s"})
-	steps := g.create(t)
+	steps := append(g.create(t), onBoth("ALTER TABLE %s ADD UNIQUE (id)", name))
 	var names, lines []string
 	nulls := make([]int, len(t.columns))
 	for i, c := range t.columns {

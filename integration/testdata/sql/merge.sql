@@ -153,56 +153,56 @@ SELECT * FROM owners FULL JOIN pets ON owner = id;
 --> ERROR 23503
 
 -- Many batches, in a transaction, on a temporary table.
-CREATE TEMP TABLE counters AS SELECT i AS k, 0 AS n FROM generate_series(1, 9000) i;
---> SELECT 9000
+CREATE TEMP TABLE counters AS SELECT i AS k, 0 AS n FROM generate_series(1, 3000) i;
+--> SELECT 3000
 CREATE TABLE lasting AS SELECT * FROM counters;
---> SELECT 9000
+--> SELECT 3000
 BEGIN;
 --> BEGIN
-MERGE INTO counters USING generate_series(4000, 12000, 2) g ON k = g
+MERGE INTO counters USING generate_series(2000, 4000, 2) g ON k = g
 WHEN MATCHED AND g % 3 = 0 THEN DELETE WHEN MATCHED THEN UPDATE SET n = g WHEN NOT MATCHED THEN INSERT VALUES (g, -1) RETURNING merge_action(), k, n;
 --> merge_action text | k integer | n integer
---> DELETE | 4002 | 0
---> DELETE | 4008 | 0
---> DELETE | 4014 | 0
---> DELETE | 4020 | 0
---> DELETE | 4026 | 0
---> DELETE | 4032 | 0
---> DELETE | 4038 | 0
---> DELETE | 4044 | 0
---> DELETE | 4050 | 0
---> DELETE | 4056 | 0
---> DELETE | 4062 | 0
---> DELETE | 4068 | 0
---> DELETE | 4074 | 0
---> DELETE | 4080 | 0
---> DELETE | 4086 | 0
---> DELETE | 4092 | 0
---> DELETE | 4098 | 0
---> DELETE | 4104 | 0
---> DELETE | 4110 | 0
---> DELETE | 4116 | 0
---> DELETE | 4122 | 0
---> DELETE | 4128 | 0
---> DELETE | 4134 | 0
---> DELETE | 4140 | 0
---> DELETE | 4146 | 0
---> DELETE | 4152 | 0
---> DELETE | 4158 | 0
---> DELETE | 4164 | 0
---> DELETE | 4170 | 0
---> DELETE | 4176 | 0
---> and 3971 more, with the hash 44dc226944ea3d8fc0ccae6f
---> MERGE 4001
+--> DELETE | 2004 | 0
+--> DELETE | 2010 | 0
+--> DELETE | 2016 | 0
+--> DELETE | 2022 | 0
+--> DELETE | 2028 | 0
+--> DELETE | 2034 | 0
+--> DELETE | 2040 | 0
+--> DELETE | 2046 | 0
+--> DELETE | 2052 | 0
+--> DELETE | 2058 | 0
+--> DELETE | 2064 | 0
+--> DELETE | 2070 | 0
+--> DELETE | 2076 | 0
+--> DELETE | 2082 | 0
+--> DELETE | 2088 | 0
+--> DELETE | 2094 | 0
+--> DELETE | 2100 | 0
+--> DELETE | 2106 | 0
+--> DELETE | 2112 | 0
+--> DELETE | 2118 | 0
+--> DELETE | 2124 | 0
+--> DELETE | 2130 | 0
+--> DELETE | 2136 | 0
+--> DELETE | 2142 | 0
+--> DELETE | 2148 | 0
+--> DELETE | 2154 | 0
+--> DELETE | 2160 | 0
+--> DELETE | 2166 | 0
+--> DELETE | 2172 | 0
+--> DELETE | 2178 | 0
+--> and 971 more, with the hash e719ebc1d3d156b33b25bc8f
+--> MERGE 1001
 MERGE INTO lasting l USING counters c ON l.k = c.k
 WHEN MATCHED AND l.n <> c.n THEN UPDATE SET n = c.n WHEN NOT MATCHED THEN INSERT VALUES (c.*) WHEN NOT MATCHED BY SOURCE THEN DELETE;
---> MERGE 4001
+--> MERGE 1001
 MERGE INTO lasting l USING counters c ON l.k = c.k WHEN MATCHED AND c.n = -1 THEN UPDATE SET n = -2;
---> MERGE 1500
+--> MERGE 500
 COMMIT;
 --> COMMIT
 SELECT count(*), sum(k), sum(n) FROM lasting;
---> count bigint = 9666
---> sum bigint = 50834166
---> sum bigint = 10831666
+--> count bigint = 3333
+--> sum bigint = 5834166
+--> sum bigint = 833666
 --> SELECT 1

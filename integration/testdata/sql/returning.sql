@@ -123,7 +123,7 @@ WITH RECURSIVE up (n) AS (SELECT id FROM gone UNION ALL SELECT n + 1 FROM up WHE
 WITH once AS (INSERT INTO done VALUES (1), (2), (3) RETURNING id) SELECT 1 FROM once LIMIT 0;
 --> ?column? integer
 --> SELECT 0
-CREATE TABLE archive AS WITH gone AS (DELETE FROM done WHERE id > 1 RETURNING *) SELECT id + 1 AS next FROM gone;
+CREATE TEMP TABLE archive AS WITH gone AS (DELETE FROM done WHERE id > 1 RETURNING *) SELECT id + 1 AS next FROM gone;
 --> SELECT 2
 SELECT * FROM jobs;
 --> id integer | state character varying(8) | cost numeric(6,2) | steps integer[]

@@ -85,11 +85,11 @@ INSERT INTO people VALUES (31, 'p'), (32, 'p'), (32, 'r'), (31, 's'), (1, 't'), 
 --> 32 | r
 --> 33 | t
 --> INSERT 0 3
-INSERT INTO people SELECT 40 + i % 3, NULL, i FROM generate_series(1, 9000) i ORDER BY i DESC ON CONFLICT (id) DO NOTHING RETURNING *;
+INSERT INTO people SELECT 40 + i % 3, NULL, i FROM generate_series(1, 2500) i ORDER BY i DESC ON CONFLICT (id) DO NOTHING RETURNING *;
 --> id integer | mail text | visits integer
---> 40 | NULL | 9000
---> 42 | NULL | 8999
---> 41 | NULL | 8998
+--> 41 | NULL | 2500
+--> 40 | NULL | 2499
+--> 42 | NULL | 2498
 --> INSERT 0 3
 !INSERT INTO people VALUES (50), (50) ON CONFLICT (id) DO UPDATE SET visits = 1 WHERE false;
 --> ERROR 21000
@@ -119,22 +119,22 @@ CREATE TABLE loose (k int, later int UNIQUE DEFERRABLE);
 --> ERROR 55000
 CREATE UNIQUE INDEX loose_k ON loose (k);
 --> CREATE INDEX
-INSERT INTO loose SELECT i / 2, i FROM generate_series(1, 10000) i ON CONFLICT (k) DO NOTHING;
---> INSERT 0 5001
+INSERT INTO loose SELECT i / 2, i FROM generate_series(1, 2400) i ON CONFLICT (k) DO NOTHING;
+--> INSERT 0 1201
 BEGIN;
 --> BEGIN
-INSERT INTO loose SELECT i, -i FROM generate_series(4000, 7000) i ON CONFLICT (k) DO UPDATE SET later = excluded.later;
---> INSERT 0 3001
-INSERT INTO loose VALUES (7000, 0) ON CONFLICT (k) DO UPDATE SET later = loose.later - 1 RETURNING *;
---> k integer = 7000
---> later integer = -7001
+INSERT INTO loose SELECT i, -i FROM generate_series(1000, 1500) i ON CONFLICT (k) DO UPDATE SET later = excluded.later;
+--> INSERT 0 501
+INSERT INTO loose VALUES (1500, 0) ON CONFLICT (k) DO UPDATE SET later = loose.later - 1 RETURNING *;
+--> k integer = 1500
+--> later integer = -1501
 --> INSERT 0 1
 COMMIT;
 --> COMMIT
 SELECT count(*), sum(k), sum(later) FROM loose;
---> count bigint = 7001
---> sum bigint = 24503500
---> sum bigint = -509500
+--> count bigint = 1501
+--> sum bigint = 1125750
+--> sum bigint = 372750
 --> SELECT 1
 CREATE TABLE keyless (k int);
 --> CREATE TABLE

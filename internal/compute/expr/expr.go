@@ -96,6 +96,8 @@ type KeySet interface {
 	// Bitmap returns the set as a bitmap in which bit i stands for the integer low+i, and whose last bit is clear. It
 	// returns nil if the set is not held that way.
 	Bitmap() (words []uint64, low int64)
+	// MayHaveBetween is false only if no member lies within two bounds, either of which may be nil for none.
+	MayHaveBetween(least, greatest any) bool
 }
 
 // Type implements Expr.

@@ -4,6 +4,8 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/bits-and-blooms/bitset"
+
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
 )
@@ -17,6 +19,10 @@ type Filter struct {
 	low   int64
 	span  uint64
 	shift uint
+	// stretches is set for integers. It cuts their range into equal parts, of 1 << stretchShift values from low on, and
+	// has a bit for each that holds a value.
+	stretches    *bitset.BitSet
+	stretchShift int
 }
 
 const (
@@ -30,9 +36,10 @@ func NewFilter(v *vector.Vector) *Filter {
 	f := &Filter{}
 	if v.Layout == types.LayoutInt {
 		low, high := vector.Bounds(v.Ints[:v.Len], v.Valid)
+		f.markStretches(v, low, high)
 		f.exact = low <= high && uint64(high-low) < uint64(max(smallBitmap, bitmapBitsPerKey*v.Len))
 		if f.exact {
-			f.low, f.span = low, uint64(high-low)+1
+			f.span = uint64(high-low) + 1
 			f.words = zeroed[uint64](int(f.span/64 + 1))
 			for i, value := range v.Ints[:v.Len] {
 				at := uint64(value - low)
@@ -53,6 +60,37 @@ func NewFilter(v *vector.Vector) *Filter {
 		}
 	}
 	return f
+}
+
+func (f *Filter) markStretches(v *vector.Vector, low, high int64) {
+	const stretchBits = 16
+	if low > high {
+		return
+	}
+	f.low = low
+	f.stretchShift = max(bits.Len64(uint64(high-low))-stretchBits, 0)
+	words := make([]uint64, f.stretchOf(high)/64+1)
+	for i, value := range v.Ints[:v.Len] {
+		if !v.IsNull(i) {
+			at := f.stretchOf(value)
+			words[at/64] |= 1 << (at % 64)
+		}
+	}
+	f.stretches = bitset.From(words)
+}
+
+// stretchOf takes a value that is not below low.
+func (f *Filter) stretchOf(value int64) uint { return uint(uint64(value-f.low) >> f.stretchShift) }
+
+// MayHaveBetween implements expr.KeySet.
+func (f *Filter) MayHaveBetween(least, greatest any) bool {
+	from, hasFrom := least.(int64)
+	to, hasTo := greatest.(int64)
+	if f.stretches == nil || !hasFrom || !hasTo {
+		return true
+	}
+	next, found := f.stretches.NextSet(f.stretchOf(max(from, f.low)))
+	return found && to >= f.low && next <= f.stretchOf(to)
 }
 
 func hashAt(v *vector.Vector, i int) uint64 {

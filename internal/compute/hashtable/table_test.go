@@ -179,6 +179,38 @@ func TestFilterKeepsItsValuesAndRejectsMostOthers(t *testing.T) {
 	}
 }
 
+func TestFilterRulesOutOnlyRangesWithNoValue(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 0))
+	for _, spread := range []int64{100, 1 << 30, math.MaxInt64} {
+		draw := func() int64 { return r.Int64N(spread) * (2*r.Int64N(2) - 1) }
+		values := []any{nil}
+		for range 20 {
+			values = append(values, draw())
+		}
+		filter := NewFilter(vector.FromValues(types.Int8, values...))
+		ruledOut := 0
+		for range 1000 {
+			a, b := draw(), draw()
+			least, greatest := min(a, b), max(a, b)
+			if filter.MayHaveBetween(least, greatest) {
+				continue
+			}
+			ruledOut++
+			if slices.ContainsFunc(values[1:], func(v any) bool { return least <= v.(int64) && v.(int64) <= greatest }) {
+				t.Fatalf("%d to %d was ruled out for %v", least, greatest, values)
+			}
+		}
+		for _, value := range values[1:] {
+			if !filter.MayHaveBetween(value, value) || !filter.MayHaveBetween(nil, value) {
+				t.Errorf("%d was ruled out", value)
+			}
+		}
+		if ruledOut == 0 {
+			t.Errorf("with a spread of %d, no range was ruled out", spread)
+		}
+	}
+}
+
 func TestAnEmptyIndexOfManyKeysFindsNothing(t *testing.T) {
 	none := slices.Repeat([]*vector.Vector{vector.New(types.Int8)}, 12)
 	table, _, err := Index(context.Background(), none, 0, 1)

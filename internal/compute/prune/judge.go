@@ -148,7 +148,8 @@ func (j *Judge) outcomes(e expr.Expr, zone Zone) outcomes {
 	case *expr.In:
 		return among(e.Arg.Type(), j.Bounds(e.Arg, zone), e.Values)
 	case *expr.MayMatch:
-		return when(!j.Bounds(e.Arg, zone).AllNulls, mayBeTrue) | mayBeFalse
+		b := j.Bounds(e.Arg, zone)
+		return when(!b.AllNulls && e.Keys.MayHaveBetween(b.Min, b.Max), mayBeTrue) | mayBeFalse
 	case *expr.Case:
 		return j.branches(e, zone)
 	case *expr.Call:

@@ -59,8 +59,11 @@ type TableInfo struct {
 	// SortedBy is the FieldID of the column that the sort order starts with. It is 0 if there is no order,
 	// or if that starts with a transform or is a Z-order.
 	SortedBy int
-	// ReadOnly marks an attached table, or one read at a version.
+	// ReadOnly marks an attached table, or one read at a version: its definition cannot be changed.
 	ReadOnly bool
+	// Branch is set if that version is a branch, to which one can write. BranchOf is then the table's own name.
+	Branch   string
+	BranchOf Name
 }
 
 // IsSortedBy reports whether the table's sort order starts with the column.

@@ -67,7 +67,9 @@ type Transaction interface {
 	Drop(ctx context.Context, name Name) error
 	Rename(ctx context.Context, from, to Name) error
 	Alter(ctx context.Context, name Name, changes ...Alteration) error
-	// Write starts one change to a table's rows.
+	// ChangeRef makes, moves or drops one of a table's tags or branches.
+	ChangeRef(ctx context.Context, name Name, change RefChange) error
+	// Write starts one change to a table's rows. It and Cluster also take the name of a branch other than the main one.
 	Write(ctx context.Context, name Name, options WriteOptions) (Writer, error)
 	// Cluster rewrites a table into its sort order and target file size, applying deletes.
 	Cluster(ctx context.Context, name Name, resources Resources) error

@@ -14,6 +14,9 @@ import (
 
 // functions binds a function, or ROWS FROM several, as a FROM item.
 func (b *Binder) functions(n *pg.RangeFunction, before *scope) source {
+	if call := changesCall(n); call != nil {
+		return b.tableChanges(call, n.Alias)
+	}
 	var subqueries []*plan.Join
 	at := &site{scope: before.seeing(before.relations), clause: "functions in FROM", subqueries: &subqueries}
 	expand := &plan.Expand{}

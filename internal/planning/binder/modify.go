@@ -269,3 +269,16 @@ func (b *Binder) assign(e expr.Expr, column catalog.Column, location int32) expr
 	}
 	return result
 }
+
+// CopyCondition binds the WHERE of a COPY FROM. It returns the columns that stand for the table's visible ones.
+func (b *Binder) CopyCondition(statement *pg.CopyStmt, table catalog.Table) (condition expr.Expr, columns []*expr.Column, err error) {
+	for _, column := range catalog.VisibleColumns(table) {
+		columns = append(columns, b.ids.NewColumn(column.Name, column.Type))
+	}
+	condition, err = catch(func() expr.Expr {
+		s := newLevel(nil)
+		s.relations = []*relation{b.writtenRow(table, statement.Relation, plan.Exprs(columns))}
+		return b.condition(statement.WhereClause, "WHERE", &site{scope: s, clause: "COPY FROM WHERE condition"})
+	})
+	return condition, columns, err
+}

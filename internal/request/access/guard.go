@@ -163,6 +163,13 @@ func (g *guard) Alter(ctx context.Context, name catalog.Name, changes ...catalog
 	return g.tx.Alter(ctx, name, changes...)
 }
 
+func (g *guard) ChangeRef(ctx context.Context, name catalog.Name, change catalog.RefChange) error {
+	if err := g.rights.CheckWrite(name.Schema); err != nil {
+		return err
+	}
+	return g.tx.ChangeRef(ctx, name, change)
+}
+
 func (g *guard) Write(ctx context.Context, name catalog.Name, options catalog.WriteOptions) (catalog.Writer, error) {
 	if err := g.rights.CheckWrite(name.Schema); err != nil {
 		return nil, err

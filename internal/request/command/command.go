@@ -95,6 +95,8 @@ func For(node *pg.Node) (Command, error) {
 		return define("LOCK TABLE", lock, n), nil
 	case *pg.ConstraintsSetStmt:
 		return define("SET CONSTRAINTS", setConstraints, n), nil
+	case *pg.CallStmt:
+		return define("CALL", call, n), nil
 	case *pg.ClusterStmt:
 		return define("CLUSTER", cluster, n), nil
 	case *pg.VacuumStmt:

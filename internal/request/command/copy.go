@@ -9,6 +9,7 @@ import (
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/vector"
+	"github.com/pggateway/pggateway/internal/compute/eval"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/data/copyformat"
 	"github.com/pggateway/pggateway/internal/data/export"
@@ -164,6 +165,27 @@ func copyTargets(table catalog.Relation, listed []string) (columns []catalog.Col
 	return columns, targets, nil
 }
 
+// copyCondition compiles the WHERE of a COPY FROM, over the table's visible columns. It returns nil if there is none.
+func copyCondition(
+	ctx context.Context,
+	s *Context,
+	node *pg.CopyStmt,
+	table catalog.Table,
+	options *copyformat.Options,
+) (*eval.Program, error) {
+	if node.WhereClause == nil {
+		return nil, nil
+	}
+	if options.Columnar != "" {
+		return nil, pgerr.Unsupported("COPY FROM with WHERE in the format %s", options.Columnar)
+	}
+	condition, columns, err := query.Binder(ctx, s.Context).CopyCondition(node, table)
+	if err != nil {
+		return nil, err
+	}
+	return eval.Compile(condition, columns, s.Context), nil
+}
+
 func copyFrom(ctx context.Context, s *Context, node *pg.CopyStmt, options *copyformat.Options) (rows int64, err error) {
 	relation, err := s.Relation(ctx, node.Relation)
 	if err != nil {
@@ -172,10 +194,15 @@ func copyFrom(ctx context.Context, s *Context, node *pg.CopyStmt, options *copyf
 	if _, isTable := relation.(catalog.Table); !isTable {
 		return 0, pgerr.New(pgerr.WrongObjectType, `cannot copy to view "%s"`, relation.Name().Relation)
 	}
-	if node.WhereClause != nil {
-		return 0, pgerr.Unsupported("COPY FROM with WHERE")
+	table, err := writtenTable(ctx, s, node.Relation)
+	if err != nil {
+		return 0, err
 	}
-	columns, targets, err := copyTargets(relation, syntax.Texts(node.Attlist))
+	condition, err := copyCondition(ctx, s, node, table, options)
+	if err != nil {
+		return 0, err
+	}
+	columns, targets, err := copyTargets(table, syntax.Texts(node.Attlist))
 	if err != nil {
 		return 0, err
 	}
@@ -192,9 +219,9 @@ func copyFrom(ctx context.Context, s *Context, node *pg.CopyStmt, options *copyf
 		return 0, err
 	}
 	if options.Columnar != "" {
-		return copyColumnsFrom(ctx, s, relation, targets, export.Formats[options.Columnar])
+		return copyColumnsFrom(ctx, s, table, targets, export.Formats[options.Columnar])
 	}
-	writer, err := s.Tx.Write(ctx, relation.Name(), catalog.WriteOptions{Resources: s.Resources()})
+	writer, err := s.Tx.Write(ctx, table.Name(), catalog.WriteOptions{Resources: s.Resources()})
 	if err != nil {
 		return 0, err
 	}
@@ -204,7 +231,15 @@ func copyFrom(ctx context.Context, s *Context, node *pg.CopyStmt, options *copyf
 		return 0, err
 	}
 	s.ReleaseTurn() // The client sets the pace from here.
-	load := &copyLoad{table: relation.Name().Relation, columns: columns, targets: targets, options: options, style: s.Style(), writer: writer}
+	load := &copyLoad{
+		table:     table.Name().Relation,
+		columns:   columns,
+		targets:   targets,
+		options:   options,
+		style:     s.Style(),
+		condition: condition,
+		writer:    writer,
+	}
 	if err := load.run(ctx, copyformat.NewCutter(in, options, names), s.Resources()); err != nil {
 		return 0, err
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/pggateway/pggateway/internal/base/scheduler"
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
+	"github.com/pggateway/pggateway/internal/compute/eval"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/data/copyformat"
 )
@@ -26,8 +27,10 @@ type copyLoad struct {
 	targets []int
 	options *copyformat.Options
 	style   *types.Style
-	writer  catalog.Writer
-	spare   sync.Pool
+	// condition is nil unless the statement has a WHERE.
+	condition *eval.Program
+	writer    catalog.Writer
+	spare     sync.Pool
 
 	// rows and lines count those that have been written.
 	rows, lines  int64
@@ -105,10 +108,9 @@ func (l *copyLoad) writeChunks(ctx context.Context, chunks *scheduler.Ordered[co
 
 func (l *copyLoad) write(ctx context.Context, chunk *copyChunk) error {
 	for _, batch := range chunk.batches {
-		if err := l.writer.Append(ctx, batch); err != nil {
+		if err := l.writeBatch(ctx, batch); err != nil {
 			return err
 		}
-		l.rows += int64(batch.Len)
 		l.spare.Put(batch)
 	}
 	if chunk.err == nil {
@@ -117,6 +119,18 @@ func (l *copyLoad) write(ctx context.Context, chunk *copyChunk) error {
 	located := *pgerr.From(chunk.err)
 	located.Context = fmt.Sprintf("COPY %s, line %d%s", l.table, l.lines+chunk.reader.Line(), chunk.column)
 	return &located
+}
+
+func (l *copyLoad) writeBatch(ctx context.Context, batch *vector.Batch) error {
+	if l.condition != nil {
+		rows, err := l.condition.Select(batch, vector.Sequence(nil, 0, batch.Len), nil)
+		if err != nil || len(rows) == 0 {
+			return err
+		}
+		batch = gathered(batch, rows)
+	}
+	l.rows += int64(batch.Len)
+	return l.writer.Append(ctx, batch)
 }
 
 func (l *copyLoad) parseChunk(reader *copyformat.Reader) copyChunk {

@@ -16,7 +16,7 @@ import (
 // maintained returns the tables that a statement names, or else all that the user may change.
 func maintained(ctx context.Context, s *Context, names []*pg.RangeVar) (tables []catalog.Name, err error) {
 	for _, name := range names {
-		table, err := s.Table(ctx, name)
+		table, err := writtenTable(ctx, s, name)
 		if err != nil {
 			return nil, err
 		}

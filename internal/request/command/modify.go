@@ -83,11 +83,6 @@ func bindSteps(ctx context.Context, s *Context, b *binder.Binder, node *pg.Node,
 	return b.Steps(node, func(name *pg.RangeVar) (catalog.Table, error) { return writtenTable(ctx, s, name) }, store)
 }
 
-// writtenTable finds the table whose rows a statement changes.
-func writtenTable(ctx context.Context, s *Context, name *pg.RangeVar) (catalog.Table, error) {
-	return s.Table(ctx, name)
-}
-
 // mainStep returns the step of the statement proper.
 func mainStep(steps []*binder.Step) *binder.Step {
 	return steps[slices.IndexFunc(steps, func(step *binder.Step) bool { return step.Name == "" })]

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/compute/expr"
 	"github.com/pggateway/pggateway/internal/data/catalog"
@@ -41,6 +42,9 @@ func planSteps(ctx context.Context, s *Context, steps []*binder.Step) (planned [
 		}
 		name := step.Change.Table.Name()
 		if options[name] == nil {
+			if err := refuseSecondBranch(step.Change.Table, steps[:i]); err != nil {
+				return nil, err
+			}
 			options[name] = &catalog.WriteOptions{Shapes: []catalog.RowShape{}}
 		}
 		if err := next.planWrite(ctx, s, options[name]); err != nil {
@@ -55,6 +59,20 @@ func planSteps(ctx context.Context, s *Context, steps []*binder.Step) (planned [
 		}
 	}
 	return planned, nil
+}
+
+// refuseSecondBranch fails if one of some steps changes the same table under another name.
+func refuseSecondBranch(table catalog.Table, steps []*binder.Step) error {
+	stored, isStored := table.(catalog.Stored)
+	for _, step := range steps {
+		if step.Change == nil || !isStored {
+			continue
+		}
+		if other, ok := step.Change.Table.(catalog.Stored); ok && other.Info().UUID == stored.Info().UUID {
+			return pgerr.Unsupported(`changing both "%s" and "%s" in one statement`, other.Name().Relation, table.Name().Relation)
+		}
+	}
+	return nil
 }
 
 // exactOutputs returns how many of a step's outputs must not lose nanoseconds: all of them, unless they go to the client.
@@ -243,10 +261,5 @@ func (w clauseWatch) take(b *vector.Batch) error {
 	if len(rows) == 0 {
 		return nil
 	}
-	own := &vector.Batch{}
-	for _, column := range changed.Columns {
-		own.Columns = append(own.Columns, vector.New(column.Type))
-	}
-	own.Gather(changed, rows)
-	return w.keys.Add(own)
+	return w.keys.Add(gathered(changed, rows))
 }

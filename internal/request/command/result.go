@@ -63,10 +63,7 @@ func (r *Result) Take(limit int64, emit statement.Emit) (taken int64, err error)
 		if limit > 0 {
 			n = int(min(int64(n), limit-taken))
 		}
-		part := &vector.Batch{}
-		for _, column := range r.batch.Columns {
-			part.Columns = append(part.Columns, vector.New(column.Type))
-		}
+		part := emptyLike(r.batch)
 		part.Slice(r.batch, r.offset, r.offset+n)
 		r.offset += n
 		taken += int64(n)
@@ -75,6 +72,21 @@ func (r *Result) Take(limit int64, emit statement.Emit) (taken int64, err error)
 		}
 	}
 	return taken, nil
+}
+
+func emptyLike(model *vector.Batch) *vector.Batch {
+	empty := &vector.Batch{}
+	for _, column := range model.Columns {
+		empty.Columns = append(empty.Columns, vector.New(column.Type))
+	}
+	return empty
+}
+
+// gathered returns a new batch of some rows.
+func gathered(b *vector.Batch, rows []uint32) *vector.Batch {
+	part := emptyLike(b)
+	part.Gather(b, rows)
+	return part
 }
 
 // queryOrChange binds the query of a statement such as COPY or CREATE TABLE AS. If that Modifies, it is carried out,

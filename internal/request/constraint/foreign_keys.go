@@ -34,6 +34,9 @@ func (s *Enforcer) Of(ctx context.Context, name catalog.Name) (catalog.Constrain
 // findTable is Of for one table in particular.
 func (s *Enforcer) findTable(ctx context.Context, id catalog.TableID) (catalog.Constrained, catalog.Constraints, error) {
 	table, constraints, err := s.Of(ctx, id.Relation())
+	if pgerr.Is(err, pgerr.UndefinedTable) {
+		err = nil // It is a branch that has been dropped.
+	}
 	if table == nil || idOf(table) != id {
 		return nil, catalog.Constraints{}, err
 	}

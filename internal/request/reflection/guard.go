@@ -84,13 +84,26 @@ func (g *guard) Alter(ctx context.Context, name catalog.Name, changes ...catalog
 	return g.Transaction.Alter(ctx, name, changes...)
 }
 
+func (g *guard) refuseChange(ctx context.Context, name catalog.Name) error {
+	r, err := g.find(ctx, name)
+	if err == nil && r != nil {
+		return pgerr.New(pgerr.WrongObjectType, `cannot change materialized view "%s"`, name.Relation)
+	}
+	return err
+}
+
 func (g *guard) Write(ctx context.Context, name catalog.Name, options catalog.WriteOptions) (catalog.Writer, error) {
-	if r, err := g.find(ctx, name); err != nil {
+	if err := g.refuseChange(ctx, name); err != nil {
 		return nil, err
-	} else if r != nil {
-		return nil, pgerr.New(pgerr.WrongObjectType, `cannot change materialized view "%s"`, name.Relation)
 	}
 	return g.Transaction.Write(ctx, name, options)
+}
+
+func (g *guard) ChangeRef(ctx context.Context, name catalog.Name, change catalog.RefChange) error {
+	if err := g.refuseChange(ctx, name); err != nil {
+		return err
+	}
+	return g.Transaction.ChangeRef(ctx, name, change)
 }
 
 func (g *guard) Drop(ctx context.Context, name catalog.Name) error {

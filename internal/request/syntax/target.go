@@ -2,6 +2,8 @@ package syntax
 
 import (
 	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/pggateway/pggateway/internal/base/types"
 )
 
 // TargetDatabase returns the database that a statement writes before the name of the relation that it creates or changes,
@@ -17,6 +19,13 @@ func TargetDatabase(node *pg.Node) string {
 		for _, item := range n.WithClause.GetCtes() {
 			if database := TargetDatabase(item.GetCommonTableExpr().Ctequery); database != "" {
 				return database
+			}
+		}
+	case *pg.CallStmt:
+		// The gateway's procedures take a table's name first, as text.
+		if arguments := n.Funccall.Args; len(arguments) > 0 {
+			if words, _ := types.SplitIdentifiers(ConstantText(arguments[0]), '.'); len(words) == 3 {
+				return words[0]
 			}
 		}
 	case *pg.CopyStmt:

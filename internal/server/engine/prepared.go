@@ -117,6 +117,8 @@ func (s *Session) describe(ctx context.Context, x *execution, b *binder.Binder, 
 			return nil, err
 		}
 		return query.Columns(x.Context, bound), nil
+	case *pg.CallStmt:
+		err = command.DescribeCall(b, n)
 	case *pg.CreateTableAsStmt:
 		_, err = s.describe(ctx, x, b, n.Query)
 	case *pg.DeclareCursorStmt:
