@@ -2,7 +2,9 @@ package integration
 
 import (
 	"fmt"
+	"github.com/pggateway/pggateway/internal/base/testenv"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -257,25 +259,84 @@ func TestRandomChangesAreTheDifferenceOfTwoSnapshots(t *testing.T) {
 			second, _ := r.change()
 			db.exec(t, oneOf(r.Rand, first, first, first+";"+second))
 		}
-		var columns []string
-		for _, field := range db.exec(t, "TABLE "+r.name).fields {
-			columns = append(columns, field.Name+"::text")
-		}
-		list := strings.Join(columns, ", ")
-		for _, commit := range db.exec(t, "SELECT parent_id, snapshot_id FROM "+r.name+"$snapshots WHERE parent_id IS NOT NULL").rows {
-			want := db.exec(t, fmt.Sprintf(`WITH a AS (SELECT %s FROM "%s@%s"), b AS (SELECT %[1]s FROM "%[2]s@%[4]s")
-				SELECT *, 'delete' AS _change FROM (TABLE a EXCEPT ALL TABLE b) d UNION ALL SELECT *, 'insert' FROM (TABLE b EXCEPT ALL TABLE a) i`,
-				list, r.name, commit[0], commit[1]))
-			changed += len(want.rows)
-			for i, source := range []string{commit[0] + ", " + commit[1] + ")", "NULL) WHERE _snapshot_id = " + commit[1]} {
-				got := readers[i].exec(t, fmt.Sprintf("SELECT %s, _change FROM pggateway.changes('%s', %s", list, r.name, source))
-				if found := difference(got, want, false); found != "" {
-					t.Fatalf("seed %d, changes of %s: %s", seed, source, found)
-				}
-			}
-		}
+		changed += expectChangesOfEachCommit(t, readers, "public", r.name)
 	}
 	if changed == 0 {
 		t.Error("no commit changed a row")
 	}
+}
+
+func TestChangesOfOtherEnginesCommits(t *testing.T) {
+	db := connect(t, startGateway(t, attaching(testenv.Shared(t, "tables"))).url)
+	changed := 0
+	const tables = "SELECT schemaname, tablename FROM pg_tables WHERE schemaname IN ('java', 'trino', 'pyiceberg')"
+	for _, table := range db.exec(t, tables).rows {
+		changed += expectChangesOfEachCommit(t, []database{db}, table[0], table[1])
+	}
+	if changed == 0 {
+		t.Error("no commit changed a row")
+	}
+}
+
+// expectChangesOfEachCommit compares those of the commits between snapshots that have the table's present columns, and counts them.
+func expectChangesOfEachCommit(t *testing.T, readers []database, schema, table string) (changed int) {
+	t.Helper()
+	db := readers[0]
+	describe := func(version string) result {
+		return db.run(fmt.Sprintf(`SELECT * FROM %s."%s%s" LIMIT 0`, schema, table, version))
+	}
+	present := describe("")
+	var columns []string
+	for _, field := range present.fields {
+		columns = append(columns, `"`+field.Name+`"::text`)
+	}
+	list := strings.Join(columns, ", ")
+	for _, commit := range db.exec(t, fmt.Sprintf(`SELECT parent_id, snapshot_id FROM %s."%s$snapshots"`, schema, table)).rows {
+		isComparable := func(id string) bool { return id != null && slices.Equal(describe("@"+id).columns, present.columns) }
+		if !isComparable(commit[0]) || !isComparable(commit[1]) {
+			continue
+		}
+		want := db.run(fmt.Sprintf(`WITH a AS (SELECT %s FROM %s."%s@%s"), b AS (SELECT %[1]s FROM %[2]s."%[3]s@%[5]s")
+			SELECT *, 'delete' AS _change FROM (TABLE a EXCEPT ALL TABLE b) d UNION ALL SELECT *, 'insert' FROM (TABLE b EXCEPT ALL TABLE a) i`,
+			list, schema, table, commit[0], commit[1]))
+		changed += len(want.rows)
+		for i, versions := range []string{commit[0] + ", " + commit[1] + ")", "NULL, " + commit[1] + ") WHERE _snapshot_id = " + commit[1]} {
+			got := readers[i%len(readers)].run(fmt.Sprintf("SELECT %s, _change FROM pggateway.changes('%s.%s', %s", list, schema, table, versions))
+			if found := difference(got, want, false); found != "" {
+				t.Errorf("the changes of %s.%s, %s: %s", schema, table, versions, found)
+			}
+		}
+	}
+	return changed
+}
+
+func TestProceduresAndChangesTakeParameters(t *testing.T) {
+	db := connect(t, startGateway(t).url)
+	db.exec(t, twoRows)
+	send := func(sql string, values ...[]byte) result {
+		return readResult(db.ExecParams(t.Context(), sql, values, nil, nil, nil))
+	}
+	if r := send("CALL pggateway.create_tag($1, 'v' || $2)", []byte("t"), []byte("1")); r.tag != "CALL" {
+		t.Fatalf("got %s", r.outcome())
+	}
+	db.exec(t, "DELETE FROM t WHERE a = 2")
+	r := send("SELECT a, _change FROM pggateway.changes('t', $1, $2)", []byte("v1"), []byte("main"))
+	if fmt.Sprint(r.rows) != "[[2 delete]]" {
+		t.Errorf("got %s", r.outcome())
+	}
+}
+
+func TestChangesReachAnotherDatabase(t *testing.T) {
+	_, lakehouse, archive := twoDatabases(t)
+	playOn(
+		t,
+		lakehouse,
+		archive,
+		`CALL pggateway.create_tag('archive.public.orders', 'v1'); CALL pggateway.create_branch('archive.public.orders', 'b')
+		MERGE INTO archive.public."orders@b" a USING orders o ON a.id = o.id WHEN MATCHED THEN UPDATE SET age = o.age RETURNING a.id => 3
+		WITH gone AS (DELETE FROM archive.public."orders@main" WHERE id = 4 RETURNING age) TABLE gone => old
+		SELECT age, _change FROM pggateway.changes('archive.public.orders', 'v1', 'b') ORDER BY 1 => new|insert;old|delete
+		B: SELECT id, (SELECT count(*) FROM orders$refs) FROM orders => 3|3
+		SELECT count(*), (SELECT count(*) FROM orders$refs) FROM orders => 3|1`,
+	)
 }

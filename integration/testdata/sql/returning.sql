@@ -78,6 +78,36 @@ UPDATE grids SET cells[2][1] = 'x' RETURNING *;
 --> UPDATE 2
 !UPDATE grids SET cells[3][1] = 'x';
 --> ERROR 2202E
+INSERT INTO grids (cells[1], cells[3:4]) VALUES ('a', '{c,d}'), (NULL, ARRAY['e', 'f']) RETURNING *;
+--> cells text[]
+--> {a,NULL,c,d}
+--> {NULL,NULL,e,f}
+--> INSERT 0 2
+!INSERT INTO grids (cells[1], cells) VALUES ('a', '{}');
+--> ERROR 42701
+!INSERT INTO grids (cells[1]) VALUES (DEFAULT);
+--> ERROR 0A000
+
+-- A volatile value is computed once, for the row and for what is returned of it.
+CREATE TEMP TABLE drawn (k uuid PRIMARY KEY, r float8);
+--> CREATE TABLE
+CREATE TEMP TABLE told (k uuid, r float8);
+--> CREATE TABLE
+WITH a AS (INSERT INTO drawn VALUES (gen_random_uuid(), random()) RETURNING *),
+  b AS (INSERT INTO drawn VALUES (gen_random_uuid(), random()) ON CONFLICT (k) DO UPDATE SET r = 0 RETURNING *),
+  c AS (INSERT INTO drawn SELECT gen_random_uuid(), random() FROM generate_series(1, 20) ON CONFLICT DO NOTHING RETURNING *)
+INSERT INTO told TABLE a UNION ALL TABLE b UNION ALL TABLE c;
+--> INSERT 0 22
+SELECT count(*) FROM drawn NATURAL JOIN told;
+--> count bigint = 22
+--> SELECT 1
+WITH m AS (MERGE INTO drawn USING told ON drawn.k = told.k WHEN MATCHED AND random() < 0.5 THEN UPDATE SET r = random()
+  WHEN MATCHED THEN UPDATE SET r = -random() RETURNING drawn.*)
+INSERT INTO told TABLE m;
+--> INSERT 0 22
+SELECT count(*) FROM drawn NATURAL JOIN told;
+--> count bigint = 22
+--> SELECT 1
 
 -- Every part of a statement sees the tables as they were before it.
 WITH moved AS (DELETE FROM jobs WHERE id > 2 RETURNING id, state) INSERT INTO done SELECT * FROM moved RETURNING *;

@@ -102,6 +102,12 @@ INSERT INTO people VALUES (1, NULL, 1), (1, NULL, 2) ON CONFLICT (id) DO UPDATE 
 --> INSERT 0 1
 !INSERT INTO people VALUES (1, NULL, 2), (1, NULL, 1) ON CONFLICT (id) DO UPDATE SET visits = excluded.visits WHERE excluded.visits = 2;
 --> ERROR 21000
+INSERT INTO people (id) VALUES (60 + generate_series(1, 4) / 2) ON CONFLICT DO NOTHING RETURNING id;
+--> id integer
+--> 60
+--> 61
+--> 62
+--> INSERT 0 3
 
 CREATE TEMP TABLE pairs (a text, b numeric, n int, UNIQUE NULLS NOT DISTINCT (a, b));
 --> CREATE TABLE

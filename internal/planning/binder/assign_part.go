@@ -12,6 +12,10 @@ import (
 	"github.com/pggateway/pggateway/internal/data/catalog"
 )
 
+func errDefaultPart() error {
+	return pgerr.New(pgerr.FeatureNotSupported, "cannot set an array element or a subfield to DEFAULT")
+}
+
 // withPart returns a column's value after an assignment to all of it, or to a part such as a[2] or address.city.
 // bind gives the assigned value, of the part's type.
 func (b *Binder) withPart(
@@ -26,7 +30,7 @@ func (b *Binder) withPart(
 		return bind(column)
 	}
 	if target.Val.GetSetToDefault() != nil {
-		panic(errorAt(target.Location, pgerr.FeatureNotSupported, "cannot set an array element or a subfield to DEFAULT"))
+		check(errDefaultPart(), target.Location)
 	}
 	if steps[0].GetAIndices() == nil {
 		return b.withField(old, column, target, at, bind)

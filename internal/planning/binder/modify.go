@@ -15,9 +15,9 @@ import (
 // insert binds an INSERT, apart from its WITH.
 func (b *Binder) insert(statement *pg.InsertStmt, table catalog.Table, outer *scope) (*query, *Change) {
 	change := &Change{Action: plan.Insert, Table: table}
-	targets := insertTargets(table, statement.Cols)
+	targets := b.insertTargets(table, statement.Cols)
 	input, given := b.insertSource(statement, targets, outer)
-	input = b.addInsert(input, change, targets, given, &site{subqueries: new([]*plan.Join)})
+	input = b.addInsert(input, change, statement.Cols, given, &site{subqueries: new([]*plan.Join)})
 	if statement.OnConflictClause != nil {
 		return b.onConflict(statement, input, change, outer), change
 	}
@@ -29,23 +29,33 @@ func (b *Binder) insert(statement *pg.InsertStmt, table catalog.Table, outer *sc
 	return b.returningList(statement.ReturningList, input, s, nil), change
 }
 
-// insertTargets returns the columns that are listed, or all for no list.
-func insertTargets(table catalog.Table, listed []*pg.Node) (targets []catalog.Column) {
+// insertTargets returns the columns that are listed, or all for no list. For a part of a column, it has that part's type.
+func (b *Binder) insertTargets(table catalog.Table, listed []*pg.Node) (targets []catalog.Column) {
 	if listed == nil {
 		return catalog.VisibleColumns(table)
 	}
+	isWhole := map[int]bool{}
 	for _, node := range listed {
-		if node.GetResTarget().Indirection != nil {
-			panic(unsupported(location(node), "inserting into part of a column"))
+		target := node.GetResTarget()
+		i := targetColumn(table, target)
+		column := table.Columns()[i]
+		if whole, isRepeated := isWhole[i]; isRepeated && (whole || target.Indirection == nil) {
+			panic(errorAt(target.Location, pgerr.DuplicateColumn, `column "%s" specified more than once`, column.Name))
 		}
-		column := table.Columns()[targetColumn(table, node.GetResTarget())]
-		if slices.ContainsFunc(targets, func(c catalog.Column) bool { return c.Name == column.Name }) {
-			panic(errorAt(location(node), pgerr.DuplicateColumn, `column "%s" specified more than once`, column.Name))
-		}
-		targets = append(targets, column)
+		isWhole[i] = target.Indirection == nil
+		b.withPart(expr.Null(column.Type), column, target, columnListSite(), func(part catalog.Column) expr.Expr {
+			if !isWhole[i] {
+				part.BadDefault = errDefaultPart()
+			}
+			targets = append(targets, part)
+			return expr.Null(part.Type)
+		})
 	}
 	return targets
 }
+
+// columnListSite is that of the subscripts in an INSERT's list of columns.
+func columnListSite() *site { return &site{scope: newLevel(nil), clause: "INSERT"} }
 
 func checkValueCount(n int, targets []catalog.Column, listed []*pg.Node) {
 	if n > len(targets) {
@@ -109,14 +119,24 @@ func (b *Binder) insertSource(statement *pg.InsertStmt, targets []catalog.Column
 	return q.node, values
 }
 
-// addInsert adds to a change the clause that gives values to the first of targets, and defaults to the other columns.
-func (b *Binder) addInsert(input plan.Node, change *Change, targets []catalog.Column, given []expr.Expr, at *site) plan.Node {
-	var row []expr.Expr
-	for _, column := range catalog.VisibleColumns(change.Table) {
-		if i := slices.IndexFunc(targets[:len(given)], func(c catalog.Column) bool { return c.Name == column.Name }); i >= 0 {
-			row = append(row, given[i])
-		} else {
-			row = append(row, defaultOf(column))
+// addInsert adds to a change the clause that gives values to the listed columns, or to the first ones if there is no
+// list, and defaults to the others.
+func (b *Binder) addInsert(input plan.Node, change *Change, listed []*pg.Node, given []expr.Expr, at *site) plan.Node {
+	columns := catalog.VisibleColumns(change.Table)
+	row := make([]expr.Expr, len(columns))
+	if listed == nil {
+		copy(row, given)
+	}
+	for n, node := range listed[:min(len(listed), len(given))] {
+		i := targetColumn(change.Table, node.GetResTarget())
+		if row[i] == nil {
+			row[i] = expr.Null(columns[i].Type)
+		}
+		row[i] = b.withPart(row[i], columns[i], node.GetResTarget(), columnListSite(), func(catalog.Column) expr.Expr { return given[n] })
+	}
+	for i, column := range columns {
+		if row[i] == nil {
+			row[i] = defaultOf(column)
 		}
 	}
 	return b.addClause(input, change, Clause{Action: plan.Insert}, row, at)

@@ -23,7 +23,7 @@ func (b *Binder) onConflict(statement *pg.InsertStmt, input plan.Node, change *C
 	change.Proposed = change.Clauses[0].Values
 	change.Choice = b.ids.NewColumn("clause", types.Int8)
 	var number *expr.Column
-	if len(keys) > 0 && !isOneValuesRow(statement.SelectStmt.GetSelectStmt()) {
+	if len(keys) > 0 && !isOneRow(input) {
 		input, number = b.rowNumbers(input, nil, nil)
 		for _, key := range keys {
 			input = b.addClaim(input, change, key, number)
@@ -44,7 +44,14 @@ func (b *Binder) onConflict(statement *pg.InsertStmt, input plan.Node, change *C
 	return q
 }
 
-func isOneValuesRow(source *pg.SelectStmt) bool { return source == nil || len(source.ValuesLists) == 1 }
+// isOneRow reports whether a tree only computes values for a single row.
+func isOneRow(tree plan.Node) bool {
+	if project, ok := tree.(*plan.Project); ok {
+		return isOneRow(project.Input)
+	}
+	values, ok := tree.(*plan.Values)
+	return ok && len(values.Rows) == 1
+}
 
 // arbiters returns the keys whose conflicts the clause handles.
 func arbiters(clause *pg.OnConflictClause, table catalog.Table) []catalog.Constraint {

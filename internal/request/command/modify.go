@@ -94,6 +94,7 @@ func runSteps(ctx context.Context, s *Context, steps []*binder.Step) (int64, err
 	if err != nil {
 		return 0, err
 	}
+	s.Entry.HoldsRows = s.Entry.HoldsRows || len(steps) > 1
 	var runs []statement.Step
 	for _, step := range planned {
 		s.Reflections.CountHits(step.plan)

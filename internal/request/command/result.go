@@ -105,6 +105,7 @@ func queryOrChange(ctx context.Context, s *Context, node *pg.Node, isStored bool
 	if _, err := runSteps(ctx, s, steps); err != nil {
 		return nil, err
 	}
+	s.Entry.HoldsRows = true
 	reading := &plan.Plan{}
 	scan := &plan.Scan{Table: main.Result, Output: len(main.Result.Columns())}
 	for i, column := range main.Result.Columns() {
