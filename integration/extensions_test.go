@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/pggateway/pggateway/internal/base/testenv"
 )
 
 const readingsSQL = `
@@ -112,6 +114,10 @@ func TestEstimatesAreCloseAndDoNotDependOnHowRowsAreShared(t *testing.T) {
 	if worst != "t" {
 		t.Errorf("an estimate is far off: %s", seen[0])
 	}
+	// Sketches can be merged with stored ones only while values keep their hashes, which these counts depend on.
+	if got := db.value(t, "SELECT (ids, prices, texts)::text FROM (SELECT "+estimates+" FROM readings) e"); got != "(30306,27742,29100)" {
+		t.Errorf("the counts are %s", got)
+	}
 	db.fails(t, "22023", "SELECT approx_percentile(level, id / 30000.0) FROM readings")
 	db.fails(t, "22003", "SELECT approx_percentile(level, 2) FROM readings")
 	db.fails(t, "42883", "SELECT max_by(1, '1'::json)")
@@ -158,5 +164,21 @@ func TestAReflectionIsNotUsedAfterItsColumnGetsAnotherCollation(t *testing.T) {
 			t.Errorf("under %s, the Reflection is %s", step[0], state)
 		}
 		db.exec(t, "REFRESH MATERIALIZED VIEW early")
+	}
+}
+
+func TestTrinoIsNotAskedToOrderUnderACollation(t *testing.T) {
+	db := connect(t, startGateway(t, withTrino(t, fmt.Sprintf("http://127.0.0.1:%d", testenv.FreePort(t)), t.TempDir())).url)
+	db.exec(t, `CREATE TABLE words AS SELECT n, n::text COLLATE "unicode" AS word FROM generate_series(1, 1000) n`)
+	db.exec(t, "SET pggateway.engine = trino")
+	for sql, step := range map[string]string{
+		"SELECT max(word) FROM words":                  "Aggregate",
+		"SELECT n FROM words ORDER BY word LIMIT 1":    "TopN",
+		"SELECT n FROM words WHERE word < 'b'":         "Filter: (collation_key",
+		"SELECT median(n), count_if(n > 1) FROM words": "Aggregate",
+	} {
+		if plan := fmt.Sprint(db.exec(t, "EXPLAIN "+sql).rows); !strings.Contains(plan, step) {
+			t.Errorf("%s has no local %s: %s", sql, step, plan)
+		}
 	}
 }

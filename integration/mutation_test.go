@@ -51,7 +51,7 @@ func mutate(random *rand.Rand, sql string) string {
 
 // TestAlteredQueriesNeverFailInside looks for internal errors near the queries of the SQL files.
 func TestAlteredQueriesNeverFailInside(t *testing.T) {
-	for _, name := range strings.Fields("aggregates arrays catalog datetime idioms json numbers queries strings tools") {
+	for _, name := range strings.Fields("aggregates arrays catalog collations datetime idioms json numbers odds_and_ends queries sql_json strings tools") {
 		t.Run(name, func(t *testing.T) {
 			servers := []database{connect(t, startGateway(t).url)}
 			if *compareMutants {

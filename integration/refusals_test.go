@@ -30,7 +30,7 @@ func TestWhatCannotBeDoneRightIsRefusedByName(t *testing.T) {
 		"SELECT c.ctid FROM pg_class c":                                "ctid",
 		"SELECT int4pl(1, 2)":                                          "int4pl",
 		`SELECT 'a' COLLATE "en_US.utf8"`:                              "en_US.utf8",
-		`SELECT ARRAY['a' COLLATE "unicode"] ORDER BY 1`:               "linguistic collation",
+		`SELECT ARRAY[ROW('a' COLLATE "unicode")] ORDER BY 1`:          "linguistic collation",
 		`SELECT initcap('a' COLLATE "unicode")`:                        "initcap",
 		"CREATE VIEW v AS SELECT (NULL::pg_class).relname":             "row type",
 		"SELECT try(coalesce(1 / a, 0)) FROM (VALUES (0)) v (a)":       "try around",

@@ -304,3 +304,37 @@ SELECT attname, collname FROM pg_attribute JOIN pg_collation c ON c.oid = attcol
 --> plain | default
 --> swedish | sv-SE-x-icu
 --> SELECT 3
+SELECT ARRAY[left(name, 1), NULL, plain] AS parts FROM people WHERE id < 12 ORDER BY parts;
+--> parts text[]
+--> {"",NULL,""}
+--> {a,NULL,"a b"}
+--> {a,NULL,anna}
+--> {A,NULL,Anna}
+--> {Ä,NULL,Ärger}
+--> {b,NULL,bob}
+--> {B,NULL,Bob}
+--> {é,NULL,éclair}
+--> {S,NULL,Straße}
+--> {z,NULL,zebra}
+--> {Z,NULL,Zoe}
+--> SELECT 11
+SELECT id FROM (SELECT id, CASE WHEN id > 1 THEN ROW(id % 2, name) END AS pair FROM people) t ORDER BY pair;
+--> id integer
+--> 10
+--> 4
+--> 2
+--> 8
+--> 6
+--> 12
+--> 11
+--> 3
+--> 7
+--> 5
+--> 9
+--> 1
+--> SELECT 12
+SELECT max(ARRAY[swedish]) FILTER (WHERE id < 12), min(greatest(ARRAY[name], '{b}')), count(*) FILTER (WHERE string_to_array(name, ' ') < '{b}') FROM people;
+--> max character varying[] = {Ärger}
+--> min text[] = {b}
+--> count bigint = 5
+--> SELECT 1

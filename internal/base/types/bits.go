@@ -3,6 +3,7 @@ package types
 import (
 	"fmt"
 	"strings"
+	"unicode"
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 )
@@ -13,7 +14,10 @@ import (
 func (t Type) IsBits() bool { return t.Kind == KindBit || t.Kind == KindVarbit }
 
 func parseBits(text string) (string, error) {
-	digits := strings.TrimPrefix(strings.ToLower(text), "b")
+	digits := text
+	if text != "" && text[0]|0x20 == 'b' {
+		digits = text[1:]
+	}
 	alphabet := "01"
 	base := "binary"
 	if text != "" && text[0]|0x20 == 'x' {
@@ -23,7 +27,7 @@ func parseBits(text string) (string, error) {
 	}
 	var out []byte
 	for _, r := range digits {
-		n := strings.IndexRune(alphabet, r)
+		n := strings.IndexRune(alphabet, unicode.ToLower(r))
 		if n < 0 {
 			return "", pgerr.New(pgerr.InvalidTextRepresentation, `"%c" is not a valid %s digit`, r, base)
 		}

@@ -140,9 +140,9 @@ func (p *pathParser) regexFlags() (flags string) {
 			flags += string(flag)
 		}
 	}
-	if strings.Trim(written, known) != "" {
+	if unknown := strings.TrimLeft(written, known); unknown != "" {
 		p.fail(pgerr.New(pgerr.SyntaxError, "invalid input syntax for type jsonpath").
-			WithDetail("Unrecognized flag in LIKE_REGEX predicate."))
+			WithDetail(`Unrecognized flag character "%c" in LIKE_REGEX predicate.`, []rune(unknown)[0]))
 	}
 	if strings.HasSuffix(flags, "x") {
 		p.fail(pgerr.New(pgerr.FeatureNotSupported, `XQuery "x" flag (expanded regular expressions) is not implemented`))

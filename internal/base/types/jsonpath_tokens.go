@@ -61,7 +61,8 @@ func cutPathToken(s string) (t pathToken, rest string, err error) {
 			t.kind = pathNumber
 		}
 		if startsPathWord(rest) {
-			err = pgerr.New(pgerr.SyntaxError, `trailing junk after numeric literal at or near "%s" of jsonpath input`, t.text)
+			err = pgerr.New(pgerr.SyntaxError, `trailing junk after numeric literal at or near "%s" of jsonpath input`,
+				t.text+rest[:SkipCharacters(rest, 1)])
 		}
 		return t, rest, err
 	}

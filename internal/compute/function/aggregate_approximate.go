@@ -83,12 +83,12 @@ func (c *distinctCounter) Update(groups []uint32, args []*vector.Vector, n int) 
 // hash gives equal values one hash, whatever their layouts. Stored sketches rely on these hashes never changing.
 func (c *distinctCounter) hash(in *vector.Vector, n int) []uint64 {
 	c.hashes = slices.Grow(c.hashes[:0], n)[:n]
-	switch {
-	case in.Layout == types.LayoutScaled:
+	switch in.Layout {
+	case types.LayoutScaled:
 		for i, digits := range in.Ints[:n] {
 			c.hashes[i] = hashDigits(digits, in.Scale)
 		}
-	case in.Layout == types.LayoutInt || in.Layout == types.LayoutFloat || in.Layout == types.LayoutBool:
+	case types.LayoutInt, types.LayoutFloat, types.LayoutBool:
 		for i, word := range in.OrderedInts(&c.ints)[:n] {
 			c.hashes[i] = mixWord(uint64(word))
 		}

@@ -7,13 +7,14 @@ import (
 	"golang.org/x/text/collate"
 	"golang.org/x/text/language"
 
+	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
 )
 
 // The functions here serve linguistic collations. The last argument of each is the locale, as a constant.
 var (
 	// CollationKey gives a text's sort key: a bytea whose bytes sort as the collation sorts the texts. Different texts have
-	// different keys. It has no Monotonic, so bounds on the text prune nothing.
+	// different keys. For an array it gives an array of keys. It has no Monotonic, so bounds on the text prune nothing.
 	CollationKey = specialForm("collation_key", total(collationKeys))
 	// LocalizedCase has the forms of upper and lower that follow a language's rules, such as that ß becomes SS.
 	LocalizedCase = map[string]*Function{
@@ -33,16 +34,30 @@ type collator struct {
 }
 
 func collationKeys(call *Call, args []*vector.Vector, out *vector.Vector) error {
-	return writeRows(call, out, func(dst []byte, i int) ([]byte, error) {
-		c, err := remember(call, args[1].Text(i), func(locale string) (*collator, error) {
-			return &collator{Collator: collate.New(language.Make(locale))}, nil
-		})
-		text := args[0].String(i)
-		call.Meter.Expect(keyBytes * len(text))
-		c.buffer.Reset()
-		// No weight starts with a zero byte, so the text itself decides only between equal keys.
-		return append(append(append(dst, c.KeyFromString(&c.buffer, text)...), 0), text...), err
+	if out.Len == 0 {
+		return nil
+	}
+	c, _ := remember(call, args[1].Text(0), func(locale string) (*collator, error) {
+		return &collator{Collator: collate.New(language.Make(locale))}, nil
 	})
+	if call.Result.Kind != types.KindArray {
+		return writeRows(call, out, func(dst []byte, i int) ([]byte, error) { return c.appendKey(call, dst, args[0].String(i)), nil })
+	}
+	return Rowwise(func(call *Call, args []any) (any, error) {
+		return args[0].(types.Array).Map(func(element any) (any, error) {
+			if text, isText := element.(string); isText {
+				return string(c.appendKey(call, nil, text)), nil
+			}
+			return nil, nil
+		})
+	})(call, args, out)
+}
+
+func (c *collator) appendKey(call *Call, dst []byte, text string) []byte {
+	call.Meter.Expect(keyBytes * len(text))
+	c.buffer.Reset()
+	// No weight starts with a zero byte, so the text itself decides only between equal keys.
+	return append(append(append(dst, c.KeyFromString(&c.buffer, text)...), 0), text...)
 }
 
 // keyBytes is about the memory that a byte of text takes while its key is made.

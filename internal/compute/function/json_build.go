@@ -207,6 +207,8 @@ func (w *jsonBuilder) object(values []vector.Cell, rules ObjectRules, opening, c
 	for i := 0; i < len(values); i += 2 {
 		isAbsent := rules.AbsentOnNull && values[i+1].IsNull()
 		switch key := values[i]; {
+		case isAbsent && !rules.UniqueKeys:
+			continue
 		case key.IsNull() && w.isJSONB:
 			return errInvalid("argument %d: key must not be null", i+1)
 		case key.IsNull():

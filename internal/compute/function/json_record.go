@@ -20,9 +20,12 @@ func init() {
 		Def("json_populate_record"+fromJSON+"; jsonb_populate_record(anyelement, jsonb) anyelement", Rowwise(populateRecord), SeesNulls, Styled),
 		Def("json_populate_recordset"+fromJSON+"; jsonb_populate_recordset(anyelement, jsonb) anyelement", listing(populate), SeesNulls, Styled),
 		Def("jsonb_populate_record_valid(anyelement, jsonb) bool", Rowwise(func(call *Call, args []any) (any, error) {
-			_, err := populateRecord(call.inner(0, call.Args[0], call.Args...), args)
+			row, err := populateRecord(call.inner(0, call.Args[0], call.Args...), args)
 			if err != nil && pgerr.From(err).Code[:2] == "22" {
 				return false, nil
+			}
+			if row == nil {
+				return nil, err
 			}
 			return true, err
 		}), SeesNulls, Styled),

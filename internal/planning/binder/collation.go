@@ -2,6 +2,7 @@ package binder
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -128,17 +129,42 @@ func (b *Binder) collationOf(location int32, operands ...expr.Expr) types.Collat
 	return collation
 }
 
-// sortable returns a value that sorts by itself as e does under a collation.
+func isLinguistic(t types.Type) bool { return t.Collation().IsLinguistic() }
+
+// sortable returns a value that sorts by itself as e does under a collation. The fields of a composite have their own.
 func (b *Binder) sortable(e expr.Expr, collation types.Collation) expr.Expr {
-	isLinguistic := func(t types.Type) bool { return t.Collation().IsLinguistic() }
-	switch t := e.Type(); {
-	case t.Kind == types.KindArray && collation.IsLinguistic(), !t.IsCollatable() && t.Contains(isLinguistic):
-		panic(unsupported(nowhere, "ordering arrays or composites under a linguistic collation"))
+	t := e.Type()
+	switch {
+	case t.Kind == types.KindRecord && t.Contains(isLinguistic):
+		keys := make([]expr.Expr, len(t.Fields()))
+		for i, f := range t.Fields() {
+			keys[i] = b.sortable(field(e, i), f.Type.Collation())
+		}
+		row := b.row(keys)
+		return expr.If(&expr.IsNull{Arg: e}, expr.Null(row.Type()), row)
+	case !t.IsCollatable() && t.Contains(isLinguistic):
+		panic(unsupported(nowhere, "ordering arrays of composites under a linguistic collation"))
 	case !collation.IsLinguistic():
 		return e
 	}
-	text := b.cast(e, types.Text, function.Implicit, nowhere)
-	return &expr.Call{Function: function.CollationKey, Args: []expr.Expr{text, textConst(collation.Locale())}, T: types.Bytea}
+	text, key := types.Text, types.Bytea
+	if t.Kind == types.KindArray {
+		text, key = types.ArrayOf(text), types.ArrayOf(key)
+	}
+	args := []expr.Expr{b.cast(e, text, function.Implicit, nowhere), textConst(collation.Locale())}
+	return &expr.Call{Function: function.CollationKey, Args: args, T: key}
+}
+
+// sortables returns the operands of a comparison as values that sort by themselves, or nil if they already do.
+func (b *Binder) sortables(operands []expr.Expr, location int32) []expr.Expr {
+	if slices.ContainsFunc(operands, func(e expr.Expr) bool { return !e.Type().IsCollatable() && e.Type().Contains(isLinguistic) }) {
+		panic(unsupported(location, "comparing whole composites under a linguistic collation").hint("Write (a, b) < (c, d)."))
+	}
+	collation := b.collationOf(location, operands...)
+	if !collation.IsLinguistic() {
+		return nil
+	}
+	return expr.Map(operands, func(e expr.Expr) expr.Expr { return b.sortable(e, collation) })
 }
 
 // sortKey is sortable under e's own collation.
@@ -160,6 +186,8 @@ func (b *Binder) collatedCall(call *expr.Call, location int32) expr.Expr {
 		return &expr.Call{Function: function.LocalizedCase[name], Args: args, T: types.Text}
 	}
 	switch {
+	case name == "pg_collation_for" && !call.Args[0].Type().IsCollatable():
+		panic(errorAt(nowhere, pgerr.DatatypeMismatch, "collations are not supported by type %s", call.Args[0].Type()))
 	case name == "pg_collation_for" && collation != types.DefaultCollation:
 		return textConst(types.QuoteIdentifier(collation.String()))
 	case !collation.IsLinguistic():
@@ -173,9 +201,8 @@ func (b *Binder) collatedCall(call *expr.Call, location int32) expr.Expr {
 }
 
 // collatedExtreme binds GREATEST or LEAST under a linguistic collation, as a choice among the arguments by their keys.
-func (b *Binder) collatedExtreme(call *expr.Call, collation types.Collation) expr.Expr {
-	keys := expr.Map(call.Args, func(arg expr.Expr) expr.Expr { return b.sortable(arg, collation) })
-	best := &expr.Call{Function: call.Function, Args: keys, T: types.Bytea}
+func collatedExtreme(call *expr.Call, keys []expr.Expr) expr.Expr {
+	best := &expr.Call{Function: call.Function, Args: keys, T: keys[0].Type()}
 	tests := expr.Map(keys, func(key expr.Expr) expr.Expr { return expr.Equals(key, best) })
 	return &expr.Case{When: tests, Then: call.Args, Else: expr.Null(call.T.WithCollation(types.DefaultCollation)), T: call.T}
 }

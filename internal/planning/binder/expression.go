@@ -301,8 +301,8 @@ func (b *Binder) extreme(n *pg.MinMaxExpr, at *site) expr.Expr {
 	args := b.exprs(n.Args, at)
 	t := b.unify(construct, args, n.Location)
 	call := &expr.Call{Function: f, Args: args, T: t}
-	if collation := b.collationOf(n.Location, args...); b.sortable(call, collation) != call {
-		return b.collatedExtreme(call, collation)
+	if keys := b.sortables(args, n.Location); keys != nil {
+		return collatedExtreme(call, keys)
 	}
 	return b.comparable(call, "ordering", n.Location)
 }

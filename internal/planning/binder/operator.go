@@ -88,8 +88,9 @@ func (b *Binder) operator(name string, location int32, written ...expr.Expr) exp
 			panic(errorAt(location, pgerr.DatatypeMismatch, "cannot compare dissimilar record types"))
 		}
 		if op >= function.Less {
-			collation := b.collationOf(location, args...)
-			args = expr.Map(args, func(arg expr.Expr) expr.Expr { return b.sortable(arg, collation) })
+			if keys := b.sortables(args, location); keys != nil {
+				args = keys
+			}
 		}
 		return &expr.Compare{Op: op, Left: comparedAs(written[0], args[0]), Right: comparedAs(written[1], args[1])}
 	}
