@@ -1,14 +1,13 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io"
-	"log"
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
 	"net/url"
 	"os"
 	"os/exec"
@@ -34,7 +33,8 @@ type objectStore struct {
 
 // startObjectStore serves on loopback, with its data in a folder.
 func startObjectStore(ctx context.Context, weed, folder string) (*objectStore, error) {
-	const identities = `{"identities": [{"name": "bench", "credentials": [{"accessKey": "key", "secretKey": "secret"}], "actions": ["Admin"]}]}`
+	const identities = `{"identities": [{"name": "anonymous", "actions": ["Read"]},
+		{"name": "bench", "credentials": [{"accessKey": "key", "secretKey": "secret"}], "actions": ["Admin"]}]}`
 	if err := os.WriteFile(filepath.Join(folder, "s3.json"), []byte(identities), 0o600); err != nil {
 		return nil, err
 	}
@@ -48,13 +48,12 @@ func startObjectStore(ctx context.Context, weed, folder string) (*objectStore, e
 	for name, port := range ports {
 		args = append(args, fmt.Sprintf("-%s=%d", name, port))
 	}
-	target := &url.URL{Scheme: "http", Host: fmt.Sprint("127.0.0.1:", ports["s3.port"])}
-	s := &objectStore{process: exec.Command(weed, args...), direct: target.String()}
+	s := &objectStore{process: exec.Command(weed, args...), direct: fmt.Sprint("http://127.0.0.1:", ports["s3.port"])}
 	s.process.Dir = folder
 	if err := s.process.Start(); err != nil {
 		return nil, err
 	}
-	s.proxy = httptest.NewServer(s.slowed(target))
+	s.proxy = httptest.NewServer(s.slowed())
 	if err := awaitAnswer(ctx, s.direct); err != nil {
 		s.stop()
 		return nil, err
@@ -103,16 +102,34 @@ func (s *objectStore) stop() {
 	_ = s.process.Wait()
 }
 
-// slowed sends no byte of an answer before roundTrip has passed, and then no more than bytesPerSecond.
-func (s *objectStore) slowed(target *url.URL) http.Handler {
-	proxy := httputil.NewSingleHostReverseProxy(target)
-	proxy.Transport = &http.Transport{MaxIdleConnsPerHost: 1024}
-	proxy.BufferPool = new(copyBuffers)
-	proxy.ErrorLog = log.New(io.Discard, "", 0) // A scan that ends early cancels requests.
+// slowed sends no byte of an answer before roundTrip has passed, and then no more than bytesPerSecond. It keeps each object
+// that it has read in memory, since a real store does not use the gateway's processors as SeaweedFS would.
+func (s *objectStore) slowed() http.Handler {
+	var objects sync.Map
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		s.requests.Add(1)
-		proxy.ServeHTTP(&pacedWriter{ResponseWriter: w, store: s, due: time.Now().Add(roundTrip)}, r)
+		paced := &pacedWriter{ResponseWriter: w, store: s, due: time.Now().Add(roundTrip)}
+		load, _ := objects.LoadOrStore(r.URL.Path, sync.OnceValues(func() ([]byte, error) { return s.download(r.URL.Path) }))
+		contents, err := load.(func() ([]byte, error))()
+		if err != nil {
+			http.Error(paced, err.Error(), http.StatusBadRequest)
+			return
+		}
+		w.Header().Set("Content-Type", "application/octet-stream")
+		http.ServeContent(paced, r, "", time.Unix(1, 0), bytes.NewReader(contents))
 	})
+}
+
+func (s *objectStore) download(path string) ([]byte, error) {
+	response, err := http.Get(s.direct + (&url.URL{Path: path}).EscapedPath())
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = response.Body.Close() }() // It has been read.
+	if response.StatusCode != http.StatusOK {
+		return nil, fmt.Errorf("%s: %s", path, response.Status)
+	}
+	return io.ReadAll(response.Body)
 }
 
 type pacedWriter struct {
@@ -134,16 +151,11 @@ func (w *pacedWriter) Write(p []byte) (int, error) {
 	return w.ResponseWriter.Write(p)
 }
 
-// copyBuffers keeps the proxy's own use of the processors low.
-type copyBuffers struct{ pool sync.Pool }
-
-const copyBufferSize = 256 << 10
-
-func (b *copyBuffers) Get() []byte {
-	if buffer, found := b.pool.Get().(*[copyBufferSize]byte); found {
-		return buffer[:]
-	}
-	return make([]byte, copyBufferSize)
+// ReadFrom sends an answer in larger parts than io.Copy would, which keeps the proxy's own use of the processors low.
+func (w *pacedWriter) ReadFrom(r io.Reader) (int64, error) {
+	buffer := copyBuffers.Get().(*[]byte)
+	defer copyBuffers.Put(buffer)
+	return io.CopyBuffer(struct{ io.Writer }{w}, r, *buffer)
 }
 
-func (b *copyBuffers) Put(buffer []byte) { b.pool.Put((*[copyBufferSize]byte)(buffer)) }
+var copyBuffers = sync.Pool{New: func() any { return new(make([]byte, 256<<10)) }}

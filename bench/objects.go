@@ -190,7 +190,8 @@ func (r *remoteRig) measure(ctx context.Context, local, schema, sql string) (med
 		return medians, err
 	}
 	var runs [3][]firstRun
-	for range r.runs {
+	// The proxy first reads the objects in a round that does not count.
+	for range r.runs + 1 {
 		if err := os.RemoveAll(filepath.Join(r.folder, "cache")); err != nil {
 			return medians, err
 		}
@@ -213,6 +214,7 @@ func (r *remoteRig) measure(ctx context.Context, local, schema, sql string) (med
 		}
 	}
 	for i, list := range runs {
+		list = list[1:]
 		slices.SortFunc(list, func(a, b firstRun) int { return cmp.Compare(a.milliseconds, b.milliseconds) })
 		medians[i] = list[len(list)/2]
 	}
