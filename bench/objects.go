@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -143,22 +142,7 @@ func (r *remoteRig) upload(ctx context.Context, local string, d *dataset) error 
 		return err
 	}
 	for _, table := range d.tables {
-		var writes [][]string
-		numbers := map[string]int{}
-		err := filepath.WalkDir(filepath.Join(d.tableFolder(local, table), "data"), func(path string, entry fs.DirEntry, err error) error {
-			if err != nil || entry.IsDir() {
-				return err
-			}
-			write := entry.Name()[len("00000-00000-"):]
-			if _, isKnown := numbers[write]; !isKnown {
-				numbers[write] = len(writes)
-				writes = append(writes, nil)
-			}
-			// From a folder such as day=2023-01-01, import would take another column.
-			link := filepath.Join(r.folder, entry.Name())
-			writes[numbers[write]] = append(writes[numbers[write]], link)
-			return os.Symlink(path, link)
-		})
+		writes, err := r.linkFiles(ctx, local, d.schema, table)
 		if err != nil {
 			return err
 		}
@@ -174,6 +158,27 @@ func (r *remoteRig) upload(ctx context.Context, local string, d *dataset) error 
 		}
 	}
 	return nil
+}
+
+// linkFiles returns links to the files that each commit added to a local table. From a file's own folder, such as
+// day=2023-01-01, import would take another column.
+func (r *remoteRig) linkFiles(ctx context.Context, local, schema, table string) (writes [][]string, _ error) {
+	_, c, leave, err := r.visit(ctx, local, schema, "")
+	if err != nil {
+		return nil, err
+	}
+	defer leave()
+	_, commits, err := milliseconds(ctx, c.query,
+		"SELECT string_agg(file_path, ' ' ORDER BY file_path) FROM "+table+"$files GROUP BY sequence_number ORDER BY sequence_number")
+	for _, commit := range commits {
+		var links []string
+		for path := range strings.SplitSeq(strings.TrimPrefix(fmt.Sprint(commit[0]), "file://"), " file://") {
+			links = append(links, filepath.Join(r.folder, filepath.Base(path)))
+			err = cmp.Or(err, os.Symlink(path, links[len(links)-1]))
+		}
+		writes = append(writes, links)
+	}
+	return writes, err
 }
 
 // firstRun is a query's run in a new process.

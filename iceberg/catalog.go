@@ -84,6 +84,10 @@ func Open(ctx context.Context, options Options) (_ *Catalog, err error) {
 	switch {
 	case c.sql != nil:
 		c.metastore = c.sql
+		if strings.HasPrefix(c.options.Warehouse, "s3://") {
+			// Making a client takes milliseconds that the first query need not wait for. That query reports any failure.
+			_, _ = c.store.Objects(ctx, c.options.Warehouse)
+		}
 	case c.remote != nil:
 		c.metastore = c.remote
 	default:

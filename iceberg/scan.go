@@ -290,7 +290,7 @@ func (s *tableScan) countPartitions() {
 // openFile reads a data file's footer and deletes, and finds the scan's columns in it.
 func (s *tableScan) openFile(ctx context.Context, f *manifest.File) (file *scan.File, err error) {
 	t := s.table
-	if file, err = t.openParquet(ctx, s.plan, f); err != nil {
+	if file, err = t.openParquet(ctx, s.plan, f, s.likelyRanges(f)...); err != nil {
 		return nil, err
 	}
 	file.Inputs = make([]scan.Input, len(s.plan.Columns))
@@ -310,12 +310,12 @@ func (v *version) planAside(dataCache bool) *scan.Plan {
 	return scan.NewPlan(catalog.ScanRequest{DataCache: dataCache}, v.caches)
 }
 
-func (v *version) openParquet(ctx context.Context, plan *scan.Plan, f *manifest.File) (*scan.File, error) {
+func (v *version) openParquet(ctx context.Context, plan *scan.Plan, f *manifest.File, likely ...storage.Range) (*scan.File, error) {
 	handle := f.Open(ctx, v.manifests.Store)
 	if f.Format != iceberg.ParquetFile {
 		return nil, pgerr.Unsupported("the %s file %q", f.Format, handle.Location()).WithHint("Only Parquet files can be read.")
 	}
-	file, err := plan.OpenFile(ctx, handle, f.Size, f.Stamp(handle.Location()))
+	file, err := plan.OpenFile(ctx, handle, f.Size, f.Stamp(handle.Location()), likely)
 	if err != nil {
 		return nil, err
 	}

@@ -128,6 +128,7 @@ func TestADistantObjectStore(t *testing.T) {
 	}
 	db.exec(t, `CREATE TABLE large WITH (sort_by = 'id') AS
 		SELECT i AS id, md5(i::text) AS note, i % 1000 AS part FROM generate_series(1, 600000) i`)
+	db.exec(t, `CREATE TABLE medium AS SELECT i AS id, md5(i::text) || md5((-i)::text) AS note, i % 1000 AS part FROM generate_series(1, 100000) i`)
 	for _, name := range []string{"a", "b", "c", "d"} {
 		db.exec(t, fmt.Sprintf("CREATE TABLE %s AS SELECT i AS id, i %% 7 AS %s FROM generate_series(1, 1000) i", name, name))
 	}
@@ -148,6 +149,10 @@ func exerciseRoundTrips(t *testing.T, s *distantStore) {
 	}
 	if seen := first("SELECT sum(part) FROM large WHERE id % 2 = 0", "149700000"); seen.rangeBytes() > 3<<20 {
 		t.Errorf("two narrow columns took %d bytes", seen.rangeBytes())
+	}
+	// The manifest says where a file of one row group has each column.
+	if seen := first("SELECT sum(part) FROM medium WHERE id % 2 = 0", "24950000"); seen.depth > 4 || seen.rangeBytes() > 1<<20 {
+		t.Error("want only the needed columns, together with the footer")
 	}
 	// One after another, these tables would take 20 round trips.
 	const joined = "SELECT count(*) FROM large JOIN a USING (id) JOIN b USING (id) JOIN c USING (id) JOIN d ON d.id = large.part"

@@ -38,6 +38,7 @@ func openS3(ctx context.Context, uri string, properties map[string]string, signe
 	if err != nil {
 		return nil, err
 	}
+	config.HTTPClient = keepingConnections(config.HTTPClient)
 	crossesRegions := isTrue(properties["s3.cross-region-access-enabled"])
 	if properties["s3.endpoint"] != "" || crossesRegions {
 		config.Region = cmp.Or(config.Region, anyRegion)
@@ -47,7 +48,7 @@ func openS3(ctx context.Context, uri string, properties map[string]string, signe
 		properties["s3.region"] = region
 		if signer != nil {
 			regional.Credentials = aws.AnonymousCredentials{}
-			regional.HTTPClient = signingClient{signer: signer, region: region, next: httpClientOf(config)}
+			regional.HTTPClient = signingClient{signer: signer, region: region, next: config.HTTPClient}
 		}
 		return openBucket(utils.WithAwsConfig(ctx, &regional), uri, properties)
 	}
@@ -58,11 +59,17 @@ func openS3(ctx context.Context, uri string, properties map[string]string, signe
 	return openIn(cmp.Or(regionOf(ctx, bucket, uri), config.Region))
 }
 
-func httpClientOf(config *aws.Config) aws.HTTPClient {
-	if config.HTTPClient != nil {
-		return config.HTTPClient
+// keepingConnections lets a client, which may be nil, keep all the connections of a wide scan. The SDK's own keeps ten.
+func keepingConnections(client aws.HTTPClient) aws.HTTPClient {
+	const mostIdle = 256
+	buildable, isBuildable := client.(*awshttp.BuildableClient)
+	if !isBuildable {
+		buildable = awshttp.NewBuildableClient()
 	}
-	return awshttp.NewBuildableClient()
+	return buildable.WithTransportOptions(func(transport *http.Transport) {
+		transport.MaxIdleConns = mostIdle
+		transport.MaxIdleConnsPerHost = mostIdle
+	})
 }
 
 // regionOf asks S3 where a bucket is, which it tells even in a refusal. It returns "" if there is no answer.

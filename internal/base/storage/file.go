@@ -19,9 +19,9 @@ type File struct {
 	lent io.ReaderAt
 	// start is added to every offset.
 	start int64
-	// cached, if set, is a remote file's place in the disk cache, and contents is the whole of it.
+	// cached, if set, is a remote file's place in the disk cache, and held has the parts of it that are in memory.
 	cached   *cachedObject
-	contents []byte
+	held []Extent
 }
 
 // From returns a handle on the part of a file that begins at an offset.

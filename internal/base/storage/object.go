@@ -56,6 +56,7 @@ func (s Store) readObjectRange(ctx context.Context, location string, offset, len
 		return nil, err
 	}
 	announceRequest(ctx)
+	growStack(0)
 	return bucket.hedger.read(ctx, func(ctx context.Context, isHedge bool) (data []byte, err error) {
 		var isReplaced bool
 		err = bucket.get(ctx, key, offset, length, func(body *blob.Reader) error {
@@ -76,6 +77,15 @@ func (s Store) readObjectRange(ctx context.Context, location string, offset, len
 		}
 		return data, err
 	})
+}
+
+// growStack makes room at once for the SDK's deep chain of handlers. Each request has a new goroutine, whose stack would
+// otherwise be copied several times on the way down, which takes a third of a request's processor time.
+//
+//go:noinline
+func growStack(index int) byte {
+	var frame [40 << 10]byte
+	return frame[index]
 }
 
 // get makes a ranged request and passes its body to consume. It tries again if the body breaks off.

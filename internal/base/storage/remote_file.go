@@ -2,7 +2,7 @@ package storage
 
 import (
 	"context"
-	"io"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -68,18 +68,29 @@ func (f File) Uncached() File {
 // IsCachedOnDisk reports whether what is fetched through the handle goes to the disk cache.
 func (f *File) IsCachedOnDisk() bool { return f.cached != nil }
 
-// Holding returns a handle that reads from a remote file's contents, which are in memory.
-func (f File) Holding(contents []byte) File {
-	f.contents = contents
+// Holding returns a handle that reads some extents of a remote file from memory.
+func (f File) Holding(extents ...Extent) File {
+	f.held = extents
 	return f
+}
+
+// heldBytes returns nil unless one extent in memory has all of a range of the object.
+func (f *File) heldBytes(r Range) []byte {
+	for _, extent := range f.held {
+		if extent.Start <= r.Start && r.End <= extent.End {
+			return extent.Data[r.Start-extent.Start : r.End-extent.Start]
+		}
+	}
+	return nil
 }
 
 // Lacking keeps those of some ranges that only a request would give.
 func (f *File) Lacking(ranges ...Range) []Range {
-	switch {
-	case !f.remote || f.contents != nil:
+	if !f.remote {
 		return nil
-	case f.cached == nil:
+	}
+	ranges = slices.DeleteFunc(ranges, func(r Range) bool { return f.heldBytes(Range{r.Start + f.start, r.End + f.start}) != nil })
+	if f.cached == nil {
 		return ranges
 	}
 	return f.cached.lacking(ranges, f.start)
@@ -92,11 +103,8 @@ func (f *File) isCacheable(r Range) bool {
 
 func (f *File) readRemote(ctx context.Context, p []byte, offset int64) error {
 	r := Range{offset, offset + int64(len(p))}
-	if f.contents != nil {
-		if r.Start < 0 || r.End > int64(len(f.contents)) {
-			return describe(io.ErrUnexpectedEOF, "read", f.location)
-		}
-		copy(p, f.contents[offset:])
+	if held := f.heldBytes(r); held != nil {
+		copy(p, held)
 		return nil
 	}
 	if f.isCacheable(r) && f.cached.read(p, offset) {

@@ -48,7 +48,7 @@ func (f *file) handle(ctx context.Context) storage.File {
 	}
 	handle := f.object.open(ctx)
 	if whole, isHeld := f.held(); isHeld {
-		return handle.Holding(whole)
+		return handle.Holding(storage.Extent{Range: storage.Range{End: f.size}, Data: whole})
 	}
 	return handle
 }

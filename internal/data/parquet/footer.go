@@ -92,6 +92,12 @@ func LacksFooter(cache *storage.Cache, file *storage.File, size int64, key strin
 	return !isCached && lacksTail(file, size)
 }
 
+// RemoteTail returns what ReadFooter first asks an object store for.
+func RemoteTail(size int64) storage.Range {
+	guess := min(max(size/remoteTailParts, min(size/16, usualRemoteTail), localTailGuess), mostRemoteTail, size)
+	return storage.Range{Start: size - guess, End: size}
+}
+
 func lacksTail(file *storage.File, size int64) bool {
 	return file.Remote() && len(file.Lacking(storage.Range{Start: max(size-localTailGuess, 0), End: size})) > 0
 }
@@ -103,7 +109,7 @@ func (f *Footer) read(ctx context.Context, file *storage.File) (int, error) {
 	}
 	guess := int64(localTailGuess)
 	if lacksTail(file, f.size) {
-		guess = min(max(f.size/remoteTailParts, min(f.size/16, usualRemoteTail), localTailGuess), mostRemoteTail)
+		guess = RemoteTail(f.size).Length()
 	}
 	tail := make([]byte, min(guess, f.size))
 	if err := file.ReadAt(ctx, tail, f.size-int64(len(tail))); err != nil {

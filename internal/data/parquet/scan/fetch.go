@@ -21,29 +21,45 @@ const (
 	mostUnusedBytes = 8 << 20
 )
 
-// OpenFile reads the footer of a file of the given size, whose contents key identifies.
-func (p *Plan) OpenFile(ctx context.Context, handle storage.File, size int64, key string) (file *File, err error) {
+// OpenFile reads the footer of a file of the given size, whose contents key identifies. likely is nil, or has the ranges
+// in which the scan's columns are expected. If that is wrong, it costs only time.
+func (p *Plan) OpenFile(ctx context.Context, handle storage.File, size int64, key string, likely []storage.Range) (file *File, err error) {
 	file = &File{Storage: handle}
 	if !p.DataCache {
 		file.Storage = handle.Uncached()
 	}
-	if handle.Remote() && size > 0 && size <= smallFile {
+	if handle.Remote() && size > 0 {
 		var ranges []storage.Range
-		isWorthIt := size <= tinyFile || p.unusedBytes.Load() < mostUnusedBytes
-		if isWorthIt && parquet.LacksFooter(p.caches.Metadata, &handle, size, key) {
-			ranges = []storage.Range{{End: size}}
+		if parquet.LacksFooter(p.caches.Metadata, &handle, size, key) {
+			ranges = p.withFooter(size, likely)
 		}
-		if file.whole, err = p.fetch(ctx, storage.Key{File: key}, &file.Storage, ranges); err != nil {
+		if file.first, err = p.fetch(ctx, storage.Key{File: key}, &file.Storage, ranges); err != nil {
 			return nil, err
 		}
+		file.isUseUnknown = likely == nil
 	}
-	if file.whole != nil {
-		file.Storage = file.Storage.Holding(file.whole.Extents[0].Data)
+	if file.first != nil {
+		file.Storage = file.Storage.Holding(file.first.Extents...)
 		handle = file.Storage
 	}
 	defer handle.Close()
 	file.Footer, err = parquet.ReadFooter(ctx, p.caches.Metadata, &handle, size, key)
 	return file, err
+}
+
+// withFooter returns what to fetch in the round trip that gets a file's footer, or nil if that is the footer alone.
+func (p *Plan) withFooter(size int64, likely []storage.Range) []storage.Range {
+	used := storage.TotalLength(likely)
+	switch {
+	case size <= tinyFile || size <= smallFile && p.unusedBytes.Load() < mostUnusedBytes:
+		if likely != nil {
+			p.noteUnused(size, used)
+		}
+		return []storage.Range{{End: size}}
+	case likely != nil && used <= smallFile:
+		return append(likely, parquet.RemoteTail(size))
+	}
+	return nil
 }
 
 // fetch returns what was fetched under a key before the scan's turn, or else fetches some ranges. It returns nil if there
@@ -97,9 +113,9 @@ func (g *RowGroup) fetchAhead(ctx context.Context, plan *Plan, handle *storage.F
 	if g.fetched, err = plan.fetch(ctx, key, handle, ranges); err != nil {
 		return err
 	}
-	if fetched := cmp.Or(g.fetched, g.file.whole); fetched != nil {
+	if fetched := cmp.Or(g.fetched, g.file.first); fetched != nil {
 		g.extents = fetched.Extents
-		g.hasBytes = true
+		g.hasBytes = g.hasBytes || g.fetched != nil
 		plan.keepBytes(key, handle, g.extents)
 	}
 	return nil
@@ -148,22 +164,18 @@ func (g *RowGroup) release() {
 	g.file.release()
 }
 
-// noteUnused records what a scan does not read of a file that it fetched whole, if that is most of the file.
-func (p *Plan) noteUnused(file *File, groups []*RowGroup) {
-	size := file.whole.Extents[0].Length()
-	unused := size
-	for _, g := range groups {
-		unused -= g.storedBytes()
-	}
+// noteUnused records what a scan does not read of a file that it fetches whole, if that is most of the file.
+func (p *Plan) noteUnused(size, used int64) {
+	unused := size - used
 	if unused > size/2 {
 		p.unusedBytes.Add(unused)
 	}
 }
 
-// release ends one use of the bytes of a file that was fetched whole.
+// release ends one use of the bytes that were fetched with the footer.
 func (f *File) release() {
-	if f.whole != nil && f.uses.Add(-1) == 0 {
-		f.whole.Release()
+	if f.first != nil && f.uses.Add(-1) == 0 {
+		f.first.Release()
 	}
 }
 

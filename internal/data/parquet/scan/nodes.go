@@ -17,8 +17,14 @@ import (
 // the table knows of the file.
 func (p *Pruner) AppendFile(children []Item, file *File, outer prune.Zone, at Place) []Item {
 	groups := p.RowGroups(file, outer)
-	if file.whole != nil {
-		p.plan.noteUnused(file, groups)
+	if file.first != nil {
+		if file.isUseUnknown {
+			var used int64
+			for _, g := range groups {
+				used += g.storedBytes()
+			}
+			p.plan.noteUnused(file.first.Extents[0].Length(), used)
+		}
 		file.uses = new(atomic.Int32)
 		file.uses.Store(int32(len(groups) + 1))
 		defer file.release()
@@ -26,7 +32,7 @@ func (p *Pruner) AppendFile(children []Item, file *File, outer prune.Zone, at Pl
 	for _, g := range groups {
 		at[2] = int32(g.index)
 		item := Item{Rank: g.Rank, Place: at, Node: groupNode{p.plan, g}}
-		if file.Storage.Remote() && file.whole == nil {
+		if file.Storage.Remote() && file.first == nil {
 			item.bytes = g.storedBytes()
 		}
 		children = append(children, item)
@@ -72,7 +78,7 @@ func ReadAll(ctx context.Context, file *File, fields []*parquet.Field, consume f
 	plan := NewPlan(request, storage.Caches{})
 	// The file's bytes remain those of the scan that opened it.
 	borrowed := *file
-	borrowed.whole = nil
+	borrowed.first = nil
 	roots := plan.NewPruner().AppendFile(nil, &borrowed, plan.NewZone(), Place{})
 	return plan.NewQueue(ctx, roots, false).Drain(ctx, consume)
 }

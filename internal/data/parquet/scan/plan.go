@@ -139,9 +139,11 @@ type File struct {
 	// Deleted has a bit set for each row that is gone, and may be shorter than the file.
 	Deleted []uint64
 
-	// whole is set if the file was fetched whole. uses counts the row groups that still need it.
-	whole *storage.Fetch
+	// first is set if pages were fetched with the footer. uses counts the row groups that still need them.
+	first *storage.Fetch
 	uses  *atomic.Int32
+	// isUseUnknown says that only the footer tells how much of the file the scan reads.
+	isUseUnknown bool
 }
 
 type inputKind uint8
