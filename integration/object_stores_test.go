@@ -128,7 +128,10 @@ func TestADistantObjectStore(t *testing.T) {
 	}
 	db.exec(t, `CREATE TABLE large WITH (sort_by = 'id') AS
 		SELECT i AS id, md5(i::text) AS note, i % 1000 AS part FROM generate_series(1, 600000) i`)
-	db.exec(t, `CREATE TABLE medium AS SELECT i AS id, md5(i::text) || md5((-i)::text) AS note, i % 1000 AS part FROM generate_series(1, 100000) i`)
+	db.exec(
+		t,
+		`CREATE TABLE medium AS SELECT i AS id, md5(i::text) || md5((-i)::text) AS note, i % 1000 AS part FROM generate_series(1, 100000) i`,
+	)
 	for _, name := range []string{"a", "b", "c", "d"} {
 		db.exec(t, fmt.Sprintf("CREATE TABLE %s AS SELECT i AS id, i %% 7 AS %s FROM generate_series(1, 1000) i", name, name))
 	}

@@ -36,14 +36,14 @@ func signRequest(t *testing.T, s3 testenv.S3, w http.ResponseWriter, r *http.Req
 
 func exerciseRemoteSigning(t *testing.T, s3 testenv.S3) {
 	t.Setenv("AWS_SECRET_ACCESS_KEY", "wrong")
-	storage := map[string]string{"s3.endpoint": s3.Endpoint, "s3.remote-signing-enabled": "true"}
+	storage := map[string]string{"s3.endpoint": s3.Endpoint, "s3.remote-signing-enabled": "true", "token": "for-the-table"}
 	server := &restcatalog.Server{Warehouse: "s3://lake/signed", Storage: storage, Secret: "hush", TokenLife: time.Hour}
 	var refuses atomic.Bool
 	listener := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case !strings.HasSuffix(r.URL.Path, "/sign"):
 			server.ServeHTTP(w, r)
-		case refuses.Load() || r.Header.Get("Authorization") == "" || !strings.Contains(r.URL.Path, "/tables/"):
+		case refuses.Load() || r.Header.Get("Authorization") != "Bearer for-the-table" || !strings.Contains(r.URL.Path, "/tables/"):
 			w.WriteHeader(http.StatusForbidden)
 		default:
 			signRequest(t, s3, w, r)
@@ -56,7 +56,7 @@ func exerciseRemoteSigning(t *testing.T, s3 testenv.S3) {
 		SELECT repeat(md5(i::text), 30) AS a FROM generate_series(1, 20000) i`)
 	b.expect(t, "SELECT sum(length(a)) FROM large", "19200000")
 	refuses.Store(true)
-	if r := a.run("INSERT INTO large VALUES ('')"); r.err == nil || !strings.Contains(r.err.Message, "did not sign") {
+	if r := a.run("INSERT INTO large VALUES ('')"); r.err == nil || r.err.Code != "42501" || !strings.Contains(r.err.Message, "did not sign") {
 		t.Errorf("a write that the catalog would not sign gave %s", r.outcome())
 	}
 }

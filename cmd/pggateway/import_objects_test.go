@@ -78,7 +78,17 @@ func importObjects(t *testing.T, r objectRig) {
 		t.Errorf("%s rows have their folder's value", got)
 	}
 	succeed(t, "import", "--warehouse", r.warehouse, "--replace", "--table", `"in/daily"`, "s3a://lake/in/daily/day=7")
-	fail(t, `could not read "s3://lake/in/dai"`, "import", "--warehouse", r.warehouse, "--replace", "--table", `"in/daily"`, "s3://lake/in/dai")
+	fail(
+		t,
+		`could not read "s3://lake/in/dai"`,
+		"import",
+		"--warehouse",
+		r.warehouse,
+		"--replace",
+		"--table",
+		`"in/daily"`,
+		"s3://lake/in/dai",
+	)
 	if got := rows(t, r.warehouse, `SELECT n, (SELECT count(*) FROM "in/daily$snapshots") FROM "in/daily"`); got != "7,2" {
 		t.Errorf("after a replacement, the rows and the count of snapshots are %s", got)
 	}

@@ -1,6 +1,7 @@
 package metastore
 
 import (
+	"cmp"
 	"context"
 	"strconv"
 	"strings"
@@ -115,7 +116,8 @@ func (t *tableAccess) settingsFor(ctx context.Context, location string) (*storag
 		if err != nil {
 			return nil, err
 		}
-		settings.signWith(client.Signer(path, settings.properties, t.granted.Signing))
+		token := cmp.Or(credential["token"], t.granted.Config["token"])
+		settings.signWith(client.Signer(path, settings.properties, t.granted.Signing, token))
 	}
 	t.settings[prefix] = settings
 	return settings, nil

@@ -192,6 +192,8 @@ func decodeIfPresent(text json.RawMessage, into any) error {
 }
 
 type request struct {
+	// token, if set, is sent in place of the client's own.
+	token        string
 	method, path string
 	query        url.Values
 	// address, if set, is the whole URL, in place of the path and the query.
@@ -295,6 +297,9 @@ func (c *Client) send(ctx context.Context, r request) ([]byte, error) {
 	}
 	if err := c.credentials.authorize(message, r.body); err != nil {
 		return nil, err
+	}
+	if r.token != "" {
+		message.Header.Set("Authorization", "Bearer "+r.token)
 	}
 	answer, err := c.http.Do(message)
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -25,10 +26,12 @@ type Signer struct {
 	client  *Client
 	address string
 	config  SigningConfig
+	// token is the one that came with the table, if any.
+	token string
 }
 
 // Signer returns the signer of the table at a path. properties are the table's configuration.
-func (c *Client) Signer(tablePath string, properties map[string]string, config SigningConfig) *Signer {
+func (c *Client) Signer(tablePath string, properties map[string]string, config SigningConfig, token string) *Signer {
 	base := cmp.Or(properties["signer.uri"], properties["s3.signer.uri"], strings.TrimSuffix(c.root, "/v1"))
 	endpoint := cmp.Or(properties["signer.endpoint"], properties["s3.signer.endpoint"])
 	switch {
@@ -41,11 +44,13 @@ func (c *Client) Signer(tablePath string, properties map[string]string, config S
 	if !strings.Contains(endpoint, "://") {
 		endpoint = strings.TrimSuffix(base, "/") + "/" + strings.TrimPrefix(endpoint, "/")
 	}
-	return &Signer{client: c, address: endpoint, config: config}
+	return &Signer{client: c, address: endpoint, config: config, token: token}
 }
 
 // String is the same for two signers of a catalog only if they send the same requests.
-func (s *Signer) String() string { return fmt.Sprintf("%q %q", s.address, s.config) }
+func (s *Signer) String() string {
+	return fmt.Sprintf("%q %q %x", s.address, s.config, sha256.Sum256([]byte(s.token)))
+}
 
 // Sign returns a signed copy of a request to S3.
 func (s *Signer) Sign(ctx context.Context, unsigned *http.Request, region string) (*http.Request, error) {
@@ -78,7 +83,7 @@ func (s *Signer) Sign(ctx context.Context, unsigned *http.Request, region string
 		URI     string
 		Headers map[string][]string
 	}
-	ask := request{method: http.MethodPost, address: s.address, headers: s.config.Headers, body: encoded, onlyReads: true}
+	ask := request{method: http.MethodPost, address: s.address, headers: s.config.Headers, token: s.token, body: encoded, onlyReads: true}
 	if err := s.client.do(ctx, ask, &signed); err != nil {
 		return nil, errNotSigned(err)
 	}

@@ -20,8 +20,8 @@ type File struct {
 	// start is added to every offset.
 	start int64
 	// cached, if set, is a remote file's place in the disk cache, and held has the parts of it that are in memory.
-	cached   *cachedObject
-	held []Extent
+	cached *cachedObject
+	held   []Extent
 }
 
 // From returns a handle on the part of a file that begins at an offset.

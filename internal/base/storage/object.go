@@ -12,6 +12,8 @@ import (
 	"github.com/aws/smithy-go"
 	"gocloud.dev/blob"
 	"gocloud.dev/gcerrors"
+
+	"github.com/pggateway/pggateway/internal/base/pgerr"
 )
 
 const (
@@ -181,6 +183,10 @@ func (s Store) removeObject(ctx context.Context, location string) error {
 
 // objectError tells a missing file and a refusal from other failures.
 func objectError(err error) error {
+	// A catalog's refusal to sign says more without the SDK's words around it.
+	if own := (*pgerr.Error)(nil); errors.As(err, &own) {
+		return own
+	}
 	code := gcerrors.Code(err)
 	// For S3, gocloud also reports as not found a missing bucket, an archived object, a wrong region,
 	// and any error that has "301" in its text.

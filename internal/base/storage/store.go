@@ -136,7 +136,7 @@ func describe(err error, verb, location string) error {
 		return pgerr.From(err)
 	case errors.Is(err, fs.ErrNotExist):
 		code = pgerr.UndefinedFile
-	case errors.Is(err, fs.ErrPermission):
+	case errors.Is(err, fs.ErrPermission), pgerr.Is(err, pgerr.InsufficientPrivilege):
 		code = pgerr.InsufficientPrivilege
 	case errors.Is(err, syscall.ENOSPC):
 		code = pgerr.DiskFull
