@@ -64,9 +64,18 @@ func (q *Queue) shouldOpenAhead(next *Item) bool {
 	if q.plan.TopK == nil {
 		return len(q.opening)+q.openGroups < q.reach
 	}
-	// A row group stays open until its worst page is read or ruled out, so those that are open do not count here.
+	// The morsels that are due before the next zone count as well: once they have been read, the boundary may rule it out.
 	isSure := next.Rank.Compare(q.awaited, q.plan.TopK.Keys) <= 0
-	return len(q.opening) < q.reach || isSure && len(q.opening) < mostAhead
+	return len(q.opening)+q.ready.countBefore(next, 0, q.reach) < q.reach || isSure && len(q.opening) < mostAhead
+}
+
+// countBefore counts the items under a place in the heap that precede another. It stops at most.
+func (h *items) countBefore(other *Item, place, most int) int {
+	if most <= 0 || place >= len(h.list) || !h.plan.precedes(h.list[place], other) {
+		return 0
+	}
+	count := 1 + h.countBefore(other, 2*place+1, most-1)
+	return count + h.countBefore(other, 2*place+2, most-count)
 }
 
 func (q *Queue) openAhead() {
