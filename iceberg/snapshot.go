@@ -29,6 +29,8 @@ type snapshotWriter struct {
 	name string
 	// written are the new snapshot's manifests.
 	written []iceberg.ManifestFile
+	// encoded counts those that are not carried over. Readers guess that the first has the number 0.
+	encoded int
 	// gone is the files that were found and removed.
 	gone []*manifest.File
 }
@@ -176,7 +178,8 @@ func (w *snapshotWriter) writeManifests(changes []manifest.Change) error {
 		}
 		spec := w.manifests.Specs[first.SpecID]
 		for chunk := range slices.Chunk(changes[:n], w.filesPerManifest(first.File)) {
-			name := fmt.Sprintf("%s-m%d.avro", w.name, len(w.written))
+			name := fmt.Sprintf("%s-m%d.avro", w.name, w.encoded)
+			w.encoded++
 			data, m, err := manifest.Encode(manifest.Target{Version: w.Table.Version(), SnapshotID: w.id, Schema: w.schemaFor(spec).Source,
 				Spec: spec, Location: w.metadataLocation(name)}, chunk)
 			if err != nil {

@@ -154,7 +154,7 @@ func exerciseRoundTrips(t *testing.T, s *distantStore) {
 		t.Errorf("two narrow columns took %d bytes", seen.rangeBytes())
 	}
 	// The manifest says where a file of one row group has each column.
-	if seen := first("SELECT sum(part) FROM medium WHERE id % 2 = 0", "24950000"); seen.depth > 4 || seen.rangeBytes() > 1<<20 {
+	if seen := first("SELECT sum(part) FROM medium WHERE id % 2 = 0", "24950000"); seen.depth > 3 || seen.rangeBytes() > 1<<20 {
 		t.Error("want only the needed columns, together with the footer")
 	}
 	// One after another, these tables would take 20 round trips.

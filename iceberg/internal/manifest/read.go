@@ -115,7 +115,9 @@ func (s *Source) List(ctx context.Context, snapshot *table.Snapshot) (*List, err
 	location := s.Store.Resolve(snapshot.ManifestList)
 	key := Stamp(location, snapshot.SnapshotID, snapshot.TimestampMs)
 	return storage.Get(ctx, s.Cache, storage.Key{File: key, Kind: "manifest list"}, func() (*List, int64, error) {
-		data, err := s.Store.ReadFixed(ctx, snapshot.ManifestList, key)
+		guessing, guess := s.guessNewest(ctx, snapshot)
+		defer guess.cancel()
+		data, err := s.Store.ReadFixed(guessing, snapshot.ManifestList, key)
 		if err != nil {
 			return nil, 0, err
 		}
@@ -130,11 +132,12 @@ func (s *Source) List(ctx context.Context, snapshot *table.Snapshot) (*List, err
 		}
 		manifests := make([]*Manifest, len(stored))
 		for i, m := range stored {
-			manifests[i] = (&Manifest{ManifestFile: m})
+			manifests[i] = &Manifest{ManifestFile: m}
 			if s.Specs[int(m.PartitionSpecID())] == nil {
 				return nil, 0, corrupt("manifest list", location, fmt.Errorf("the table has no partition spec %d", m.PartitionSpecID()))
 			}
 		}
+		s.keepNewest(ctx, guess, manifests)
 		return NewList(key, manifests), int64(512 * len(stored)), nil
 	})
 }
@@ -170,9 +173,14 @@ func (s *Source) Read(ctx context.Context, m *Manifest) (*Entries, error) {
 	if entries := m.inMemory(); entries != nil {
 		return entries, nil
 	}
+	return s.readWith(ctx, m, func() ([]byte, error) { return s.Store.ReadFixed(ctx, m.FilePath(), s.key(m).File) })
+}
+
+// readWith is Read with the way to get the manifest's bytes.
+func (s *Source) readWith(ctx context.Context, m *Manifest, fetch func() ([]byte, error)) (*Entries, error) {
 	key := s.key(m)
 	return storage.Get(ctx, s.Cache, key, func() (*Entries, int64, error) {
-		data, err := s.Store.ReadFixed(ctx, m.FilePath(), key.File)
+		data, err := fetch()
 		if err != nil {
 			return nil, 0, err
 		}

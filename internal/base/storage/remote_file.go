@@ -59,6 +59,13 @@ func (s Store) ReadFixed(ctx context.Context, location, stamp string) ([]byte, e
 	return data, err
 }
 
+// KeepFixed caches the contents of a file, as ReadFixed would have.
+func (s Store) KeepFixed(ctx context.Context, location, stamp string, data []byte) {
+	if cached := s.cachedObject(ctx, s.Resolve(location), 0, stamp); cached != nil {
+		cached.writeWhole(data)
+	}
+}
+
 // Uncached returns a handle that neither reads nor fills the disk cache.
 func (f File) Uncached() File {
 	f.cached = nil
