@@ -113,8 +113,8 @@ func TestAReflectionThatCannotServeSaysWhyWhenItIsMade(t *testing.T) {
 		"SELECT id FROM notes WHERE random() < 2":             "random()",
 		"SELECT id::oid::regclass::text FROM notes":           "regclass",
 		"SELECT id FROM notes LIMIT 1":                        "LIMIT",
-		"SELECT id FROM notes UNION ALL SELECT id FROM notes": "UNION",
-		"SELECT id, count(*) FROM notes GROUP BY ROLLUP (id)": "grouping sets",
+		"SELECT id FROM notes UNION ALL SELECT id FROM notes": "",
+		"SELECT id, count(*) FROM notes GROUP BY ROLLUP (id)": "",
 		"SELECT unnest(string_to_array(day, '-')) FROM notes": "set-returning",
 		"SELECT 1 AS one":                                     "no table",
 	} {

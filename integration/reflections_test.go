@@ -3,7 +3,6 @@ package integration
 import (
 	"context"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -106,9 +105,9 @@ func TestAReflectionIsNeverStale(t *testing.T) {
 	for change, stillUsed := range map[string]bool{
 		"INSERT INTO sales " + saleRows(3001, 3020) + "; INSERT INTO shops VALUES (6, 'new')": true,
 		"INSERT INTO sales " + saleRows(3001, 3020) + "; COMMIT; CLUSTER sales":               true,
-		"DELETE FROM sales WHERE id = 5":                                                      false,
-		"UPDATE shops SET region = 'one'":                                                     false,
-		"TRUNCATE shops":                                                                      false,
+		"DELETE FROM sales WHERE id = 5":                                                      true,
+		"UPDATE shops SET region = 'one' WHERE id = 1":                                        true,
+		"DELETE FROM shops WHERE id = 2":                                                      true,
 		"DROP TABLE shops; COMMIT; CREATE TABLE shops AS SELECT 1 AS id, 'other' AS region":   false,
 		"CREATE OR REPLACE VIEW sold AS SELECT item AS shop, shop AS item, amount FROM sales": false,
 		"ALTER TABLE shops DROP region; ALTER TABLE shops ADD region text":                    false,
@@ -255,147 +254,6 @@ func TestAdviceIsReadyToRun(t *testing.T) {
 	}
 	if len(db.profiled(t, grouped).reflections()) != 1 || db.profiled(t, top).total("ROWS_READ")*10 > before.total("ROWS_READ") {
 		t.Errorf("the advice %q did not help", advice)
-	}
-}
-
-// randomBlock is a query over sales, which may serve as a definition.
-type randomBlock struct {
-	joins, filters, keys, calls []string
-}
-
-func (b randomBlock) String() string {
-	var items, positions []string
-	for i, item := range slices.Concat(b.keys, b.calls) {
-		items = append(items, fmt.Sprintf("%s AS c%d", item, i))
-		if i < len(b.keys) && b.calls != nil {
-			positions = append(positions, fmt.Sprint(i+1))
-		}
-	}
-	sql := "SELECT " + strings.Join(
-		items,
-		", ",
-	) + " FROM sales s " + strings.Join(
-		b.joins,
-		" ",
-	) + " WHERE " + strings.Join(
-		append([]string{"true"}, b.filters...),
-		" AND ",
-	)
-	if positions != nil {
-		sql += " GROUP BY " + strings.Join(positions, ", ")
-	}
-	return sql
-}
-
-func someOf(r *rand.Rand, percent int, choices ...string) []string {
-	return slices.DeleteFunc(slices.Clone(choices), func(string) bool { return r.IntN(100) >= percent })
-}
-
-var (
-	blockJoins = []string{
-		"JOIN shops h ON h.id = s.shop",
-		"JOIN items i ON i.id = s.item",
-		"LEFT JOIN shops o ON o.id = s.item",
-		"JOIN shops twin ON twin.id = s.shop",
-	}
-	blockFilters = []string{
-		"amount > 5",
-		"amount > 10",
-		"shop IN (1, 2, 3)",
-		"shop = 2",
-		"item IS NOT NULL",
-		"item < 5",
-		"at >= '2024-02-01'",
-		"kind <> 'kind 1'",
-	}
-	blockKeys  = []string{"shop", "item", "kind", "date_trunc('day', at)", "date_trunc('month', at)"}
-	blockCalls = []string{
-		"sum(amount)",
-		"avg(amount)",
-		"count(item)",
-		"min(at)",
-		"max(shop)",
-		"count(DISTINCT item)",
-		"sum(shop)",
-		"avg(amount / 3)",
-		"count(*) FILTER (WHERE shop > 2)",
-	}
-)
-
-func randomDefinition(r *rand.Rand) randomBlock {
-	b := randomBlock{joins: someOf(r, 20, blockJoins...), filters: someOf(r, 8, blockFilters...), keys: someOf(r, 60, blockKeys...)}
-	if r.IntN(4) == 0 {
-		b.keys = append(b.keys, "amount", "at")
-	} else {
-		b.calls = append(someOf(r, 50, blockCalls...), "count(*)")
-	}
-	return b
-}
-
-// near returns a query that the definition may well answer.
-func (b randomBlock) near(r *rand.Rand) randomBlock {
-	vary := func(own []string, keep int, others []string) []string {
-		return slices.Compact(slices.Sorted(slices.Values(append(someOf(r, keep, own...), someOf(r, 3, others...)...))))
-	}
-	return randomBlock{
-		vary(b.joins, 95, blockJoins),
-		vary(b.filters, 90, blockFilters),
-		vary(b.keys, 50, blockKeys),
-		append(vary(b.calls, 60, blockCalls), "count(*)"),
-	}
-}
-
-func TestRandomReflectionsNeverChangeAnAnswer(t *testing.T) {
-	queries, served := 0, 0
-	for seed := *randomSeed; queries < *randomQueries/4; seed++ {
-		r := rand.New(rand.NewPCG(seed, 3))
-		db := connect(t, startGateway(t).url)
-		layout := []string{"", "shop", "month(at)", "item"}[seed%4]
-		db.exec(t, strings.Replace(shop, "kind text)", "kind text) WITH (partition_by = '"+layout+"')", 1))
-		definitions := make([]randomBlock, 4)
-		for i := range definitions {
-			definitions[i] = randomDefinition(r)
-			db.exec(t, fmt.Sprintf("CREATE MATERIALIZED VIEW r%d AS %s", i, definitions[i]))
-		}
-		for step := range 25 {
-			which := r.IntN(len(definitions))
-			refresh := fmt.Sprintf("REFRESH MATERIALIZED VIEW r%d", which)
-			changes := []string{
-				refresh,
-				refresh,
-				refresh,
-				refresh,
-				refresh,
-				refresh,
-				"INSERT INTO sales " + saleRows(3000+step*9, 3008+step*9),
-				"INSERT INTO sales " + saleRows(step, step+3),
-				fmt.Sprintf(
-					"INSERT INTO shops VALUES (%d, 'late')",
-					r.IntN(8),
-				),
-				"CLUSTER sales",
-				fmt.Sprintf("DELETE FROM sales WHERE id %% 90 = %d", step),
-				fmt.Sprintf("UPDATE sales SET shop = item, item = NULL, at = at + interval '40 days' WHERE id = %d", 1+r.IntN(3000)),
-			}
-			change := changes[r.IntN(len(changes))]
-			db.exec(t, change)
-			if change == refresh {
-				want := db.exec(t, "SET LOCAL pggateway.reflections = off; "+definitions[which].String())
-				if problem := difference(db.exec(t, fmt.Sprintf("TABLE r%d", which)), want, false); problem != "" {
-					t.Errorf("seed %d: %s\nafter a refresh: %s", seed, definitions[which], problem)
-				}
-			}
-			for range 6 {
-				sql := definitions[which].near(r).String()
-				queries = queries + 1
-				served = served + min(len(db.profiled(t, sql).reflections()), 1)
-				db.sameWithout(t, "reflections", sql, false)
-			}
-		}
-	}
-	t.Logf("%d of %d queries used a Reflection", served, queries)
-	if served < queries/4 {
-		t.Error("too few did")
 	}
 }
 

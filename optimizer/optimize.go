@@ -65,11 +65,17 @@ func Optimize(ctx context.Context, query Query) (*plan.Plan, error) {
 
 // Define prepares the bound query of a materialized view, by the same rules as the queries that it will be matched with.
 func Define(ctx context.Context, query Query) (*matview.Definition, error) {
+	return DefineWithLayout(ctx, query, matview.LatestLayout)
+}
+
+// DefineWithLayout is Define for a view that may have been stored by an earlier release.
+func DefineWithLayout(ctx context.Context, query Query, layout matview.Layout) (*matview.Definition, error) {
 	o := newOptimizer(ctx, query)
 	normalized := o.normalize(query.Plan.Root, expr.SetOf(query.Plan.OutputColumns()))
-	pushDown := func(root plan.Node) plan.Node { return o.pushDown(root, nil, nil) }
-	return matview.Define(ctx, o.Rewriter, query.Plan, normalized, pushDown)
+	return matview.Define(ctx, o.Rewriter, query.Plan, normalized, o.pushDownAll, layout)
 }
+
+func (o *optimizer) pushDownAll(root plan.Node) plan.Node { return o.pushDown(root, nil, nil) }
 
 func newOptimizer(ctx context.Context, query Query) *optimizer {
 	rewriter := &rewrite.Rewriter{IDs: query.Plan.IDs, Env: query.Env}
@@ -83,6 +89,7 @@ func (o *optimizer) chooseReflections(root plan.Node, outputs expr.ColumnSet) (p
 		Rewriter:  o.Rewriter,
 		Estimator: o.estimator,
 		Normalize: func(n plan.Node) plan.Node { return o.pruneColumns(o.pushDown(n, nil, nil), outputs) },
+		PushDown:  o.pushDownAll,
 		Finish:    func(n plan.Node) plan.Node { return o.finish(n, outputs) },
 	}
 	return chooser.Choose(o.ctx, o.query.Reflections, root, outputs)

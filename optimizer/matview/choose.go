@@ -23,12 +23,17 @@ type Reflection struct {
 // tolerance lets a Reflection win at a slightly higher cost, since the user made it in order that it be used.
 const tolerance = 1.05
 
+// partialHandicap weighs against one that lacks some of the rows, which must save something to be worth using.
+const partialHandicap = 1.15
+
 // contender is a Reflection in one query.
 type contender struct {
 	Reflection
 	plan.Candidate
 	stored *Stored
 	opened bool
+	// isOut says that it can serve no part of the query.
+	isOut bool
 }
 
 // alternative is the whole query with some Reflections in it.
@@ -45,6 +50,8 @@ type Chooser struct {
 	Normalize func(plan.Node) plan.Node
 	// Finish turns a normalized tree into one that can run.
 	Finish func(plan.Node) plan.Node
+	// PushDown moves the conditions of any tree to its scans.
+	PushDown func(plan.Node) plan.Node
 }
 
 // Choose returns the finished plan with the cheapest substitutions, and says of each Reflection why it was or
@@ -52,10 +59,14 @@ type Chooser struct {
 func (chooser Chooser) Choose(
 	ctx context.Context, reflections []Reflection, root plan.Node, outputs expr.ColumnSet,
 ) (plan.Node, []plan.Candidate) {
-	p := &planner{Rewriter: chooser.Rewriter, ctx: ctx}
+	p := &planner{Rewriter: chooser.Rewriter, ctx: ctx, pushDown: chooser.PushDown}
 	contenders := make([]*contender, len(reflections))
 	for i, r := range reflections {
 		contenders[i] = &contender{Reflection: r, Candidate: plan.Candidate{Name: r.Name, Reason: r.Definition.NeverServes()}}
+		if contenders[i].Reason == "" {
+			contenders[i].Definition, contenders[i].Reason = r.Definition.under(p.Env)
+		}
+		contenders[i].isOut = contenders[i].Reason != ""
 	}
 	current := alternative{normal: root, finished: chooser.Finish(root)}
 	for {
@@ -66,10 +77,13 @@ func (chooser Chooser) Choose(
 		sites := p.sitesIn(current.normal, outputs)
 		for _, c := range contenders {
 			for _, replaced := range p.substitutions(c, current.normal, sites) {
-				a := alternative{normal: chooser.Normalize(replaced)}
+				a := alternative{normal: chooser.Normalize(replaced.root)}
 				a.finished = chooser.Finish(a.normal)
 				a.cost = chooser.Estimator.Estimate(a.finished).Cost
 				c.recordCost(chooser.Estimator, a)
+				if replaced.isPartial {
+					a.cost *= partialHandicap
+				}
 				if winner == nil || a.cost < best.cost {
 					best, winner = a, c
 				}
@@ -81,7 +95,9 @@ func (chooser Chooser) Choose(
 		current = best
 		winner.Chosen = true
 		winner.Reason = "chosen"
-		if winner.stored.Behind() {
+		if !winner.stored.OnlyAppended() {
+			winner.Reason = "chosen, with the changes since its refresh"
+		} else if winner.stored.Behind() {
 			winner.Reason = "chosen, with the rows appended since its refresh"
 		}
 	}
@@ -137,9 +153,15 @@ func neededBy(n, input plan.Node, above expr.ColumnSet) expr.ColumnSet {
 	return above.Union(rewrite.ColumnSet(input))
 }
 
+// substituted is the whole query with one more Reflection in it.
+type substituted struct {
+	root      plan.Node
+	isPartial bool
+}
+
 // substitutions returns the query once for each site at which the contender can stand in.
-func (p *planner) substitutions(c *contender, root plan.Node, sites []*site) (roots []plan.Node) {
-	if c.Definition.NeverServes() != "" || c.opened && c.stored == nil {
+func (p *planner) substitutions(c *contender, root plan.Node, sites []*site) (roots []substituted) {
+	if c.isOut {
 		return nil
 	}
 	m := matching{planner: p, definition: c.Definition, translation: map[expr.ColumnID]expr.Expr{}}
@@ -148,6 +170,7 @@ func (p *planner) substitutions(c *contender, root plan.Node, sites []*site) (ro
 		m.site = s
 		m.chosen = nil
 		m.tries = 0
+		m.isPartial = false
 		if c.Definition.block == nil {
 			replace = m.matchExactly()
 		} else if s.block != nil {
@@ -156,19 +179,14 @@ func (p *planner) substitutions(c *contender, root plan.Node, sites []*site) (ro
 		if replace == nil || !c.canAnswer(s.node) {
 			continue
 		}
-		if replacement := replace(p.currentRows(c.Definition, c.stored), c.stored.Behind()); replacement != nil {
-			roots = append(roots, plan.Transform(root, func(n plan.Node) plan.Node {
-				if n == s.node {
-					return replacement
-				}
-				return n
-			}))
+		if replacement := replace(c.stored); replacement != nil {
+			roots = append(roots, substituted{replaceNode(root, s.node, replacement), m.isPartial})
 		} else if c.Reason == "" {
-			c.Reason = "rows have been appended since its refresh, and this query cannot merge them with its own"
+			c.Reason = "a source has changed since its refresh, and this query cannot merge the changes with its rows"
 		}
 	}
 	if c.Reason == "" {
-		c.Reason = m.mismatch
+		c.Reason = m.mismatch.String()
 	}
 	return roots
 }
@@ -185,6 +203,7 @@ func (c *contender) canAnswer(part plan.Node) bool {
 		}
 		if stale != "" {
 			c.stored = nil
+			c.isOut = true
 			c.Reason = stale
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/planning/plan"
 	"github.com/pggateway/pggateway/optimizer/internal/rewrite"
+	"github.com/pggateway/pggateway/optimizer/internal/timegrain"
 )
 
 // Definition is a materialized view's query, prepared for storing and for matching. It is immutable.
@@ -25,10 +26,6 @@ type Definition struct {
 	Unusable string
 	// Unmatchable, if not empty, says why no query's plan can be found to equal it, however fresh it is.
 	Unmatchable string
-	// Zoned says that its rows depend on the time zone or the date style.
-	Zoned bool
-	// Incremental says that rows appended to its sources can be merged into it.
-	Incremental bool
 
 	// values computes each column from core.
 	core   plan.Node
@@ -36,7 +33,37 @@ type Definition struct {
 	// block is core taken apart, or nil if only an identical query matches. levels splits its calls.
 	block  *block
 	levels *rewrite.TwoLevels
+	// holds says what each column of a block holds. rollsUp says that each of its calls has parts.
+	holds   []holding
+	rollsUp bool
+	// style is that under which its rows are computed.
+	style  types.Style
+	layout Layout
 	ids    plan.IDs
+}
+
+// Layout says which hidden columns a definition has. A Reflection keeps the one that it was made with.
+type Layout int
+
+// The layouts. Each has all that the earlier ones have.
+const (
+	// FirstLayout has the keys, count(*), and the sums and counts behind averages.
+	FirstLayout Layout = iota
+	// CountedLayout has count(x) beside each exact sum(x), so that deleted rows can be taken out of it.
+	CountedLayout
+	LatestLayout = CountedLayout
+)
+
+// holding is what one stored column holds, over the columns of the block's relations.
+type holding struct {
+	// value is the same for all the source rows behind a stored row. It is nil for anything computed from aggregates.
+	value expr.Expr
+	// call is set for an aggregate.
+	call *plan.AggregateCall
+	// isRepresentative marks a key whose equal values may differ. See representatives.go.
+	isRepresentative bool
+	// buckets are the ways in which value cuts a time.
+	buckets []timegrain.Bucket
 }
 
 // planner builds the trees that compute a Reflection or read it.
@@ -44,16 +71,21 @@ type planner struct {
 	*rewrite.Rewriter
 	// ctx is for reading the sources' metadata.
 	ctx context.Context
+	// pushDown is the rule that moves conditions to the scans.
+	pushDown func(plan.Node) plan.Node
+	// supplements are the columns of the scans that supply what a chosen Reflection lacks. No other replaces those.
+	supplements expr.ColumnSet
 }
 
 // Define prepares a materialized view's query. normalized is the bound plan's tree after the rules that
 // every query goes through before it is matched, and pushDown is the rule that moves conditions to the scans.
 func Define(
 	ctx context.Context, rewriter *rewrite.Rewriter, bound *plan.Plan, normalized plan.Node, pushDown func(plan.Node) plan.Node,
+	layout Layout,
 ) (*Definition, error) {
 	p := &planner{Rewriter: rewriter, ctx: ctx}
 	outputs := bound.OutputColumns()
-	d := &Definition{core: normalized, values: plan.Exprs(outputs)}
+	d := &Definition{core: normalized, values: plan.Exprs(outputs), layout: layout, style: *styleOf(rewriter.Env)}
 	d.inspect(bound.Root)
 	for peeled := true; peeled; {
 		switch n := d.core.(type) {
@@ -72,10 +104,13 @@ func Define(
 		_, isScan := r.node.(*plan.Scan)
 		return isScan
 	}) {
-		d.block, d.Incremental = b, d.Unusable == "" && rewrite.All(b.relations, func(r relation) bool { return r.attach == nil })
+		d.block, d.rollsUp = b, true
 		if b.grouping != nil {
 			p.addParts(d)
 			d.core = pushDown(d.core)
+		}
+		for _, value := range d.values {
+			d.holds = append(d.holds, d.holdingOf(value))
 		}
 	}
 	d.Unmatchable = unmatchable(d.core)
@@ -109,10 +144,16 @@ func (p *planner) addParts(d *Definition) {
 		store(key.Column)
 	}
 	d.levels = &rewrite.TwoLevels{}
-	for _, call := range append(slices.Clip(grouping.Calls), p.NewCall("count")) {
+	calls := append(slices.Clip(grouping.Calls), p.NewCall("count"))
+	for _, call := range grouping.Calls {
+		if d.layout >= CountedLayout && isExactSum(d.core, call) {
+			calls = append(calls, p.countOfValues(call))
+		}
+	}
+	for _, call := range calls {
 		parts := p.storedParts(call)
 		if parts == nil {
-			d.Incremental = false
+			d.rollsUp = false
 			store(call.Column)
 			continue
 		}
@@ -126,6 +167,23 @@ func (p *planner) addParts(d *Definition) {
 	grouping.Input = plan.Where(joinedTo(plan.OneRow(), d.block.relations), d.block.Conditions...)
 	d.block.grouping = &grouping
 	d.core = withoutOneRow(&grouping)
+}
+
+func (d *Definition) holdingOf(value expr.Expr) (h holding) {
+	switch grouping := d.block.grouping; {
+	case grouping == nil:
+		h.value = d.block.Value(value)
+	case d.isRepresentative(value):
+		h.value, h.isRepresentative = expr.Substitute(value, grouping.Keys.Definitions()), true
+	case expr.Columns(value).SubsetOf(expr.SetOf(grouping.Keys.Columns())) && !expr.Contains(value, d.isRepresentative):
+		h.value = expr.Substitute(value, grouping.Keys.Definitions())
+	default:
+		if i := slices.IndexFunc(grouping.Calls, func(call plan.AggregateCall) bool { return expr.Equal(call.Column, value) }); i >= 0 {
+			h.call = &grouping.Calls[i]
+		}
+	}
+	h.buckets = timegrain.BucketsOf(h.value, d.style.Location())
+	return h
 }
 
 // storedParts is Rewriter.Parts for a Reflection. A sum of reals has none: it keeps so few digits that adding it up in

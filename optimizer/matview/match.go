@@ -6,6 +6,7 @@ import (
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/compute/expr"
 	"github.com/pggateway/pggateway/internal/data/catalog"
+	"github.com/pggateway/pggateway/internal/planning/explain"
 	"github.com/pggateway/pggateway/internal/planning/plan"
 	"github.com/pggateway/pggateway/optimizer/internal/rewrite"
 )
@@ -23,9 +24,21 @@ const (
 
 var mismatches = []string{otherTables, otherShape, isGrouped, lacksRows, lacksColumns, lacksCalls}
 
-// replacer builds what replaces a part of the query. rows has a column for each of the definition's. unmerged says
-// that rows were appended since the refresh, so that one group may have several rows. It returns nil if it cannot.
-type replacer func(rows plan.Node, unmerged bool) plan.Node
+// mismatch is one of those reasons, and perhaps the condition, column or aggregate at fault.
+type mismatch struct {
+	reason  string
+	culprit func() string
+}
+
+func (m mismatch) String() string {
+	if m.culprit == nil {
+		return m.reason
+	}
+	return m.reason + ": " + m.culprit()
+}
+
+// replacer builds what replaces a part of the query. It returns nil if the sources have changed in a way that it cannot make up for.
+type replacer func(stored *Stored) plan.Node
 
 // site is a part of the query that a Reflection could replace.
 type site struct {
@@ -46,7 +59,9 @@ type matching struct {
 	// translation gives the query's column for each of the definition's relations' columns.
 	translation map[expr.ColumnID]expr.Expr
 	tries       int
-	mismatch    string
+	mismatch    mismatch
+	// isPartial says that the last match needs the sources for rows that the definition's conditions leave out.
+	isPartial bool
 }
 
 // maxTries bounds the ways of pairing the relations of self-joins.
@@ -55,9 +70,9 @@ const maxTries = 24
 // unread stands for a definition's column that the query does not read. It equals none of the query's.
 var unread = &expr.Column{T: types.Unknown}
 
-func (m *matching) reject(reason string) replacer {
-	if slices.Index(mismatches, reason) > slices.Index(mismatches, m.mismatch) {
-		m.mismatch = reason
+func (m *matching) reject(reason string, culprit func() string) replacer {
+	if slices.Index(mismatches, reason) > slices.Index(mismatches, m.mismatch.reason) {
+		m.mismatch = mismatch{reason, culprit}
 	}
 	return nil
 }
@@ -75,24 +90,24 @@ func (m *matching) pairRelations() replacer {
 	for i, r := range m.block.relations {
 		scan, ok := r.node.(*plan.Scan)
 		if !ok || m.tries >= maxTries || slices.Contains(m.chosen, i) || !sameTable(wanted.node.(*plan.Scan), scan) ||
-			(r.attach == nil) != (wanted.attach == nil) {
+			expr.SetOf(scan.ReadColumns()).Intersects(m.supplements) {
 			continue
 		}
 		m.chosen = append(m.chosen, i)
 		translateScan(m.translation, wanted.node.(*plan.Scan), scan)
-		if r.attach == nil || m.sameAttachment(wanted.attach, r.attach) {
+		if m.joinedAlike(wanted, r) {
 			if found := m.pairRelations(); found != nil {
 				return found
 			}
 		}
 		m.chosen = m.chosen[:len(m.chosen)-1]
 	}
-	return m.reject(otherTables)
+	return m.reject(otherTables, nil)
 }
 
 // sameTable goes by name. That the table is still the one that was read is checked before use.
 func sameTable(definition, query *plan.Scan) bool {
-	return query.Reflection == "" && definition.Table.Name() == query.Table.Name()
+	return definition.Table.Name() == query.Table.Name()
 }
 
 func translateScan(translation map[expr.ColumnID]expr.Expr, definition, query *plan.Scan) {
@@ -110,51 +125,35 @@ func sameConditions(a, b []expr.Expr) bool {
 	return follows(a, &expr.And{Args: b}) && follows(b, &expr.And{Args: a})
 }
 
-func (m *matching) sameAttachment(definition, query *plan.Join) bool {
-	return definition.Kind == query.Kind && query.Kind != plan.Mark &&
-		sameConditions(expr.Map(definition.Conditions, m.translate), query.Conditions)
+// joinedAlike reports whether the definition joins a relation as the query does. Its left join also serves an inner
+// one, once the padded rows are dropped.
+func (m *matching) joinedAlike(definition, query relation) bool {
+	if definition.attach == nil {
+		return query.attach == nil
+	}
+	conditions := expr.Map(definition.attach.Conditions, m.translate)
+	if query.attach == nil {
+		return definition.attach.Kind == plan.Left && rewrite.All(conditions, m.premises.imply)
+	}
+	return definition.attach.Kind == query.attach.Kind && query.attach.Kind != plan.Mark && sameConditions(conditions, query.attach.Conditions)
 }
 
 func (m *matching) matchPaired() replacer {
 	d := m.definition
 	if d.block.grouping != nil && m.block.grouping == nil {
-		return m.reject(isGrouped)
+		return m.reject(isGrouped, nil)
 	}
-	conditions := expr.Map(d.block.Conditions, m.translate)
-	if !rewrite.All(conditions, m.premises.imply) {
-		return m.reject(lacksRows)
+	s := m.newSubstitution()
+	m.isPartial = s.unmet != nil
+	if !s.dropsPadding() {
+		return m.reject(otherTables, nil)
 	}
-	s := m.newSubstitution(newPremises(conditions))
-	if reason := s.check(); reason != "" {
-		return m.reject(reason)
+	if m.isPartial && d.mayFailOrOverflow() || s.answer(&plan.Values{}, m.isPartial) == nil ||
+		s.usesCuts() && s.answer(&plan.Values{}, true) == nil {
+		if m.isPartial {
+			return m.reject(lacksRows, func() string { return "it has only those with " + explain.Expression(d.core, s.unmet[0]) })
+		}
+		return m.reject(s.lacking.reason, s.lacking.culprit)
 	}
 	return s.build
-}
-
-// matchExactly is for a definition that cannot be written as a block. The site must then be the same tree.
-func (m *matching) matchExactly() replacer {
-	d := m.definition
-	values, same := identical(d.core, m.node, m.translation)
-	if !same {
-		return m.reject(otherShape)
-	}
-	content := expr.Map(d.values, m.translate)
-	columns := m.node.Columns()
-	positions := make([]int, len(columns))
-	for i, column := range columns {
-		positions[i] = expr.Index(content, expr.Substitute(column, values))
-		if positions[i] < 0 && m.needed.Has(column.ID) {
-			return m.reject(lacksColumns)
-		}
-	}
-	return func(rows plan.Node, _ bool) plan.Node {
-		stored := make([]expr.Expr, len(columns))
-		for i, position := range positions {
-			stored[i] = expr.Null(columns[i].T) // Nothing reads it, as with the row number behind DISTINCT ON.
-			if position >= 0 {
-				stored[i] = rows.Columns()[position]
-			}
-		}
-		return &plan.Project{Input: rows, Outputs: rewrite.Assign(columns, stored)}
-	}
 }

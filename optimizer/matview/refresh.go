@@ -25,6 +25,8 @@ type Source struct {
 	// Before is the table at the refresh, if it has changed since. Appended is then the new rows, if
 	// nothing but appends has happened.
 	Before, Appended catalog.Table
+	// Difference may be set after any other change. It is a table of changes, as catalog.Versioned describes them.
+	Difference catalog.Table
 }
 
 // Behind reports whether some source has changed since the refresh.
@@ -51,22 +53,7 @@ func (s *Stored) OnlyAppended() bool {
 // stored table, or one that cannot be built on, that is all of them.
 func (d *Definition) Refresh(ctx context.Context, env function.Env, stored *Stored) (rows *plan.Plan, replace bool, err error) {
 	p := &planner{Rewriter: &rewrite.Rewriter{IDs: d.ids, Env: env}, ctx: ctx}
-	node, values := d.core, d.values
-	replace = true
-	switch {
-	case stored == nil:
-	case !d.Incremental || !stored.OnlyAppended():
-		if patched := p.patchedRows(d, stored); patched != nil {
-			node = patched
-			values = plan.Exprs(patched.Columns())
-		}
-	case d.block.grouping == nil:
-		node = p.unionOf(d, p.appendedRows(d, stored))
-		replace = false
-		values = plan.Exprs(node.Columns())
-	default:
-		node, values = p.regrouped(d, p.currentRows(d, stored))
-	}
+	node, values, replace := p.refreshed(d, stored)
 	project := &plan.Project{Input: node}
 	rows = &plan.Plan{}
 	for i, column := range d.Columns {
@@ -88,21 +75,56 @@ func (d *Definition) Refresh(ctx context.Context, env function.Env, stored *Stor
 	return rows, replace, p.Failure
 }
 
+// refreshed returns the rows to write as a tree, with the value of each column.
+func (p *planner) refreshed(d *Definition, stored *Stored) (rows plan.Node, values []expr.Expr, replace bool) {
+	if stored == nil || d.block == nil || d.Unusable != "" {
+		return d.core, d.values, true
+	}
+	s := &supply{planner: p, definition: d, stored: stored, columns: p.newColumns(d)}
+	s.used = expr.SetOf(s.columns)
+	if d.block.grouping == nil && d.takesAppends(stored) {
+		rows = s.union(s.changedRows())
+		return rows, plan.Exprs(rows.Columns()), false
+	}
+	if d.block.grouping != nil && d.rollsUp {
+		merging := *s
+		merging.used = expr.SetOf(rewrite.Pick(s.columns, d.keysAndParts()))
+		if rows = merging.merged(); rows != nil {
+			rows, values = p.regrouped(d, rows)
+			return rows, values, true
+		}
+	}
+	if rows = s.patched(); rows != nil {
+		return rows, plan.Exprs(rows.Columns()), true
+	}
+	return d.core, d.values, true
+}
+
+// keysAndParts returns the positions of the columns from which regrouped computes all the others.
+func (d *Definition) keysAndParts() (positions []int) {
+	for _, key := range d.block.grouping.Keys {
+		positions = append(positions, expr.Index(d.values, key.Column))
+	}
+	for _, part := range slices.Concat(d.levels.PartsOf...) {
+		positions = append(positions, expr.Index(d.values, part.Column))
+	}
+	return positions
+}
+
 // storedText writes a value so that it reads back as itself under any settings, padding included.
 var storedText = &function.Function{Name: "stored_text", Kernel: function.Rowwise(func(call *function.Call, args []any) (any, error) {
 	return string(types.AppendText(nil, call.Args[0], args[0], nil)), nil
 })}
 
-// currentRows returns a tree with a column for each of the definition's. Its rows are the table's
-// and those that follow from what was appended, so one group may have several.
-func (p *planner) currentRows(d *Definition, stored *Stored) plan.Node {
-	scan := &plan.Scan{Table: stored.Table, Output: len(d.Columns), Reflection: stored.Table.Name().Relation}
+// storedRows returns the table's rows, with a column for each of the definition's.
+func (p *planner) storedRows(d *Definition, table catalog.Table) plan.Node {
+	scan := &plan.Scan{Table: table, Output: len(d.Columns), Reflection: table.Name().Relation}
 	var values []expr.Expr
 	for i, column := range d.Columns {
 		read := catalog.ScanColumn{Column: p.IDs.NewColumn(column.Name, column.Type), Index: i}
 		scan.Reads, values = append(scan.Reads, read), append(values, rewrite.CastTo(read.Column, d.Types[i]))
 	}
-	return p.unionOf(d, append([]plan.Branch{p.branchOf(d, scan, values)}, p.appendedRows(d, stored)...))
+	return &plan.Project{Input: scan, Outputs: rewrite.Assign(p.newColumns(d), values)}
 }
 
 func (p *planner) newColumns(d *Definition) (columns []*expr.Column) {
@@ -110,48 +132,6 @@ func (p *planner) newColumns(d *Definition) (columns []*expr.Column) {
 		columns = append(columns, p.IDs.NewColumn(column.Name, d.Types[i]))
 	}
 	return columns
-}
-
-func (p *planner) branchOf(d *Definition, input plan.Node, values []expr.Expr) plan.Branch {
-	project := &plan.Project{Input: input, Outputs: rewrite.Assign(p.newColumns(d), values)}
-	return plan.Branch{Input: project, Outputs: project.Columns()}
-}
-
-func (p *planner) unionOf(d *Definition, branches []plan.Branch) plan.Node {
-	if len(branches) == 1 {
-		return branches[0].Input
-	}
-	return &plan.Union{Outputs: p.newColumns(d), Branches: branches}
-}
-
-// appendedRows computes the definition over what is new. A join's new rows are, for each of its
-// tables, that table's new rows joined with the old rows of those before it and all rows of those after.
-func (p *planner) appendedRows(d *Definition, stored *Stored) (branches []plan.Branch) {
-	for term := 0; stored.Behind() && term < len(d.block.relations); term++ {
-		position, changed := 0, false
-		rows := plan.Transform(d.core, func(n plan.Node) plan.Node {
-			scan, ok := n.(*plan.Scan)
-			if !ok {
-				return n
-			}
-			c := *scan
-			source := stored.Sources[scan.Table.Name()]
-			c.Table = source.Current
-			if source.Appended != nil && position == term {
-				c.Table = source.Appended
-				changed = true
-			} else if source.Appended != nil && position < term {
-				c.Table = source.Before
-			}
-			position++
-			return &c
-		})
-		if changed {
-			rows, renamed := plan.Clone(rows, &p.IDs)
-			branches = append(branches, p.branchOf(d, rows, expr.Map(d.values, rewrite.Substituting(renamed))))
-		}
-	}
-	return branches
 }
 
 // regrouped merges the rows of each group, and returns the definition's values over the result.
@@ -179,13 +159,13 @@ func (p *planner) regrouped(d *Definition, rows plan.Node) (plan.Node, []expr.Ex
 	return grouping, expr.Map(d.values, rewrite.Substituting(merged))
 }
 
-// Stale says why the table, with what was appended to its sources, cannot answer for them, or is empty.
+// Stale says why the table, with the changes to its sources, can answer no query for them, or is empty.
 func (d *Definition) Stale(stored *Stored) string {
 	switch {
-	case !stored.OnlyAppended():
-		return "a source has changed since its refresh, and not only by appends"
-	case stored.Behind() && !d.Incremental:
+	case !stored.Behind() || d.Unusable != "" || d.takesAppends(stored) || d.takesDifferences(stored) || d.patchColumns(stored) != nil:
+		return d.Unusable
+	case stored.OnlyAppended():
 		return "rows have been appended since its refresh, and its query cannot be merged with them"
 	}
-	return d.Unusable
+	return "a source has changed since its refresh, and not only by appends"
 }

@@ -32,7 +32,8 @@ func (s *substitution) readsRepresentative(e expr.Expr) bool {
 	if call, ok := e.(*expr.Call); ok && call.Function.IsCast && call.T.Contains(hasSeveralForms) {
 		return s.readsRepresentative(call.Args[0])
 	}
-	return slices.ContainsFunc(s.representatives, func(i int) bool { return expr.Equal(s.columns[i], e) })
+	i := expr.Index(plan.Exprs(s.columns), e)
+	return i >= 0 && s.definition.holds[i].isRepresentative
 }
 
 // treatsEqualsAlike reports whether the top of an expression gives equal results for equal operands.

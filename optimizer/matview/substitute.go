@@ -3,14 +3,14 @@ package matview
 import (
 	"slices"
 
-	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/compute/expr"
 	"github.com/pggateway/pggateway/internal/compute/function"
+	"github.com/pggateway/pggateway/internal/planning/explain"
 	"github.com/pggateway/pggateway/internal/planning/plan"
 	"github.com/pggateway/pggateway/optimizer/internal/rewrite"
 )
 
-// substitution writes a site over a Reflection that is known to hold all the rows that it needs.
+// substitution writes a site over the rows of a Reflection whose relations it has.
 //
 //	Aggregate (c.region) sum(o.amount)        Aggregate (c.region) sum(r.total)
 //	  o ⋈ c, o.day > 5                  ⇒       r ⋈ c, r.day > 5      where r is o grouped by customer, day
@@ -18,98 +18,157 @@ type substitution struct {
 	*planner
 	*site
 	definition *Definition
-	// given are the definition's conditions.
+	// given are the definition's conditions that the query's imply. unmet are the others, over the definition's columns.
 	given *premises
-	// covered are the query's columns that come from the definition's relations.
-	covered expr.ColumnSet
+	unmet []expr.Expr
+	// met are the same as given, over the definition's columns, and all are the two lists together, over the query's.
+	met []expr.Expr
+	all *premises
+	// residual are the query's conditions that the rows have yet to pass.
+	residual []expr.Expr
+	// padded are the relations that the query joins, and the definition only left joins.
+	padded []relation
+	// covered are the query's columns that come from the definition's relations, and original gives the definition's for each.
+	covered  expr.ColumnSet
+	original map[expr.ColumnID]expr.Expr
 	// others are the site's other relations.
 	others []relation
 	// contents is what each stored column holds, over the query's columns, or unread for an aggregate.
 	contents []expr.Expr
-	// representatives are the positions of the grouping keys whose equal values may differ, as 0 and -0 do. Such
-	// a key holds only one of its group's values.
-	representatives []int
 	// calls are the stored aggregates, and callAt their stored columns.
 	calls  []plan.AggregateCall
 	callAt []int
+	times  []storedTime
 
-	// columns are the stored ones in the tree being built. missing is set when the query needs
-	// a value that they cannot give.
+	// columns are the stored ones in the tree being built, and cuts the conditions that come as further columns.
 	columns []*expr.Column
-	missing bool
+	cuts    []cut
+	// used are those of both that the tree reads. lacking is set when the query needs a value that they cannot give.
+	used    expr.ColumnSet
+	lacking mismatch
+	// stored is nil until the Reflection is opened.
+	stored *Stored
 }
 
-func (m *matching) newSubstitution(given *premises) *substitution {
+func (m *matching) newSubstitution() *substitution {
 	d := m.definition
-	s := &substitution{planner: m.planner, site: m.site, definition: d, given: given}
+	s := &substitution{planner: m.planner, site: m.site, definition: d, original: map[expr.ColumnID]expr.Expr{}, columns: m.newColumns(d)}
+	s.met, s.unmet = rewrite.Split(d.block.Conditions, func(e expr.Expr) bool { return m.premises.imply(m.translate(e)) })
+	s.given = newPremises(expr.Map(s.met, m.translate))
+	s.all = newPremises(expr.Map(d.block.Conditions, m.translate))
+	_, s.residual = rewrite.Split(m.block.Conditions, s.given.imply)
 	for i, r := range m.block.relations {
-		if slices.Contains(m.chosen, i) {
-			s.covered = s.covered.Union(rewrite.ColumnSet(r.node))
-		} else {
+		position := slices.Index(m.chosen, i)
+		if position < 0 {
 			s.others = append(s.others, r)
+			continue
+		}
+		own := d.block.relations[position]
+		s.covered = s.covered.Union(rewrite.ColumnSet(r.node))
+		for _, column := range own.node.Columns() {
+			s.original[m.translate(column).(*expr.Column).ID] = column
+		}
+		if own.attach != nil && r.attach == nil {
+			joined := expr.Map(own.attach.Conditions, m.translate)
+			s.padded = append(s.padded, r)
+			_, s.residual = rewrite.Split(s.residual, func(e expr.Expr) bool { return follows(joined, e) })
 		}
 	}
-	inQuery := func(e expr.Expr) expr.Expr { return given.canonicalize(m.translate(e)) }
-	grouping := d.block.grouping
-	for i, value := range d.values {
-		switch {
-		case grouping == nil:
-			s.contents = append(s.contents, inQuery(d.block.Value(value)))
-		case d.isRepresentative(value):
-			s.representatives = append(s.representatives, i)
-			s.contents = append(s.contents, inQuery(expr.Substitute(value, grouping.Keys.Definitions())))
-		case expr.Columns(value).SubsetOf(expr.SetOf(grouping.Keys.Columns())) && !expr.Contains(value, d.isRepresentative):
-			s.contents = append(s.contents, inQuery(expr.Substitute(value, grouping.Keys.Definitions())))
-		default:
-			s.contents = append(s.contents, unread)
-			c := slices.IndexFunc(grouping.Calls, func(call plan.AggregateCall) bool { return expr.Equal(call.Column, value) })
-			if c >= 0 {
-				s.calls = append(s.calls, grouping.Calls[c].Map(inQuery))
-				s.callAt = append(s.callAt, i)
-			}
+	inQuery := func(e expr.Expr) expr.Expr { return s.given.canonicalize(m.translate(e)) }
+	for i, h := range d.holds {
+		s.contents = append(s.contents, unread)
+		if h.value != nil {
+			s.contents[i] = inQuery(h.value)
+		} else if h.call != nil {
+			s.calls = append(s.calls, h.call.Map(inQuery))
+			s.callAt = append(s.callAt, i)
+		}
+		for _, bucket := range h.buckets {
+			s.times = append(s.times, s.newStoredTime(i, bucket, inQuery(bucket.Time)))
 		}
 	}
 	return s
 }
 
-// check builds the tree over stand-in rows, and returns the reason if that fails.
-func (s *substitution) check() (mismatch string) {
-	switch {
-	case s.build(&plan.Values{Outputs: s.newColumns(s.definition)}, false) != nil:
-		return ""
-	case s.missing:
-		return lacksColumns
-	}
-	return lacksCalls
+// dropsPadding reports whether the residual conditions reject each row that only the definition's left joins keep.
+func (s *substitution) dropsPadding() bool {
+	return rewrite.All(s.padded, func(r relation) bool {
+		return s.RejectsNulls(expr.Map(s.residual, s.given.canonicalize), r.node.Columns())
+	})
 }
 
-func (s *substitution) build(rows plan.Node, unmerged bool) plan.Node {
-	s.columns = rows.Columns()
-	s.missing = false
-	if unmerged && s.others != nil && s.definition.mayFailOrOverflow() {
-		// The appended rows would be computed even where the query's other joins drop them.
+// build returns the site over the stored rows, and over those of the sources that they lack.
+func (s *substitution) build(stored *Stored) plan.Node {
+	s.stored = stored
+	if stored.Behind() && s.others != nil && s.definition.mayFailOrOverflow() {
+		// The new rows would be computed even where the query's other joins drop them.
 		return nil
 	}
-	_, residual := rewrite.Split(s.block.Conditions, s.given.imply)
+	if merged := s.buildOver((*supply).merged, stored.Behind()); merged != nil || !stored.Behind() {
+		return merged
+	}
+	return s.buildOver((*supply).patched, false)
+}
+
+// buildOver is build for one way of bringing the rows up to date. splitsGroups says that it may give a group several rows.
+func (s *substitution) buildOver(upToDate func(*supply) plan.Node, splitsGroups bool) plan.Node {
+	s.cuts = nil
+	standIn := &plan.Values{}
+	splitsGroups = splitsGroups || s.unmet != nil
+	tree := s.answer(standIn, splitsGroups)
+	if tree != nil && !splitsGroups && s.usesCuts() {
+		splitsGroups = true
+		tree = s.answer(standIn, true)
+	}
+	if tree == nil || s.usesCuts() && s.others != nil && s.definition.mayFailOrOverflow() {
+		return nil
+	}
+	rows := upToDate(&supply{
+		planner: s.planner, definition: s.definition, stored: s.stored, columns: s.columns, used: s.used, isRegrouped: splitsGroups,
+		cuts: slices.DeleteFunc(slices.Clone(s.cuts), func(c cut) bool { return !s.used.Has(c.column.ID) }), met: s.met, unmet: s.unmet,
+	})
+	if rows == nil {
+		return nil
+	}
+	return replaceNode(tree, standIn, rows)
+}
+
+func replaceNode(root, old, replacement plan.Node) plan.Node {
+	return plan.Transform(root, func(n plan.Node) plan.Node {
+		if n == old {
+			return replacement
+		}
+		return n
+	})
+}
+
+// answer returns the site over some rows, or nil. unmerged says that one group may have several of them.
+func (s *substitution) answer(rows plan.Node, unmerged bool) (tree plan.Node) {
+	s.lacking = mismatch{}
 	others := slices.Clone(s.others)
 	for i, r := range others {
 		if r.attach != nil {
 			others[i].attach = plan.MapExprs(r.attach, s.value).(*plan.Join)
 		}
 	}
-	input := plan.Where(joinedTo(rows, others), expr.Map(residual, s.value)...)
-	var result plan.Node
-	switch grouping := s.block.grouping; {
-	case s.missing:
-	case grouping == nil:
-		result = &plan.Project{Input: input, Outputs: s.neededOutputs()}
-	default:
-		result = s.grouped(input, unmerged)
+	input := plan.Where(joinedTo(rows, others), expr.Map(s.residual, s.condition)...)
+	if s.block.grouping == nil {
+		tree = &plan.Project{Input: input, Outputs: s.neededOutputs()}
+	} else {
+		tree = s.grouped(input, unmerged)
 	}
-	if s.missing {
+	if s.lacking.reason != "" {
 		return nil
 	}
-	return result
+	s.used = nil
+	plan.Walk(tree, func(n plan.Node) { s.used = s.used.Union(expr.Columns(plan.OwnExprs(n)...)) })
+	return tree
+}
+
+func (s *substitution) lack(reason string, culprit func() string) {
+	if s.lacking.reason == "" {
+		s.lacking = mismatch{reason, culprit}
+	}
 }
 
 // neededOutputs gives the site's columns their values. One that nothing above reads, such as the key of
@@ -128,12 +187,24 @@ func (s *substitution) neededOutputs() plan.Assignments {
 
 // value writes an expression of the query over the stored columns and the other relations.
 func (s *substitution) value(e expr.Expr) expr.Expr {
-	result := s.tryValue(e)
-	if result == nil {
-		s.missing = true
-		return e
+	if result := s.tryValue(e); result != nil {
+		return result
 	}
-	return result
+	s.lack(lacksColumns, func() string { return explain.Expression(s.node, s.missingPart(e)) })
+	return e
+}
+
+// missingPart returns a column that keeps an expression from being written, or the use of a time that is stored too coarsely.
+func (s *substitution) missingPart(e expr.Expr) expr.Expr {
+	for _, child := range expr.Children(e) {
+		if slices.ContainsFunc(s.times, func(t storedTime) bool { return expr.Equal(t.Time, child) }) {
+			return e
+		}
+		if s.tryValue(child) == nil {
+			return s.missingPart(child)
+		}
+	}
+	return e
 }
 
 func (s *substitution) tryValue(e expr.Expr) expr.Expr {
@@ -155,22 +226,17 @@ func (s *substitution) tryValue(e expr.Expr) expr.Expr {
 	if !failed {
 		return result
 	}
-	for i, content := range s.contents {
-		result = s.fromTruncated(canonical, content, s.columns[i])
-		if result != nil {
-			return result
-		}
-	}
-	return nil
+	return s.fromBuckets(canonical)
 }
 
 func (s *substitution) grouped(input plan.Node, unmerged bool) plan.Node {
 	query := s.block.grouping
 	definition := s.definition.block.grouping
 	keys := expr.Map(query.Keys.Exprs(), s.value)
-	if definition != nil && len(definition.Keys) == 0 && len(keys)+len(s.others) > 0 || s.missing {
+	if definition != nil && len(definition.Keys) == 0 && len(keys)+len(s.others) > 0 {
 		// A definition with no GROUP BY stores a row even if its sources have none, so that row cannot be
 		// grouped by other keys or joined.
+		s.lack(lacksCalls, nil)
 		return nil
 	}
 	if definition != nil && !unmerged && s.others == nil && s.keepsEveryKey(keys) {
@@ -187,6 +253,7 @@ func (s *substitution) grouped(input plan.Node, unmerged bool) plan.Node {
 	for _, call := range query.Calls {
 		value := s.rolledUp(call, &grouping.Calls)
 		if value == nil {
+			s.lack(lacksCalls, func() string { return explain.Aggregate(s.node, call) })
 			return nil
 		}
 		values = append(values, value)
@@ -219,75 +286,4 @@ func (s *substitution) storedCalls() []expr.Expr {
 		values = append(values, value)
 	}
 	return values
-}
-
-// tryCall returns the call over stored columns, with a new column, if it reads only what they hold.
-func (s *substitution) tryCall(call plan.AggregateCall) (plan.AggregateCall, bool) {
-	if !rewrite.All(call.Exprs(), func(e expr.Expr) bool { return s.tryValue(e) != nil }) {
-		return call, false
-	}
-	call = call.Map(s.tryValue)
-	call.Column = s.IDs.NewColumn(call.Column.Name, call.Column.T)
-	return call, true
-}
-
-// rolledUp adds to calls what computes a call of the query from the stored rows, and returns its value.
-func (s *substitution) rolledUp(call plan.AggregateCall, calls *[]plan.AggregateCall) expr.Expr {
-	raw := s.definition.block.grouping == nil
-	ignoresRepeats := call.Distinct || call.Function.Merging == function.Idempotent
-	if moved, ok := s.tryCall(call); ok && (raw || ignoresRepeats) {
-		return rewrite.AddCall(calls, moved)
-	}
-	s.missing = s.missing || raw
-	if raw {
-		return nil
-	}
-	parts := s.storedParts(call)
-	values := make([]expr.Expr, len(parts))
-	for i, part := range parts {
-		values[i] = s.mergedPart(part, calls)
-		if values[i] == nil {
-			return nil
-		}
-	}
-	if parts == nil {
-		return nil
-	}
-	return rewrite.Assemble(call, values)
-}
-
-func (s *substitution) mergedPart(part plan.AggregateCall, calls *[]plan.AggregateCall) expr.Expr {
-	if stored := s.storedCall(part); stored != nil {
-		return s.MergePart(part, stored, calls)
-	}
-	onlyWhere := func(condition, value expr.Expr) expr.Expr {
-		if condition == nil {
-			return value
-		}
-		return expr.If(condition, value, expr.Null(value.Type()))
-	}
-	unfiltered := part
-	unfiltered.Filter = nil
-	if stored := s.storedCall(unfiltered); stored != nil && s.tryValue(part.Filter) != nil {
-		return s.MergePart(part, onlyWhere(s.tryValue(part.Filter), stored), calls)
-	}
-	// An argument that reads only keys is the same for all the rows of a group, so the stored count gives
-	// the result: sum(key) is key * count(*).
-	moved, ok := s.tryCall(part)
-	rows := s.storedCall(s.NewCall("count"))
-	switch merging := part.Function.Merging; {
-	case !ok || rows == nil:
-	case merging == function.Counted && len(moved.Args) == 0:
-		return s.MergePart(part, onlyWhere(moved.Filter, rows), calls)
-	case merging == function.Counted:
-		return s.MergePart(part, onlyWhere(moved.Filter, onlyWhere(expr.NotNull(moved.Args[0]), rows)), calls)
-	case s.readsRepresentative(moved.Args[0]):
-	case merging == function.Summed && (moved.Args[0].Type().IsInteger() || moved.Args[0].Type().Kind == types.KindNumeric):
-		return s.MergePart(
-			part,
-			onlyWhere(moved.Filter, rewrite.Operator("*", rewrite.CastTo(moved.Args[0], types.Numeric), rewrite.CastTo(rows, types.Numeric))),
-			calls,
-		)
-	}
-	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/pggateway/pggateway/internal/compute/function"
 	"github.com/pggateway/pggateway/internal/planning/plan"
 	"github.com/pggateway/pggateway/optimizer/internal/rewrite"
+	"github.com/pggateway/pggateway/optimizer/internal/timegrain"
 )
 
 // NeverServes says why no query will ever be answered from the Reflection, or is empty.
@@ -26,17 +27,18 @@ func (d *Definition) inspect(root plan.Node) {
 }
 
 func (d *Definition) inspectCall(call *expr.Call) {
-	involves := func(test func(types.Type) bool) bool {
-		return call.T.Contains(test) || slices.ContainsFunc(call.Args, func(arg expr.Expr) bool { return arg.Type().Contains(test) })
-	}
 	if call.Function.Volatility == function.Immutable {
 		return
 	}
-	d.Zoned = d.Zoned || involves(isTemporal)
-	if call.Function.OnlyStyle && !involves(readsMoreThanSettings) {
+	if call.Function.OnlyStyle && !involves(call, readsMoreThanSettings) {
 		return
 	}
 	d.Unusable = "it " + describeCall(call) + ", whose result can change while its sources do not"
+}
+
+// involves reports whether the type of a call's result, or of an argument, passes a test at any depth.
+func involves(call *expr.Call, test func(types.Type) bool) bool {
+	return call.T.Contains(test) || slices.ContainsFunc(call.Args, func(arg expr.Expr) bool { return arg.Type().Contains(test) })
 }
 
 // readsMoreThanSettings reports whether converting a type may ask the catalog for a name, or the clock for today's offset.
@@ -83,10 +85,8 @@ func uncomparedStep(node plan.Node) string {
 		return "LIMIT or OFFSET"
 	case *plan.Sort:
 		return "ORDER BY in a subquery"
-	case *plan.Union:
-		return "UNION or grouping sets"
-	case *plan.With, *plan.CTEScan, *plan.Recursive:
-		return "a shared or recursive WITH query, or grouping sets"
+	case *plan.Recursive:
+		return "a recursive WITH query"
 	case *plan.Expand:
 		return "a set-returning function"
 	case *plan.Values:
@@ -96,8 +96,14 @@ func uncomparedStep(node plan.Node) string {
 }
 
 // mayFailOrOverflow reports whether computing the definition may raise an error, given the wrong row.
+// Cutting a column's time to a bucket does not count.
 func (d *Definition) mayFailOrOverflow() bool {
-	return slices.ContainsFunc(d.values, rewrite.MayFailOrOverflow) || plan.Contains(d.core, func(n plan.Node) bool {
-		return slices.ContainsFunc(plan.OwnExprs(n), rewrite.MayFailOrOverflow)
+	mayFail := func(e expr.Expr) bool {
+		return rewrite.MayFailOrOverflow(e) && !slices.ContainsFunc(d.holds, func(h holding) bool {
+			return expr.Equal(h.value, e) && slices.ContainsFunc(h.buckets, func(b timegrain.Bucket) bool { return expr.IsLeaf(b.Time) })
+		})
+	}
+	return slices.ContainsFunc(d.values, mayFail) || plan.Contains(d.core, func(n plan.Node) bool {
+		return slices.ContainsFunc(plan.OwnExprs(n), mayFail)
 	})
 }

@@ -18,10 +18,17 @@ type period struct {
 
 // periodsOf lists a zone's periods in order. The first starts at the least instant.
 func periodsOf(zone *time.Location) []period {
-	at := time.Date(firstListedYear, 1, 1, 0, 0, 0, 0, zone)
+	return periodsBetween(zone, math.MinInt64, math.MaxInt64)
+}
+
+// periodsBetween is periodsOf for those that overlap a range of instants. Of the years in which the rules only
+// repeat, it lists one.
+func periodsBetween(zone *time.Location, from, to int64) []period {
+	at := time.UnixMicro(max(from, Days(firstListedYear, 1, 1)*MicrosPerDay)).In(zone)
+	lastYear := max(lastListedYear, at.Year()+1)
 	abbreviation, offset := at.Zone()
 	periods := []period{{math.MinInt64, offset, abbreviation}}
-	for at.Year() <= lastListedYear {
+	for at.Year() <= lastYear {
 		_, end := at.ZoneBounds()
 		if end.IsZero() {
 			break
@@ -30,6 +37,9 @@ func periodsOf(zone *time.Location) []period {
 			end = at.Add(24 * time.Hour)
 		}
 		at = end
+		if at.UnixMicro() > to {
+			break
+		}
 		abbreviation, offset = at.Zone()
 		if previous := periods[len(periods)-1]; offset != previous.offset || abbreviation != previous.abbreviation {
 			periods = append(periods, period{at.UnixMicro(), offset, abbreviation})
@@ -38,22 +48,33 @@ func periodsOf(zone *time.Location) []period {
 	return periods
 }
 
-// UnevenChanges finds the changes of a zone's clocks that fall in the middle of a unit of time, such as an hour. unit
-// is in microseconds. It returns the instant of the first such change, and the instant one unit after the last.
-func UnevenChanges(zone *time.Location, unit int64) (first, last int64, found bool) {
-	for _, p := range periodsOf(zone)[1:] {
-		if FloorMod(p.start+int64(p.offset)*MicrosPerSecond, unit) == 0 {
-			continue
+// ClockChange is an instant at which a zone's offset changes. The offsets are in microseconds east of UTC.
+type ClockChange struct{ At, Before, After int64 }
+
+// ClockChanges returns a zone's offset at the start of a range of instants, in microseconds, and its changes within the range.
+func ClockChanges(zone *time.Location, from, to int64) (offset int64, changes []ClockChange) {
+	periods := periodsBetween(zone, from, to)
+	for i, p := range periods[1:] {
+		if before := periods[i].offset; before != p.offset {
+			changes = append(changes, ClockChange{p.start, int64(before) * MicrosPerSecond, int64(p.offset) * MicrosPerSecond})
 		}
-		if !found {
-			first, found = p.start, true
-		}
-		last = p.start + unit
 	}
-	if time.UnixMicro(last).Year() >= lastListedYear {
-		last = math.MaxInt64
+	return int64(periods[0].offset) * MicrosPerSecond, changes
+}
+
+// CompareZones reports whether two zones' clocks always show the same time, as those of UTC and GMT do, and whether
+// they also have the same abbreviations, as UTC and Etc/UTC do.
+func CompareZones(a, b *time.Location) (sameClocks, sameNames bool) {
+	if a == b {
+		return true, true
 	}
-	return first, last, found
+	first, second := periodsOf(a), periodsOf(b)
+	sameOffset := func(p, q period) bool { return p.offset == q.offset }
+	sameNames = slices.Equal(first, second)
+	sameClocks = slices.EqualFunc(slices.CompactFunc(first, sameOffset), slices.CompactFunc(second, sameOffset), func(p, q period) bool {
+		return p.start == q.start && p.offset == q.offset
+	})
+	return sameClocks, sameNames
 }
 
 // zoneOf makes a zone of a few periods, which start between 1902 and 2038. Go builds one only from a

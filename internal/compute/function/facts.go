@@ -128,6 +128,24 @@ const (
 
 func (u TimeUse) apply(f *Function) { f.TimeUse = u }
 
+// TimeStep says how a function of a time moves or cuts it, where its TimeUse does not.
+type TimeStep uint8
+
+// The steps.
+const (
+	// ChangesZone converts to or from the clocks of the zone that its first argument gives, or else the connection's.
+	ChangesZone TimeStep = iota + 1
+	// Bins returns the start of the stretch, as long as its first argument and counted from its third, that holds its second.
+	Bins
+	// Formats writes its first argument by the template in its second.
+	Formats
+	// RoundsDown and RoundsToZero drop the fraction of a number, such as a count of days since 1970.
+	RoundsDown
+	RoundsToZero
+)
+
+func (s TimeStep) apply(f *Function) { f.TimeStep = s }
+
 // Pattern describes a test of its first argument by its second.
 type Pattern struct {
 	Syntax    PatternSyntax
@@ -167,8 +185,8 @@ var sharedFacts = map[string][]Trait{
 	"%":     {FailsByLaterArguments},
 	"abs":   {FailsOnOverflow, KeepsScale},
 	"round": {FailsByLaterArguments, Rounds},
-	"trunc": {Rounds},
-	"floor": {Rounds},
+	"trunc": {Rounds, RoundsToZero},
+	"floor": {Rounds, RoundsDown},
 	"ceil":  {Rounds},
 
 	"||":        {FailsOnOverflow},
@@ -190,11 +208,11 @@ var sharedFacts = map[string][]Trait{
 	"extract":       {FailsByFirstArgument, ExtractsField},
 	"date_part":     {FailsByFirstArgument, ExtractsField},
 	"date_trunc":    {FailsByFirstArgument, TruncatesToField},
-	"timezone":      {Shifts},
+	"timezone":      {Shifts, ChangesZone},
 	"date_add":      {Shifts},
 	"date_subtract": {Shifts},
-	"date_bin":      {IgnoresNanoseconds},
-	"to_char":       {IgnoresNanoseconds},
+	"date_bin":      {IgnoresNanoseconds, Bins},
+	"to_char":       {IgnoresNanoseconds, Formats},
 	"isfinite":      {IgnoresNanoseconds},
 
 	"sum": {Summed, KeepsScale},

@@ -23,6 +23,32 @@ func CompileDateTime(template string) DateTime {
 	return DateTime{splitTemplate(template, dateTimeKeys)}
 }
 
+// FinestUnit returns a unit of local time within which a timestamp's text does not change. It returns 0 if the
+// template shows a fraction of a second, or the zone.
+func (t DateTime) FinestUnit() types.Unit {
+	finest := types.Year
+	for _, item := range t.items {
+		switch item.key {
+		case "", "FX", "Y,YYY", "YYYY", "YYY", "YY", "Y", "CC", "AD", "A.D.", "BC", "B.C.":
+		case "Q":
+			finest = min(finest, types.Quarter)
+		case "MM", "MON", "MONTH", "RM":
+			finest = min(finest, types.Month)
+		case "DAY", "DY", "DDD", "DD", "D", "IDDD", "ID", "IW", "IYYY", "IYY", "IY", "I", "J", "WW", "W":
+			finest = min(finest, types.Day)
+		case "HH24", "HH12", "HH", "AM", "A.M.", "PM", "P.M.":
+			finest = min(finest, types.Hour)
+		case "MI":
+			finest = min(finest, types.Minute)
+		case "SS", "SSSS", "SSSSS":
+			finest = min(finest, types.Second)
+		default:
+			return 0
+		}
+	}
+	return finest
+}
+
 // AppendTimestamp writes a finite timestamp as it is in a zone, or as it stands if zone is nil.
 func (t DateTime) AppendTimestamp(dst []byte, micros int64, zone *time.Location) ([]byte, error) {
 	var face clockFace

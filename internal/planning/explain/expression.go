@@ -182,3 +182,13 @@ func (n names) constant(t types.Type, value any) string {
 	}
 	return literal(text)
 }
+
+// Expression shows an expression over the columns that a tree reads, as a plan's steps do.
+func Expression(root plan.Node, e expr.Expr) string { return newNames(root).text(e) }
+
+// Aggregate is Expression for a call of an aggregate.
+func Aggregate(root plan.Node, call plan.AggregateCall) string {
+	n := newNames(root)
+	n.defineCall(call)
+	return cmp.Or(n.columns[call.Column.ID], call.Function.Name)
+}

@@ -35,19 +35,12 @@ type definition struct {
 	digest string
 }
 
-// The settings that change what a query computes, and so are part of a recipe.
-var (
-	timeSettings   = []string{"timezone", "datestyle", "intervalstyle"}
-	recipeSettings = append([]string{"extra_float_digits", "bytea_output", "search_path"}, timeSettings...)
-)
+// recipeSettings are those that change what a query computes.
+var recipeSettings = []string{"extra_float_digits", "bytea_output", "search_path", "timezone", "datestyle", "intervalstyle"}
 
-// differingSetting names one under which the query might give other rows than it has stored.
+// differingSetting names one under which the query might give other rows than it has stored. The optimizer sees
+// to the settings for times, which matter only where they are used.
 func (d *definition) differingSetting(c *settings.Settings) string {
-	for _, name := range timeSettings {
-		if d.Zoned && c.Get(name) != d.recipe.Settings[name] {
-			return name
-		}
-	}
 	// Too many functions write a value as text to tell which queries these two affect.
 	switch {
 	case max(c.Style.FloatDigitsCut, 0) != max(d.style.FloatDigitsCut, 0):
@@ -106,7 +99,7 @@ func (s *Store) define(ctx context.Context, r recipe) (*definition, error) {
 	}
 	q.Bound, _ = nanoseconds.ForWriting(q.Bound, nil)
 	d := &definition{recipe: r, style: env.Settings.Style, signatures: signatures}
-	if d.Definition, err = optimizer.Define(ctx, optimizer.Query{Plan: q.Bound, Env: env.Context}); err != nil {
+	if d.Definition, err = optimizer.DefineWithLayout(ctx, optimizer.Query{Plan: q.Bound, Env: env.Context}, r.Layout); err != nil {
 		return nil, err
 	}
 	if d.schemas, err = s.schemasOf(ctx, signatures); err != nil {
@@ -115,10 +108,8 @@ func (s *Store) define(ctx context.Context, r recipe) (*definition, error) {
 	d.unattended = unsafeUnattended(q.Bound.Root)
 	if b.Transient() {
 		d.Unusable = "it holds a constant that depends on when it is read, such as a regclass"
-		d.Incremental = false
 	} else if readsHiddenColumn(q) {
 		d.Unusable = "it reads a column such as _file, which compaction changes"
-		d.Incremental = false
 	}
 	for _, table := range plan.Tables(q.Bound.Root) {
 		d.tables = append(d.tables, table.Name())

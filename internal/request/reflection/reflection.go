@@ -35,6 +35,8 @@ type recipe struct {
 	Schemas []string `json:"schemas"`
 	// Types are those of the query's columns.
 	Types []catalog.TypeID `json:"types"`
+	// Layout says which hidden columns follow those.
+	Layout matview.Layout `json:"layout,omitempty"`
 }
 
 // Query returns the defining query as a view's.
@@ -101,7 +103,8 @@ func asReflection(relation catalog.Relation) (*Reflection, error) {
 		return nil, nil
 	}
 	r := &Reflection{Table: relation.(catalog.Stored)}
-	if err := json.Unmarshal([]byte(r.Table.Info().Properties[propertyKey]), &r.recipe); err != nil || r.Format != format {
+	if err := json.Unmarshal([]byte(r.Table.Info().Properties[propertyKey]), &r.recipe); err != nil || r.Format != format ||
+		r.Layout > matview.LatestLayout {
 		return nil, errUnknownRecipe(relation.Name())
 	}
 	if json.Unmarshal([]byte(r.Table.Info().Summary[propertyKey]), &r.state) != nil || r.state.Format != format {
@@ -181,6 +184,9 @@ func (s *Store) freshness(ctx context.Context, r *Reflection, d *definition) (st
 			source.Before, source.Appended, err = s.splitAt(ctx, source.Current, then)
 			if source.Before == nil {
 				return nil, name.String() + " has changed since its refresh", err
+			}
+			if now, ok := source.Current.(catalog.Versioned); ok && source.Appended == nil && then.Snapshot != 0 {
+				source.Difference = now.DifferenceFrom(source.Before.(catalog.Versioned))
 			}
 		}
 		stored.Sources[name] = source

@@ -29,7 +29,7 @@ func (s *Store) Create(ctx context.Context, table catalog.TableDefinition, q vie
 		return 0, err
 	}
 	r := recipe{
-		Format: format, ID: rand.Text(), Owner: s.User, Settings: map[string]string{},
+		Format: format, Layout: matview.LatestLayout, ID: rand.Text(), Owner: s.User, Settings: map[string]string{},
 		SQL: view.SQL, DefaultSchema: view.DefaultSchema, Sources: view.Sources,
 	}
 	for _, name := range recipeSettings {
