@@ -102,27 +102,32 @@ func TestAReflectionIsNeverStale(t *testing.T) {
 		query  = "SELECT region, sum(amount), avg(item) FROM sold s JOIN shops h ON s.shop = h.id GROUP BY 1"
 		create = shop + "; CREATE VIEW sold AS SELECT shop, item, amount FROM sales"
 	)
-	for change, stillUsed := range map[string]bool{
-		"INSERT INTO sales " + saleRows(3001, 3020) + "; INSERT INTO shops VALUES (6, 'new')": true,
-		"INSERT INTO sales " + saleRows(3001, 3020) + "; COMMIT; CLUSTER sales":               true,
-		"DELETE FROM sales WHERE id = 5":                                                      true,
-		"UPDATE shops SET region = 'one' WHERE id = 1":                                        true,
-		"DELETE FROM shops WHERE id = 2":                                                      true,
-		"DROP TABLE shops; COMMIT; CREATE TABLE shops AS SELECT 1 AS id, 'other' AS region":   false,
-		"CREATE OR REPLACE VIEW sold AS SELECT item AS shop, shop AS item, amount FROM sales": false,
-		"ALTER TABLE shops DROP region; ALTER TABLE shops ADD region text":                    false,
+	type outcome struct {
+		state string
+		used  []string
+	}
+	// Joining a changed shop with all the sales costs as much as the query does.
+	served := outcome{"behind", []string{"r"}}
+	dearer := outcome{"behind", nil}
+	stale := outcome{"stale", nil}
+	for change, want := range map[string]outcome{
+		"INSERT INTO sales " + saleRows(3001, 3020) + "; INSERT INTO shops VALUES (6, 'new')": served,
+		"INSERT INTO sales " + saleRows(3001, 3020) + "; COMMIT; CLUSTER sales":               served,
+		"DELETE FROM sales WHERE id = 5":                                                      served,
+		"UPDATE sales SET shop = 2, amount = NULL WHERE id % 100 = 0":                         served,
+		"UPDATE shops SET region = 'one'":                                                     dearer,
+		"TRUNCATE shops":                                                                      dearer,
+		"DROP TABLE shops; COMMIT; CREATE TABLE shops AS SELECT 1 AS id, 'other' AS region":   stale,
+		"CREATE OR REPLACE VIEW sold AS SELECT item AS shop, shop AS item, amount FROM sales": stale,
+		"ALTER TABLE shops DROP region; ALTER TABLE shops ADD region text":                    stale,
 	} {
 		db := connect(t, startGateway(t).url)
 		db.exec(t, create)
 		db.exec(t, "CREATE MATERIALIZED VIEW r AS "+query)
 		db.expectReflections(t, query, "r")
 		db.exec(t, change)
-		if stillUsed {
-			db.expectReflections(t, query, "r")
-		} else {
-			db.expectReflections(t, query)
-		}
-		if state := db.value(t, "SELECT state FROM pggateway.reflections"); state != map[bool]string{true: "behind", false: "stale"}[stillUsed] {
+		db.expectReflections(t, query, want.used...)
+		if state := db.value(t, "SELECT state FROM pggateway.reflections"); state != want.state {
 			t.Errorf("after %s it is %s", change, state)
 		}
 		db.exec(t, "REFRESH MATERIALIZED VIEW r")

@@ -121,7 +121,8 @@ func (s *supply) changedRegion(c patchColumn) *region {
 		}
 		changed = bucketRegion(*c.bucket, c.position, slices.Compact(whole)...)
 	}
-	if holds := changed.holds; hasNulls {
+	if hasNulls {
+		holds := changed.holds
 		changed.hasNulls = true
 		changed.holds = func(value expr.Expr) expr.Expr { return expr.AnyOf(&expr.IsNull{Arg: value}, holds(value)) }
 	}

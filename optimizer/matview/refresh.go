@@ -89,12 +89,12 @@ func (p *planner) refreshed(d *Definition, stored *Stored) (rows plan.Node, valu
 	if d.block.grouping != nil && d.rollsUp {
 		merging := *s
 		merging.used = expr.SetOf(rewrite.Pick(s.columns, d.keysAndParts()))
-		if rows = merging.merged(); rows != nil {
-			rows, values = p.regrouped(d, rows)
-			return rows, values, true
+		if rows := merging.merged(); rows != nil {
+			grouping, values := p.regrouped(d, rows)
+			return grouping, values, true
 		}
 	}
-	if rows = s.patched(); rows != nil {
+	if rows := s.patched(); rows != nil {
 		return rows, plan.Exprs(rows.Columns()), true
 	}
 	return d.core, d.values, true

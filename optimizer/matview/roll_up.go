@@ -98,7 +98,9 @@ func (s *substitution) perRowOf(part plan.AggregateCall, arg expr.Expr) expr.Exp
 		return nil
 	}
 	other := part
-	other.Function, other.Args, other.Column = resolved.Function, []expr.Expr{arg}, s.IDs.NewColumn(part.Column.Name, resolved.Result)
+	other.Function = resolved.Function
+	other.Args = []expr.Expr{arg}
+	other.Column = s.IDs.NewColumn(part.Column.Name, resolved.Result)
 	if value := s.perRow(other); value != nil {
 		return rewrite.CastTo(value, part.Column.T)
 	}

@@ -35,7 +35,10 @@ func (d *Definition) under(env function.Env) (*Definition, string) {
 		style.IntervalFormat == d.style.IntervalFormat {
 		return d, ""
 	}
-	style.Zone, style.DateOrder, style.DateFormat, style.IntervalFormat = d.style.Zone, d.style.DateOrder, d.style.DateFormat, d.style.IntervalFormat
+	style.Zone = d.style.Zone
+	style.DateOrder = d.style.DateOrder
+	style.DateFormat = d.style.DateFormat
+	style.IntervalFormat = d.style.IntervalFormat
 	r := &restyling{style: &style, sameClocks: sameClocks, fixed: map[*function.Function]*function.Function{}}
 	reason := ""
 	plan.EachCall(d.core, func(call *expr.Call) {

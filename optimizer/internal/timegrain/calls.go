@@ -88,12 +88,12 @@ func fieldOf(e expr.Expr) (subject expr.Expr, unit types.Unit) {
 		name, _ := constantOf[string](call.Args[0])
 		name = strings.ToLower(name)
 		// The fields of seconds include the fraction.
-		if unit = cmp.Or(fieldUnits[name], types.UnitByName(name)); unit > types.Second {
+		if unit := cmp.Or(fieldUnits[name], types.UnitByName(name)); unit > types.Second {
 			return call.Args[1], min(unit, types.Year)
 		}
 	case call.Function.TimeStep == function.Formats && isTime(call.Args[0]):
 		text, known := constantOf[string](call.Args[1])
-		if unit = template.CompileDateTime(text).FinestUnit(); known && unit != 0 {
+		if unit := template.CompileDateTime(text).FinestUnit(); known && unit != 0 {
 			return call.Args[0], unit
 		}
 	}
