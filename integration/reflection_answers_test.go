@@ -43,6 +43,10 @@ func TestAReflectionServesOnlyWhereItsAnswerIsTheSame(t *testing.T) {
 			},
 		},
 		{
+			definition: "SELECT level, level::text AS sign, count(*) FROM readings GROUP BY 1 HAVING count(*) > 1",
+			notServed:  []string{"SELECT count(*) FROM readings WHERE level::text = '-0' GROUP BY level HAVING count(*) > 1"},
+		},
+		{
 			definition: "SELECT " + amount + ", count(*) FROM readings GROUP BY 1",
 			served:     []string{"SELECT count(*) FROM readings WHERE " + amount + " < 2"},
 			notServed:  []string{"SELECT sum" + amount + " FROM readings", "SELECT max(scale" + amount + ") FROM readings"},

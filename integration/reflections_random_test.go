@@ -89,6 +89,8 @@ func (r reflectionDraw) bound(column string) string {
 // randomBlock is a query over sales, which may serve as a definition.
 type randomBlock struct {
 	joins, filters, keys, calls []string
+	// from has the columns of sales.
+	from string
 	// time is the column that the last key cuts, if any.
 	time string
 	// sets is ROLLUP, CUBE or empty.
@@ -104,7 +106,7 @@ func (b randomBlock) String() string {
 		}
 	}
 	filters := strings.Join(append([]string{"true"}, b.filters...), " AND ")
-	sql := fmt.Sprintf("SELECT %s FROM sales s %s WHERE %s", strings.Join(items, ", "), strings.Join(b.joins, " "), filters)
+	sql := fmt.Sprintf("SELECT %s FROM %s s %s WHERE %s", strings.Join(items, ", "), b.from, strings.Join(b.joins, " "), filters)
 	switch {
 	case positions == nil:
 		return sql
@@ -112,6 +114,11 @@ func (b randomBlock) String() string {
 		return fmt.Sprintf("%s GROUP BY %s (%s)", sql, b.sets, strings.Join(positions, ", "))
 	}
 	return sql + " GROUP BY " + strings.Join(positions, ", ")
+}
+
+// lacksKeyOf reports whether a call reads one of blockKeys that the block does not have.
+func (b randomBlock) lacksKeyOf(call string) bool {
+	return slices.ContainsFunc(blockKeys, func(key string) bool { return strings.Contains(call, key) && !slices.Contains(b.keys, key) })
 }
 
 const leftJoin = "LEFT JOIN shops o ON o.id = s.item"
@@ -146,6 +153,17 @@ var (
 
 func (r reflectionDraw) definition() randomBlock {
 	b := randomBlock{joins: r.someOf(12, blockJoins...), filters: r.someOf(4, blockFilters...), keys: r.someOf(60, blockKeys...)}
+	b.from = "sales"
+	if r.IntN(3) == 0 { // With only a time, it is small enough to be chosen even where it needs much of the source.
+		time := r.oneOf("at", "zoned", "zoned", "zoned", "at::date")
+		return randomBlock{from: "sales", time: time, keys: []string{r.bucket(time)}, calls: []string{"sum(amount)", "count(*)"}}
+	}
+	if r.IntN(5) == 0 {
+		b.from = r.oneOf(
+			"(SELECT * FROM sales UNION ALL SELECT * FROM sales WHERE shop < 3)",
+			"(SELECT * FROM (SELECT *, rank() OVER (PARTITION BY shop, kind ORDER BY id % 2) AS n FROM sales) ranked WHERE n = 1)",
+		)
+	}
 	if slices.Contains(b.joins, leftJoin) {
 		b.keys = append(b.keys, "o.region")
 	}
@@ -170,9 +188,10 @@ func (r reflectionDraw) definition() randomBlock {
 // near returns a query that a definition may well answer.
 func (r reflectionDraw) near(b randomBlock) randomBlock {
 	vary := func(own []string, keep int, others []string) []string {
-		return slices.Compact(slices.Sorted(slices.Values(append(r.someOf(keep, own...), r.someOf(3, others...)...))))
+		return slices.Compact(slices.Sorted(slices.Values(append(r.someOf(keep, own...), r.someOf(1, others...)...))))
 	}
-	q := randomBlock{joins: vary(b.joins, 100, blockJoins), filters: vary(b.filters, 75, blockFilters), keys: vary(b.keys, 35, blockKeys)}
+	q := randomBlock{joins: vary(b.joins, 100, blockJoins), filters: vary(b.filters, 85, blockFilters), keys: vary(b.keys, 35, blockKeys)}
+	q.from = b.from
 	if slices.Contains(q.joins, leftJoin) {
 		q.filters = append(q.filters, r.someOf(30, "o.region <> 'region 1'")...)
 	}
@@ -183,7 +202,8 @@ func (r reflectionDraw) near(b randomBlock) randomBlock {
 	}
 	for _, calls := range blockCalls {
 		if slices.Contains(b.calls, calls[0]) || b.calls == nil && calls[0] == "sum(amount)" {
-			q.calls = append(q.calls, r.someOf(30, calls[0], r.oneOf(calls...))...)
+			derived := slices.DeleteFunc(slices.Clone(calls), b.lacksKeyOf)
+			q.calls = append(q.calls, r.someOf(30, calls[0], r.oneOf(append(derived, calls[0])...))...)
 		}
 	}
 	q.calls = append(q.calls, "count(*)")
@@ -224,7 +244,7 @@ func TestRandomReflectionsNeverChangeAnAnswer(t *testing.T) {
 		queries, served = queries+asked, served+answered
 	}
 	t.Logf("%d of %d queries used a Reflection", served, queries)
-	if served < queries/6 {
+	if served < queries/4 {
 		t.Error("too few did")
 	}
 }

@@ -50,12 +50,10 @@ func TestWhatAReflectionMatches(t *testing.T) {
 				"SELECT extract(dow FROM at), count(DISTINCT shop), sum(shop), avg(shop), sum(amount) FILTER (WHERE shop = 1) FROM sales GROUP BY 1",
 				"SELECT at::date, sum(amount) FROM sales WHERE at >= '2024-02-01' AND at < '2024-03-01' GROUP BY 1",
 				"SELECT count(*), sum(amount) FROM sales WHERE shop % 50 = 49",
+				"SELECT date_trunc('month', at), count(DISTINCT item) FROM sales GROUP BY 1",
 				"SELECT region, sum(amount), count(*)" + joined + "GROUP BY ROLLUP (1)",
 			},
-			notServed: []string{
-				"SELECT date_trunc('month', at), count(DISTINCT item) FROM sales GROUP BY 1", "SELECT date_trunc('hour', at), count(*) FROM sales GROUP BY 1",
-				"SELECT sum(amount) FROM sales WHERE at >= '2024-02-01 12:00'", "SELECT sum(amount) FROM sales WHERE at > '2024-02-01'", "SELECT shop FROM sales",
-			},
+			notServed: []string{"SELECT date_trunc('hour', at), count(*) FROM sales GROUP BY 1", "SELECT shop FROM sales"},
 		},
 		"SELECT date_trunc('seconds', at) AS second, count(*) FROM sales WHERE id < 99 GROUP BY 1": {
 			served:    []string{"SELECT extract('mins' FROM at), count(*) FROM sales WHERE id < 99 GROUP BY 1"},
@@ -73,7 +71,10 @@ func TestWhatAReflectionMatches(t *testing.T) {
 			notServed: []string{"SELECT region, count(*)" + joined + "GROUP BY 1", "SELECT region, count(*) FROM sales s LEFT JOIN shops h ON h.id = s.shop AND h.id > 1 GROUP BY 1"},
 		},
 		"SELECT item, sum(amount) FROM sales GROUP BY 1 HAVING sum(amount) > 3400": {
-			served:    []string{"SELECT sum(amount), item FROM sales GROUP BY item HAVING sum(amount) > 3400"},
+			served: []string{
+				"SELECT sum(amount), item FROM sales GROUP BY item HAVING sum(amount) > 3400",
+				"SELECT item FROM sales WHERE item > 3 GROUP BY item HAVING sum(amount) > 3400 AND sum(amount) < 3500",
+			},
 			notServed: []string{"SELECT item, sum(amount) FROM sales GROUP BY 1"},
 		},
 		"SELECT count(*), sum(amount) FROM sales WHERE kind LIKE '%none'": {
@@ -210,7 +211,7 @@ func TestGatewaysShareReflectionsAndRefreshThemOnSchedule(t *testing.T) {
 	writer.exec(t, shop+"; CREATE MATERIALIZED VIEW r WITH (refresh_every = '1 s') AS "+query)
 	reader.expectReflections(t, query, "r")
 	writer.exec(t, "INSERT INTO sales (item, kind) VALUES (99, 'kind 1')")
-	reader.expectReflections(t, query)
+	reader.expectReflections(t, query, "r")
 	ctx, stop := context.WithCancel(context.Background())
 	stopped := make(chan struct{})
 	go func() {

@@ -24,6 +24,12 @@ type relation struct {
 	attach *plan.Join
 }
 
+// scan returns nil unless the relation is a table.
+func (r relation) scan() *plan.Scan {
+	scan, _ := r.node.(*plan.Scan)
+	return scan
+}
+
 func (p *planner) blockOf(node plan.Node) *block {
 	b := &block{Flattened: rewrite.NewFlattened()}
 	grouping, grouped := node.(*plan.Aggregate)
@@ -55,8 +61,10 @@ func (p *planner) addToBlock(b *block, node plan.Node) {
 			p.Flatten(&b.Flattened, n)
 			return
 		}
+		right := p.withoutRenames(b, n.Right)
 		join := *plan.MapExprs(n, b.Value).(*plan.Join)
-		if scan, ok := n.Right.(*plan.Scan); ok {
+		join.Right = right
+		if scan, ok := right.(*plan.Scan); ok {
 			// What was only inferred from the left side is no part of what the join means.
 			derived := rewrite.InferredBounds(
 				b.Conditions,
@@ -69,6 +77,18 @@ func (p *planner) addToBlock(b *block, node plan.Node) {
 		}
 		b.relations = append(b.relations, relation{node: join.Right, attach: &join})
 	}
+}
+
+// withoutRenames returns a tree without the projections at its top that only pick columns, and adds those to the block.
+func (p *planner) withoutRenames(b *block, node plan.Node) plan.Node {
+	project, ok := node.(*plan.Project)
+	if !ok || p.keepsRenames ||
+		!rewrite.All(project.Outputs.Exprs(), func(e expr.Expr) bool { return expr.IsLeaf(e) && !rewrite.IsConstant(e) }) {
+		return node
+	}
+	input := p.withoutRenames(b, project.Input)
+	p.Flatten(&b.Flattened, project)
+	return input
 }
 
 func unfiltered(n *plan.Scan) *plan.Scan {

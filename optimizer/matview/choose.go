@@ -164,31 +164,37 @@ func (p *planner) substitutions(c *contender, root plan.Node, sites []*site) (ro
 	if c.isOut {
 		return nil
 	}
-	m := matching{planner: p, definition: c.Definition, translation: map[expr.ColumnID]expr.Expr{}}
+	m := &matching{planner: p, definition: c.Definition}
 	for _, s := range sites {
-		var replace replacer
-		m.site = s
-		m.chosen = nil
-		m.tries = 0
-		m.isPartial = false
-		if c.Definition.block == nil {
-			replace = m.matchExactly()
-		} else if s.block != nil {
-			replace = m.pairRelations()
-		}
-		if replace == nil || !c.canAnswer(s.node) {
-			continue
-		}
-		if replacement := replace(c.stored); replacement != nil {
+		if replacement := m.replacement(c, s); replacement != nil {
 			roots = append(roots, substituted{replaceNode(root, s.node, replacement), m.isPartial})
-		} else if c.Reason == "" {
-			c.Reason = "a source has changed since its refresh, and this query cannot merge the changes with its rows"
+		} else if body, isPartial := p.withoutSharedRows(c, s); body != nil {
+			roots = append(roots, substituted{replaceNode(root, s.node, body), isPartial})
 		}
 	}
 	if c.Reason == "" {
 		c.Reason = m.mismatch.String()
 	}
 	return roots
+}
+
+// replacement returns a site over the contender's rows, or nil.
+func (m *matching) replacement(c *contender, s *site) plan.Node {
+	*m = matching{planner: m.planner, definition: m.definition, site: s, mismatch: m.mismatch, translation: map[expr.ColumnID]expr.Expr{}}
+	var replace replacer
+	if m.definition.block == nil {
+		replace = m.matchExactly()
+	} else if s.block != nil {
+		replace = m.pairRelations()
+	}
+	if replace == nil || !c.canAnswer(s.node) {
+		return nil
+	}
+	replacement := replace(c.stored)
+	if replacement == nil && c.Reason == "" {
+		c.Reason = "a source has changed since its refresh, and this query cannot merge the changes with its rows"
+	}
+	return replacement
 }
 
 // canAnswer reports whether the Reflection is fresh for the versions of the tables that a part of the query reads.

@@ -8,7 +8,6 @@ import (
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/compute/expr"
-	"github.com/pggateway/pggateway/internal/compute/function"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/planning/plan"
 	"github.com/pggateway/pggateway/optimizer/internal/rewrite"
@@ -49,9 +48,10 @@ type Layout int
 const (
 	// FirstLayout has the keys, count(*), and the sums and counts behind averages.
 	FirstLayout Layout = iota
-	// CountedLayout has count(x) beside each exact sum(x), so that deleted rows can be taken out of it.
-	CountedLayout
-	LatestLayout = CountedLayout
+	// MergingLayout has count(x) beside each exact sum(x), so that deleted rows can be taken out of it, and the sketches
+	// and sets behind aggregates. A grouping has its hidden columns whatever it is over, and not only over joined tables.
+	MergingLayout
+	LatestLayout = MergingLayout
 )
 
 // holding is what one stored column holds, over the columns of the block's relations.
@@ -75,6 +75,8 @@ type planner struct {
 	pushDown func(plan.Node) plan.Node
 	// supplements are the columns of the scans that supply what a chosen Reflection lacks. No other replaces those.
 	supplements expr.ColumnSet
+	// keepsRenames makes blocks as FirstLayout has them, where a subquery on the right of a left join is never a plain table.
+	keepsRenames bool
 }
 
 // Define prepares a materialized view's query. normalized is the bound plan's tree after the rules that
@@ -83,7 +85,7 @@ func Define(
 	ctx context.Context, rewriter *rewrite.Rewriter, bound *plan.Plan, normalized plan.Node, pushDown func(plan.Node) plan.Node,
 	layout Layout,
 ) (*Definition, error) {
-	p := &planner{Rewriter: rewriter, ctx: ctx}
+	p := &planner{Rewriter: rewriter, ctx: ctx, keepsRenames: layout < MergingLayout}
 	outputs := bound.OutputColumns()
 	d := &Definition{core: normalized, values: plan.Exprs(outputs), layout: layout, style: *styleOf(rewriter.Env)}
 	d.inspect(bound.Root)
@@ -100,10 +102,7 @@ func Define(
 			peeled = false
 		}
 	}
-	if b := p.blockOf(d.core); rewrite.All(b.relations, func(r relation) bool {
-		_, isScan := r.node.(*plan.Scan)
-		return isScan
-	}) {
+	if b := p.blockOf(d.core); d.canMatchAs(b) {
 		d.block, d.rollsUp = b, true
 		if b.grouping != nil {
 			p.addParts(d)
@@ -135,6 +134,12 @@ func Define(
 	return d, p.Failure
 }
 
+// canMatchAs reports whether the definition is matched as a block, and not only as a whole.
+func (d *Definition) canMatchAs(b *block) bool {
+	return b.grouping != nil && d.layout >= MergingLayout && d.Unusable == "" && unmatchable(d.core) == "" ||
+		rewrite.All(b.relations, func(r relation) bool { return r.scan() != nil })
+}
+
 // addParts makes a grouped definition store its keys, its row counts and its aggregates' parts.
 func (p *planner) addParts(d *Definition) {
 	grouping := *d.block.grouping
@@ -146,16 +151,19 @@ func (p *planner) addParts(d *Definition) {
 	d.levels = &rewrite.TwoLevels{}
 	calls := append(slices.Clip(grouping.Calls), p.NewCall("count"))
 	for _, call := range grouping.Calls {
-		if d.layout >= CountedLayout && isExactSum(d.core, call) {
+		if d.layout >= MergingLayout && isExactSum(d.core, call) {
 			calls = append(calls, p.countOfValues(call))
 		}
 	}
 	for _, call := range calls {
-		parts := p.storedParts(call)
+		parts := p.storedParts(call, d.layout)
 		if parts == nil {
 			d.rollsUp = false
 			store(call.Column)
 			continue
+		}
+		if summaryOf(call) != nil {
+			store(call.Column)
 		}
 		for i, part := range parts {
 			parts[i].Column = rewrite.AddCall(&grouping.Calls, part)
@@ -184,15 +192,6 @@ func (d *Definition) holdingOf(value expr.Expr) (h holding) {
 	}
 	h.buckets = timegrain.BucketsOf(h.value, d.style.Location())
 	return h
-}
-
-// storedParts is Rewriter.Parts for a Reflection. A sum of reals has none: it keeps so few digits that adding it up in
-// another order gives a visibly different total.
-func (p *planner) storedParts(call plan.AggregateCall) []plan.AggregateCall {
-	if call.Function.Merging == function.Summed && call.Column.T.Kind == types.KindFloat4 {
-		return nil
-	}
-	return p.Parts(call)
 }
 
 func addValue(values []expr.Expr, value expr.Expr) []expr.Expr {

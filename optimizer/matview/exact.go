@@ -17,32 +17,16 @@ import (
 //	    Scan shop = 5
 func (m *matching) matchExactly() replacer {
 	d := m.definition
-	c := newComparison(m.supplements)
-	if !c.trees(d.core, m.node) {
-		return m.reject(otherShape, nil)
-	}
-	own := d.values
-	var conditions []expr.Expr
-	// The definition's ids may be the query's too, so each condition is written over columns of its own.
-	columns := m.newColumns(d)
-	if c.extra != nil {
-		conditions = c.lifted(d.values, columns)
-		core, renamed := plan.Clone(d.core, &m.IDs)
-		own = expr.Map(d.values, rewrite.Substituting(renamed))
-		filtered := m.pushDown(plan.Where(core, m.SubstituteConditions(conditions, rewrite.Assign(columns, own).Definitions())...))
-		first := c.extra[0]
-		c = newComparison(m.supplements)
-		if !c.trees(filtered, m.node) || c.extra != nil {
-			node := m.node
-			return m.reject(lacksColumns, func() string { return explain.Expression(node, first) })
-		}
-	}
-	content := expr.Map(own, c.fromDefinition)
 	node := m.node
+	columns := m.newColumns(d)
+	found := m.compareTrees(d.core, d.values, columns, node)
+	if found.mismatch.reason != "" {
+		return m.reject(found.mismatch.reason, found.mismatch.culprit)
+	}
 	var values []expr.Expr
-	for _, column := range node.Columns() {
-		if i := expr.Index(content, c.fromQuery(column)); i >= 0 {
-			values = append(values, columns[i])
+	for i, column := range node.Columns() {
+		if position := found.positions[i]; position >= 0 {
+			values = append(values, columns[position])
 		} else if m.needed.Has(column.ID) {
 			return m.reject(lacksColumns, func() string { return column.Name })
 		} else {
@@ -52,8 +36,44 @@ func (m *matching) matchExactly() replacer {
 	return func(stored *Stored) plan.Node {
 		rows := m.storedRows(d, stored.Table)
 		rows = &plan.Project{Input: rows, Outputs: plan.Rename(columns, rows.Columns())}
-		return &plan.Project{Input: plan.Where(rows, conditions...), Outputs: rewrite.Assign(node.Columns(), values)}
+		return &plan.Project{Input: plan.Where(rows, found.conditions...), Outputs: rewrite.Assign(node.Columns(), values)}
 	}
+}
+
+// likeness says how a tree of the query follows from some values of a tree of the definition.
+type likeness struct {
+	// conditions pick the query's rows.
+	conditions []expr.Expr
+	// positions gives the value that each of the query's columns is, or -1.
+	positions []int
+	// mismatch has a reason if it does not follow.
+	mismatch mismatch
+}
+
+// compareTrees writes the conditions over columns, one for each value. Those have new ids, as the definition's may be the
+// query's too.
+func (p *planner) compareTrees(definition plan.Node, values []expr.Expr, columns []*expr.Column, query plan.Node) (found likeness) {
+	c := newComparison(p.supplements)
+	if !c.trees(definition, query) {
+		return likeness{mismatch: mismatch{reason: otherShape}}
+	}
+	if c.extra != nil {
+		// Lifting only guesses. The proof is that pushing the conditions down again gives the query's tree.
+		first := c.extra[0]
+		found.conditions = c.lifted(values, columns)
+		copied, renamed := plan.Clone(definition, &p.IDs)
+		values = expr.Map(values, rewrite.Substituting(renamed))
+		filtered := p.pushDown(plan.Where(copied, p.SubstituteConditions(found.conditions, rewrite.Assign(columns, values).Definitions())...))
+		c = newComparison(p.supplements)
+		if !c.trees(filtered, query) || c.extra != nil {
+			return likeness{mismatch: mismatch{lacksColumns, func() string { return explain.Expression(query, first) }}}
+		}
+	}
+	contents := expr.Map(values, c.fromDefinition)
+	for _, column := range query.Columns() {
+		found.positions = append(found.positions, expr.Index(contents, c.fromQuery(column)))
+	}
+	return found
 }
 
 // lifted returns those of the query's extra conditions that can be written over the stored columns.
@@ -62,13 +82,17 @@ func (c *comparison) lifted(values []expr.Expr, columns []*expr.Column) (conditi
 	for i, value := range values {
 		// A value has one form above each grouping or union that it passes through, and another below.
 		var above expr.Expr
-		for form := c.fromDefinition(value); !expr.Equal(form, above) && !rewrite.IsConstant(form); form = expr.Substitute(form, c.below) {
+		top := c.fromDefinition(value)
+		if column, ok := value.(*expr.Column); ok && top == unread && c.dropped[column.ID] != nil {
+			top = c.dropped[column.ID]
+		}
+		for form := top; !expr.Equal(form, above) && !rewrite.IsConstant(form); form = expr.Substitute(form, c.below) {
 			extra = expr.Map(extra, func(e expr.Expr) expr.Expr { return replacing(e, form, columns[i]) })
 			above = form
 		}
 	}
 	for _, condition := range extra {
-		if expr.Columns(condition).SubsetOf(expr.SetOf(columns)) {
+		if expr.Columns(condition).SubsetOf(expr.SetOf(columns)) && !tellsEqualsApart(condition) {
 			conditions = rewrite.AddTerms(conditions, condition)
 		}
 	}

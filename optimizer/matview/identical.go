@@ -15,6 +15,8 @@ type comparison struct {
 	translation, values map[expr.ColumnID]expr.Expr
 	// below gives the query's grouping keys over their input, and its unions' columns over their first branch.
 	below map[expr.ColumnID]expr.Expr
+	// dropped does the same for the columns of the definition's unions, which the query may test in each branch and not output.
+	dropped map[expr.ColumnID]expr.Expr
 	// extra are the conditions that only the query has.
 	extra []expr.Expr
 	// shared pairs the definition's CTEs with the query's.
@@ -27,7 +29,7 @@ type sharedPair struct{ definition, query *plan.With }
 func newComparison(supplements expr.ColumnSet) *comparison {
 	return &comparison{
 		translation: map[expr.ColumnID]expr.Expr{}, values: map[expr.ColumnID]expr.Expr{}, below: map[expr.ColumnID]expr.Expr{},
-		shared: map[int32]sharedPair{}, supplements: supplements,
+		dropped: map[expr.ColumnID]expr.Expr{}, shared: map[int32]sharedPair{}, supplements: supplements,
 	}
 }
 
@@ -89,6 +91,7 @@ func (c *comparison) conditions(definition, query []expr.Expr) bool {
 func (c *comparison) unions(definition, query *plan.Union) bool {
 	for i, output := range definition.Outputs {
 		c.translation[output.ID] = unread
+		c.dropped[output.ID] = c.fromDefinition(definition.Branches[0].Outputs[i])
 		for j, other := range query.Outputs {
 			if output.T.Equal(other.T) && slices.EqualFunc(definition.Branches, query.Branches, func(a, b plan.Branch) bool {
 				return expr.Equal(c.fromDefinition(a.Outputs[i]), c.fromQuery(b.Outputs[j]))

@@ -1,6 +1,7 @@
 package matview
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/pggateway/pggateway/internal/base/types"
@@ -56,6 +57,8 @@ type matching struct {
 	definition *Definition
 	// chosen gives the site's relation for each of the definition's.
 	chosen []int
+	// lifted has, for each of those, the conditions that the query has pushed into it.
+	lifted [][]expr.Expr
 	// translation gives the query's column for each of the definition's relations' columns.
 	translation map[expr.ColumnID]expr.Expr
 	tries       int
@@ -88,21 +91,52 @@ func (m *matching) pairRelations() replacer {
 	}
 	wanted := relations[len(m.chosen)]
 	for i, r := range m.block.relations {
-		scan, ok := r.node.(*plan.Scan)
-		if !ok || m.tries >= maxTries || slices.Contains(m.chosen, i) || !sameTable(wanted.node.(*plan.Scan), scan) ||
-			expr.SetOf(scan.ReadColumns()).Intersects(m.supplements) {
+		if m.tries >= maxTries || slices.Contains(m.chosen, i) {
+			continue
+		}
+		lifted, same := m.pair(wanted, r)
+		if !same {
 			continue
 		}
 		m.chosen = append(m.chosen, i)
-		translateScan(m.translation, wanted.node.(*plan.Scan), scan)
+		m.lifted = append(m.lifted, lifted)
 		if m.joinedAlike(wanted, r) {
 			if found := m.pairRelations(); found != nil {
 				return found
 			}
 		}
+		m.lifted = m.lifted[:len(m.lifted)-1]
 		m.chosen = m.chosen[:len(m.chosen)-1]
 	}
 	return m.reject(otherTables, nil)
+}
+
+// pair translates the columns of a relation of the definition, if one of the query's has the same rows. Where those are not
+// tables, the query's may have only the rows that pass some conditions, which pair returns.
+func (m *matching) pair(definition, query relation) (lifted []expr.Expr, same bool) {
+	if definition.scan() != nil {
+		scan := query.scan()
+		if scan == nil || !sameTable(definition.scan(), scan) || expr.SetOf(scan.ReadColumns()).Intersects(m.supplements) {
+			return nil, false
+		}
+		translateScan(m.translation, definition.scan(), scan)
+		return nil, true
+	}
+	own := definition.node.Columns()
+	columns := m.IDs.Like(own)
+	found := m.compareTrees(definition.node, plan.Exprs(own), columns, query.node)
+	if found.mismatch.reason != "" || found.conditions != nil && (query.attach != nil || definition.attach != nil) {
+		return nil, false
+	}
+	// A column that the query only tests, and so does not output, keeps its new id.
+	inQuery := plan.Exprs(columns)
+	for i, position := range found.positions {
+		if position >= 0 {
+			inQuery[position] = query.node.Columns()[i]
+		}
+	}
+	maps.Copy(m.translation, rewrite.Assign(own, inQuery).Definitions())
+	return expr.Map(found.conditions, rewrite.Substituting(rewrite.Assign(columns, inQuery).Definitions())), true
 }
 
 // sameTable goes by name. That the table is still the one that was read is checked before use.

@@ -44,10 +44,17 @@ type partEncoder struct {
 }
 
 // newPartEncoder names each column by position: 1.4[0] is the first field of the fifth column of the second table.
+// 1.#4 is the fifth column of a second relation that is no table.
 func newPartEncoder(relations []relation) partEncoder {
 	columns := map[expr.ColumnID]string{}
 	for i, r := range relations {
-		for _, read := range r.node.(*plan.Scan).Reads {
+		if r.scan() == nil {
+			for j, column := range r.node.Columns() {
+				columns[column.ID] = fmt.Sprintf("%d.#%d", i, j)
+			}
+			continue
+		}
+		for _, read := range r.scan().Reads {
 			columns[read.ID] = fmt.Sprintf("%d.%d%v", i, read.Index, read.Path)
 		}
 	}

@@ -53,11 +53,11 @@ func (d *Definition) patchColumns(stored *Stored) (columns []patchColumn) {
 	if d.block == nil {
 		return nil
 	}
-	changed, _ := rewrite.Split(d.block.relations, func(r relation) bool { return stored.sourceOf(r).Before != nil })
-	if len(changed) != 1 || changed[0].attach != nil {
+	changed, _ := rewrite.Split(d.block.relations, func(r relation) bool { return stored.changedSources(r) != nil })
+	if len(changed) != 1 || changed[0].attach != nil || changed[0].scan() == nil {
 		return nil
 	}
-	source := stored.sourceOf(changed[0])
+	source := stored.changedSources(changed[0])[0]
 	info := source.Current.(catalog.Stored).Info()
 	for i, h := range d.holds {
 		c := patchColumn{position: i, source: source}

@@ -2,6 +2,7 @@ package matview
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/pggateway/pggateway/internal/base/types"
@@ -149,12 +150,10 @@ func (p *planner) regrouped(d *Definition, rows plan.Node) (plan.Node, []expr.Ex
 		merged[key.Column.ID] = stored[key.Column.ID]
 	}
 	for i, call := range d.levels.Calls {
-		var parts []expr.Expr
-		for _, part := range d.levels.PartsOf[i] {
-			merged[part.Column.ID] = p.MergePart(part, stored[part.Column.ID], &grouping.Calls)
-			parts = append(parts, merged[part.Column.ID])
-		}
-		merged[call.Column.ID] = rewrite.Assemble(call, parts)
+		columns := plan.CallColumns(d.levels.PartsOf[i])
+		parts, value := p.mergeParts(call, d.levels.PartsOf[i], expr.Map(plan.Exprs(columns), rewrite.Substituting(stored)), &grouping.Calls)
+		maps.Copy(merged, rewrite.Assign(columns, parts).Definitions())
+		merged[call.Column.ID] = value
 	}
 	return grouping, expr.Map(d.values, rewrite.Substituting(merged))
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/compute/expr"
 	"github.com/pggateway/pggateway/internal/planning/plan"
+	"github.com/pggateway/pggateway/optimizer/internal/rewrite"
 )
 
 // A grouping key is a representative if values that are equal can be told apart: 0 and -0, 1.0 and 1.00, or
@@ -34,6 +35,15 @@ func (s *substitution) readsRepresentative(e expr.Expr) bool {
 	}
 	i := expr.Index(plan.Exprs(s.columns), e)
 	return i >= 0 && s.definition.holds[i].isRepresentative
+}
+
+// tellsEqualsApart reports whether a condition might pass one of a column's values, and fail an equal one.
+func tellsEqualsApart(condition expr.Expr) bool {
+	return expr.Contains(condition, func(e expr.Expr) bool {
+		return !treatsEqualsAlike(e) && slices.ContainsFunc(expr.Children(e), func(child expr.Expr) bool {
+			return !rewrite.IsConstant(child) && child.Type().Contains(hasSeveralForms)
+		})
+	})
 }
 
 // treatsEqualsAlike reports whether the top of an expression gives equal results for equal operands.

@@ -14,25 +14,26 @@ import (
 // rolledUp adds to calls what computes a call of the query from the stored rows, and returns its value, or nil.
 func (s *substitution) rolledUp(call plan.AggregateCall, calls *[]plan.AggregateCall) expr.Expr {
 	isRaw := s.definition.block.grouping == nil
-	ignoresRepeats := call.Distinct || call.Function.Merging == function.Idempotent
+	summary := call.Function.Summary
+	ignoresRepeats := call.Distinct || call.Function.Merging == function.Idempotent || summary != nil && summary.IgnoresRepeats
 	if isRaw || ignoresRepeats && rewrite.All(call.Exprs(), func(e expr.Expr) bool { return s.tryValue(e) != nil }) {
 		moved := call.Map(s.value)
 		moved.Column = s.IDs.NewColumn(call.Column.Name, call.Column.T)
 		return rewrite.AddCall(calls, moved)
 	}
-	parts := s.storedParts(call)
+	parts := s.storedParts(call, s.definition.layout)
 	if parts == nil {
 		return nil
 	}
 	values := make([]expr.Expr, len(parts))
 	for i, part := range parts {
-		each := s.perRow(part)
-		if each == nil {
+		values[i] = s.perRow(part)
+		if values[i] == nil {
 			return nil
 		}
-		values[i] = s.MergePart(part, each, calls)
 	}
-	return rewrite.Assemble(call, values)
+	_, value := s.mergeParts(call, parts, values, calls)
+	return value
 }
 
 // perRow returns a part's value over the source rows behind one stored row, or nil. A count of none may be NULL.
@@ -93,14 +94,15 @@ func (s *substitution) perRowOf(part plan.AggregateCall, arg expr.Expr) expr.Exp
 	if rewrite.IsNull(arg) {
 		return expr.Null(part.Column.T.WithoutMod())
 	}
-	resolved, err := function.Resolve(part.Function.Name, []types.Type{arg.Type()})
-	if err != nil {
-		return nil
-	}
 	other := part
-	other.Function = resolved.Function
 	other.Args = []expr.Expr{arg}
-	other.Column = s.IDs.NewColumn(part.Column.Name, resolved.Result)
+	if arg.Type().Kind != part.Args[0].Type().Kind {
+		resolved, err := function.Resolve(part.Function.Name, []types.Type{arg.Type()})
+		if err != nil {
+			return nil
+		}
+		other.Function, other.Column = resolved.Function, s.IDs.NewColumn(part.Column.Name, resolved.Result)
+	}
 	if value := s.perRow(other); value != nil {
 		return rewrite.CastTo(value, part.Column.T)
 	}

@@ -57,6 +57,7 @@ func (m *matching) newSubstitution() *substitution {
 	s.given = newPremises(expr.Map(s.met, m.translate))
 	s.all = newPremises(expr.Map(d.block.Conditions, m.translate))
 	_, s.residual = rewrite.Split(m.block.Conditions, s.given.imply)
+	s.residual = append(slices.Concat(m.lifted...), s.residual...)
 	for i, r := range m.block.relations {
 		position := slices.Index(m.chosen, i)
 		if position < 0 {
@@ -66,7 +67,10 @@ func (m *matching) newSubstitution() *substitution {
 		own := d.block.relations[position]
 		s.covered = s.covered.Union(rewrite.ColumnSet(r.node))
 		for _, column := range own.node.Columns() {
-			s.original[m.translate(column).(*expr.Column).ID] = column
+			if inQuery := m.translate(column).(*expr.Column); inQuery != unread {
+				s.original[inQuery.ID] = column
+				s.covered = s.covered.Union(expr.Columns(inQuery))
+			}
 		}
 		if own.attach != nil && r.attach == nil {
 			joined := expr.Map(own.attach.Conditions, m.translate)
@@ -240,7 +244,7 @@ func (s *substitution) grouped(input plan.Node, unmerged bool) plan.Node {
 		return nil
 	}
 	if definition != nil && !unmerged && s.others == nil && s.keepsEveryKey(keys) {
-		if values := s.storedCalls(); values != nil && (len(keys) > 0 || len(s.block.Conditions) == 0) {
+		if values := s.storedCalls(); values != nil && (len(keys) > 0 || len(s.block.Conditions)+len(s.residual) == 0) {
 			return &plan.Project{Input: input, Outputs: rewrite.Assign(query.Columns(), slices.Concat(keys, values))}
 		}
 	}

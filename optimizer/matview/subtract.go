@@ -11,28 +11,46 @@ import (
 	"github.com/pggateway/pggateway/optimizer/internal/rewrite"
 )
 
-func (s *Stored) sourceOf(r relation) Source { return s.Sources[r.node.(*plan.Scan).Table.Name()] }
+// changedSources returns those that a relation reads and that have changed.
+func (s *Stored) changedSources(r relation) (changed []Source) {
+	for _, table := range plan.Tables(r.node) {
+		if source := s.Sources[table.Name()]; source.Before != nil {
+			changed = append(changed, source)
+		}
+	}
+	return changed
+}
 
-// changesPass reports whether each changed source passes a test, and none is on the right of an outer, semi or anti join.
-// A source's row then adds to the result whatever the other rows of that source are.
-func (d *Definition) changesPass(stored *Stored, test func(Source) bool) bool {
+// changesPass reports whether each changed source passes a test, and each of its rows adds to the result whatever its other
+// rows are. That is not so on the right of an outer, semi or anti join, or under a window.
+func (d *Definition) changesPass(stored *Stored, test func(relation, Source) bool) bool {
 	return d.block != nil && rewrite.All(d.block.relations, func(r relation) bool {
-		source := stored.sourceOf(r)
-		return source.Before == nil || r.attach == nil && test(source)
+		return rewrite.All(stored.changedSources(r), func(source Source) bool { return r.attach == nil && onlyUnites(r.node) && test(r, source) })
+	})
+}
+
+// onlyUnites reports whether each row of a tree comes from one row of one table.
+func onlyUnites(root plan.Node) bool {
+	return !plan.Contains(root, func(n plan.Node) bool {
+		switch n.(type) {
+		case *plan.Scan, *plan.Filter, *plan.Project, *plan.Union:
+			return false
+		}
+		return true
 	})
 }
 
 // takesAppends reports whether the changes are only further rows.
 func (d *Definition) takesAppends(stored *Stored) bool {
-	return d.changesPass(stored, func(source Source) bool { return source.Appended != nil })
+	return d.changesPass(stored, func(_ relation, source Source) bool { return source.Appended != nil })
 }
 
 // takesDifferences reports whether the changes can be added to the counts and sums, and taken out of them.
 func (d *Definition) takesDifferences(stored *Stored) bool {
 	changed := 0
-	return d.changesPass(stored, func(source Source) bool {
+	return d.changesPass(stored, func(r relation, source Source) bool {
 		changed++
-		return source.Appended != nil || source.Difference != nil
+		return source.Appended != nil || source.Difference != nil && r.scan() != nil
 	}) && d.block.grouping != nil && (changed == 1 || !d.mayFailOrOverflow()) // A deleted row would meet ones that came after it.
 }
 

@@ -151,15 +151,15 @@ func (s *supply) changedRows() (trees []plan.Node) {
 		conditions = append(conditions, r.excludes(r.onSource))
 	}
 	for term, r := range s.definition.block.relations {
-		if s.stored.sourceOf(r).Before == nil {
+		if s.stored.changedSources(r) == nil {
 			continue
 		}
 		trees = append(trees, s.computed(func(position int, source Source) catalog.Table {
 			switch {
-			case source.Before == nil || position > term:
+			case position > term:
 				return source.Current
 			case position < term:
-				return source.Before
+				return cmp.Or(source.Before, source.Current)
 			}
 			return cmp.Or(source.Appended, source.Difference)
 		}, conditions))
@@ -167,8 +167,8 @@ func (s *supply) changedRows() (trees []plan.Node) {
 	return trees
 }
 
-// computed returns the definition's rows over the given version of each relation, and under other conditions. The
-// aggregates of rows that a Difference deletes are negated.
+// computed returns the definition's rows over the given version of each source, where nil has no rows, and under other
+// conditions. The aggregates of rows that a Difference deletes are negated.
 func (s *supply) computed(version func(position int, source Source) catalog.Table, conditions []expr.Expr) plan.Node {
 	d := s.definition
 	input, renamed, isDeleted := s.joinedSources(version)
@@ -214,13 +214,22 @@ func (s *supply) joinedSources(
 	relations := slices.Clone(s.definition.block.relations)
 	var difference catalog.Table
 	for i, r := range relations {
-		source := s.stored.sourceOf(r)
-		scan := *r.node.(*plan.Scan)
-		scan.Table = version(i, source)
-		relations[i].node = &scan
-		if scan.Table == source.Difference {
-			difference = scan.Table
-		}
+		relations[i].node = plan.Transform(r.node, func(n plan.Node) plan.Node {
+			scan, ok := n.(*plan.Scan)
+			if !ok {
+				return n
+			}
+			source := s.stored.Sources[scan.Table.Name()]
+			c := *scan
+			c.Table = version(i, source)
+			if c.Table == nil {
+				return &plan.Values{Outputs: scan.Columns()}
+			}
+			if c.Table == source.Difference {
+				difference = c.Table
+			}
+			return &c
+		})
 	}
 	rows, renamed = plan.Clone(withoutOneRow(joinedTo(plan.OneRow(), relations)), &s.IDs)
 	return plan.Transform(rows, func(n plan.Node) plan.Node {

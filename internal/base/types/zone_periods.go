@@ -68,6 +68,9 @@ func CompareZones(a, b *time.Location) (sameClocks, sameNames bool) {
 	if a == b {
 		return true, true
 	}
+	if now := time.Now().UnixMicro(); Offset(a, now) != Offset(b, now) { // This spares most pairs the listing.
+		return false, false
+	}
 	first, second := periodsOf(a), periodsOf(b)
 	sameOffset := func(p, q period) bool { return p.offset == q.offset }
 	sameNames = slices.Equal(first, second)

@@ -19,9 +19,9 @@ func init() {
 	const ranked = " for int2 int4 int8 float4 float8 date timestamp timestamptz"
 	Declare(ExtensionTopic,
 		Def("approx_distinct approx_count_distinct(any) int8", aggregator(func(*Call) Accumulator { return &distinctCounter{} }),
-			Infallible, comparesValues),
+			Infallible, comparesValues, distinctSummary),
 		Def("approx_percentile approx_quantile(T, float8) T"+ranked+"; approx_percentile approx_quantile(T, float8[]) T[]"+ranked,
-			aggregator(func(call *Call) Accumulator { return &quantileFinder{call: call} })),
+			aggregator(func(call *Call) Accumulator { return &quantileFinder{call: call} }), quantileSummary),
 		Def("count_if(bool) int8", aggregator(func(*Call) Accumulator { return &trueCounter{} }), Infallible),
 	)
 }
@@ -171,7 +171,6 @@ func (f *quantileFinder) Release() { memory.Recycle(&f.groups) }
 
 func (f *quantileFinder) Update(groups []uint32, args []*vector.Vector, n int) error {
 	in, fractions := args[0], args[1]
-	isFloat := in.Layout == types.LayoutFloat
 	for i := range n {
 		if in.IsNull(i) || fractions.IsNull(i) {
 			continue
@@ -183,14 +182,17 @@ func (f *quantileFinder) Update(groups []uint32, args []*vector.Vector, n int) e
 			}
 		}
 		before := g.Size()
-		if isFloat {
-			g.Add(in.Floats[i])
-		} else {
-			g.Add(float64(in.Ints[i]))
-		}
+		g.Add(rankedValue(in, i))
 		f.held += g.Size() - before
 	}
 	return nil
+}
+
+func rankedValue(in *vector.Vector, row int) float64 {
+	if in.Layout == types.LayoutFloat {
+		return in.Floats[row]
+	}
+	return float64(in.Ints[row])
 }
 
 func (f *quantileFinder) setFractions(g *quantileGroup, fractions any) error {
@@ -220,8 +222,7 @@ func (f *quantileFinder) Merge(other Accumulator, from, into []uint32) error {
 func (f *quantileFinder) Results(groups []uint32, out *vector.Vector) error {
 	out.Reset(f.call.Result, len(groups))
 	for i, g := range groups {
-		count, at := f.groups[g].Ranks()
-		value, err := percentile(discrete).of(f.groups[g].fractions, count, func(rank int) any { return f.valueOf(at(rank)) })
+		value, err := quantilesOf(&f.groups[g].Quantiles, f.groups[g].fractions, f.call.Args[0].Kind)
 		if err != nil {
 			return err
 		}
@@ -230,9 +231,17 @@ func (f *quantileFinder) Results(groups []uint32, out *vector.Vector) error {
 	return nil
 }
 
-// valueOf returns the nearest value of the argument's type.
-func (f *quantileFinder) valueOf(estimate float64) any {
-	switch kind := f.call.Args[0].Kind; {
+// quantilesOf returns the value, of a kind, at one fraction or at each of an array of them.
+func quantilesOf(s *sketch.Quantiles, fractions any, kind types.Kind) (any, error) {
+	count, at := s.Ranks()
+	if count == 0 {
+		return nil, nil
+	}
+	return percentile(discrete).of(fractions, count, func(rank int) any { return nearestOfKind(at(rank), kind) })
+}
+
+func nearestOfKind(estimate float64, kind types.Kind) any {
+	switch {
 	case kind == types.KindFloat8:
 		return estimate
 	case kind == types.KindFloat4:

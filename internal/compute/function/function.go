@@ -103,6 +103,7 @@ type Function struct {
 	Arithmetic Arithmetic
 	Scaling    Scaling
 	TimeUse    TimeUse
+	Summary    *Summary
 	TimeStep   TimeStep
 	Pattern    Pattern
 	// Comparison marks a comparison operator. It has no Kernel: the evaluator runs it.

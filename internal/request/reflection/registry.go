@@ -208,7 +208,7 @@ func (s *Store) Candidates(ctx context.Context, tables []catalog.Table) (found [
 }
 
 func (s *Store) ownCandidates(ctx context.Context, tables []catalog.Table) (found []matview.Reflection) {
-	for _, entry := range s.entriesOn(ctx, tables) {
+	for _, entry := range s.withStacked(ctx, s.entriesOn(ctx, tables)) {
 		d, _ := s.definitionOf(ctx, entry)
 		if d == nil || !s.Rights.Admin && !s.Rights.MayReadAll(d.schemas) {
 			continue
