@@ -24,10 +24,16 @@ const lastAdded = -1
 
 func (x *transaction) Alter(ctx context.Context, name catalog.Name, changes ...catalog.Alteration) error {
 	name = plain(name)
-	if err := x.Guard(ctx, name, catalog.Guard{Exclusive: true}); err != nil {
-		return err
-	}
 	for _, change := range changes {
+		if change.Follow != nil {
+			if err := x.followInProperties(ctx, name, change.Follow); err != nil {
+				return err
+			}
+			continue
+		}
+		if err := x.Guard(ctx, name, catalog.Guard{Exclusive: true}); err != nil {
+			return err
+		}
 		if change.Constraints != nil {
 			if err := x.constrain(ctx, name, change.Constraints); err != nil {
 				return err
@@ -69,7 +75,7 @@ func dependsOnRows(change catalog.Alteration, schema *format.Schema) bool {
 		old, _, _ := schema.Find(column.FieldID)
 		return old == nil || column.NotNull && !old.Required || !old.Type.Equal(column.Type)
 	}
-	return change.Add != nil && change.Initial == nil && (change.Add.NotNull || change.Add.Default != nil)
+	return change.Add != nil && change.Initial == nil && (change.Add.NotNull || change.Add.HasDefault())
 }
 
 // alteration is a change to a table's definition, which holds only if no other came first.
@@ -269,7 +275,8 @@ func (a *alteration) changeColumn(v *version, fields []iceberg.NestedField, prop
 	}
 	// A default that stays is left as it is stored, which may be in a form that only other engines write.
 	oldDefault, unreadable := v.defaultOf(a.name, &v.schema.Fields[i], *field)
-	if unreadable != nil || !old.Equal(a.Change.Type) || !sameValue(old, oldDefault, a.Change.Default) {
+	isComputed := a.Change.Computed != nil || v.properties[computedKey(field.ID)] != ""
+	if unreadable != nil || isComputed || !old.Equal(a.Change.Type) || !sameValue(old, oldDefault, a.Change.Default) {
 		setWriteDefault(field, *a.Change, v.Table.Version())
 		declareDefault(*field, *a.Change, properties)
 	}

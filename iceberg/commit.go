@@ -26,7 +26,18 @@ func (x *transaction) Commit(ctx context.Context) error {
 		x.Rollback(ctx)
 		return nil
 	}
-	err := x.commit(ctx)
+	err := x.storeAdvanced(ctx)
+	if err == nil {
+		err = x.AwaitTurn(ctx)
+	}
+	if err == nil {
+		err = x.commit(ctx)
+	}
+	return x.conclude(ctx, err)
+}
+
+// conclude leaves the transaction as if new, given how its commit has ended.
+func (x *transaction) conclude(ctx context.Context, err error) error {
 	switch {
 	case err == nil:
 		obsolete := x.obsolete
@@ -42,9 +53,6 @@ func (x *transaction) Commit(ctx context.Context) error {
 }
 
 func (x *transaction) commit(ctx context.Context) error {
-	if err := x.AwaitTurn(ctx); err != nil {
-		return err
-	}
 	pauses := &backoff.ExponentialBackOff{InitialInterval: firstPause, MaxInterval: longestPause, Multiplier: 1.2, RandomizationFactor: 1}
 	attempt := func() (struct{}, error) {
 		err := x.commitOnce(ctx)
@@ -144,6 +152,12 @@ func (x *transaction) CatchUp(ctx context.Context) error {
 	}
 	for name, p := range x.relations {
 		if p == nil || p.old == nil {
+			continue
+		}
+		if p.isFollower {
+			if err := x.followAgain(ctx, name, p); err != nil {
+				return err
+			}
 			continue
 		}
 		replayed, err := x.replay(ctx, p)

@@ -18,6 +18,9 @@ type guard struct {
 }
 
 func (x *transaction) Guard(ctx context.Context, name catalog.Name, wanted catalog.Guard) error {
+	if name.IsOfFunctions() {
+		return nil
+	}
 	if wanted.Exclusive {
 		if err := x.claimToChange(ctx, plain(name)); err != nil {
 			return err

@@ -12,6 +12,9 @@ import (
 
 func (x *transaction) Lookup(ctx context.Context, name catalog.Name) (catalog.Relation, error) {
 	name.Database = x.catalog.Name()
+	if name.IsOfFunctions() {
+		return x.lookupFunctions(ctx, name)
+	}
 	entry, err := x.entry(ctx, plain(name))
 	switch {
 	case entry != nil && entry.View != nil:

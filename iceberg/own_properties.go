@@ -21,6 +21,9 @@ const (
 	formatMark = "1:"
 	// defaultPrefix and a field id name PostgreSQL's text of a default that the schema cannot hold.
 	defaultPrefix = catalog.OwnPrefix + "default."
+	// computedPrefix and a column's id name the JSON of a catalog.ComputedDefault. sequenceProperty has a view's catalog.Sequence.
+	computedPrefix   = catalog.OwnPrefix + "computed."
+	sequenceProperty = catalog.OwnPrefix + "sequence"
 	// typePrefix and the id of a primitive field name its declared type, where Iceberg's says less.
 	typePrefix = catalog.OwnPrefix + "type."
 	// precisionPrefix and a column's id name the fractional digits of a time or timestamp, in a table that
@@ -31,12 +34,14 @@ const (
 )
 
 func defaultKey(id int) string   { return defaultPrefix + strconv.Itoa(id) }
+func computedKey(id int) string  { return computedPrefix + strconv.Itoa(id) }
 func typeKey(id int) string      { return typePrefix + strconv.Itoa(id) }
 func precisionKey(id int) string { return precisionPrefix + strconv.Itoa(id) }
 
 func describesColumn(key string) bool {
-	return key == fieldIDsProperty || slices.ContainsFunc([]string{defaultPrefix, typePrefix, precisionPrefix, unconfirmedPrefix},
-		func(prefix string) bool { return strings.HasPrefix(key, prefix) })
+	return key == fieldIDsProperty ||
+		slices.ContainsFunc([]string{defaultPrefix, computedPrefix, typePrefix, precisionPrefix, unconfirmedPrefix},
+			func(prefix string) bool { return strings.HasPrefix(key, prefix) })
 }
 
 // own returns the text of one of those properties, after its mark.
@@ -95,6 +100,11 @@ func declareDefault(field iceberg.NestedField, column catalog.Column, properties
 	}
 	key := defaultKey(field.ID)
 	properties[key], properties[unconfirmedKey(key)] = "", ""
+	properties[computedKey(field.ID)] = ""
+	if column.Computed != nil {
+		properties[computedKey(field.ID)] = formatMark + catalog.JSON(column.Computed)
+		properties[fieldIDsProperty] = fieldIDsValue
+	}
 	if column.Default != nil && field.WriteDefault == nil {
 		properties[key] = formatMark + string(types.AppendText(nil, column.Type, column.Default, nil))
 		properties[fieldIDsProperty] = fieldIDsValue

@@ -55,6 +55,9 @@ func newTable(v *version, name catalog.Name, snapshot *table.Snapshot, schema *f
 			Unreadable: schema.Unreadable[i] != nil,
 		}
 		column.Default, column.BadDefault = v.defaultOf(name, field, source)
+		if column.BadDefault == nil {
+			column.Computed, column.BadDefault = v.computedOf(name, field)
+		}
 		column.Type, column.BadType = v.declaredType(name, field)
 		column.Members, column.Scale = describeMembers(field), knownScale(field)
 		column.HasLists = field.Contains(func(part *parquet.Field) bool { return part.Lists })

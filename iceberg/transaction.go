@@ -32,6 +32,9 @@ type transaction struct {
 	refsUsed map[catalog.Name]bool
 	// claimed has the tables that upkeep must leave alone.
 	claimed map[catalog.Name]bool
+	// advanced has, by ID, the sequences whose state only the commit will store. sequenceLock protects it.
+	advanced     map[string]*catalog.Sequence
+	sequenceLock sync.Mutex
 	changes
 	ledger ledger
 
@@ -93,6 +96,9 @@ type pending struct {
 	// held, if set, is a change to the rows that follows the steps, and preview is now with that change.
 	held    *rowChange
 	preview *metastore.Entry
+	// isFollower says that every change only follows another relation's rename, and follows has those of a view.
+	isFollower bool
+	follows    []func(*catalog.View) (*catalog.View, error)
 }
 
 // visible returns the version that the transaction reads.
@@ -121,7 +127,9 @@ func (x *transaction) put(name catalog.Name, p *pending) {
 // edit returns a copy of what the transaction has of a relation that can be changed.
 func (x *transaction) edit(ctx context.Context, name catalog.Name) (*pending, error) {
 	if p := x.relations[name]; p != nil {
-		return new(*p), nil
+		edited := *p
+		edited.isFollower = false
+		return &edited, nil
 	}
 	entry, err := x.entry(ctx, name)
 	if err != nil {
@@ -185,6 +193,9 @@ func (x *transaction) requireFree(ctx context.Context, name catalog.Name) error 
 
 func (x *transaction) Drop(ctx context.Context, name catalog.Name) error {
 	name = plain(name)
+	if name.IsOfFunctions() {
+		return x.storeFunctions(ctx, name, nil)
+	}
 	p, err := x.edit(ctx, name)
 	if err == nil {
 		err = x.Guard(ctx, name, catalog.Guard{Exclusive: true})
@@ -241,7 +252,7 @@ func (x *transaction) hasNewTable() bool {
 	return false
 }
 
-func (x *transaction) Changed() bool { return len(x.relations)+len(x.schemas) > 0 }
+func (x *transaction) Changed() bool { return len(x.relations)+len(x.schemas)+len(x.advanced) > 0 }
 
 // HasChanged implements catalog.Transaction.
 func (x *transaction) HasChanged(name catalog.Name) bool {
@@ -262,6 +273,7 @@ func (x *transaction) Rollback(ctx context.Context) {
 // reset leaves the transaction as if new, and removes nothing.
 func (x *transaction) reset() {
 	x.changes = changes{}
+	x.advanced = nil
 	x.ledger.close()
 	x.endTurn()
 	x.Refresh()

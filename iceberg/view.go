@@ -63,6 +63,7 @@ func (c *Catalog) viewOf(name catalog.Name, entry *metastore.Entry) (catalog.Rel
 		record = viewRecord{}
 	}
 	v.Sources = record.Sources
+	readSequence(v)
 	schema := entry.View.CurrentSchema()
 	for i, field := range format.NewSchema(schema, nil).Fields {
 		column := catalog.Column{Name: field.Name, Type: field.Type, Doc: schema.Field(i).Doc}
@@ -87,6 +88,12 @@ func hasFields(t types.Type) bool {
 
 func (x *transaction) CreateView(ctx context.Context, v *catalog.View) error {
 	name := plain(v.ViewName)
+	if name.IsOfFunctions() {
+		return x.storeFunctions(ctx, name, v.Functions)
+	}
+	if v.Sequence != nil && x.catalog.remote != nil {
+		return errSequenceOnRemote()
+	}
 	existing, err := x.entry(ctx, name)
 	if err != nil {
 		return err
@@ -109,6 +116,9 @@ func (x *transaction) CreateView(ctx context.Context, v *catalog.View) error {
 	}
 	properties := map[string]string{}
 	maps.Copy(properties, v.Properties)
+	if v.Sequence != nil {
+		properties[sequenceProperty] = formatMark + catalog.JSON(v.Sequence)
+	}
 	if existing == nil && x.catalog.remote == nil {
 		properties[metastore.OwnerProperty] = x.catalog.metastore.Mark(id)
 	}
@@ -127,7 +137,7 @@ func (x *transaction) CreateView(ctx context.Context, v *catalog.View) error {
 		if err != nil {
 			return err
 		}
-		metadata, err = replacedView(existing.View, version, schema, v)
+		metadata, err = replacedView(existing.View, version, schema, v, properties)
 	}
 	if err != nil {
 		return pgerr.New(pgerr.InvalidObjectDefinition, "invalid definition of view %q: %w", name.Relation, err)
@@ -136,21 +146,31 @@ func (x *transaction) CreateView(ctx context.Context, v *catalog.View) error {
 	if existing != nil {
 		p.now.Store = existing.Store
 	}
+	p.isFollower = v.Follow != nil && x.hasOnlyFollowed(name)
+	if p.isFollower {
+		p.follows = append(slices.Clip(p.follows), v.Follow)
+	}
 	x.put(name, p)
 	return nil
 }
 
 // replacedView adds a version to a view's history, and makes it current.
-func replacedView(old view.Metadata, version *view.Version, schema *iceberg.Schema, v *catalog.View) (view.Metadata, error) {
+func replacedView(
+	old view.Metadata,
+	version *view.Version,
+	schema *iceberg.Schema,
+	v *catalog.View,
+	properties map[string]string,
+) (view.Metadata, error) {
 	b, err := view.MetadataBuilderFromBase(old)
 	if err != nil {
 		return nil, err
 	}
-	if v.KeepsMeaning {
+	if v.Follow != nil {
 		version.DefaultCatalog = old.CurrentVersion().DefaultCatalog
 	}
 	setCurrentVersion(b, old, version, schema)
-	built, err := b.SetProperties(v.Properties).Build()
+	built, err := b.SetProperties(properties).Build()
 	if err != nil {
 		return nil, err
 	}

@@ -48,7 +48,7 @@ func nextTexts(old view.Metadata, v *catalog.View) ([]view.Representation, error
 			others = append(others, text)
 		}
 	}
-	if v.KeepsMeaning {
+	if v.Follow != nil {
 		return append(others, ours), nil
 	}
 	if len(others) > 0 && !old.Properties().GetBool(view.ReplaceDropDialectAllowedKey, view.ReplaceDropDialectAllowedDefault) {

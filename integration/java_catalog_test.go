@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -95,6 +96,11 @@ func TestIcebergsJavaHandlers(t *testing.T) {
 	t.Run("Java reads our changes", func(t *testing.T) { exerciseJavaReader(t, newJavaCatalog(server)) })
 	t.Run("Java reads our refs", func(t *testing.T) { exerciseJavaReadsRefs(t, newJavaCatalog(server)) })
 	t.Run("racing branches", func(t *testing.T) { exerciseRacingBranches(t, newJavaCatalog(server).option()) })
+	t.Run("dbt's statements", func(t *testing.T) { exerciseDbtThreads(t, startGateway(t, newJavaCatalog(server).option())) })
+	t.Run("sequences", func(t *testing.T) {
+		catalog := newJavaCatalog(server).option()
+		exerciseSequences(t, startGateway(t, catalog), startGateway(t, catalog))
+	})
 	t.Run("joint commits", func(t *testing.T) { exerciseJointCommits(t, newJavaCatalog(server)) })
 	t.Run("schedules", func(t *testing.T) { runSchedules(t, newJavaCatalog(server).option(), true) })
 
@@ -118,7 +124,9 @@ func TestIcebergsJavaHandlers(t *testing.T) {
 	}
 }
 
-// runFileOnJava runs a SQL file as far as its first foreign key to another table, which a REST catalog cannot have.
+var beyondREST = regexp.MustCompile("^(a foreign key to another table|CREATE SEQUENCE on a REST)")
+
+// runFileOnJava runs a SQL file as far as its first sequence or foreign key to another table, which a REST catalog cannot have.
 func runFileOnJava(t *testing.T, file *sqlFile) {
 	gateway := connect(t, startGateway(t).url)
 	for _, s := range file.statements {
@@ -126,7 +134,7 @@ func runFileOnJava(t *testing.T, file *sqlFile) {
 			gateway.exec(t, "COMMIT; BEGIN") // Its transaction has written to another table.
 		}
 		r := gateway.run(s.sql)
-		if r.err != nil && strings.HasPrefix(r.err.Message, "a foreign key to another table") {
+		if r.err != nil && beyondREST.MatchString(r.err.Message) {
 			return
 		}
 		s.check(t, r)

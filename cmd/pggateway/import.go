@@ -23,6 +23,8 @@ import (
 	"github.com/pggateway/pggateway/internal/data/csv"
 	"github.com/pggateway/pggateway/internal/data/files"
 	"github.com/pggateway/pggateway/internal/planning/binder"
+	"github.com/pggateway/pggateway/internal/request/query"
+	"github.com/pggateway/pggateway/internal/request/statement"
 	"github.com/pggateway/pggateway/internal/server/engine"
 )
 
@@ -211,10 +213,11 @@ func (l *lakehouse) importFiles(
 		return 0, err
 	}
 	defer session.Close()
-	err = session.Change(ctx, "import", func(ctx context.Context, tx catalog.Transaction) error {
-		undo := tx.Savepoint()
+	err = session.Change(ctx, "import", func(ctx context.Context, s *statement.Context) error {
+		set.Defaults = query.NewDefaults(ctx, s).Fill
+		undo := s.Tx.Savepoint()
 		return set.Load(ctx, func() (err error) {
-			rows, err = l.stageImport(ctx, tx, set, definition, replace)
+			rows, err = l.stageImport(ctx, s.Tx, set, definition, replace)
 			return err
 		}, func() { undo(ctx) })
 	})

@@ -158,3 +158,15 @@ func TestOutputFormats(t *testing.T) {
 		}
 	}
 }
+
+func TestImportComputesDefaults(t *testing.T) {
+	warehouse := t.TempDir()
+	rows(t, warehouse, "CREATE TABLE t (id serial, name text, at timestamptz NOT NULL DEFAULT now())")
+	files := []string{tempFile(t, "a.csv", "name\nfirst\nsecond\n"), tempFile(t, "b.json", `{"id": 7, "name": "given"}`)}
+	for range 2 {
+		succeed(t, append([]string{"import", "--warehouse", warehouse, "--table", "t"}, files...)...)
+	}
+	if got := rows(t, warehouse, "SELECT string_agg(id::text, ' ' ORDER BY id), count(DISTINCT at) FROM t"); got != "1 2 3 4 7 7,2" {
+		t.Errorf("the ids and the count of times are %s", got)
+	}
+}

@@ -10,7 +10,7 @@ var absent = regexp.MustCompile(`^(?:` +
 	`(?:int[48]|num|ts|tstz|date)(?:multi)?range|range_.*|isempty|(?:lower|upper)_in[cf]|` +
 	`point|line|lseg|box|path|polygon|circle|area|center|diameter|radius|npoints|` +
 	`host|hostmask|masklen|netmask|network|broadcast|family|abbrev|set_masklen|inet_.*|` +
-	`nextval|currval|setval|lastval|enum_.*|lo_.*|txid_.*|` +
+	`enum_.*|lo_.*|txid_.*|` +
 	`setseed|to_ascii|convert|cash_words|` +
 	// The functions behind operators, and those of input and output.
 	`(?:bool|int[248]{1,2}|float[48]{1,2}|text|name|bpchar|bytea|oid|(?:var)?bit|` +

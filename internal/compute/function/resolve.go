@@ -24,7 +24,12 @@ type candidate struct {
 
 // Resolve chooses among the functions of a name as PostgreSQL does.
 func Resolve(name string, args []types.Type) (*Resolved, error) {
-	matches := choose(candidatesFor(name, len(args)), args)
+	return ResolveAmong(overloads[name], name, args)
+}
+
+// ResolveAmong is Resolve for functions that need not have been declared.
+func ResolveAmong(functions []*Function, name string, args []types.Type) (*Resolved, error) {
+	matches := choose(candidatesFor(functions, len(args)), args)
 	if len(matches) == 1 {
 		return matches[0].resolve(args)
 	}
@@ -39,7 +44,7 @@ func Resolve(name string, args []types.Type) (*Resolved, error) {
 		return nil, pgerr.New(pgerr.AmbiguousFunction, "function %s is not unique", call).
 			WithHint("Could not choose a best candidate function. You might need to add explicit type casts.")
 	}
-	if overloads[name] == nil && absent.MatchString(name) {
+	if functions == nil && absent.MatchString(name) {
 		return nil, pgerr.Unsupported("the function %s", name)
 	}
 	return nil, pgerr.New(pgerr.UndefinedFunction, "function %s does not exist", call).
@@ -48,7 +53,7 @@ func Resolve(name string, args []types.Type) (*Resolved, error) {
 
 // ResolveOperator is Resolve for an operator, which is a prefix one if it has one argument.
 func ResolveOperator(name string, args []types.Type) (*Resolved, error) {
-	candidates := candidatesFor(name, len(args))
+	candidates := candidatesFor(overloads[name], len(args))
 	if len(args) == 2 && isUnknown(args[0]) != isUnknown(args[1]) {
 		known := args[1-slices.IndexFunc(args, isUnknown)]
 		if c, ok := exactly(candidates, []types.Type{known, known}); ok {
@@ -86,9 +91,9 @@ func sameType(a, b types.Type) bool {
 	return a.Kind == b.Kind && (a.Kind != types.KindArray || a.OID() == b.OID())
 }
 
-func candidatesFor(name string, count int) []candidate {
-	candidates := make([]candidate, 0, len(overloads[name]))
-	for _, f := range overloads[name] {
+func candidatesFor(functions []*Function, count int) []candidate {
+	candidates := make([]candidate, 0, len(functions))
+	for _, f := range functions {
 		if extra := count - len(f.Args); extra == 0 {
 			candidates = append(candidates, candidate{f, f.Args})
 		} else if extra > 0 && f.Variadic {

@@ -42,7 +42,8 @@ func (v *View) FindSource(name Name) int {
 // was renamed. One that is gone gives way to another of its name, as in a table that was made anew.
 func (s *Source) Locate(relation Relation, wanted SourceColumn) int {
 	table, stored := relation.(Stored)
-	sameTable := stored && table.Info().UUID == s.UUID
+	// A temporary table cannot be replaced while a view names it.
+	sameTable := stored && table.Info().UUID == s.UUID || s.Schema == TemporarySchema && wanted.FieldID != 0
 	byName := -1
 	for i, column := range relation.Columns() {
 		switch {

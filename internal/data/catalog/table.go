@@ -37,6 +37,8 @@ type Column struct {
 	Key bool
 	// Default is the value that a write gives the column when it names none.
 	Default any
+	// Computed, if set, stands in for Default.
+	Computed *ComputedDefault
 	// BadDefault, if set, is why the stored default cannot be read. A write that needs it must fail.
 	BadDefault error
 	// BadType, if set, is why the declared type is not known. Type is then the stored one, and a write must fail.
@@ -94,14 +96,18 @@ type View struct {
 	SQL         string
 	// Over, if set, stands in for SQL: the rows are that table's first columns, cast to the types of ViewColumns.
 	Over Table
+	// Sequence is set in the view that stores one, and Functions in that of a FunctionsName.
+	Sequence  *Sequence
+	Functions []Function
 	// DefaultSchema is where the query's unqualified names are looked up.
 	DefaultSchema string
 	// Sources are what the query's names meant when it was written. Another engine's view has none.
 	Sources []Source
 	// Foreign is set if SQL is in another engine's dialect.
 	Foreign *ForeignText
-	// KeepsMeaning marks a replacement that only follows a renamed relation.
-	KeepsMeaning bool
+	// Follow is set in a replacement that only follows a renamed relation. It makes the same of a version that another has
+	// committed meanwhile, or returns nil if that needs no change.
+	Follow func(later *View) (*View, error)
 	// Refusal, if set, is why the query cannot be run.
 	Refusal error
 	// Version changes whenever the definition does.

@@ -67,6 +67,8 @@ type Transaction interface {
 	Drop(ctx context.Context, name Name) error
 	Rename(ctx context.Context, from, to Name) error
 	Alter(ctx context.Context, name Name, changes ...Alteration) error
+	// Advance changes the state of a sequence that Lookup has returned. No savepoint or rollback undoes that. It is safe for concurrent use.
+	Advance(ctx context.Context, sequence *Sequence, step SequenceStep) error
 	// ChangeRef makes, moves or drops one of a table's tags or branches.
 	ChangeRef(ctx context.Context, name Name, change RefChange) error
 	// Write starts one change to a table's rows. It and Cluster also take the name of a branch other than the main one.
@@ -150,6 +152,9 @@ type Alteration struct {
 	// Set and Reset change properties, as TableDefinition has them.
 	Set   map[string]string
 	Reset []string
+	// Follow gives the properties to Set for a table's stored query to follow a renamed relation. Unlike the other changes,
+	// it guards nothing: it is called again for any version that another commits meanwhile.
+	Follow func(properties map[string]string) (map[string]string, error)
 	// Constraints replace all that the table has.
 	Constraints *Constraints
 	// Describe is the only change that a view takes.

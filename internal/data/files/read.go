@@ -32,6 +32,7 @@ func (s *Set) Read(ctx context.Context, columns []catalog.Column, consume func(*
 	for _, b := range bindings {
 		unread = unread[slices.Index(unread, b.file):]
 		s.fetchAhead(ctx, unread)
+		consume := s.withDefaults(b, consume)
 		switch b.format {
 		case formatParquet:
 			err = b.readAhead(func(pass func(*vector.Batch) error) error { return s.readParquet(ctx, b, pass) }, consume)
@@ -45,6 +46,32 @@ func (s *Set) Read(ctx context.Context, columns []catalog.Column, consume func(*
 		}
 	}
 	return s.confirmGuess(ctx)
+}
+
+// withDefaults computes the defaults of the columns that a file lacks, before it passes a batch on.
+func (s *Set) withDefaults(b *binding, consume func(*vector.Batch) error) func(*vector.Batch) error {
+	var computed []int
+	b.columns = slices.Clone(b.columns)
+	for i, column := range b.columns {
+		if column.Computed != nil && b.sources[i] < 0 && !slices.Contains(s.keys, csv.PlainName(column.Name)) {
+			computed = append(computed, i)
+			b.columns[i].NotNull = false // It is read as NULL.
+		}
+	}
+	return func(batch *vector.Batch) error {
+		for _, i := range computed {
+			column := b.columns[i]
+			if takesNanos(column) {
+				return pgerr.Unsupported("loading the computed default of column %q, which holds nanoseconds,", column.Name)
+			}
+			batch = &vector.Batch{Len: batch.Len, Columns: slices.Clone(batch.Columns)}
+			batch.Columns[i] = new(vector.Vector)
+			if err := s.Defaults(batch.Columns[i], column, batch.Len); err != nil {
+				return err
+			}
+		}
+		return consume(batch)
+	}
 }
 
 // bindAll returns a binding for each file that is not empty.
@@ -99,7 +126,7 @@ func (s *Set) checkComplete(b *binding) error {
 		if b.sources[i] >= 0 || slices.Contains(s.keys, csv.PlainName(column.Name)) {
 			continue
 		}
-		if column.NotNull && b.constants[i] == nil {
+		if column.NotNull && !column.HasDefault() {
 			return b.fail(pgerr.New(pgerr.NotNullViolation, "it has no column %q, which is NOT NULL", column.Name))
 		}
 		s.notice("%s has no column %q, which takes its default", b.path, column.Name)

@@ -7,6 +7,8 @@ import (
 	"github.com/pggateway/pggateway/internal/base/memory"
 	"github.com/pggateway/pggateway/internal/base/storage"
 	"github.com/pggateway/pggateway/internal/base/types"
+	"github.com/pggateway/pggateway/internal/base/vector"
+	"github.com/pggateway/pggateway/internal/data/catalog"
 )
 
 // Set is some files that make one table.
@@ -17,6 +19,8 @@ type Set struct {
 	Declared bool
 	// Notice, if set, is told of what a user may not expect. It must be safe for concurrent use.
 	Notice func(format string, args ...any)
+	// Defaults fills a vector with the values of a column whose default is computed. Read needs it for such a table.
+	Defaults func(values *vector.Vector, column catalog.Column, rows int) error
 	// Progress, if set, is told how many more of the files' bytes have been read.
 	Progress func(bytes int64)
 	Caches   storage.Caches

@@ -26,6 +26,8 @@ type Upload struct {
 	Resources catalog.Resources
 	// Notice is told of what a user may not expect.
 	Notice func(format string, args ...any)
+	// Defaults is as in Set.
+	Defaults func(values *vector.Vector, column catalog.Column, rows int) error
 }
 
 // Read passes on the rows, for the positions that Targets gives. Parquet and Arrow files have their footers at the end,
@@ -33,7 +35,7 @@ type Upload struct {
 func (u Upload) Read(ctx context.Context, in io.Reader, consume func(*vector.Batch) error) error {
 	columns, _ := Targets(u.Table)
 	_, isStored := u.Table.(catalog.Stored)
-	set := &Set{Notice: u.Notice, isStored: isStored}
+	set := &Set{Notice: u.Notice, Defaults: u.Defaults, isStored: isStored}
 	v := &survey{file: &file{path: "stdin"}}
 	consume = checkingText(v.file, columns, checkingPrecision(columns, consume))
 	buffered := bufio.NewReader(watched{ctx: ctx, r: in})
@@ -63,7 +65,7 @@ func (u Upload) readParquet(ctx context.Context, set *Set, v *survey, consume fu
 	if err != nil {
 		return err
 	}
-	return set.readParquet(ctx, b, consume)
+	return set.readParquet(ctx, b, set.withDefaults(b, consume))
 }
 
 func (u Upload) readArrow(ctx context.Context, set *Set, v *survey, stream io.Reader, consume func(*vector.Batch) error) (err error) {
@@ -82,6 +84,7 @@ func (u Upload) readArrow(ctx context.Context, set *Set, v *survey, stream io.Re
 		rows.Close()
 		return err
 	}
+	consume = set.withDefaults(b, consume)
 	r, err := set.newArrowReader(b, rows, nil)
 	if err != nil {
 		return err

@@ -27,6 +27,8 @@ type Connection interface {
 	Find(name catalog.Name) (catalog.Relation, error)
 	// Reflections gives the defining query of each Reflection that the user may read.
 	Reflections() (map[catalog.Name]string, error)
+	// Sources gives what the query of a view or a Reflection names.
+	Sources(name catalog.Name) []catalog.Source
 	ParseType(name string) (types.Type, error)
 
 	// Warn sends a warning when the statement ends.
@@ -122,6 +124,9 @@ type namespace struct {
 	classes     map[string]*class
 	// plainRecords says that its structs have no composite types.
 	plainRecords bool
+
+	functionsOnce sync.Once
+	functions     []catalog.Function
 }
 
 // class is a relation that may not have been loaded.
@@ -143,7 +148,12 @@ type class struct {
 
 	compositesOnce sync.Once
 	structs        []*class
-	// owner and column say where in its table a composite type is used.
+	// sequence is set if the class is one. sequences are those of a table's columns.
+	sequence      *catalog.Sequence
+	sequencesOnce sync.Once
+	sequences     []*class
+
+	// owner and column say where in its table a composite type or a sequence is used.
 	owner  *class
 	column int
 }
@@ -152,6 +162,8 @@ type listing struct {
 	namespaces []*namespace
 	classes    []*class
 	byOID      map[uint32]*class
+	// sequences has, by OID, the classes of the columns' sequences that have been seen.
+	sequences sync.Map
 }
 
 func (l *listing) namespace(name string) *namespace {
@@ -229,11 +241,13 @@ func (c *Catalog) listStored() error {
 			r.load = sync.OnceValue(func() catalog.Relation { return c.loadOrWarn(name) })
 			switch {
 			case listed.IsView:
-				// A foreign table is stored as a view is.
+				// A foreign table and a sequence are stored as a view is.
+				r.kind = "v"
 				if _, isTable := r.load().(catalog.Table); isTable {
 					r.kind = "f"
-				} else {
-					r.kind = "v"
+				} else if view, isView := r.load().(*catalog.View); isView && view.Sequence != nil {
+					r.kind = "S"
+					r.sequence = view.Sequence
 				}
 			case r.definition != "":
 				r.kind = "m"
@@ -297,13 +311,16 @@ func (c *Catalog) class(oid any) (*class, error) {
 	if r := l.byOID[uint32(oid.(int64))]; r != nil {
 		return r, nil
 	}
+	if r, isSeen := l.sequences.Load(uint32(oid.(int64))); isSeen {
+		return r.(*class), nil
+	}
 	if r := l.constraint(uint32(oid.(int64))); r != nil {
 		return r, nil
 	}
 	return l.composite(uint32(oid.(int64))), nil
 }
 
-// resolve finds what an unqualified name means, without loading any table.
+// resolve finds what an unqualified name means. It loads no table unless that may be a column's sequence.
 func (c *Catalog) resolve(name string) (*class, error) {
 	c.pathOnce.Do(func() { c.path, c.pathErr = c.SearchPath(true) })
 	l, err := c.list()
@@ -313,6 +330,11 @@ func (c *Catalog) resolve(name string) (*class, error) {
 	for _, schema := range c.path {
 		if n := l.namespace(schema); n != nil && n.classes[name] != nil {
 			return n.classes[name], nil
+		}
+	}
+	for _, schema := range c.path {
+		if r := l.sequenceNamed(l.namespace(schema), name); r != nil {
+			return r, nil
 		}
 	}
 	return nil, c.pathErr

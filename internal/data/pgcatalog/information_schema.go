@@ -134,6 +134,9 @@ func columnRow(column catalog.Column, number int) Row {
 		"column_default":      defaultOf(column),
 		"is_generated":        "NEVER",
 	}
+	if column.Identity() != "" {
+		row = row.with(identityRow(column))
+	}
 	if collation := t.Collation(); collation.IsLinguistic() {
 		row["collation_schema"] = "pg_catalog"
 		row["collation_name"] = collation.String()

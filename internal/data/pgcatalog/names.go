@@ -33,7 +33,7 @@ func (c *Catalog) ObjectName(kind types.Kind, oid uint32) (name string, found bo
 		name = c.formatType(int64(oid), nil)
 		return name, name != "???"
 	case types.KindRegProc, types.KindRegProcedure:
-		procedure := proceduresByOID()[oid]
+		procedure := c.procedure(oid)
 		name, found = procedure["proname"].(string)
 		if found && kind == types.KindRegProcedure {
 			name += "(" + strings.Join(argumentTypes(procedure), ",") + ")"
@@ -151,6 +151,9 @@ func (c *Catalog) classOID(names []string) (uint32, error) {
 	n, err := c.namespace(name.Schema)
 	if n != nil {
 		r = n.classes[name.Relation]
+		if r == nil {
+			r = c.listing.sequenceNamed(n, name.Relation)
+		}
 	} else if name.Schema == "" {
 		r, err = c.resolve(name.Relation)
 	}

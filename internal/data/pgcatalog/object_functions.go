@@ -1,6 +1,7 @@
 package pgcatalog
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -30,8 +31,8 @@ func ofClass(signatures, kinds string, f func(c *Catalog, r *class, args []any) 
 }
 
 func ofProcedure(signatures string, f func(Row) any) []*function.Function {
-	return def(signatures, func(_ *Catalog, args []any) (any, error) {
-		if row := proceduresByOID()[uint32(args[0].(int64))]; row != nil {
+	return def(signatures, func(c *Catalog, args []any) (any, error) {
+		if row := c.procedure(uint32(args[0].(int64))); row != nil {
 			return f(row), nil
 		}
 		return nil, nil
@@ -66,7 +67,7 @@ func init() {
 			}
 			return fmt.Sprintf("unknown (OID=%d)", args[0]), nil
 		}),
-		ofClass("pg_table_is_visible(oid) bool", "rvmifc", func(c *Catalog, r *class, _ []any) any { return c.shortName(r) != r.qualified() }),
+		ofClass("pg_table_is_visible(oid) bool", "rvmifcS", func(c *Catalog, r *class, _ []any) any { return c.shortName(r) != r.qualified() }),
 		def("pg_type_is_visible(oid) bool", func(c *Catalog, args []any) (any, error) {
 			if args[0].(int64) < firstDynamicOID {
 				return true, nil
@@ -107,9 +108,13 @@ func init() {
 		def("pg_get_expr(pg_node_tree, oid, bool?) text", func(_ *Catalog, args []any) (any, error) { return args[0], nil }, function.Infallible),
 		ofProcedure(
 			"pg_get_function_arguments pg_get_function_identity_arguments(oid) text",
-			func(row Row) any { return strings.Join(argumentTypes(row), ", ") },
+			func(row Row) any { return cmp.Or(row["arguments"], any(strings.Join(argumentTypes(row), ", "))) },
 		),
+		ofProcedure("pg_get_functiondef(oid) text", func(row Row) any { return row["definition"] }),
 		ofProcedure("pg_get_function_result(oid) text", func(row Row) any {
+			if result := row["result"]; result != nil {
+				return result
+			}
 			name := formatType(valueOf(types.OID, row["prorettype"]).(int64), nil)
 			if row["proretset"] == true {
 				return "SETOF " + name
@@ -117,8 +122,8 @@ func init() {
 			return name
 		}),
 		// These describe kinds of object that the gateway does not have.
-		always("pg_get_ruledef pg_get_triggerdef(oid, bool?) text; pg_get_serial_sequence(text, text) text;"+
-			"pg_get_partkeydef pg_get_partition_constraintdef pg_get_statisticsobjdef pg_get_statisticsobjdef_columns pg_get_functiondef "+
+		always("pg_get_ruledef pg_get_triggerdef(oid, bool?) text;"+
+			"pg_get_partkeydef pg_get_partition_constraintdef pg_get_statisticsobjdef pg_get_statisticsobjdef_columns "+
 			"pg_get_function_sqlbody(oid) text; shobj_description(oid, name) text; pg_relation_filepath(regclass) text;"+
 			"pg_partition_root pg_get_replica_identity_index(regclass) regclass; pg_relation_filenode(regclass) oid;"+
 			"pg_sequence_last_value(regclass) int8; pg_stat_get_numscans(oid) int8", nil),

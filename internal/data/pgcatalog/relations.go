@@ -19,14 +19,14 @@ const (
 func init() {
 	maps.Copy(sources, map[string]source{
 		"pg_namespace": eachNamespace(namespaceRow),
-		"pg_class":     union(eachClass("rvmif", classGroup), compositeClasses, indexClasses),
+		"pg_class":     union(eachClass("rvmifS", classGroup), compositeClasses, indexClasses, sequenceClasses),
 		"pg_attribute": union(eachClass("rvmif", func(_ *Catalog, r *class) group {
 			return group{known: Row{"attrelid": r.oid}, rows: func() []Row { return attributeRows(r) }}
 		}), compositeAttributes, indexAttributes),
 		"pg_attrdef": eachClass("r", func(_ *Catalog, r *class) group {
 			return group{known: Row{"adrelid": r.oid}, rows: func() (rows []Row) {
 				for i, column := range r.columns() {
-					if column.Default != nil && r.index != nil {
+					if defaultOf(column) != nil && r.index != nil {
 						rows = append(
 							rows,
 							Row{"oid": ObjectOID("default", r.namespace.name, r.name, column.Name), "adnum": i + 1, "adbin": defaultOf(column)},
@@ -129,7 +129,7 @@ func classGroup(_ *Catalog, r *class) group {
 		"relam":          map[string]int{"r": icebergOID, "m": icebergOID, "i": btreeOID}[r.kind],
 		"relhasrules":    r.kind == "v" || r.kind == "m",
 		"relispopulated": true,
-		"relreplident":   map[string]string{"r": "d", "m": "d", "v": "n", "f": "n", "i": "n"}[r.kind],
+		"relreplident":   map[string]string{"r": "d", "m": "d", "v": "n", "f": "n", "i": "n", "S": "n"}[r.kind],
 		"relispartition": false,
 		"relhassubclass": false,
 		"reltablespace":  0,
@@ -172,7 +172,8 @@ func attributeRows(r *class) (rows []Row) {
 		row := Row{
 			"attname": column.Name, "atttypid": t.OID(), "attlen": t.Size(), "attnum": i + 1, "attcacheoff": -1, "atttypmod": t.Mod,
 			"attbyval": facts["typbyval"], "attalign": facts["typalign"], "attstorage": facts["typstorage"], "attcollation": facts["typcollation"],
-			"attnotnull": column.NotNull && r.kind != "i", "attislocal": true, "atthasdef": column.Default != nil && r.index != nil,
+			"attnotnull": column.NotNull && r.kind != "i", "attislocal": true, "atthasdef": defaultOf(column) != nil && r.index != nil,
+			"attidentity": column.Identity(),
 		}
 		if collation := t.Collation(); collation.IsLinguistic() {
 			row["attcollation"] = collationOID(collation)
@@ -192,6 +193,12 @@ func attributeRows(r *class) (rows []Row) {
 
 // defaultOf writes a column's default as SQL, which is also what pg_attrdef.adbin holds here.
 func defaultOf(column catalog.Column) any {
+	if q := column.OwnSequence(); q != nil && column.Identity() == "" {
+		return NextValueSQL(q, q.Holder.Schema != "public" && q.Holder.Schema != catalog.TemporarySchema)
+	}
+	if column.Computed != nil {
+		return orNull(column.Computed.SQL)
+	}
 	switch value := column.Default.(type) {
 	case nil:
 		return nil

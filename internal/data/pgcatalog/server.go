@@ -23,7 +23,7 @@ func init() {
 			}
 			return rows
 		})), compositeTypes),
-		"pg_proc": fixed(procedures),
+		"pg_proc": union(fixed(procedures), eachFunction(functionRow)),
 		"pg_am": constant(
 			Row{"oid": btreeOID, "amname": "btree", "amtype": "i"},
 			Row{"oid": icebergOID, "amname": "iceberg", "amtype": "t"}),
@@ -31,7 +31,9 @@ func init() {
 		"pg_tablespace": constant(
 			Row{"oid": tablespaceOID, "spcname": "pg_default", "spcowner": ownerOID},
 			Row{"oid": tablespaceOID + 1, "spcname": "pg_global", "spcowner": ownerOID}),
-		"pg_language": constant(Row{"oid": internalOID, "lanname": "internal", "lanowner": ownerOID}),
+		"pg_language": constant(
+			Row{"oid": internalOID, "lanname": "internal", "lanowner": ownerOID},
+			Row{"oid": sqlLanguageOID, "lanname": "sql", "lanowner": ownerOID}),
 		"pg_database": eachDatabase(func(_ *Catalog, name string) Row {
 			return Row{
 				"oid": ObjectOID("database", name), "datname": name, "datdba": ownerOID, "encoding": utf8, "datlocprovider": "b", "datallowconn": true,

@@ -101,7 +101,7 @@ func aggregateLevel(exprs []expr.Expr, subqueries []*plan.Join, location int32, 
 		joined := attach(plan.OneRow(), subqueries)
 		reads := expr.Columns(exprs...).Union(plan.OuterColumns(joined))
 		passesWith := false
-		for s := at.scope; s != nil; s = s.parent {
+		for s := at.scope; s != nil && !s.hasArguments; s = s.parent {
 			if s.level.computesAny(reads) {
 				panic(errorAt(location, pgerr.GroupingError, "aggregate function calls cannot be nested"))
 			}

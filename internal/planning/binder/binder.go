@@ -59,6 +59,10 @@ type Binder struct {
 	reads []plan.Read
 	// views are the views whose definitions are being bound, outermost first.
 	views []*catalog.View
+	// parameters has the arguments of each stored function among views, and under nil those of one that is being created.
+	parameters map[*catalog.View]*relation
+	// misfits has the calls that no overload of a system's function takes.
+	misfits map[*pg.FuncCall]bool
 	// laterals counts the FROM items so far that may refer to earlier ones.
 	laterals int
 	tables   int

@@ -15,6 +15,9 @@ import (
 func (b *Binder) call(n *pg.FuncCall, at *site) expr.Expr {
 	name := builtinName(n.Funcname)
 	kind, exists := function.KindOf(name)
+	if stored := b.storedCall(n, at); stored != nil {
+		return stored.value(b, at)
+	}
 	switch {
 	case name == "approx_distinct" && len(n.Args) == 2:
 		return b.distinctWithin(n, at)
@@ -57,6 +60,11 @@ func (b *Binder) plainCall(n *pg.FuncCall, at *site) expr.Expr {
 			if cast := b.tryCast(args[0], t, function.Explicit, n.Location); cast != nil {
 				return cast
 			}
+		}
+	}
+	if _, isBuiltin := function.KindOf(name); isBuiltin && pgerr.Is(err, pgerr.UndefinedFunction) {
+		if stored := b.orStored(n, at); stored != nil {
+			return stored
 		}
 	}
 	check(err, n.Location)

@@ -162,6 +162,9 @@ const maxParams = 65535
 
 func (b *Binder) param(ref *pg.ParamRef) expr.Expr {
 	n := int(ref.Number)
+	if arguments := b.parameters[b.innermostView()]; arguments != nil && n >= 1 && n <= len(arguments.columns) {
+		return arguments.columns[n-1].value
+	}
 	if n < 1 || n > maxParams || len(b.views) > 0 || !b.options.Describe && n > len(b.options.ParamValues) {
 		panic(errorAt(ref.Location, pgerr.UndefinedParameter, "there is no parameter $%d", n))
 	}

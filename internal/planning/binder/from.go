@@ -138,12 +138,8 @@ func (b *Binder) named(n *pg.RangeVar, s *scope) source {
 		node, r := b.scanCTE(c, n.Location)
 		return aliased(node, r, n.Alias)
 	}
-	var within *catalog.View
-	if len(b.views) > 0 {
-		within = b.views[len(b.views)-1]
-	}
 	name := catalog.Name{Database: n.Catalogname, Schema: n.Schemaname, Relation: n.Relname}
-	found, err := b.options.Lookup(name, within)
+	found, err := b.options.Lookup(name, b.innermostView())
 	check(err, n.Location)
 	if found == nil {
 		missing := errorAt(n.Location, pgerr.UndefinedTable, `relation "%s" does not exist`, name)
@@ -157,6 +153,14 @@ func (b *Binder) named(n *pg.RangeVar, s *scope) source {
 	}
 	b.reads = append(b.reads, plan.Read{Name: name, Relation: found})
 	return b.relation(found, n)
+}
+
+// innermostView returns the stored query whose text is being bound, or nil.
+func (b *Binder) innermostView() *catalog.View {
+	if len(b.views) == 0 {
+		return nil
+	}
+	return b.views[len(b.views)-1]
 }
 
 func (b *Binder) scan(table catalog.Table, alias string) *plan.Scan {
@@ -213,39 +217,40 @@ func (b *Binder) view(view *catalog.View, location int32) *query {
 		panic(errorAt(location, pgerr.InvalidObjectDefinition, `infinite recursion detected in the definition of view "%s"`, view.Name()))
 	}
 	check(view.Refusal, location)
-	b.views = append(b.views, view)
-	q, err := catch(func() *query {
-		sql, err := b.Definition(view)
+	return within(b, view, `the definition of view "`+view.Name().String()+`"`, location, func(definition *pg.SelectStmt) *query {
+		q := b.separate(b.query(definition, nil, queryOptions{}))
+		if extra := len(q.outputs) - len(view.ViewColumns); extra < 0 || extra > 0 && view.Sources != nil {
+			const format = "the definition gives %d columns, and the view has %d"
+			panic(errorAt(nowhere, pgerr.InvalidObjectDefinition, format, len(q.outputs), len(view.ViewColumns)))
+		}
+		return q
+	})
+}
+
+// within binds a stored query's tree, in which names mean what they did when it was stored. An error in it says what the
+// query is, and points at a location of the statement.
+func within[T any](b *Binder, stored *catalog.View, what string, location int32, bind func(*pg.SelectStmt) T) T {
+	b.views = append(b.views, stored)
+	result, err := catch(func() T {
+		sql, err := b.Definition(stored)
 		check(err, nowhere)
 		statements, err := sqlparse.Parse(sql)
 		check(err, nowhere)
 		if len(statements) != 1 || statements[0].Node.GetSelectStmt() == nil {
 			panic(errorAt(nowhere, pgerr.InvalidObjectDefinition, "the definition is not one query"))
 		}
-		q := b.separate(b.query(statements[0].Node.GetSelectStmt(), nil, queryOptions{}))
-		if extra := len(q.outputs) - len(view.ViewColumns); extra < 0 || extra > 0 && view.Sources != nil {
-			panic(
-				errorAt(
-					nowhere,
-					pgerr.InvalidObjectDefinition,
-					"the definition gives %d columns, and the view has %d",
-					len(q.outputs),
-					len(view.ViewColumns),
-				),
-			)
-		}
-		return q
+		return bind(statements[0].Node.GetSelectStmt())
 	})
 	b.views = b.views[:len(b.views)-1]
 	if err != nil {
 		cause := *pgerr.From(err)
 		cause.Position = 0
 		if cause.Detail == "" {
-			cause.Detail = `In the definition of view "` + view.Name().String() + `".`
+			cause.Detail = "In " + what + "."
 		}
 		check(&cause, location)
 	}
-	return q
+	return result
 }
 
 // sample binds TABLESAMPLE. It keeps each row with the given probability, for SYSTEM as well as for BERNOULLI.

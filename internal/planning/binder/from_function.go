@@ -19,6 +19,9 @@ func (b *Binder) functions(n *pg.RangeFunction, before *scope) source {
 	}
 	var subqueries []*plan.Join
 	at := &site{scope: before.seeing(before.relations), clause: "functions in FROM", subqueries: &subqueries}
+	if inlined, isStored := b.storedTable(n, at); isStored {
+		return inlined
+	}
 	expand := &plan.Expand{}
 	r := &relation{}
 	for _, item := range n.Functions {
@@ -98,7 +101,15 @@ func (b *Binder) setCalls(node *pg.Node, at *site) (calls []*expr.Call) {
 	if kind, _ := function.KindOf(name); kind == function.SetReturning {
 		return []*expr.Call{b.plainCall(n, at).(*expr.Call)}
 	}
-	value := b.textIfUntyped(b.expr(node, at))
+	var value expr.Expr
+	switch stored := b.storedCall(n, at); {
+	case stored == nil:
+		value = b.textIfUntyped(b.expr(node, at))
+	case stored.ReturnsSet:
+		return []*expr.Call{stored.elements(b, at)}
+	default:
+		value = stored.value(b, at)
+	}
 	return []*expr.Call{{Function: singleton, Args: []expr.Expr{value}, T: value.Type()}}
 }
 

@@ -155,8 +155,8 @@ func (b *Binder) addMergeClause(input plan.Node, change *Change, when *pg.MergeW
 		return b.addUpdate(input, change, when.TargetList, nextClauseSite(change, s, "UPDATE"))
 	case pg.CmdType_CMD_INSERT:
 		at := nextClauseSite(change, s, "VALUES")
-		targets := b.insertTargets(change.Table, when.TargetList)
-		return b.addInsert(input, change, when.TargetList, b.valuesFor(targets, when.TargetList, when.Values, at), at)
+		targets := overridden(b.insertTargets(change.Table, when.TargetList), when.Override)
+		return b.addInsert(input, change, when.TargetList, when.Override, b.valuesFor(targets, when.TargetList, when.Values, at), at)
 	}
 	change.Clauses = append(change.Clauses, Clause{Action: plan.Delete})
 	return input

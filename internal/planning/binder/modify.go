@@ -15,9 +15,9 @@ import (
 // insert binds an INSERT, apart from its WITH.
 func (b *Binder) insert(statement *pg.InsertStmt, table catalog.Table, outer *scope) (*query, *Change) {
 	change := &Change{Action: plan.Insert, Table: table}
-	targets := b.insertTargets(table, statement.Cols)
+	targets := overridden(b.insertTargets(table, statement.Cols), statement.Override)
 	input, given := b.insertSource(statement, targets, outer)
-	input = b.addInsert(input, change, statement.Cols, given, &site{subqueries: new([]*plan.Join)})
+	input = b.addInsert(input, change, statement.Cols, statement.Override, given, &site{subqueries: new([]*plan.Join)})
 	if statement.OnConflictClause != nil {
 		return b.onConflict(statement, input, change, outer), change
 	}
@@ -121,7 +121,14 @@ func (b *Binder) insertSource(statement *pg.InsertStmt, targets []catalog.Column
 
 // addInsert adds to a change the clause that gives values to the listed columns, or to the first ones if there is no
 // list, and defaults to the others.
-func (b *Binder) addInsert(input plan.Node, change *Change, listed []*pg.Node, given []expr.Expr, at *site) plan.Node {
+func (b *Binder) addInsert(
+	input plan.Node,
+	change *Change,
+	listed []*pg.Node,
+	override pg.OverridingKind,
+	given []expr.Expr,
+	at *site,
+) plan.Node {
 	columns := catalog.VisibleColumns(change.Table)
 	row := make([]expr.Expr, len(columns))
 	if listed == nil {
@@ -135,8 +142,8 @@ func (b *Binder) addInsert(input plan.Node, change *Change, listed []*pg.Node, g
 		row[i] = b.withPart(row[i], columns[i], node.GetResTarget(), columnListSite(), func(catalog.Column) expr.Expr { return given[n] })
 	}
 	for i, column := range columns {
-		if row[i] == nil {
-			row[i] = defaultOf(column)
+		if row[i] == nil || override == pg.OverridingKind_OVERRIDING_USER_VALUE && column.Identity() != "" {
+			row[i] = b.defaultOf(column)
 		}
 	}
 	return b.addClause(input, change, Clause{Action: plan.Insert}, row, at)
@@ -184,6 +191,7 @@ func (b *Binder) addUpdate(input plan.Node, change *Change, list []*pg.Node, at 
 			panic(errorAt(nowhere, pgerr.SyntaxError, `multiple assignments to same column "%s"`, target.Name))
 		}
 		isWhole[i] = target.Indirection == nil
+		checkUpdatable(columns[i], target)
 		values[i] = b.withPart(values[i], columns[i], target, at, func(part catalog.Column) expr.Expr {
 			several := target.Val.GetMultiAssignRef()
 			if several == nil {
@@ -262,14 +270,9 @@ func targetColumn(table catalog.Relation, target *pg.ResTarget) int {
 	return found
 }
 
-func defaultOf(column catalog.Column) expr.Expr {
-	check(column.BadDefault, nowhere)
-	return &expr.Const{Value: column.Default, T: column.Type}
-}
-
 func (b *Binder) assigned(node *pg.Node, column catalog.Column, at *site) expr.Expr {
 	if node.GetSetToDefault() != nil {
-		return defaultOf(column)
+		return b.defaultOf(column)
 	}
 	if row := node.GetRowExpr(); row != nil && len(row.Args) == len(column.Type.Fields()) {
 		call := &expr.Call{Function: function.MakeRow, T: column.Type}
@@ -282,6 +285,7 @@ func (b *Binder) assigned(node *pg.Node, column catalog.Column, at *site) expr.E
 }
 
 func (b *Binder) assign(e expr.Expr, column catalog.Column, location int32) expr.Expr {
+	checkInsertable(column)
 	result := b.tryCast(e, column.Type, function.Assignment, location)
 	if result == nil {
 		panic(errorAt(location, pgerr.DatatypeMismatch, `column "%s" is of type %s but expression is of type %s`,

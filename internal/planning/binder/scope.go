@@ -21,6 +21,8 @@ type scope struct {
 	ctes      []*cte
 	// level is the SELECT that the relations belong to.
 	level *level
+	// hasArguments marks the scope of a stored function, whose one relation belongs to no query.
+	hasArguments bool
 }
 
 func newLevel(parent *scope) *scope { return &scope{parent: parent, level: &level{}} }

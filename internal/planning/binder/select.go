@@ -251,7 +251,7 @@ func (b *Binder) project(input plan.Node, list *selection, regroup *regrouping, 
 
 func distinctRows(input plan.Node) plan.Node {
 	if len(input.Columns()) == 0 {
-		return &plan.Limit{Input: input, Count: expr.Int(1), Offset: expr.Int(0)}
+		return firstRow(input)
 	}
 	return &plan.Aggregate{Input: input, Keys: plan.Keep(input.Columns())}
 }

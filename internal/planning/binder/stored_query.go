@@ -19,6 +19,8 @@ import (
 type Resolution struct {
 	// Relations has the names that meant a table or view, and not a CTE.
 	Relations map[int32]catalog.Relation
+	// Functions has the calls that meant stored functions.
+	Functions map[int32]*catalog.View
 	// Literals has the values that each string was read as.
 	Literals map[int32][]*expr.Const
 	// Sources have their Database, whichever it is.

@@ -177,6 +177,13 @@ func (g *guard) Write(ctx context.Context, name catalog.Name, options catalog.Wr
 	return g.tx.Write(ctx, name, options)
 }
 
+func (g *guard) Advance(ctx context.Context, sequence *catalog.Sequence, step catalog.SequenceStep) error {
+	if err := g.rights.CheckWrite(sequence.Holder.Schema); err != nil {
+		return err
+	}
+	return g.tx.Advance(ctx, sequence, step)
+}
+
 func (g *guard) Cluster(ctx context.Context, name catalog.Name, resources catalog.Resources) error {
 	if err := g.rights.CheckWrite(name.Schema); err != nil {
 		return err

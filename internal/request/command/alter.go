@@ -88,6 +88,8 @@ func alter(ctx context.Context, s *Context, table catalog.Relation, command *pg.
 		pg.AlterTableType_AT_SetNotNull,
 		pg.AlterTableType_AT_DropNotNull:
 		return alterColumn(ctx, s, table, command)
+	case pg.AlterTableType_AT_AddIdentity, pg.AlterTableType_AT_SetIdentity, pg.AlterTableType_AT_DropIdentity:
+		return alterIdentity(ctx, s, table, command)
 	}
 	return pgerr.Unsupported("ALTER TABLE ... %s", sqlparse.AlterationName(command.Subtype))
 }
@@ -101,11 +103,10 @@ func alterColumn(ctx context.Context, s *Context, table catalog.Relation, comman
 	case pg.AlterTableType_AT_AlterColumnType:
 		return changeType(ctx, s, table, column, command.Def.GetColumnDef())
 	case pg.AlterTableType_AT_ColumnDefault:
-		column.Default = nil
-		column.BadDefault = nil
-		if command.Def != nil {
-			column.Default, err = defaultValue(ctx, s, command.Def, column.Type)
+		if column.Identity() != "" {
+			return pgerr.New(pgerr.SyntaxError, `column "%s" of relation "%s" is an identity column`, column.Name, table.Name().Relation)
 		}
+		err = setDefault(ctx, s, &column, command.Def)
 	case pg.AlterTableType_AT_SetNotNull:
 		column.NotNull = true
 		err = refuseNulls(ctx, s, table.Name(), command.Name)
@@ -158,7 +159,7 @@ func addFilledColumn(ctx context.Context, s *Context, name catalog.Name, column 
 	if err := s.Tx.Alter(ctx, name, catalog.Alteration{Add: &column}); err != nil {
 		return err
 	}
-	if column.Default != nil {
+	if column.HasDefault() {
 		assignment := pg.MakeResTargetNodeWithNameAndVal(column.Name, syntax.Default(), syntax.Nowhere)
 		update := &pg.UpdateStmt{Relation: syntax.Relation(name), TargetList: []*pg.Node{assignment}}
 		if _, err := modifyCommand(&pg.Node{Node: &pg.Node_UpdateStmt{UpdateStmt: update}}).Run(ctx, s); err != nil {

@@ -35,12 +35,16 @@ func changeType(ctx context.Context, s *Context, table catalog.Relation, old cat
 		column.Scale = nil
 	}
 	var rows *plan.Plan
-	if stored, ok := table.(catalog.Stored); ok && (definition.RawDefault != nil || !keepsValues(old.Type, t)) {
-		if rows, err = convertedRows(ctx, s, stored, column, definition.RawDefault); err != nil {
+	_, isStored := table.(catalog.Stored)
+	if rewritten, isTable := table.(catalog.Table); isTable && (definition.RawDefault != nil || !isStored || !keepsValues(old.Type, t)) {
+		if rows, err = convertedRows(ctx, s, rewritten, column, definition.RawDefault); err != nil {
 			return err
 		}
 	}
 	if column.Default, err = convertedDefault(s, old, t); err != nil {
+		return err
+	}
+	if column.Computed, err = convertedComputed(ctx, s, column); err != nil {
 		return err
 	}
 	if err := changeColumn(ctx, s, table, column); err != nil || rows == nil {
@@ -92,7 +96,7 @@ func rewrittenColumns(table catalog.Relation, changed catalog.Column) (positions
 
 // convertedRows binds a query for the rewrittenColumns of a table, with a column in its new type. using may be nil.
 func convertedRows(
-	ctx context.Context, s *Context, table catalog.Stored, column catalog.Column, using *pg.Node,
+	ctx context.Context, s *Context, table catalog.Table, column catalog.Column, using *pg.Node,
 ) (*plan.Plan, error) {
 	source := cmp.Or(using, syntax.BareColumn(types.CutName(column.Name)))
 	from := syntax.From(syntax.Relation(table.Name()))
@@ -149,4 +153,18 @@ func convertedDefault(s *Context, column catalog.Column, t types.Type) (any, err
 			`default for column "%s" cannot be cast automatically to type %s`, column.Name, t.WithoutMod())
 	}
 	return eval.Constant(value, s.Context)
+}
+
+// convertedComputed checks a computed default against a column's new type, which an identity's sequence also takes.
+func convertedComputed(ctx context.Context, s *Context, column catalog.Column) (*catalog.ComputedDefault, error) {
+	if column.Computed == nil {
+		return nil, nil
+	}
+	if column.Identity() == "" {
+		_, err := query.StoredBinder(ctx, s.Context).Default(column)
+		return column.Computed, err
+	}
+	name := &pg.Node{Node: &pg.Node_TypeName{TypeName: &pg.TypeName{Names: []*pg.Node{pg.MakeStrNode(column.Type.Name())}, Typemod: -1}}}
+	sequence, err := alteredSequence(ctx, s, column.OwnSequence(), []*pg.Node{pg.MakeSimpleDefElemNode("as", name, syntax.Nowhere)})
+	return &catalog.ComputedDefault{Sequence: sequence, Identity: column.Identity()}, err
 }

@@ -79,6 +79,12 @@ func For(node *pg.Node) (Command, error) {
 		return define("CREATE VIEW", createView, n), nil
 	case *pg.CreateForeignTableStmt:
 		return define("CREATE FOREIGN TABLE", createForeignTable, n), nil
+	case *pg.CreateSeqStmt:
+		return define("CREATE SEQUENCE", createSequence, n), nil
+	case *pg.AlterSeqStmt:
+		return define("ALTER SEQUENCE", alterSequence, n), nil
+	case *pg.CreateFunctionStmt:
+		return define("CREATE FUNCTION", createFunction, n), nil
 	case *pg.IndexStmt:
 		return define("CREATE INDEX", createIndex, n), nil
 	case *pg.AlterTableStmt:

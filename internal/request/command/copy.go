@@ -238,6 +238,7 @@ func copyFrom(ctx context.Context, s *Context, node *pg.CopyStmt, options *copyf
 		options:   options,
 		style:     s.Style(),
 		condition: condition,
+		defaults:  query.NewDefaults(ctx, s.Context),
 		writer:    writer,
 	}
 	if err := load.run(ctx, copyformat.NewCutter(in, options, names), s.Resources()); err != nil {

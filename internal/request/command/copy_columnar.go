@@ -8,6 +8,7 @@ import (
 	"github.com/pggateway/pggateway/internal/data/export"
 	"github.com/pggateway/pggateway/internal/data/files"
 	"github.com/pggateway/pggateway/internal/planning/plan"
+	"github.com/pggateway/pggateway/internal/request/query"
 	"github.com/pggateway/pggateway/internal/request/rowformat"
 )
 
@@ -56,6 +57,7 @@ func copyColumnsFrom(ctx context.Context, s *Context, table catalog.Relation, li
 	}
 	s.ReleaseTurn() // The client sets the pace from here.
 	upload := files.Upload{IsParquet: format == export.Parquet, Table: table, Listed: listed, Resources: s.Resources(), Notice: s.Notice}
+	upload.Defaults = query.NewDefaults(ctx, s.Context).Fill
 	err = upload.Read(ctx, in, func(batch *vector.Batch) error {
 		rows += int64(batch.Len)
 		return writer.Append(ctx, batch)

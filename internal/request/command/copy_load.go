@@ -15,6 +15,7 @@ import (
 	"github.com/pggateway/pggateway/internal/compute/eval"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/data/copyformat"
+	"github.com/pggateway/pggateway/internal/request/query"
 )
 
 // copyLoad writes the rows of a COPY FROM in text, CSV or binary to a table, in order.
@@ -29,6 +30,7 @@ type copyLoad struct {
 	style   *types.Style
 	// condition is nil unless the statement has a WHERE.
 	condition *eval.Program
+	defaults  *query.Defaults
 	writer    catalog.Writer
 	spare     sync.Pool
 
@@ -122,6 +124,13 @@ func (l *copyLoad) write(ctx context.Context, chunk *copyChunk) error {
 }
 
 func (l *copyLoad) writeBatch(ctx context.Context, batch *vector.Batch) error {
+	for i, column := range l.columns {
+		if column.Computed != nil && !slices.Contains(l.targets, i) {
+			if err := l.defaults.Fill(batch.Columns[i], column, batch.Len); err != nil {
+				return err
+			}
+		}
+	}
 	if l.condition != nil {
 		rows, err := l.condition.Select(batch, vector.Sequence(nil, 0, batch.Len), nil)
 		if err != nil || len(rows) == 0 {

@@ -9,12 +9,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
-	"github.com/pggateway/pggateway/internal/base/types"
-	"github.com/pggateway/pggateway/internal/compute/eval"
-	"github.com/pggateway/pggateway/internal/compute/expr"
-	"github.com/pggateway/pggateway/internal/compute/function"
 	"github.com/pggateway/pggateway/internal/data/catalog"
-	"github.com/pggateway/pggateway/internal/planning/binder"
 	"github.com/pggateway/pggateway/internal/planning/plan"
 	"github.com/pggateway/pggateway/internal/request/constraint"
 	"github.com/pggateway/pggateway/internal/request/query"
@@ -136,14 +131,11 @@ func tableColumns(ctx context.Context, s *Context, elements []*pg.Node) (columns
 				return nil, err
 			}
 			for _, c := range catalog.VisibleColumns(model) {
-				columns = append(columns, catalog.Column{Name: c.Name, Type: c.Type, NotNull: c.NotNull})
-				if like.Options&likeDefaults == 0 {
-					continue
+				column, err := columnLike(c, like.Options)
+				if err != nil {
+					return nil, err
 				}
-				if c.BadDefault != nil {
-					return nil, c.BadDefault
-				}
-				columns[len(columns)-1].Default = c.Default
+				columns = append(columns, column)
 			}
 		} else if definition := element.GetColumnDef(); definition != nil {
 			column, err := columnOf(ctx, s, definition)
@@ -156,9 +148,6 @@ func tableColumns(ctx context.Context, s *Context, elements []*pg.Node) (columns
 	return columns, checkDistinct(columns)
 }
 
-// likeDefaults is the parser's bit for INCLUDING DEFAULTS.
-const likeDefaults = 1 << 3
-
 func checkDistinct(columns []catalog.Column) error {
 	seen := map[string]bool{}
 	for _, column := range columns {
@@ -168,48 +157,6 @@ func checkDistinct(columns []catalog.Column) error {
 		seen[column.Name] = true
 	}
 	return nil
-}
-
-func columnOf(ctx context.Context, s *Context, node *pg.ColumnDef) (column catalog.Column, err error) {
-	if names := node.TypeName.GetNames(); len(names) == 1 && strings.Contains(syntax.ConstantText(names[0]), "serial") {
-		return column, pgerr.Unsupported("the type %s", syntax.ConstantText(names[0])).
-			WithDetail("Iceberg has no sequences.").
-			At(node.TypeName.Location)
-	}
-	column.Name = node.Colname
-	if column.Type, err = binder.ColumnType(node); err != nil {
-		return column, err
-	}
-	for _, item := range node.Constraints {
-		switch c := item.GetConstraint(); c.Contype {
-		case pg.ConstrType_CONSTR_NOTNULL:
-			column.NotNull = true
-		case pg.ConstrType_CONSTR_DEFAULT:
-			column.Default, err = defaultValue(ctx, s, c.RawExpr, column.Type)
-		}
-		if err != nil {
-			return column, err
-		}
-	}
-	return column, nil
-}
-
-func defaultValue(ctx context.Context, s *Context, node *pg.Node, t types.Type) (any, error) {
-	e, err := query.Binder(ctx, s.Context).Scalar(node, t, "DEFAULT")
-	if err != nil {
-		return nil, err
-	}
-	if expr.Contains(e, func(e expr.Expr) bool {
-		call, ok := e.(*expr.Call)
-		return ok && call.Function.Volatility != function.Immutable && !call.Function.IsCast
-	}) {
-		return nil, pgerr.Unsupported("a default that is not a constant").WithHint("Give the value in each INSERT.")
-	}
-	value, err := eval.Constant(e, s.Context)
-	if value == nil || err != nil {
-		return nil, err
-	}
-	return types.ApplyMod(t, value, false)
 }
 
 // resultColumns describes a query's result, with the first columns renamed.

@@ -46,7 +46,7 @@ func renameRelation(ctx context.Context, s *Context, from, to catalog.Name) erro
 	if err := s.Constraints.RenameTable(ctx, from, to); err != nil {
 		return err
 	}
-	if err := s.Reflections.FollowRename(ctx, from, to, func() *binder.Binder { return upkeepBinder(ctx, s) }); err != nil {
+	if err := s.Reflections.FollowRename(ctx, from, to); err != nil {
 		return err
 	}
 	dependents, err := s.Dependents.Find(ctx, s.System, from)
@@ -55,11 +55,7 @@ func renameRelation(ctx context.Context, s *Context, from, to catalog.Name) erro
 	}
 	var renamed []*catalog.View
 	for _, view := range dependents {
-		q, err := views.Rebind(upkeepBinder(ctx, s), view)
-		var following *catalog.View
-		if err == nil {
-			following, err = q.WithRenamed(*view, from, to)
-		}
+		following, err := views.WithRenamed(*view, from, to)
 		if err != nil && !s.Rights.MayRead(view.ViewName.Schema) && ctx.Err() == nil {
 			return errDependent(s, "rename "+from.Relation, view.ViewName, from.String())
 		}
@@ -86,6 +82,17 @@ func renameRelation(ctx context.Context, s *Context, from, to catalog.Name) erro
 // keepingViews makes a change to a table's columns, unless a view would then lose one or give other types.
 // With cascade such a view is dropped instead, and so is such a Reflection.
 func keepingViews(ctx context.Context, s *Context, name catalog.Name, cascade bool, change func() error) error {
+	refuse := func(view catalog.Name) error {
+		return errDependent(s, "alter table "+name.Relation+" so,", view, "its columns").
+			WithHint("Drop the view first, and create it again afterwards.")
+	}
+	return keepingDependents(ctx, s, name, cascade, refuse, change)
+}
+
+// keepingDependents is keepingViews for any change, with the error for a view that it would break.
+func keepingDependents(
+	ctx context.Context, s *Context, name catalog.Name, cascade bool, refuse func(view catalog.Name) error, change func() error,
+) error {
 	dependents, err := s.Dependents.Find(ctx, s.System, name)
 	if err != nil {
 		return err
@@ -117,8 +124,7 @@ func keepingViews(ctx context.Context, s *Context, name catalog.Name, cascade bo
 			continue
 		}
 		if user := users[i].Name(); !cascade || !s.Rights.MayRead(user.Schema) {
-			return errDependent(s, "alter table "+name.Relation+" so,", user, "its columns").
-				WithHint("Drop the view first, and create it again afterwards.")
+			return refuse(user)
 		}
 		broken = append(broken, users[i])
 	}

@@ -20,6 +20,9 @@ func kindOf(relation catalog.Relation) pg.ObjectType {
 	if _, isForeign := relation.(*files.Table); isForeign {
 		return pg.ObjectType_OBJECT_FOREIGN_TABLE
 	}
+	if view, isView := relation.(*catalog.View); isView && view.Sequence != nil {
+		return pg.ObjectType_OBJECT_SEQUENCE
+	}
 	if _, isView := relation.(*catalog.View); isView {
 		return pg.ObjectType_OBJECT_VIEW
 	}
@@ -33,7 +36,8 @@ func kindName(kind pg.ObjectType) string { return strings.ToLower(sqlparse.Objec
 
 func isRelationKind(kind pg.ObjectType) bool {
 	switch kind {
-	case pg.ObjectType_OBJECT_TABLE, pg.ObjectType_OBJECT_VIEW, pg.ObjectType_OBJECT_MATVIEW, pg.ObjectType_OBJECT_FOREIGN_TABLE:
+	case pg.ObjectType_OBJECT_TABLE, pg.ObjectType_OBJECT_VIEW, pg.ObjectType_OBJECT_MATVIEW, pg.ObjectType_OBJECT_FOREIGN_TABLE,
+		pg.ObjectType_OBJECT_SEQUENCE:
 		return true
 	}
 	return false
@@ -55,6 +59,8 @@ func drop(ctx context.Context, s *Context, node *pg.DropStmt) (string, error) {
 		return tag, dropSchemas(ctx, s, node, cascade)
 	case kind == pg.ObjectType_OBJECT_INDEX:
 		return tag, dropIndexes(ctx, s, node, cascade)
+	case kind == pg.ObjectType_OBJECT_FUNCTION || kind == pg.ObjectType_OBJECT_ROUTINE:
+		return tag, dropFunctions(ctx, s, node, cascade)
 	case !isRelationKind(kind):
 		return "", pgerr.Unsupported("%s", tag)
 	}
@@ -151,6 +157,11 @@ func dropSchemas(ctx context.Context, s *Context, node *pg.DropStmt, cascade boo
 		if !exists && node.MissingOk {
 			s.Notice(`schema "%s" does not exist, skipping`, schema)
 			continue
+		}
+		if exists {
+			if err := dropFunctionsIn(ctx, s, schema, cascade); err != nil {
+				return err
+			}
 		}
 		if cascade && exists {
 			relations, err := relationsIn(ctx, s, schema)

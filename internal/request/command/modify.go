@@ -201,6 +201,11 @@ func truncate(ctx context.Context, s *Context, node *pg.TruncateStmt) (string, e
 		if err := s.WriteNothing(ctx, name, catalog.WriteOptions{Truncate: true}); err != nil {
 			return "", err
 		}
+		if node.RestartSeqs {
+			if err := restartIdentity(ctx, s, name); err != nil {
+				return "", err
+			}
+		}
 	}
 	return "", nil
 }

@@ -34,6 +34,7 @@ func renameByCopy(ctx context.Context, s *Context, from, to catalog.Name) error 
 	definition.Properties["format-version"] = strconv.Itoa(table.Info().FormatVersion)
 	for _, c := range catalog.VisibleColumns(table) {
 		column := catalog.Column{Name: c.Name, Type: c.Type, NotNull: c.NotNull, Doc: c.Doc, Default: c.Default, Scale: c.Scale}
+		column.Computed = c.Computed
 		definition.Columns = append(definition.Columns, column)
 	}
 	star := pg.MakeColumnRefNode([]*pg.Node{pg.MakeAStarNode()}, -1)

@@ -13,6 +13,7 @@ import (
 	"github.com/pggateway/pggateway/internal/data/kept"
 	"github.com/pggateway/pggateway/internal/planning/binder"
 	"github.com/pggateway/pggateway/internal/planning/plan"
+	"github.com/pggateway/pggateway/internal/request/query"
 	"github.com/pggateway/pggateway/internal/request/syntax"
 	"github.com/pggateway/pggateway/sqlparse"
 )
@@ -62,8 +63,17 @@ func (g givenTables) give(name string, key keyColumns) []*pg.Node {
 
 func (s *Enforcer) binderOver(tables givenTables) *binder.Binder {
 	return binder.New(binder.Options{
-		Env:    s.Context,
-		Lookup: func(name catalog.Name, _ *catalog.View) (catalog.Relation, error) { return tables[name.Relation], nil },
+		Env: s.Context,
+		Lookup: func(name catalog.Name, view *catalog.View) (catalog.Relation, error) {
+			if view == nil && !name.IsOfFunctions() {
+				return tables[name.Relation], nil
+			}
+			// A CHECK calls a stored function.
+			if view == nil {
+				name = name.In(catalog.SameDatabase)
+			}
+			return query.BinderOptions(s.Context.Context(), s.Context).Lookup(name, view)
+		},
 	})
 }
 

@@ -2,11 +2,11 @@ package reflection
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/data/catalog"
-	"github.com/pggateway/pggateway/internal/planning/binder"
 	"github.com/pggateway/pggateway/internal/request/views"
 )
 
@@ -42,39 +42,48 @@ func (s *Store) CascadesTo(ctx context.Context, name catalog.Name) ([]*Reflectio
 	}), err
 }
 
-// FollowRename rewrites the Reflections that name a relation. newBinder must apply no rights.
-func (s *Store) FollowRename(ctx context.Context, from, to catalog.Name, newBinder func() *binder.Binder) error {
+// FollowRename rewrites the Reflections that name a relation.
+func (s *Store) FollowRename(ctx context.Context, from, to catalog.Name) error {
 	found, err := s.reflectionsOn(ctx, from)
 	if err != nil {
 		return err
 	}
-	for _, r := range found {
-		if r.Query().FindSource(from) < 0 {
-			continue
+	follow := func(properties map[string]string) (map[string]string, error) {
+		var r recipe
+		if err := json.Unmarshal([]byte(properties[propertyKey]), &r); err != nil {
+			return nil, err
 		}
-		q, err := views.Rebind(newBinder(), r.Query())
-		if err != nil && ctx.Err() == nil && !pgerr.Is(err, pgerr.IOError) {
-			continue // One that has lost a source does not hold the others back.
-		}
-		if err != nil {
-			return err
-		}
-		renamed, err := q.WithRenamed(*r.Query(), from, to)
-		if err != nil {
-			return err
+		query := r.Query()
+		query.ViewName.Database = s.Server.Database
+		renamed, err := views.WithRenamed(*query, from, to)
+		if renamed == nil || err != nil {
+			return nil, err
 		}
 		r.SQL = renamed.SQL
 		r.Sources = renamed.Sources
 		if !slices.Contains(r.Schemas, to.Schema) {
 			r.Schemas = append(r.Schemas, to.Schema)
 		}
-		if err := s.System.Alter(
-			ctx,
-			r.Table.Name(),
-			catalog.Alteration{Set: map[string]string{propertyKey: catalog.JSON(r.recipe)}},
-		); err != nil {
+		return map[string]string{propertyKey: catalog.JSON(r)}, nil
+	}
+	for _, r := range found {
+		if r.Query().FindSource(from) < 0 {
+			continue
+		}
+		if err := s.System.Alter(ctx, r.Table.Name(), catalog.Alteration{Follow: follow}); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// SourcesOf returns the relations that the query of a view or a Reflection names.
+func SourcesOf(relation catalog.Relation) []catalog.Source {
+	if view, isView := relation.(*catalog.View); isView {
+		return view.Sources
+	}
+	if r, _ := asReflection(relation); r != nil { // One that is damaged depends on nothing.
+		return r.Sources
 	}
 	return nil
 }

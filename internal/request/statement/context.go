@@ -38,6 +38,8 @@ type Server struct {
 	// Trino is nil if no cluster reads the catalog.
 	Trino *trino.Cluster
 	Log   *zerolog.Logger
+	// Reserved has the numbers that this gateway may hand out without a commit.
+	Reserved Reserved
 	// Inspect is that of operators.Query.
 	Inspect func(plan.Node, *vector.Batch)
 }
@@ -93,6 +95,8 @@ type Context struct {
 	// System is the same transaction with no rights applied. It is for upkeep that the user's rights must not
 	// hinder, such as making a hidden view follow a rename. Nothing found through it may reach the user.
 	System catalog.Transaction
+	// Drawn is what the connection has taken from sequences.
+	Drawn  *Drawn
 	Memory *memory.Account
 	Entry  *history.Entry
 	// ReleaseTurn gives up the statement's place among those that may read tables at once. It may be called again.

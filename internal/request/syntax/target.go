@@ -36,6 +36,10 @@ func TargetDatabase(node *pg.Node) string {
 		return n.BaseStmt.Relation.Catalogname
 	case *pg.ViewStmt:
 		return n.View.Catalogname
+	case *pg.CreateFunctionStmt:
+		return databaseIn(pg.MakeListNode(n.Funcname), 3)
+	case interface{ GetSequence() *pg.RangeVar }:
+		return n.GetSequence().GetCatalogname()
 	case *pg.TruncateStmt:
 		return n.Relations[0].GetRangeVar().GetCatalogname()
 	case *pg.LockStmt:

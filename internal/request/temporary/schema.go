@@ -182,6 +182,11 @@ func (t *Schema) Relations(ctx context.Context, schema string) (listings []catal
 
 func (t *Schema) Lookup(ctx context.Context, name catalog.Name) (catalog.Relation, error) {
 	if name.Schema == catalog.TemporarySchema {
+		if view, isView := t.current()[name.Relation].(*catalog.View); isView && view.Sequence != nil {
+			t.mu.Lock()
+			defer t.mu.Unlock()
+			return catalog.ViewOfSequence(*view, view.Sequence), nil
+		}
 		return t.current()[name.Relation], nil
 	}
 	return t.Transaction.Lookup(ctx, name)
@@ -245,6 +250,7 @@ func (t *Schema) Rename(ctx context.Context, from, to catalog.Name) error {
 	case *table:
 		renamed := *relation
 		renamed.name = to
+		renamed.nameSequences()
 		t.put(to.Relation, &renamed)
 	case *catalog.View:
 		renamed := *relation
@@ -264,7 +270,7 @@ func (t *Schema) Alter(ctx context.Context, name catalog.Name, changes ...catalo
 	for _, change := range changes {
 		switch relation := t.current()[name.Relation].(type) {
 		case *table:
-			altered, err := relation.altered(change)
+			altered, err := relation.altered(ctx, change)
 			if err != nil {
 				return err
 			}

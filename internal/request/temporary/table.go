@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"reflect"
 	"slices"
 	"sync"
 
 	"github.com/bits-and-blooms/bitset"
 
-	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/data/catalog"
@@ -26,6 +24,8 @@ type table struct {
 	onCommit catalog.CommitAction
 	// constraints is the JSON of a catalog.Constraints, so that each reader gets a copy.
 	constraints string
+	// lastID is the highest FieldID that a column has had.
+	lastID int
 }
 
 func newTable(owner *Schema, definition catalog.TableDefinition) *table {
@@ -36,7 +36,10 @@ func newTable(owner *Schema, definition catalog.TableDefinition) *table {
 	columns = append(columns,
 		catalog.Column{Name: "_file", Type: types.Text, FieldID: catalog.FileField, Hidden: true},
 		catalog.Column{Name: "_pos", Type: types.Int8, FieldID: catalog.PositionField, Hidden: true})
-	return &table{owner: owner, name: definition.Name, onCommit: definition.OnCommit, columns: columns, constraints: "{}"}
+	t := &table{owner: owner, name: definition.Name, onCommit: definition.OnCommit, columns: columns, constraints: "{}"}
+	t.lastID = t.width()
+	t.nameSequences()
+	return t
 }
 
 // Constraints implements catalog.Constrained.
@@ -49,28 +52,6 @@ func (t *table) withRows(chunks []*chunk) *table {
 	next := *t
 	next.chunks = chunks
 	return &next
-}
-
-// altered returns the table with other constraints, or with a column that differs only in allowing NULL.
-func (t *table) altered(change catalog.Alteration) (*table, error) {
-	next := *t
-	next.columns = slices.Clone(t.columns)
-	if change.Constraints != nil {
-		next.constraints = catalog.JSON(change.Constraints)
-		key := change.Constraints.PrimaryKey()
-		for i, column := range t.columns {
-			next.columns[i].Key = key != nil && slices.Contains(key.Columns, column.FieldID)
-		}
-		return &next, nil
-	}
-	if change.Change != nil {
-		column := &next.columns[catalog.ColumnByID(t, change.Change.FieldID)]
-		column.NotNull = change.Change.NotNull
-		if reflect.DeepEqual(column, change.Change) {
-			return &next, nil
-		}
-	}
-	return nil, pgerr.Unsupported("altering a temporary table")
 }
 
 func (t *table) Name() catalog.Name        { return t.name }

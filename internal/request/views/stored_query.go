@@ -3,6 +3,7 @@ package views
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 	"google.golang.org/protobuf/proto"
@@ -42,15 +43,22 @@ func Rebind(b *binder.Binder, view *catalog.View) (q Query, err error) {
 	if err != nil {
 		return q, err
 	}
-	statements, err := sqlparse.Parse(sql)
-	if err != nil || len(statements) != 1 || statements[0].Node.GetSelectStmt() == nil {
-		return q, pgerr.New(pgerr.InvalidObjectDefinition, "the definition of a view is not one query")
+	if q.tree, err = parse(sql); err != nil {
+		return q, err
 	}
-	q.tree = statements[0].Node.GetSelectStmt()
 	if q.Bound, q.Resolution, err = b.Resolve(q.tree, view); err != nil {
 		return q, pgerr.WithoutPosition(err)
 	}
 	return q, nil
+}
+
+// parse returns a tree that must not be changed.
+func parse(sql string) (*pg.SelectStmt, error) {
+	statements, err := sqlparse.Parse(sql)
+	if err != nil || len(statements) != 1 || statements[0].Node.GetSelectStmt() == nil {
+		return nil, pgerr.New(pgerr.InvalidObjectDefinition, "the definition of a view is not one query")
+	}
+	return statements[0].Node.GetSelectStmt(), nil
 }
 
 // Store gives a view, which has its DefaultSchema, its database and the text and sources of a new query.
@@ -73,6 +81,28 @@ func (q Query) Store(s *statement.Context, view *catalog.View) error {
 	return err
 }
 
+// StoreBody is StoreExpression for the query of a function in a schema.
+func StoreBody(b *binder.Binder, s *statement.Context, f *catalog.Function, schema string, body *pg.SelectStmt) (string, error) {
+	resolution, err := b.ResolveFunction(f, body)
+	if err != nil {
+		return "", err
+	}
+	view := &catalog.View{DefaultSchema: schema}
+	err = Query{tree: body, Resolution: resolution}.Store(s, view)
+	return view.SQL, err
+}
+
+// StoreExpression returns the text of an expression of no table, in which no name or constant depends on a setting.
+func StoreExpression(b *binder.Binder, s *statement.Context, node *pg.Node) (string, error) {
+	q, err := Resolve(b, syntax.Select([]*pg.Node{node}, nil))
+	if err != nil {
+		return "", err
+	}
+	view := &catalog.View{DefaultSchema: "pg_catalog"}
+	err = q.Store(s, view)
+	return strings.TrimPrefix(view.SQL, "SELECT "), err
+}
+
 // Fixed returns a copy of a query's tree, to be kept in a database, in which no name or constant depends on a setting.
 func (q Query) Fixed(s *statement.Context, database, defaultSchema string) (*pg.SelectStmt, error) {
 	pathless, err := s.WithSettings(map[string]string{"search_path": ""})
@@ -91,6 +121,10 @@ func (q Query) Fixed(s *statement.Context, database, defaultSchema string) (*pg.
 					meant.Database, _ = s.DatabaseOf(syntax.NameOf(n), nil)
 				}
 				qualify(n, meant, database, defaultSchema)
+			}
+		case *pg.FuncCall:
+			if functions := q.Functions[n.Location]; functions != nil {
+				n.Funcname = functionName(functions.Name(), database)
 			}
 		case *pg.A_Const:
 			err = cmp.Or(err, fixLiteral(n, q.Literals[n.Location], style))
@@ -114,6 +148,15 @@ func qualify(r *pg.RangeVar, meant catalog.Name, database, defaultSchema string)
 	}
 }
 
+// functionName is qualify for a stored function.
+func functionName(meant catalog.Name, database string) []*pg.Node {
+	parts := []*pg.Node{pg.MakeStrNode(meant.Database), pg.MakeStrNode(meant.Schema), pg.MakeStrNode(meant.FunctionName())}
+	if meant.Database == database {
+		return parts[1:]
+	}
+	return parts
+}
+
 // fixLiteral writes a string whose reading depends on the settings, or the time, as what it was read as.
 func fixLiteral(literal *pg.A_Const, values []*expr.Const, style *types.Style) error {
 	var texts []string
@@ -133,53 +176,4 @@ func fixLiteral(literal *pg.A_Const, values []*expr.Const, style *types.Style) e
 		literal.GetSval().Sval = texts[0]
 	}
 	return nil
-}
-
-// WithRenamed returns a view in which a relation has a new name, and its old one as an alias.
-func (q Query) WithRenamed(view catalog.View, from, to catalog.Name) (_ *catalog.View, err error) {
-	tree := proto.CloneOf(q.tree)
-	position := view.FindSource(from)
-	var (
-		renamed   []*pg.RangeVar
-		qualified []*pg.ColumnRef
-		// shadowed is set if something else in the query may answer to the old name.
-		shadowed bool
-	)
-	syntax.EachNode(tree, func(node proto.Message) {
-		switch n := node.(type) {
-		case *pg.RangeVar:
-			if relation := q.Relations[n.Location]; relation != nil && view.FindSource(relation.Name()) == position {
-				renamed = append(renamed, n)
-			} else {
-				shadowed = shadowed || n.Relname == from.Relation
-			}
-		case *pg.Alias:
-			shadowed = shadowed || n.Aliasname == from.Relation
-		case *pg.ColumnRef:
-			k := len(n.Fields)
-			if k >= 3 && syntax.ConstantText(n.Fields[k-3]) == from.Schema && syntax.ConstantText(n.Fields[k-2]) == from.Relation {
-				qualified = append(qualified, n)
-			}
-		}
-	})
-	if shadowed && len(qualified) > 0 {
-		return nil, pgerr.Unsupported(`renaming "%s" while "%s" tells its columns from others by its schema`, from, view.ViewName)
-	}
-	for _, column := range qualified {
-		column.Fields = column.Fields[len(column.Fields)-2:]
-	}
-	for _, r := range renamed {
-		if r.Alias == nil && to.Relation != from.Relation {
-			r.Alias = &pg.Alias{Aliasname: r.Relname}
-		}
-		r.Schemaname = to.Schema
-		r.Relname = to.Relation
-	}
-	view.KeepsMeaning = true
-	view.Sources = slices.Clone(view.Sources)
-	source := &view.Sources[position]
-	source.Schema = to.Schema
-	source.Name = to.Relation
-	view.SQL, err = deparse(tree)
-	return &view, err
 }

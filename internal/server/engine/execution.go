@@ -31,6 +31,7 @@ func (s *Session) newExecution(text string) *execution {
 		Rights:      &access.Rights{User: s.rights[s.database], ReadOnly: s.settings.ReadOnly},
 		Settings:    s.settings,
 		System:      s.tx,
+		Drawn:       &s.drawn,
 		Memory:      account,
 		Entry:       &history.Entry{PID: s.pid, User: s.login.User, Text: text, Command: "SELECT", Started: time.Now(), Memory: account},
 		IsScheduled: s.scheduled,

@@ -9,7 +9,6 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
-	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/request/command"
 	"github.com/pggateway/pggateway/internal/request/rowformat"
 	"github.com/pggateway/pggateway/internal/request/statement"
@@ -189,9 +188,9 @@ func returning(c command.Command, columns []rowformat.Column) command.Command {
 
 // Change runs work as a statement and transaction of its own, with the session's rights and the tables'
 // constraints. It is for loaders that have rows and no SQL. After a conflict, work is called again.
-func (s *Session) Change(ctx context.Context, name string, work func(context.Context, catalog.Transaction) error) error {
+func (s *Session) Change(ctx context.Context, name string, work func(context.Context, *statement.Context) error) error {
 	c := command.Command{Name: name, Run: func(ctx context.Context, x *execution) (string, error) {
-		return "", work(ctx, x.Tx)
+		return "", work(ctx, x.Context)
 	}}
 	x := s.newExecution(name)
 	defer x.Memory.Close()

@@ -15,6 +15,7 @@ import (
 	"github.com/pggateway/pggateway/internal/request/databases"
 	"github.com/pggateway/pggateway/internal/request/query"
 	"github.com/pggateway/pggateway/internal/request/settings"
+	"github.com/pggateway/pggateway/internal/request/statement"
 	"github.com/pggateway/pggateway/internal/request/temporary"
 	"github.com/pggateway/pggateway/internal/request/views"
 )
@@ -56,6 +57,7 @@ type Session struct {
 	deadline   transactionDeadline
 	checks     constraint.Pending
 	dependents views.Dependents
+	drawn      statement.Drawn
 
 	// settings are in force; sessionSettings are the same without SET LOCAL; initial are what RESET restores.
 	settings, sessionSettings, initial *settings.Settings

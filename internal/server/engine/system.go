@@ -66,6 +66,11 @@ func (v *systemView) Find(name catalog.Name) (catalog.Relation, error) {
 	return reflection.AsDescribed(relation)
 }
 
+func (v *systemView) Sources(name catalog.Name) []catalog.Source {
+	relation, _ := v.statement.Tx.Lookup(catalog.Describing(v.Context()), name) // One that cannot be read shows none.
+	return reflection.SourcesOf(relation)
+}
+
 func (v *systemView) reflections() *reflection.Store {
 	return v.session.engine.reflections.For(v.statement)
 }

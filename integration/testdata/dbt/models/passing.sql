@@ -1,0 +1,2 @@
+{{ config(materialized='ephemeral') }}
+select id, name, region from {{ source('raw', 'customers') }}
