@@ -9,6 +9,7 @@ import (
 
 	"github.com/apache/iceberg-go/table"
 
+	"github.com/pggateway/pggateway/internal/base/memory"
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/data/parquet"
@@ -106,7 +107,10 @@ func (c *Catalog) advanceAside(ctx context.Context, name catalog.Name, sequence 
 // addEmptySnapshot makes a commit conditional. A REST catalog takes no condition on properties, but one on the current snapshot.
 func (x *transaction) addEmptySnapshot(ctx context.Context, name catalog.Name) error {
 	summary := map[string]string{catalog.OwnPrefix + "reserves-numbers": "true"}
-	writer, err := x.Write(ctx, name, catalog.WriteOptions{Columns: []int{}, Summary: summary})
+	// It writes no row, and so uses next to nothing of what its writer reserves.
+	resources := catalog.Resources{Memory: memory.NewPool(1 << 30).NewAccount(0), Threads: 1}
+	defer resources.Memory.Close()
+	writer, err := x.Write(ctx, name, catalog.WriteOptions{Resources: resources, Columns: []int{}, Summary: summary})
 	if err != nil {
 		return err
 	}

@@ -32,15 +32,15 @@ func TestANumericWithNoScale(t *testing.T) {
 }
 
 func TestWhatHasNoFaithfulFormIsRefused(t *testing.T) {
-	play(t, `CREATE TABLE t (a text COLLATE "en-US-x-icu") => !0A000
+	play(t, `CREATE TABLE t (a text COLLATE "da-x-icu") => !0A000
 		CREATE TABLE t (a bit(3)) => !0A000
 		CREATE TABLE t (a int2vector) => !0A000
 		CREATE TABLE t (a int[], s smallint[], b text)
 		INSERT INTO t (a) VALUES ('{{1},{2}}') => !0A000
 		INSERT INTO t (s) VALUES ('{{1},{2}}') => !0A000
 		INSERT INTO t (a) VALUES ('[0:0]={1}') => !0A000
-		ALTER TABLE t ALTER b TYPE text COLLATE "de-x-icu" => !0A000
-		ALTER TABLE t ADD c text COLLATE "de-x-icu" => !0A000`)
+		ALTER TABLE t ALTER b TYPE text COLLATE "da-x-icu" => !0A000
+		ALTER TABLE t ADD c text COLLATE "da-x-icu" => !0A000`)
 }
 
 func TestCopyChecksDeclaredTypes(t *testing.T) {

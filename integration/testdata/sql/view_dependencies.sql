@@ -16,10 +16,11 @@ WHERE r.ev_class IN ('above'::regclass, 'top'::regclass, 'kept'::regclass);
 --> kept | _RETURN | above | 1 | n
 --> kept | _RETURN | above | 2 | n
 --> kept | _RETURN | kept | 0 | i
---> top | _RETURN | above | 0 | n
+--> top | _RETURN | above | 1 | n
+--> top | _RETURN | above | 2 | n
 --> top | _RETURN | base | 0 | n
 --> top | _RETURN | top | 0 | i
---> SELECT 9
+--> SELECT 10
 ALTER TABLE base RENAME TO renamed;
 --> ALTER TABLE
 ALTER TABLE renamed RENAME name TO label;

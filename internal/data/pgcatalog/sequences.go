@@ -86,6 +86,11 @@ func ofSequence(signatures string, f func(catalog.Sequences, *catalog.Sequence, 
 }
 
 func serialSequence(c *Catalog, args []any) (any, error) {
+	if names, _ := types.SplitIdentifiers(args[0].(string), '.'); len(names) == 2 {
+		if n, err := c.namespace(names[0]); n == nil && err == nil && c.Allowed(c.Identity().User, names[0], false) {
+			return nil, errNoSchema(names[0])
+		}
+	}
 	oid, err := c.ObjectOID(types.KindRegClass, args[0].(string))
 	if err != nil {
 		return nil, err
@@ -167,39 +172,23 @@ func eachSequence(describe func(*Catalog, *class, *catalog.Sequence) Row) source
 }
 
 // sequenceClasses has the rows of pg_class for columns' sequences.
-func sequenceClasses(c *Catalog) ([]group, error) {
-	return eachStoredQuery("r", func(c *Catalog, table *class) group {
-		return group{
-			known: Row{"relnamespace": table.namespace.oid, "relkind": "S"},
-			// A sequence's name starts with its table's.
-			mayHave: func(column string, value any) bool {
-				name, isText := value.(string)
-				return column != "relname" || !isText || strings.HasPrefix(name, types.CutName(table.name+"_"))
-			},
-			rows: func() (rows []Row) {
-				for _, r := range c.listing.sequencesOf(table) {
-					described := classGroup(c, r)
-					rows = append(rows, described.known.with(described.rows()[0]))
-				}
-				return rows
-			},
-		}
-	})(c)
-}
+var sequenceClasses = inSmallDatabase(eachOwnedSequence(func(table *class) Row {
+	return Row{"relnamespace": table.namespace.oid, "relkind": "S"}
+}, func(c *Catalog, r *class) []Row {
+	described := classGroup(c, r)
+	return []Row{described.known.with(described.rows()[0])}
+}))
 
 // sequenceDependencies ties each column's sequence to the column.
-func sequenceDependencies(c *Catalog) ([]group, error) {
-	known := func(table *class) Row {
-		return Row{"classid": pgClassOID, "objsubid": 0, "refclassid": pgClassOID, "refobjid": table.oid}
+var sequenceDependencies = eachOwnedSequence(func(table *class) Row {
+	return Row{"classid": pgClassOID, "objsubid": 0, "refclassid": pgClassOID, "refobjid": table.oid}
+}, func(_ *Catalog, r *class) []Row {
+	kind := "a"
+	if r.owner.columns()[r.column].Identity() != "" {
+		kind = "i"
 	}
-	return eachOwnedSequence(known, func(_ *Catalog, r *class) []Row {
-		kind := "a"
-		if r.owner.columns()[r.column].Identity() != "" {
-			kind = "i"
-		}
-		return []Row{{"objid": r.oid, "refobjsubid": r.column + 1, "deptype": kind}}
-	})(c)
-}
+	return []Row{{"objid": r.oid, "refobjsubid": r.column + 1, "deptype": kind}}
+})
 
 // identityRow has what information_schema.columns says of an identity column.
 func identityRow(column catalog.Column) Row {
