@@ -120,7 +120,10 @@ func (l *listing) sequencesOf(table *class) []*class {
 			if q := column.OwnSequence(); q != nil {
 				view := catalog.ViewOfSequence(catalog.View{}, q)
 				r := &class{oid: ObjectOID("sequence", table.namespace.name, table.name, column.Name), namespace: table.namespace, name: q.Name}
-				r.kind, r.sequence, r.owner, r.column = "S", q, table, i
+				r.kind = "S"
+				r.sequence = q
+				r.owner = table
+				r.column = i
 				r.load = func() catalog.Relation { return view }
 				table.sequences = append(table.sequences, r)
 				l.sequences.Store(r.oid, r)

@@ -72,7 +72,9 @@ func giveSequence(column *catalog.Column, identity string, options []*pg.Node) e
 
 // setDefault gives a column the default that an expression describes, or none for nil.
 func setDefault(ctx context.Context, s *Context, column *catalog.Column, node *pg.Node) error {
-	column.Default, column.Computed, column.BadDefault = nil, nil, nil
+	column.Default = nil
+	column.Computed = nil
+	column.BadDefault = nil
 	if node == nil {
 		return nil
 	}

@@ -248,7 +248,7 @@ func dropFunctions(ctx context.Context, s *Context, node *pg.DropStmt, cascade b
 }
 
 // findFunction returns a catalog.FunctionsName, and the position of the function that is meant among its functions.
-func findFunction(ctx context.Context, s *Context, object *pg.ObjectWithArgs) (_ catalog.Name, position int, _ error) {
+func findFunction(ctx context.Context, s *Context, object *pg.ObjectWithArgs) (catalog.Name, int, error) {
 	written, err := syntax.ListedName(object.Objname)
 	if err != nil {
 		return catalog.Name{}, 0, err
@@ -270,7 +270,7 @@ func findFunction(ctx context.Context, s *Context, object *pg.ObjectWithArgs) (_
 			return catalog.Name{}, 0, pgerr.New(pgerr.AmbiguousFunction, `function name "%s" is not unique`, wanted.Name)
 		}
 		isMeant := func(f catalog.Function) bool { return object.ArgsUnspecified || f.Signature() == wanted.Signature() }
-		if position = slices.IndexFunc(view.Functions, isMeant); position >= 0 {
+		if position := slices.IndexFunc(view.Functions, isMeant); position >= 0 {
 			return view.ViewName, position, nil
 		}
 	}

@@ -102,7 +102,9 @@ func (s *Context) reserve(sequence *catalog.Sequence, b *block, needed int64) er
 		return err
 	})
 	if err == nil {
-		b.next, b.left, b.resets = first, count, resets
+		b.next = first
+		b.left = count
+		b.resets = resets
 	}
 	return err
 }
