@@ -37,6 +37,7 @@ type config struct {
 
 	listen, http, trino         string
 	tlsCert, tlsKey, logLevel   string
+	autoReflections             string
 	requireTLS                  bool
 	maxConnections, maxQueries  int
 	drainTimeout, maintainEvery time.Duration
@@ -71,6 +72,7 @@ func (c *config) addServerFlags(f *pflag.FlagSet, http string) {
 	f.StringVar(&c.listen, "listen", "127.0.0.1:5433", "the `ADDR` to serve the PostgreSQL protocol on")
 	f.StringVar(&c.http, "http", http, "the `ADDR` to serve query profiles, /metrics and /healthz on")
 	f.StringVar(&c.trino, "trino", "", "the `URL` of a Trino cluster on the same catalog, for queries too large for one machine")
+	f.StringVar(&c.autoReflections, "auto-reflections", "", "let the server make and drop Reflections of its own, up to this `SIZE`")
 	f.StringVar(&c.tlsCert, "tls-cert", "", "a PEM `FILE` with the server's certificate chain")
 	f.StringVar(&c.tlsKey, "tls-key", "", "a PEM `FILE` with its private key")
 	f.BoolVar(&c.requireTLS, "require-tls", false, "refuse clients that do not use TLS")

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"time"
@@ -46,6 +47,9 @@ WHERE order_status = 'COMPLETE' ORDER BY order_timestamp DESC, order_id DESC LIM
 		FROM sales.orders o JOIN sales.customers c ON o.customer_id = c.customer_id GROUP BY 1, 2, 3`
 	demoDashboard = `SELECT region, count(*) AS orders, sum(net_amount) AS revenue
 FROM sales.orders JOIN sales.customers USING (customer_id) GROUP BY region ORDER BY revenue DESC`
+	demoUnplanned = `SELECT order_status, max(net_amount) AS largest, min(net_amount) AS smallest
+FROM sales.orders GROUP BY order_status ORDER BY order_status`
+	demoTune = "CALL pggateway.tune()"
 )
 
 func demoCommand() *cobra.Command {
@@ -54,7 +58,7 @@ func demoCommand() *cobra.Command {
 		Use:   "demo",
 		Short: "Generate a sample warehouse, show what queries skip in it, and serve it",
 		Long: "Generate a sample warehouse, show what queries skip in it, and serve it.\n" +
-			"Without --warehouse it lies in a temporary folder, which is removed at the end.",
+			"Without --warehouse it lies in a temporary folder, which is removed at the end, and --auto-reflections is 1GB.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			if err := c.load(cmd, os.Environ()); err != nil {
@@ -65,6 +69,7 @@ func demoCommand() *cobra.Command {
 					return err
 				}
 				defer func() { err = cmp.Or(err, os.RemoveAll(c.warehouse)) }()
+				c.autoReflections = cmp.Or(c.autoReflections, "1GB")
 			}
 			for name, address := range map[string]*string{"listen": &c.listen, "http": &c.http} {
 				if !cmd.Flags().Changed(name) {
@@ -91,51 +96,92 @@ func freeAddress(address string) string {
 }
 
 func (l *lakehouse) demo(ctx context.Context, cmd *cobra.Command) error {
-	say := func(format string, args ...any) { _, _ = fmt.Fprintf(cmd.OutOrStdout(), format, args...) } // the demo goes on
-	e, err := l.newEngine(nil, nil)
-	if err != nil {
-		return err
-	}
-	session, err := e.Connect(engine.Login{User: "demo"})
-	if err != nil {
-		return err
-	}
-	defer session.Close()
-	existing, err := l.Begin().Lookup(ctx, catalog.Name{Schema: "sales", Relation: "orders"})
-	if err != nil {
-		return err
-	}
-	started := time.Now()
-	if existing == nil {
-		say("Generating 1,800,000 orders in %s ... ", l.config.warehouse)
-		for _, sql := range demoData {
-			if _, err := session.Collect(ctx, sql); err != nil {
-				return err
-			}
+	t := &tour{lakehouse: l, out: cmd.OutOrStdout()}
+	return l.serve(ctx, cmd.ErrOrStderr(), func(e *engine.Engine) error { return t.run(ctx, e) }, func(protocol, page net.Addr) {
+		host, port, _ := net.SplitHostPort(protocol.String()) // it is a TCP address
+		t.say("\nServing until Ctrl-C. Connect with:\n\n  psql -h %s -p %s %s\n\n", host, port, l.Name())
+		if page != nil {
+			t.say("Query profiles are at http://%s/\n", page)
 		}
-		say("done in %.1f s.\n", time.Since(started).Seconds())
+	})
+}
+
+// tour is what the demo shows before it serves.
+type tour struct {
+	*lakehouse
+	out     io.Writer
+	session *engine.Session
+}
+
+func (t *tour) say(format string, args ...any) { _, _ = fmt.Fprintf(t.out, format, args...) } // the demo goes on
+
+// run uses the server's own engine, so that the profiles page has the queries, unless that admits only some users.
+func (t *tour) run(ctx context.Context, e *engine.Engine) (err error) {
+	if !e.Trusting() {
+		if e, err = t.newEngine(nil, nil); err != nil {
+			return err
+		}
+	}
+	if t.session, err = e.Connect(engine.Login{User: "demo"}); err != nil {
+		return err
+	}
+	defer t.session.Close()
+	if err := t.generate(ctx); err != nil {
+		return err
 	}
 	for _, step := range [][2]string{
 		{"The latest orders. The scan goes best first, and stops when nothing left can win:", demoTopK},
 		{"A dashboard query. It does not name the materialized view sales.daily_revenue, and need not:", demoDashboard},
+		{"A query for which nobody has made a materialized view:", demoUnplanned},
 	} {
-		say("\n%s\n\n%s;\n\n", step[0], step[1])
-		if err := session.Run(ctx, step[1], &output{out: cmd.OutOrStdout(), format: "table"}); err != nil {
+		t.say("\n%s\n\n%s;\n\n", step[0], step[1])
+		if err := t.session.Run(ctx, step[1], &output{out: t.out, format: "table"}); err != nil {
 			return err
 		}
-		summary, err := describeReading(ctx, session, step[1])
-		if err != nil {
+		if err := t.sayReading(ctx, step[1]); err != nil {
 			return err
 		}
-		say("\n%s\n", summary)
 	}
-	return l.serve(ctx, cmd.ErrOrStderr(), func(protocol, page net.Addr) {
-		host, port, _ := net.SplitHostPort(protocol.String()) // it is a TCP address
-		say("\nServing until Ctrl-C. Connect with:\n\n  psql -h %s -p %s %s\n\n", host, port, l.Name())
-		if page != nil {
-			say("Query profiles are at http://%s/\n", page)
+	return t.tune(ctx)
+}
+
+func (t *tour) generate(ctx context.Context) error {
+	existing, err := t.Begin().Lookup(ctx, catalog.Name{Schema: "sales", Relation: "orders"})
+	if existing != nil || err != nil {
+		return err
+	}
+	started := time.Now()
+	t.say("Generating 1,800,000 orders in %s ... ", t.config.warehouse)
+	for _, sql := range demoData {
+		if _, err := t.session.Collect(ctx, sql); err != nil {
+			return err
 		}
-	})
+	}
+	t.say("done in %.1f s.\n", time.Since(started).Seconds())
+	return nil
+}
+
+// tune shows the server making a Reflection, if it has a budget for that.
+func (t *tour) tune(ctx context.Context) error {
+	if budget, _ := parseSize(t.config.autoReflections); budget == 0 { // The engine has accepted the size, or there is none.
+		return nil
+	}
+	t.say("\nWith --auto-reflections, the server makes Reflections for queries that come again. This has it do so now:\n\n%s;\n", demoTune)
+	for _, sql := range []string{demoUnplanned, demoTune} {
+		if _, err := t.session.Collect(ctx, sql); err != nil {
+			return err
+		}
+	}
+	t.say("\nThe same query again:\n")
+	return t.sayReading(ctx, demoUnplanned)
+}
+
+func (t *tour) sayReading(ctx context.Context, sql string) error {
+	summary, err := describeReading(ctx, t.session, sql)
+	if err == nil {
+		t.say("\n%s\n", summary)
+	}
+	return err
 }
 
 // profileNode is the part of EXPLAIN's JSON that the demo tells of.

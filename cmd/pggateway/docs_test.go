@@ -79,7 +79,7 @@ func shell(t *testing.T, script string) string {
 
 func TestTheDemoServesTheExamplesOnSalesOrders(t *testing.T) {
 	address := fmt.Sprint("127.0.0.1:", testenv.FreePort(t))
-	demo := process("demo", "--listen", address, "--http", "127.0.0.1:0", "--warehouse", t.TempDir())
+	demo := process("demo", "--listen", address, "--http", "127.0.0.1:0", "--warehouse", t.TempDir(), "--auto-reflections", "1GB")
 	shown := ""
 	output, err := demo.StdoutPipe()
 	must(t, err)
@@ -87,11 +87,14 @@ func TestTheDemoServesTheExamplesOnSalesOrders(t *testing.T) {
 	for lines := bufio.NewScanner(output); lines.Scan() && !strings.Contains(shown, "psql -h"); {
 		shown += lines.Text() + "\n"
 	}
-	if !strings.Contains(shown, "1 of 180 data files") || !strings.Contains(shown, "⚡") {
+	if !strings.Contains(shown, "1 of 180 data files") || !strings.Contains(shown, "⚡ The Reflection daily_revenue") ||
+		!strings.Contains(shown, "⚡ The Reflection orders_summary") {
 		t.Fatalf("the demo showed %s", shown)
 	}
 	conn := testenv.Await(t, "postgres://test@"+address+"/lakehouse?sslmode=disable")
-	for name, want := range map[string]string{"top-k.md": "topn_boundary", "reflections.md": "⚡", "sql.md": "2024-01-05", "clients.md": "SELECT"} {
+	for name, want := range map[string]string{
+		"top-k.md": "topn_boundary", "reflections.md": "⚡", "sql.md": "2024-01-05", "clients.md": "SELECT", "auto-reflections.md": "customer_id",
+	} {
 		var got []byte
 		for statement := range strings.SplitSeq(strings.Join(examples(t, name, "sql"), ""), ";\n") {
 			results, err := conn.Exec(t.Context(), statement).ReadAll()

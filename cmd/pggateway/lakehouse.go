@@ -98,9 +98,13 @@ func (l *lakehouse) newEngine(users map[string]access.User, log *zerolog.Logger)
 	for _, opened := range l.added {
 		added = append(added, opened)
 	}
+	budget, err := parseSize(cmp.Or(c.autoReflections, "0"))
+	if err != nil {
+		return nil, fmt.Errorf("--auto-reflections: %w", err)
+	}
 	return engine.New(engine.Config{Catalog: l.Catalog, Added: added, Memory: l.memory, Version: productVersion(), TempDir: c.tempDir,
 		Files: c.files, Store: iceberg.NewStore(c.Properties), Private: c.privatePaths(), Caches: l.caches,
-		Users: users, MaxQueries: c.maxQueries, Trino: l.trino, Settings: c.Settings, Log: log})
+		Users: users, MaxQueries: c.maxQueries, AutoReflections: budget, Trino: l.trino, Settings: c.Settings, Log: log})
 }
 
 // resources returns what work outside any session may use. Its Memory must be closed.

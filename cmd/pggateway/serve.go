@@ -17,6 +17,7 @@ import (
 
 	"github.com/pggateway/pggateway/iceberg"
 	"github.com/pggateway/pggateway/internal/planning/trino"
+	"github.com/pggateway/pggateway/internal/server/engine"
 	"github.com/pggateway/pggateway/internal/server/web"
 	"github.com/pggateway/pggateway/wire"
 )
@@ -32,7 +33,7 @@ func serveCommand() *cobra.Command {
 			if err := c.load(cmd, os.Environ()); err != nil {
 				return err
 			}
-			return c.with(cmd.Context(), func(l *lakehouse) error { return l.serve(cmd.Context(), cmd.ErrOrStderr(), nil) })
+			return c.with(cmd.Context(), func(l *lakehouse) error { return l.serve(cmd.Context(), cmd.ErrOrStderr(), nil, nil) })
 		},
 	}
 	c.addStorageFlags(cmd.Flags())
@@ -73,8 +74,14 @@ func (c *config) tlsConfig() (*tls.Config, error) {
 	return &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}, nil
 }
 
-// serve runs until ctx ends, and then drains. ready, if set, is told the addresses; page may be nil.
-func (l *lakehouse) serve(ctx context.Context, logTo io.Writer, ready func(protocol, page net.Addr)) error {
+// serve runs until ctx ends, and then drains. prepare, if set, has the engine before any client does. ready, if set, is told
+// the addresses; page may be nil.
+func (l *lakehouse) serve(
+	ctx context.Context,
+	logTo io.Writer,
+	prepare func(*engine.Engine) error,
+	ready func(protocol, page net.Addr),
+) error {
 	c := l.config
 	if c.trino != "" {
 		err := checkURI(c.trino)
@@ -95,6 +102,9 @@ func (l *lakehouse) serve(ctx context.Context, logTo io.Writer, ready func(proto
 		return err
 	}
 	e, err := l.newEngine(c.Users, &log)
+	if err == nil && prepare != nil {
+		err = prepare(e)
+	}
 	if err != nil {
 		return err
 	}
@@ -124,6 +134,7 @@ func (l *lakehouse) serve(ctx context.Context, logTo io.Writer, ready func(proto
 		background.Go(func() { l.maintain(ctx, tables, &log) })
 	}
 	background.Go(func() { e.RefreshOnSchedule(ctx) })
+	background.Go(func() { e.TuneInBackground(ctx) })
 	background.Go(func() {
 		<-ctx.Done()
 		draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), c.drainTimeout)

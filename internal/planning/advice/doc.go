@@ -1,5 +1,5 @@
-// Package advice reads what queries did, and proposes the layouts and Reflections that would have
-// saved them most.
+// Package advice designs Reflections. It reads a query's plan, lists the designs that might serve each part of it, and merges
+// designs so that one serves several queries. Whether a design does serve a query is for the optimizer to say.
 //
-// It imports explain, stats, plan and the layers below them. Start at For.
+// It imports the optimizer, explain, plan and the layers below them. Start at Needs, and then Design.
 package advice

@@ -30,6 +30,7 @@ var procedures = []procedure{
 	{name: "fast_forward", parameters: []string{"table", "branch", "version"}, run: fastForward},
 	{name: "rollback", parameters: []string{"table", "version"}, run: rollBack},
 	{name: "drop_ref", parameters: []string{"table", "ref"}, run: dropRef},
+	{name: "tune", run: tune},
 }
 
 func (p procedure) signature() string {

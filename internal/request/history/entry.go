@@ -27,6 +27,9 @@ type Entry struct {
 	// IsRepeat is set if it reuses a plan that depends on nothing, as a pool's pings do.
 	IsRepeat bool
 
+	// Query is set if it is a SELECT.
+	Query Query
+
 	// parameterBytes is the size of the parameters, which its plan holds.
 	parameterBytes int
 

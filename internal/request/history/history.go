@@ -161,7 +161,7 @@ func (h *History) Open(e *Entry) {
 }
 
 // Close records how a statement has ended, and logs it.
-func (h *History) Close(e *Entry, err error) {
+func (h *History) Close(e *Entry, err error) Record {
 	record := e.record()
 	record.State = Finished
 	record.Command = e.Command
@@ -183,6 +183,7 @@ func (h *History) Close(e *Entry, err error) {
 	}
 	h.add(record)
 	h.logStatement(e, record, failure)
+	return record
 }
 
 // Records lists the running and recent statements, newest first.

@@ -25,6 +25,9 @@ func (s *Store) Guard(tx catalog.Transaction) catalog.Transaction {
 
 // Lookup refuses a Reflection, and its metadata tables, to a user who may not read its sources.
 func (g *guard) Lookup(ctx context.Context, name catalog.Name) (catalog.Relation, error) {
+	if name.Schema == AutomaticSchema && !g.store.Rights.Admin {
+		return nil, refuseAutomatic(name.Schema)
+	}
 	relation, err := g.Transaction.Lookup(ctx, name)
 	if relation == nil || g.store.Rights.Admin {
 		return relation, err
@@ -57,7 +60,7 @@ func (g *guard) CreateTable(ctx context.Context, definition catalog.TableDefinit
 
 func (g *guard) Alter(ctx context.Context, name catalog.Name, changes ...catalog.Alteration) error {
 	r, err := g.find(ctx, name)
-	if err != nil {
+	if err := cmp.Or(err, refuseAutomatic(name.Schema)); err != nil {
 		return err
 	}
 	changes = slices.Clone(changes)
@@ -89,7 +92,7 @@ func (g *guard) refuseChange(ctx context.Context, name catalog.Name) error {
 	if err == nil && r != nil {
 		return pgerr.New(pgerr.WrongObjectType, `cannot change materialized view "%s"`, name.Relation)
 	}
-	return err
+	return cmp.Or(err, refuseAutomatic(name.Schema))
 }
 
 func (g *guard) Write(ctx context.Context, name catalog.Name, options catalog.WriteOptions) (catalog.Writer, error) {
@@ -116,6 +119,9 @@ func (g *guard) Drop(ctx context.Context, name catalog.Name) error {
 }
 
 func (g *guard) Rename(ctx context.Context, from, to catalog.Name) error {
+	if err := refuseAutomatic(from.Schema, to.Schema); err != nil {
+		return err
+	}
 	entries, err := g.store.entries(ctx)
 	if err == nil {
 		err = g.Transaction.Rename(ctx, from, to)
@@ -132,6 +138,9 @@ func (g *guard) Rename(ctx context.Context, from, to catalog.Name) error {
 
 // DropSchema keeps the registry when its common home, which always exists, is emptied.
 func (g *guard) DropSchema(ctx context.Context, schema string) error {
+	if err := refuseAutomatic(schema); err != nil {
+		return err
+	}
 	properties, err := propertiesOf(ctx, g.store.System, commonHome)
 	if err == nil {
 		err = g.Transaction.DropSchema(ctx, schema)

@@ -46,8 +46,8 @@ type Registry struct {
 	entries map[string]map[string]*registered
 	// homesBySource has the homes in which an entry with each Source has been seen.
 	homesBySource map[string]map[string]bool
-	// hits counts the queries that this gateway has answered from each Reflection.
-	hits map[catalog.Name]int64
+	// usage is keyed by names with no Database.
+	usage map[catalog.Name]Usage
 }
 
 // Store is the Reflections as one statement sees them.
@@ -81,16 +81,24 @@ func (s *Store) withSettings(values map[string]string) (*Store, error) {
 	return s.registries.For(other), err
 }
 
-// entries lists the Reflections in the schemas that the user may read.
+// entries lists the automatic Reflections, and those in the schemas that the user may read.
 func (s *Store) entries(ctx context.Context) ([]*registered, error) {
-	list, err := s.registry.list(ctx, s.System)
+	list, err := s.registry.listAll(ctx, s.System)
 	return slices.DeleteFunc(list, s.isHidden), err
 }
 
-func (s *Store) isHidden(entry *registered) bool { return !s.Rights.MayRead(entry.Schema) }
+func (s *Store) isHidden(entry *registered) bool {
+	return !entry.isAutomatic() && !s.Rights.MayRead(entry.Schema)
+}
 
-// list returns all the entries that this version can read, by name.
+// list returns the entries of the Reflections that users have made.
 func (cache *Registry) list(ctx context.Context, tx catalog.Transaction) ([]*registered, error) {
+	list, err := cache.listAll(ctx, tx)
+	return slices.DeleteFunc(list, (*registered).isAutomatic), err
+}
+
+// listAll returns all the entries that this version can read, by name.
+func (cache *Registry) listAll(ctx context.Context, tx catalog.Transaction) ([]*registered, error) {
 	homes, err := cache.allHomes(ctx, tx)
 	if err != nil {
 		return nil, err
@@ -98,7 +106,7 @@ func (cache *Registry) list(ctx context.Context, tx catalog.Transaction) ([]*reg
 	return cache.listIn(ctx, tx, homes)
 }
 
-// listIn is list for the entries in some homes.
+// listIn is listAll for the entries in some homes.
 func (cache *Registry) listIn(ctx context.Context, tx catalog.Transaction, homes []string) (list []*registered, _ error) {
 	for _, home := range homes {
 		properties, err := propertiesOf(ctx, tx, home)
@@ -145,7 +153,11 @@ func (cache *Registry) entriesAmong(home string, properties map[string]string) (
 
 // load returns nil if the entry's table is gone, or is no longer that Reflection.
 func (s *Store) load(ctx context.Context, entry *registered) (*Reflection, error) {
-	relation, err := s.Tx.Lookup(ctx, entry.name())
+	lookUp := s.Tx.Lookup
+	if entry.isAutomatic() {
+		lookUp = s.loadAutomatic
+	}
+	relation, err := lookUp(ctx, entry.name())
 	if err != nil {
 		return nil, err
 	}
@@ -240,13 +252,7 @@ func (s *Store) open(ctx context.Context, entry *registered, d *definition) (sto
 func (s *Store) CountHits(p *plan.Plan) {
 	for _, candidate := range p.Candidates {
 		if candidate.Chosen {
-			cache := s.registries[candidate.Name.Database]
-			cache.mu.Lock()
-			if cache.hits == nil {
-				cache.hits = map[catalog.Name]int64{}
-			}
-			cache.hits[candidate.Name]++
-			cache.mu.Unlock()
+			s.registries[candidate.Name.Database].Note(candidate.Name, func(usage *Usage) { usage.Hits++ })
 		}
 	}
 }
@@ -266,11 +272,13 @@ func (s *Store) visibleReflections(ctx context.Context, visit func(*registered, 
 	return err
 }
 
-// Definitions gives the defining query of each Reflection that the user may read.
+// Definitions gives the defining query of each Reflection that the user may read, apart from the automatic ones.
 func (s *Store) Definitions(ctx context.Context) (map[catalog.Name]string, error) {
 	queries := map[catalog.Name]string{}
 	return queries, s.visibleReflections(ctx, func(entry *registered, r *Reflection) error {
-		queries[entry.name()] = r.SQL
+		if !entry.isAutomatic() {
+			queries[entry.name()] = r.SQL
+		}
 		return nil
 	})
 }

@@ -10,20 +10,20 @@ import (
 
 // Columns are those of the table pggateway.reflections.
 const Columns = "schema text, name text, state text, fresh bool, reason text, refreshed_at timestamptz, refresh_every text, " +
-	"rows int8, files int8, bytes int8, hits int8, definition text"
+	"rows int8, files int8, bytes int8, hits int8, definition text, automatic bool, saved_ms float8, spent_ms float8"
 
 // Rows describes the Reflections that the user may read.
 func (s *Store) Rows(ctx context.Context) (rows []pgcatalog.Row, _ error) {
-	cache := s.registry
 	err := s.visibleReflections(ctx, func(entry *registered, r *Reflection) error {
 		info := r.Table.Info()
 		state, reason := s.describeFreshness(ctx, r)
-		cache.mu.Lock()
+		usage := s.registry.UsageOf(entry.name())
 		row := pgcatalog.Row{
 			"schema": entry.Schema, "name": entry.Name, "state": state, "fresh": state == "fresh",
-			"rows": info.Rows, "files": info.Files, "bytes": info.Bytes, "hits": cache.hits[entry.name().In(s.Server.Database)], "definition": r.SQL,
+			"rows": info.Rows, "files": info.Files, "bytes": info.Bytes, "hits": usage.Hits, "definition": r.SQL,
+			"automatic": entry.isAutomatic(), "saved_ms": float64(usage.Saved.Microseconds()) / 1000,
+			"spent_ms": float64((usage.Building + usage.Refreshing).Microseconds()) / 1000,
 		}
-		cache.mu.Unlock()
 		if reason != "" {
 			row["reason"] = reason
 		}

@@ -2,7 +2,9 @@ package reflection
 
 import (
 	"context"
+	"errors"
 	"maps"
+	"runtime"
 	"sync"
 	"time"
 
@@ -28,9 +30,12 @@ const (
 	schedulePatience = 100 * time.Millisecond
 	// scheduleReview is how soon a change of refresh_every made elsewhere is noticed.
 	scheduleReview = 10 * time.Second
+	// automaticPeriod is how often an automatic Reflection is refreshed, unless that would take over a tenth of the time.
+	automaticPeriod = 10 * time.Second
 )
 
-// Schedule refreshes the Reflections that have refresh_every.
+// Schedule refreshes the Reflections that have refresh_every, and the automatic ones. Several run at once, each under its
+// table's lease.
 type Schedule struct {
 	Catalog  catalog.Catalog
 	Registry *Registry
@@ -39,6 +44,10 @@ type Schedule struct {
 	User func(name string) (access.User, bool)
 	// Refresh runs one refresh in its owner's name but with the given rights, and logs it as any statement.
 	Refresh func(ctx context.Context, name catalog.Name, owner string, rights access.User)
+	// RefreshAutomatic is nil if the server leaves automatic Reflections alone.
+	RefreshAutomatic func(ctx context.Context, name catalog.Name)
+	// IsFresh reports whether a refresh would find nothing to do.
+	IsFresh func(ctx context.Context, name catalog.Name) bool
 
 	// entries is the registry as it was last listed.
 	entries     []*registered
@@ -46,6 +55,8 @@ type Schedule struct {
 	// turns is keyed by a Reflection's id.
 	turns   map[string]turn
 	running sync.WaitGroup
+	// places bounds the refreshes that run at once.
+	places chan struct{}
 }
 
 // turn says when a Reflection is next to be looked at.
@@ -58,6 +69,7 @@ type turn struct {
 // Run goes on until ctx ends.
 func (s *Schedule) Run(ctx context.Context) {
 	defer s.running.Wait()
+	s.places = make(chan struct{}, max(4, runtime.GOMAXPROCS(0)))
 	tick := time.NewTicker(scheduleTick)
 	defer tick.Stop()
 	for {
@@ -128,20 +140,30 @@ func (s *Schedule) refreshIfDue(ctx context.Context, tx catalog.Transaction, ent
 		return after(s.review())
 	}
 	period, _ := refreshPeriod(r.Table.Info().Properties)
+	if entry.isAutomatic() && s.RefreshAutomatic != nil {
+		period = max(automaticPeriod, s.review())
+	}
 	if period == 0 {
 		return after(s.review())
 	}
 	if wait := period - time.Since(time.UnixMilli(r.state.RefreshedAt)); wait > 0 {
 		return after(min(wait, s.review()))
 	}
-	rights, err := s.rightsFor(ctx, tx, r)
-	if err != nil {
-		s.Log.Error().Err(err).Str("reflection", entry.name().String()).Msg("its owner cannot refresh it")
-		return after(period)
+	refresh := func() { s.RefreshAutomatic(ctx, entry.name()) }
+	if !entry.isAutomatic() {
+		rights, err := s.rightsFor(ctx, tx, r)
+		if err != nil {
+			s.Log.Error().Err(err).Str("reflection", entry.name().String()).Msg("its owner cannot refresh it")
+			return after(period)
+		}
+		refresh = func() { s.Refresh(ctx, entry.name(), r.Owner, rights) }
 	}
 	finished := make(chan time.Time, 1)
 	s.running.Go(func() {
-		s.Refresh(ctx, entry.name(), r.Owner, rights)
+		took := s.refreshUnderLease(ctx, r, entry.name(), refresh)
+		if entry.isAutomatic() {
+			period = max(period, 9*took)
+		}
 		finished <- time.Now().Add(period)
 	})
 	select {
@@ -150,6 +172,30 @@ func (s *Schedule) refreshIfDue(ctx context.Context, tx catalog.Transaction, ent
 	case <-time.After(schedulePatience):
 		return turn{finished: finished}
 	}
+}
+
+// refreshUnderLease waits for a place, and refreshes a Reflection unless it is fresh or another gateway is refreshing it.
+func (s *Schedule) refreshUnderLease(ctx context.Context, r *Reflection, name catalog.Name, refresh func()) (took time.Duration) {
+	select {
+	case s.places <- struct{}{}:
+		defer func() { <-s.places }()
+	case <-ctx.Done():
+		return 0
+	}
+	if s.IsFresh(ctx, name) {
+		return 0
+	}
+	err := UnderLease(ctx, s.Catalog, name, r.Table.Info().SnapshotID, func() error {
+		started := time.Now()
+		refresh()
+		took = time.Since(started)
+		return nil
+	})
+	if err != nil && !errors.Is(err, ErrLeased) && ctx.Err() == nil {
+		s.Log.Error().Err(err).Stringer("reflection", name).Msg("the lease for its refresh could not be taken")
+	}
+	s.Registry.Note(name, func(usage *Usage) { usage.Refreshing += took })
+	return took
 }
 
 func (s *Schedule) rightsFor(ctx context.Context, tx catalog.Transaction, r *Reflection) (access.User, error) {

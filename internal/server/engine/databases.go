@@ -12,6 +12,7 @@ import (
 	"github.com/pggateway/pggateway/internal/request/reflection"
 	"github.com/pggateway/pggateway/internal/request/statement"
 	"github.com/pggateway/pggateway/internal/request/syntax"
+	"github.com/pggateway/pggateway/internal/request/tuning"
 )
 
 // addDatabases makes a database of each catalog.
@@ -33,6 +34,7 @@ func (e *Engine) addDatabases() {
 			Inspect:   e.config.Inspect,
 		}
 		e.reflections[c.Name()] = &reflection.Registry{InOwnSchemas: c.HasOwnRights()}
+		e.tuners[c.Name()] = &tuning.Tuner{Catalog: c, Registries: e.reflections, Workload: e.workload, Log: e.config.Log}
 	}
 	e.servers[e.databases[0]].Trino = e.config.Trino
 }

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"context"
 	"maps"
 	"slices"
 	"sync"
@@ -14,8 +13,6 @@ import (
 	"github.com/pggateway/pggateway/internal/base/storage"
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/data/catalog"
-	"github.com/pggateway/pggateway/internal/planning/advice"
-	"github.com/pggateway/pggateway/internal/planning/explain"
 	"github.com/pggateway/pggateway/internal/planning/plan"
 	"github.com/pggateway/pggateway/internal/planning/trino"
 	"github.com/pggateway/pggateway/internal/request/access"
@@ -25,6 +22,7 @@ import (
 	"github.com/pggateway/pggateway/internal/request/settings"
 	"github.com/pggateway/pggateway/internal/request/statement"
 	"github.com/pggateway/pggateway/internal/request/temporary"
+	"github.com/pggateway/pggateway/internal/request/tuning"
 )
 
 // Config is what an Engine is made of. Only Catalog and Memory are required.
@@ -48,6 +46,8 @@ type Config struct {
 	// MaxQueries is how many statements may read tables at once; the others queue. The default
 	// follows the cores and the memory, and lets short queries pass.
 	MaxQueries int
+	// AutoReflections is the most bytes that the Reflections which the engine makes by itself may take. With 0 it makes none.
+	AutoReflections int64
 	// Trino, if set, takes the queries of Catalog that are too large for one machine.
 	Trino *trino.Cluster
 	// Settings replace the defaults that a connection starts with.
@@ -65,14 +65,18 @@ type Engine struct {
 	defaults  *settings.Settings
 	admission admission
 	history   *history.History
+	workload  *history.Workload
 	folders   foreign.Folders
 	temporary *temporary.Space
 
-	// catalogs and databases, their names, start with the default one. servers and reflections are keyed by those names.
+	// catalogs and databases, their names, start with the default one. The maps are keyed by those names.
 	catalogs    []catalog.Catalog
 	databases   []string
 	servers     map[string]*statement.Server
 	reflections reflection.Registries
+	tuners      map[string]*tuning.Tuner
+	// tuningTurn is held during a round, since the databases share one budget.
+	tuningTurn chan struct{}
 
 	mu       sync.Mutex
 	sessions map[int32]*Session
@@ -90,14 +94,17 @@ func New(config Config) (*Engine, error) {
 		return nil, err
 	}
 	e := &Engine{
-		config:    config,
-		started:   time.Now(),
-		defaults:  defaults,
-		admission: newAdmission(config.MaxQueries, config.Memory.Limit()),
-		history:   history.New(config.Log, config.Memory.Limit()/8),
-		folders:   foreign.Folders{Served: config.Files, Private: config.Private, Caches: config.Caches, Store: config.Store},
-		sessions:  map[int32]*Session{},
-		temporary: temporary.NewSpace(config.Memory, config.TempDir),
+		config:     config,
+		started:    time.Now(),
+		defaults:   defaults,
+		admission:  newAdmission(config.MaxQueries, config.Memory.Limit()),
+		history:    history.New(config.Log, config.Memory.Limit()/8),
+		folders:    foreign.Folders{Served: config.Files, Private: config.Private, Caches: config.Caches, Store: config.Store},
+		workload:   history.NewWorkload(),
+		tuners:     map[string]*tuning.Tuner{},
+		tuningTurn: make(chan struct{}, 1),
+		sessions:   map[int32]*Session{},
+		temporary:  temporary.NewSpace(config.Memory, config.TempDir),
 	}
 	e.addDatabases()
 	return e, nil
@@ -171,20 +178,4 @@ func (e *Engine) Totals() history.Totals {
 	defer e.mu.Unlock()
 	totals.Sessions = len(e.sessions)
 	return totals
-}
-
-// Advice returns what would speed up the recent queries that a user may see, and that read only one database.
-// An empty name stands for the default one.
-func (e *Engine) Advice(ctx context.Context, viewer, database string) []advice.Proposal {
-	database = cmp.Or(database, e.databases[0])
-	isElsewhere := func(table catalog.Table) bool { return table.Name().In(database).Database != database }
-	var reports []explain.Report
-	for _, q := range e.Queries(viewer) {
-		if q.State == history.Finished && q.Report != nil && q.Command == "SELECT" {
-			if report := q.Report(); !slices.ContainsFunc(plan.Tables(report.Plan.Root), isElsewhere) {
-				reports = append(reports, report)
-			}
-		}
-	}
-	return advice.For(ctx, reports)
 }

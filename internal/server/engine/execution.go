@@ -59,7 +59,9 @@ func (s *Session) equip(base *statement.Context) *execution {
 // endExecution releases a statement's memory, and records how it has ended.
 func (s *Session) endExecution(x *execution, err error) {
 	x.Memory.Close()
-	s.engine.history.Close(x.Entry, err)
+	record := s.engine.history.Close(x.Entry, err)
+	served, plain := s.engine.workload.Add(record, x.Entry.Query)
+	s.engine.reflections.NoteSaving(served, plain, record.Duration)
 }
 
 // recordFailure is for a statement that fails before it has been listed as running.

@@ -13,6 +13,7 @@ import (
 	"github.com/pggateway/pggateway/internal/planning/explain"
 	"github.com/pggateway/pggateway/internal/planning/plan"
 	"github.com/pggateway/pggateway/internal/request/command"
+	"github.com/pggateway/pggateway/internal/request/history"
 	"github.com/pggateway/pggateway/internal/request/query"
 	"github.com/pggateway/pggateway/internal/request/rowformat"
 	"github.com/pggateway/pggateway/internal/request/statement"
@@ -90,6 +91,11 @@ func (s *Session) openQuery(ctx context.Context, p *Portal, node *pg.SelectStmt)
 		return err
 	}
 	p.Columns = planned.Columns
+	if p.x.Entry.UsesTables {
+		p.x.Entry.Query = history.Query{
+			Tree: node, Database: s.database, Setting: p.x.Settings.Get, ParameterTypes: p.x.Parameters.Types, Parameters: p.x.Parameters.Values,
+		}
+	}
 	p.isRepeatable = p.x.Entry.UsesTables && p.cursor == nil && !plan.IsVolatile(planned.Plan.Root)
 	if p.cursor != nil {
 		p.cursor.hold(planned.Plan)

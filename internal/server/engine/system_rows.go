@@ -10,6 +10,7 @@ import (
 	"github.com/pggateway/pggateway/internal/data/pgcatalog"
 	"github.com/pggateway/pggateway/internal/request/history"
 	"github.com/pggateway/pggateway/internal/request/reflection"
+	"github.com/pggateway/pggateway/internal/request/tuning"
 )
 
 // OwnTable is the one list of the tables in the schema pggateway.
@@ -36,13 +37,15 @@ const (
 )
 
 func (v *systemView) adviceRows(ctx context.Context) (rows []pgcatalog.Row, _ error) {
-	for _, p := range v.session.engine.Advice(ctx, v.session.login.User, v.statement.Server.Database) {
+	settings := tuning.DesignSettings(v.statement.Settings.Get)
+	proposals, err := v.session.engine.Advice(ctx, v.session.login.User, v.statement.Server.Database, settings)
+	for _, p := range proposals {
 		rows = append(rows, pgcatalog.Row{
 			"kind": p.Kind, "schema": p.Table.Schema, "name": p.Table.Relation, "reason": p.Reason,
 			"queries": p.Queries, "estimated_saving_ms": float64(p.Saving.Microseconds()) / 1000, "sql": p.SQL,
 		})
 	}
-	return rows, nil
+	return rows, err
 }
 
 func (v *systemView) queryRows(context.Context) (rows []pgcatalog.Row, _ error) {

@@ -11,10 +11,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pggateway/pggateway/internal/planning/advice"
-	"github.com/pggateway/pggateway/internal/planning/explain"
 	"github.com/pggateway/pggateway/internal/planning/plan"
 	"github.com/pggateway/pggateway/internal/request/history"
+	"github.com/pggateway/pggateway/internal/request/tuning"
 )
 
 var (
@@ -52,7 +51,7 @@ func (s site) list(w http.ResponseWriter, r *http.Request, viewer string) {
 		"Queries": queries,
 		"All":     all,
 		"Live":    slices.ContainsFunc(queries, isLive),
-		"Advice":  s.engine.Advice(r.Context(), viewer, ""),
+		"Advice":  s.adviser.recent(viewer),
 	})
 }
 
@@ -76,7 +75,7 @@ func (s site) profile(w http.ResponseWriter, r *http.Request, viewer string) {
 		report := q.Report()
 		data["Report"] = report
 		data["Plan"] = report.Tree()
-		data["Advice"] = advice.For(r.Context(), []explain.Report{report})
+		data["Advice"] = slices.DeleteFunc(s.adviser.recent(viewer), func(p tuning.Proposal) bool { return !slices.Contains(p.Texts, q.Text) })
 	}
 	render(w, "profile", data)
 }

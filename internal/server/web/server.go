@@ -36,8 +36,12 @@ func Listen(e *engine.Engine, address string, security *tls.Config) (net.Listene
 
 // Serve answers until ctx ends.
 func Serve(ctx context.Context, listener net.Listener, e *engine.Engine) error {
+	ctx, stop := context.WithCancel(ctx)
+	advice := newAdviser(ctx, e)
+	defer advice.working.Wait()
+	defer stop()
 	server := &http.Server{
-		Handler:        routes(e),
+		Handler:        routes(site{e, advice}),
 		ReadTimeout:    10 * time.Second,
 		WriteTimeout:   time.Minute,
 		IdleTimeout:    time.Minute,
@@ -50,11 +54,10 @@ func Serve(ctx context.Context, listener net.Listener, e *engine.Engine) error {
 	return nil
 }
 
-func routes(e *engine.Engine) http.Handler {
+func routes(site site) http.Handler {
 	mux := http.NewServeMux()
-	site := site{e}
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { respond(w, "text/plain", []byte("ok\n")) })
-	mux.Handle("GET /metrics", metricsHandler(e))
+	mux.Handle("GET /metrics", metricsHandler(site.engine))
 	mux.HandleFunc("GET /style.css", func(w http.ResponseWriter, _ *http.Request) { respond(w, "text/css", styleSheet) })
 	mux.HandleFunc("GET /{$}", site.authorized(site.list))
 	mux.HandleFunc("GET /queries/{id}", site.authorized(site.profile))
@@ -75,7 +78,10 @@ func protect(header http.Header) {
 	header.Set("Cache-Control", "no-store")
 }
 
-type site struct{ engine *engine.Engine }
+type site struct {
+	engine  *engine.Engine
+	adviser *adviser
+}
 
 // authorized passes a page the name of the user who asks for it.
 func (s site) authorized(page func(w http.ResponseWriter, r *http.Request, viewer string)) http.HandlerFunc {
