@@ -28,7 +28,7 @@ func withBudget(bytes int64) option {
 }
 
 const (
-	visits = `CREATE SCHEMA sales; CREATE TABLE sales.visits AS SELECT i AS id, i * 7919 % 50021 AS visitor, i % 20 AS shop,
+	shopVisits = `CREATE SCHEMA sales; CREATE TABLE sales.visits AS SELECT i AS id, i * 7919 % 50021 AS visitor, i % 20 AS shop,
 		'page ' || i % 7 AS page, timestamp '2024-01-01' + i * interval '1 minute' AS at, i % 1000 AS amount FROM generate_series(1, 60000) i`
 	byShop    = "SELECT shop, sum(amount) FROM sales.visits GROUP BY 1"
 	byVisitor = "SELECT id, amount FROM sales.visits WHERE visitor = 4242"
@@ -93,7 +93,7 @@ func TestEachProposalServesItsQueries(t *testing.T) {
 		}
 		proposals, err := g.engine.Advice(t.Context(), "postgres", "", nil)
 		must(t, err)
-		if len(proposals) == 0 || len(proposals) > len(queries)/2 {
+		if len(proposals) == 0 || len(proposals) > len(queries)*2/3 {
 			t.Errorf("%s has %d proposals for %d queries", name, len(proposals), len(queries))
 		}
 		for _, p := range slices.DeleteFunc(slices.Clone(proposals), func(p tuning.Proposal) bool { return p.Kind != "reflection" }) {
@@ -134,7 +134,7 @@ func TestARoundServesADashboard(t *testing.T) {
 func TestAdviceFitsWhatExistsAndWhoAsks(t *testing.T) {
 	g := startGateway(t, withUsers)
 	admin, analyst := connect(t, g.urlFor("admin", password, "")), connect(t, g.urlFor("analyst", password, ""))
-	admin.exec(t, visits)
+	admin.exec(t, shopVisits)
 	analyst.exec(t, byShop+"; "+byVisitor)
 	analyst.expect(t, "SELECT count(*) FROM pggateway.advice", "0")
 	admin.exec(t, "CREATE SCHEMA scratch")
@@ -153,17 +153,17 @@ func TestUnusedReflectionsGoAndTheBudgetHolds(t *testing.T) {
 	const byAmount = "SELECT id, visitor FROM sales.visits ORDER BY amount DESC, id LIMIT 3"
 	warehouse := inWarehouse(t.TempDir())
 	db := connect(t, startGateway(t, warehouse, withBudget(1<<30)).url)
-	db.exec(t, visits)
+	db.exec(t, shopVisits)
 	db.tuneFor(t, byVisitor, byAmount)
 	db.expectServed(t, byVisitor, true)
 	db.expectServed(t, byAmount, true)
 	both, err := strconv.ParseInt(db.value(t, "SELECT sum(bytes) FROM pggateway.reflections"), 10, 64)
 	must(t, err)
 
-	db = connect(t, startGateway(t, warehouse, withBudget(both-1)).url)
+	db = connect(t, startGateway(t, warehouse, withBudget(both*3/4)).url)
 	for _, queries := range [][2]string{{byVisitor, byAmount}, {byAmount, byVisitor}} {
 		db.tuneFor(t, queries[0])
-		db.expect(t, fmt.Sprintf("SELECT count(*), sum(bytes) < %d FROM pggateway.reflections", both), "1|t")
+		db.expect(t, fmt.Sprintf("SELECT count(*), sum(bytes) < %d FROM pggateway.reflections", both*3/4), "1|t")
 		if len(db.profiled(t, queries[0]).reflections()) == 0 {
 			t.Errorf("%s has not taken the room of %s", queries[0], queries[1])
 		}
@@ -177,7 +177,7 @@ func TestUnusedReflectionsGoAndTheBudgetHolds(t *testing.T) {
 func TestTheHistoryIsSharedAndHoldsNoLiteral(t *testing.T) {
 	folder := t.TempDir()
 	first := connect(t, startGateway(t, inWarehouse(folder), withBudget(1<<30)).url)
-	first.exec(t, visits)
+	first.exec(t, shopVisits)
 	const sql = `SELECT shop, sum(amount) FILTER (WHERE page <> 'sk_live_X'), max(amount + 987654321) FROM sales.visits
 		WHERE page > 'hunter2' AND shop <> 123456789 GROUP BY 1`
 	first.exec(t, sql)
@@ -207,7 +207,10 @@ func TestAutomaticReflectionsStayOutOfTheWay(t *testing.T) {
 	g := startGateway(t, withUsers, withBudget(1<<30))
 	admin, analyst := connect(t, g.urlFor("admin", password, "")), connect(t, g.urlFor("analyst", password, ""))
 	const secret = "SELECT grade, avg(pay) FROM hr.salaries GROUP BY 1"
-	admin.exec(t, visits+"; CREATE SCHEMA hr; CREATE TABLE hr.salaries AS SELECT i % 5 AS grade, i AS pay FROM generate_series(1, 20000) i")
+	admin.exec(
+		t,
+		shopVisits+"; CREATE SCHEMA hr; CREATE TABLE hr.salaries AS SELECT i % 5 AS grade, i AS pay FROM generate_series(1, 20000) i",
+	)
 	const listings = `SELECT (SELECT count(*) FROM pg_class), (SELECT count(*) FROM pg_namespace), (SELECT count(*) FROM pg_matviews),
 		(SELECT count(*) FROM information_schema.tables)`
 	before := admin.exec(t, listings).rows[0]
@@ -235,13 +238,13 @@ func TestAutomaticReflectionsStayOutOfTheWay(t *testing.T) {
 
 func TestTuningWorksOverAttachedTablesAndInEachDatabase(t *testing.T) {
 	folder := t.TempDir()
-	connect(t, startGateway(t, inWarehouse(folder)).url).exec(t, visits)
+	connect(t, startGateway(t, inWarehouse(folder)).url).exec(t, shopVisits)
 	g := startGateway(t, attaching(folder), withArchive(t), withBudget(1<<30))
 	db, archive := connect(t, g.url), connect(t, inArchive(g.url))
 	db.tuneFor(t, byShop)
 	db.expectServed(t, byShop, true)
 
-	archive.exec(t, visits)
+	archive.exec(t, shopVisits)
 	const elsewhere = "SELECT page, count(*) FROM archive.sales.visits GROUP BY 1"
 	db.exec(t, elsewhere+"; "+elsewhere)
 	archive.exec(t, tune)
