@@ -99,6 +99,13 @@ func TestAppendedRowsThatAQueryDropsCannotFailIt(t *testing.T) {
 	db.expectReflections(t, "SELECT region, sum(1000 / s.id) FROM sales s JOIN shops h ON h.id = s.shop GROUP BY 1")
 }
 
+func TestDeletedRowsCannotFailAQuery(t *testing.T) {
+	db := connect(t, startGateway(t).url)
+	db.exec(t, visits+"; CREATE MATERIALIZED VIEW r AS SELECT at::date, id / 1000, count(*) FROM visits GROUP BY 1, 2")
+	db.exec(t, "DELETE FROM visits WHERE id < 1000")
+	db.expectReflections(t, "SELECT count(*) FROM visits WHERE 100 / (id / 1000) > 3", "r")
+}
+
 func TestAReflectionThatCannotServeSaysWhyWhenItIsMade(t *testing.T) {
 	config, err := pgconn.ParseConfig(startGateway(t).url)
 	must(t, err)

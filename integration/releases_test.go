@@ -51,6 +51,19 @@ func TestEveryReleasesWarehouseGivesItsAnswers(t *testing.T) {
 	}
 }
 
+func TestAReleasesReflectionStillServes(t *testing.T) {
+	db := openRelease(t, "8173daa")
+	for _, change := range []string{
+		"SET TimeZone = 'Etc/UTC'",
+		"INSERT INTO shop.orders (id, made, price) VALUES (9001, '2025-06-01', 2)",
+		"UPDATE shop.orders SET price = 3 WHERE id = 5",
+		"REFRESH MATERIALIZED VIEW shop.by_day",
+	} {
+		db.exec(t, change)
+		db.expectReflections(t, "SELECT to_char(made, 'YYYY-MM'), sum(price), count(*) FROM shop.orders GROUP BY 1", "by_day")
+	}
+}
+
 func withNulls(rows [][]*string) [][]string {
 	texts := make([][]string, len(rows))
 	for i, row := range rows {

@@ -108,8 +108,11 @@ func (s *substitution) build(stored *Stored) plan.Node {
 		// The new rows would be computed even where the query's other joins drop them.
 		return nil
 	}
-	if merged := s.buildOver((*supply).merged, stored.Behind()); merged != nil || !stored.Behind() {
-		return merged
+	// The query's conditions move to the scans, where subtracting would test rows that have been deleted.
+	if stored.OnlyAppended() || !slices.ContainsFunc(s.residual, rewrite.MayFailOnOrdinaryValues) {
+		if merged := s.buildOver((*supply).merged, stored.Behind()); merged != nil || !stored.Behind() {
+			return merged
+		}
 	}
 	return s.buildOver((*supply).patched, false)
 }

@@ -73,9 +73,11 @@ func newSummary[S any, P summaryState[S]](
 	aggregate := func(name string, start func() *summarizer[S, P]) *Function {
 		return &Function{Name: name, Kind: Aggregate, Result: types.Bytea, NewAccumulator: func(*Call) Accumulator { return start() }}
 	}
+	merge := aggregate("merge_"+name, func() *summarizer[S, P] { return &summarizer[S, P]{} })
+	merge.MergesSummaries = true
 	return &Summary{
 		Build: aggregate(name, func() *summarizer[S, P] { return &summarizer[S, P]{read: newReader()} }),
-		Merge: aggregate("merge_"+name, func() *summarizer[S, P] { return &summarizer[S, P]{} }),
+		Merge: merge,
 		Finish: &Function{Name: "finish_" + name, Kernel: Rowwise(func(call *Call, args []any) (any, error) {
 			var state S
 			if err := P(&state).UnmarshalBinary([]byte(args[0].(string))); err != nil {

@@ -103,7 +103,6 @@ type Function struct {
 	Arithmetic Arithmetic
 	Scaling    Scaling
 	TimeUse    TimeUse
-	Summary    *Summary
 	TimeStep   TimeStep
 	Pattern    Pattern
 	// Comparison marks a comparison operator. It has no Kernel: the evaluator runs it.
@@ -125,6 +124,9 @@ type Function struct {
 	NewAccumulator func(call *Call) Accumulator
 	// Collects and IsMode are set by Collects and Mode.
 	Collects, IsMode bool
+	// Summary is set for an aggregate that can be computed from stored sketches, and MergesSummaries marks a Summary's Merge.
+	Summary         *Summary
+	MergesSummaries bool
 	// RanksByLast marks an aggregate that orders the values of its last argument, as max_by does. ComparesValues marks those,
 	// and any other whose result is not an argument's value but depends on which of them are equal.
 	RanksByLast, ComparesValues bool

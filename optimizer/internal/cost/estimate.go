@@ -25,6 +25,9 @@ const (
 	// A value that is stored is copied in and read back.
 	costPerValueStored = 0.3
 	costPerByteStored  = 0.04
+	// A sketch or a set is merged a member at a time, until it is large enough to be an array or a bitmap.
+	costPerSummaryByte = 2
+	denseSummaryBytes  = 512
 	// OfPipeline is what it takes to set one up, however few its rows.
 	OfPipeline = 500
 	// Unit scales a cost to the size that PostgreSQL's has.
@@ -178,7 +181,7 @@ func (est *Estimator) estimateNode(node plan.Node, e *Estimate) {
 		}
 	case *plan.Aggregate:
 		groups := est.Groups(n.Keys.Exprs(), e.Rows)
-		blocking(OfGrouping(e.Rows, groups, len(n.Keys), len(n.Calls)))
+		blocking(OfGrouping(e.Rows, groups, len(n.Keys), len(n.Calls)) + e.Rows*est.ofMergingSummaries(n.Calls))
 		e.Rows = groups
 		e.Source = "distinct counts"
 		est.recordAssignments(n.Keys)
@@ -186,6 +189,16 @@ func (est *Estimator) estimateNode(node plan.Node, e *Estimate) {
 	case *plan.Join:
 		est.estimateJoin(n, e)
 	}
+}
+
+// ofMergingSummaries returns what one row's stored sketches and sets cost to decode and merge.
+func (est *Estimator) ofMergingSummaries(calls []plan.AggregateCall) (cost float64) {
+	for _, call := range calls {
+		if call.Function.MergesSummaries {
+			cost += costPerSummaryByte * min(est.ValuesOf(call.Args[0]).Width, denseSummaryBytes)
+		}
+	}
+	return cost
 }
 
 func ofSorting(rows float64) float64 { return costToCompare * rows * math.Log2(rows+2) }
