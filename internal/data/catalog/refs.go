@@ -41,6 +41,8 @@ type Versioned interface {
 	// Changes returns the rows that each commit after from, up to and including to, has inserted or deleted. Both are what
 	// may follow @, and an empty from stands for the table's beginning.
 	Changes(from, to string) (TableChanges, error)
+	// RowsAt is At with the table's present columns.
+	RowsAt(snapshotID int64) Versioned
 	// DifferenceFrom returns the rows to delete from another version of the table, and those to insert, to get this one.
 	DifferenceFrom(other Versioned) Table
 }

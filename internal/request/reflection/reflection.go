@@ -203,7 +203,7 @@ func (r *Reflection) stores(d *definition) bool {
 // splitAt returns a table as it was, if that can still be read, and the rows appended since, if
 // nothing else has happened to it.
 func (s *Store) splitAt(ctx context.Context, table catalog.Table, then sourceState) (before, appended catalog.Table, err error) {
-	stored, ok := table.(catalog.Stored)
+	stored, ok := table.(catalog.Versioned)
 	if !ok {
 		return nil, nil, nil
 	}
@@ -215,7 +215,7 @@ func (s *Store) splitAt(ctx context.Context, table catalog.Table, then sourceSta
 		return before, appended, err
 	}
 	// The snapshot may have expired, or have been made again under a new id as its transaction committed.
-	if before := stored.At(then.Snapshot); before != nil && catalog.SameColumns(before, table) {
+	if before := stored.RowsAt(then.Snapshot); before != nil {
 		return before, appended, nil
 	}
 	return nil, nil, nil
