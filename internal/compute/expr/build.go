@@ -82,10 +82,10 @@ func IsConst(e Expr, value any) bool {
 	return ok && c.Value == value
 }
 
-// InValues returns arg IN (values) by SQL's rules for NULL. It reorders values.
+// InValues returns arg IN (values) by SQL's rules for NULL.
 func InValues(arg Expr, values []any) Expr {
 	t, listed := arg.Type(), len(values)
-	values = slices.DeleteFunc(values, func(v any) bool { return v == nil })
+	values = slices.DeleteFunc(slices.Clone(values), func(v any) bool { return v == nil })
 	hasNull := len(values) < listed
 	slices.SortFunc(values, func(a, b any) int { return types.Compare(t, a, b) })
 	values = slices.CompactFunc(values, func(a, b any) bool { return types.Compare(t, a, b) == 0 })
