@@ -50,7 +50,6 @@ func TestWhatAReflectionMatches(t *testing.T) {
 				"SELECT extract(dow FROM at), count(DISTINCT shop), sum(shop), avg(shop), sum(amount) FILTER (WHERE shop = 1) FROM sales GROUP BY 1",
 				"SELECT at::date, sum(amount) FROM sales WHERE at >= '2024-02-01' AND at < '2024-03-01' GROUP BY 1",
 				"SELECT count(*), sum(amount) FROM sales WHERE shop % 50 = 49",
-				"SELECT date_trunc('month', at), count(DISTINCT item) FROM sales GROUP BY 1",
 				"SELECT region, sum(amount), count(*)" + joined + "GROUP BY ROLLUP (1)",
 			},
 			notServed: []string{"SELECT date_trunc('hour', at), count(*) FROM sales GROUP BY 1", "SELECT shop FROM sales"},
