@@ -101,6 +101,19 @@ func TestPruningAndReflectionsSeeThroughFunctions(t *testing.T) {
 	db.fails(t, "0A000", "CREATE FUNCTION f() RETURNS int LANGUAGE plpgsql AS 'BEGIN RETURN 1; END'")
 }
 
+func TestAVolatileFunctionNeverMissesAChange(t *testing.T) {
+	db := connect(t, startGateway(t).url)
+	db.exec(t, `CREATE TABLE t AS SELECT 1 AS id; CREATE FUNCTION next_id() RETURNS int RETURN (SELECT max(id) + 1 FROM t);
+		CREATE FUNCTION stable_id() RETURNS int STABLE RETURN (SELECT max(id) + 1 FROM t)`)
+	db.expect(t, "INSERT INTO t VALUES (next_id()) RETURNING id", "2")
+	db.expect(t, "INSERT INTO t VALUES (stable_id()), (stable_id()) RETURNING id", "3;3")
+	db.fails(t, "0A000", "INSERT INTO t VALUES (next_id()), (next_id())")
+	db.fails(t, "0A000", "UPDATE t SET id = next_id()")
+	db.exec(t, "BEGIN; DELETE FROM t WHERE id = 3; DECLARE c CURSOR FOR SELECT next_id() FROM t")
+	db.expect(t, "FETCH c", "3")
+	db.fails(t, "0A000", "DELETE FROM t; FETCH c")
+}
+
 func TestFunctionsAndSequencesNeedRights(t *testing.T) {
 	g := startGateway(t, withUsers)
 	connect(t, g.urlFor("admin", password, "sslmode=disable")).exec(t, `CREATE SCHEMA sales; CREATE SCHEMA secret;

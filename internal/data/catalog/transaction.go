@@ -67,7 +67,8 @@ type Transaction interface {
 	Drop(ctx context.Context, name Name) error
 	Rename(ctx context.Context, from, to Name) error
 	Alter(ctx context.Context, name Name, changes ...Alteration) error
-	// Advance changes the state of a sequence that Lookup has returned. No savepoint or rollback undoes that. It is safe for concurrent use.
+	// Advance changes the state of a sequence that Lookup has returned. It commits that at once, unless the transaction
+	// guards the relation as Exclusive or has created it. No savepoint undoes it. It is safe for concurrent use.
 	Advance(ctx context.Context, sequence *Sequence, step SequenceStep) error
 	// ChangeRef makes, moves or drops one of a table's tags or branches.
 	ChangeRef(ctx context.Context, name Name, change RefChange) error

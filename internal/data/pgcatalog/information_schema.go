@@ -72,6 +72,7 @@ func init() {
 			return group{known: tableName(c, r), rows: func() (rows []Row) {
 				for i, column := range r.columns() {
 					row := columnRow(column, i+1).with(Row{"udt_catalog": c.Identity().Database, "is_updatable": yesOrNo(r.kind == "r")})
+					row["column_default"] = c.shownDefault(column)
 					if composite := r.structAt(i); composite != nil {
 						row["udt_schema"], row["udt_name"] = r.namespace.shown, strings.Replace(column.Type.Name(), "record", composite.name, 1)
 					}
@@ -131,7 +132,6 @@ func columnRow(column catalog.Column, number int) Row {
 		"is_self_referencing": "NO",
 		"is_identity":         "NO",
 		"identity_cycle":      "NO",
-		"column_default":      defaultOf(column),
 		"is_generated":        "NEVER",
 	}
 	if column.Identity() != "" {

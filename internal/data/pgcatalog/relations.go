@@ -23,13 +23,13 @@ func init() {
 		"pg_attribute": union(eachClass("rvmif", func(_ *Catalog, r *class) group {
 			return group{known: Row{"attrelid": r.oid}, rows: func() []Row { return attributeRows(r) }}
 		}), compositeAttributes, indexAttributes),
-		"pg_attrdef": eachClass("r", func(_ *Catalog, r *class) group {
+		"pg_attrdef": eachClass("r", func(c *Catalog, r *class) group {
 			return group{known: Row{"adrelid": r.oid}, rows: func() (rows []Row) {
 				for i, column := range r.columns() {
 					if defaultOf(column) != nil && r.index != nil {
 						rows = append(
 							rows,
-							Row{"oid": ObjectOID("default", r.namespace.name, r.name, column.Name), "adnum": i + 1, "adbin": defaultOf(column)},
+							Row{"oid": ObjectOID("default", r.namespace.name, r.name, column.Name), "adnum": i + 1, "adbin": c.shownDefault(column)},
 						)
 					}
 				}
@@ -191,10 +191,19 @@ func attributeRows(r *class) (rows []Row) {
 	return rows
 }
 
+// shownDefault is defaultOf without the schema of a sequence that the search path finds.
+func (c *Catalog) shownDefault(column catalog.Column) any {
+	if q := column.OwnSequence(); q != nil && column.Identity() == "" {
+		found, _ := c.resolve(q.Name) // After a failure the name keeps its schema.
+		return NextValueSQL(q, found == nil || found.namespace.name != q.Holder.Schema)
+	}
+	return defaultOf(column)
+}
+
 // defaultOf writes a column's default as SQL, which is also what pg_attrdef.adbin holds here.
 func defaultOf(column catalog.Column) any {
 	if q := column.OwnSequence(); q != nil && column.Identity() == "" {
-		return NextValueSQL(q, q.Holder.Schema != "public" && q.Holder.Schema != catalog.TemporarySchema)
+		return NextValueSQL(q, true)
 	}
 	if column.Computed != nil {
 		return orNull(column.Computed.SQL)

@@ -61,6 +61,8 @@ type Binder struct {
 	views []*catalog.View
 	// parameters has the arguments of each stored function among views, and under nil those of one that is being created.
 	parameters map[*catalog.View]*relation
+	// volatileCalls counts those of them that are declared VOLATILE.
+	volatileCalls int
 	// misfits has the calls that no overload of a system's function takes.
 	misfits map[*pg.FuncCall]bool
 	// laterals counts the FROM items so far that may refer to earlier ones.

@@ -36,7 +36,32 @@ func inBody[T any](b *Binder, c *storedCall, bind func(*pg.SelectStmt) T) T {
 		panic(errorAt(c.location, pgerr.StatementTooComplex, "the statement has more than %d tables and calls of SQL functions", maxTables))
 	}
 	setEntry(&b.parameters, c.text, c.arguments)
+	if c.Volatility == "v" {
+		b.volatileCalls++
+		defer func() { b.volatileCalls-- }()
+	}
 	return within(b, c.text, "SQL function "+c.Signature(), c.location, bind)
+}
+
+// ErrFreshRead refuses what would depend on a VOLATILE function seeing a change. Its body reads the statement's snapshot.
+func ErrFreshRead(relation catalog.Relation) *pgerr.Error {
+	return pgerr.Unsupported(`changing "%s" while a VOLATILE function reads it`, relation.Name().Relation).
+		WithHint("Declare the function STABLE, so that it sees the rows as they were when the statement began.")
+}
+
+// checkFreshReads comes after a statement that changes a table has been bound.
+func (b *Binder) checkFreshReads(statement *pg.Node, changed catalog.Table) {
+	insert := statement.GetInsertStmt()
+	isComputed := func(item *pg.Node) bool { return item.GetResTarget().GetVal().GetColumnRef() == nil }
+	// Every call then comes before the one row is written.
+	if len(insert.GetSelectStmt().GetSelectStmt().GetValuesLists()) == 1 && !slices.ContainsFunc(insert.ReturningList, isComputed) {
+		return
+	}
+	for _, read := range b.reads {
+		if read.IsFresh && read.Relation.Name() == changed.Name() {
+			check(ErrFreshRead(changed), nowhere)
+		}
+	}
 }
 
 // mayRun returns the condition under which the body runs, or nil if it always does.

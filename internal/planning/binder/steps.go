@@ -74,6 +74,9 @@ func (b *Binder) Steps(node *pg.Node, targets Targets, store *kept.Store) ([]*St
 		for _, step := range list.steps {
 			step.Query.IDs = b.ids
 			step.Query.Reads = b.reads
+			if step.Change != nil {
+				b.checkFreshReads(node, step.Change.Table)
+			}
 		}
 		return list.steps
 	})

@@ -37,6 +37,8 @@ type Plan struct {
 type Read struct {
 	Name     catalog.Name
 	Relation catalog.Relation
+	// IsFresh marks a read by a VOLATILE function, which in PostgreSQL would see the changes made since the statement began.
+	IsFresh bool
 }
 
 // Output is one column of a query's result.

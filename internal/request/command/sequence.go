@@ -76,7 +76,7 @@ func alterOwnSequence(ctx context.Context, s *Context, table catalog.Relation, c
 	computed := *column.Computed
 	for _, item := range options {
 		if option := item.GetDefElem(); option.Defname == "generated" {
-			computed.Identity = string(rune(option.Arg.GetInteger().GetIval()))
+			computed.Identity = string(option.Arg.GetInteger().GetIval())
 		}
 	}
 	if computed.Sequence, err = alteredSequence(ctx, s, computed.Sequence, options); err != nil {

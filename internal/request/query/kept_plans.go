@@ -42,6 +42,16 @@ type Planned struct {
 	tables []catalog.Table
 }
 
+// FreshReads returns the relations that VOLATILE functions in the query read.
+func (p *Planned) FreshReads() (relations []catalog.Relation) {
+	for _, read := range p.reads {
+		if read.IsFresh {
+			relations = append(relations, read.Relation)
+		}
+	}
+	return relations
+}
+
 // ConstantColumns returns a query's columns if its plan is kept and can never be stale.
 func (k *KeptPlans) ConstantColumns(node *pg.SelectStmt) (_ []rowformat.Column, found bool) {
 	if kept := k.byTree[node].Value(); kept != nil && kept.isConstant {

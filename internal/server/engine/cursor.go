@@ -12,6 +12,7 @@ import (
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/data/catalog"
+	"github.com/pggateway/pggateway/internal/planning/binder"
 	"github.com/pggateway/pggateway/internal/planning/plan"
 	"github.com/pggateway/pggateway/internal/request/command"
 	"github.com/pggateway/pggateway/internal/request/history"
@@ -35,6 +36,8 @@ type cursor struct {
 	rows *seenRows
 	// releases has what releases each table.
 	releases []func()
+	// freshReads are what VOLATILE functions in the query read.
+	freshReads []catalog.Relation
 }
 
 func (c *cursor) hold(p *plan.Plan) {
@@ -143,8 +146,30 @@ func (s *Session) openFetch(p *Portal, node *pg.FetchStmt) error {
 	return nil
 }
 
+// checkFreshReads fails if the transaction has changed, since a cursor was declared, what a VOLATILE function in it reads.
+func (s *Session) checkFreshReads(ctx context.Context, p *Portal) error {
+	for _, then := range p.cursor.freshReads {
+		name := then.Name()
+		tx := p.x.In(name.Database).System
+		if p.committed || name.Schema != catalog.TemporarySchema && !tx.HasChanged(name) {
+			continue
+		}
+		now, err := tx.Lookup(ctx, name)
+		if err == nil && now != then {
+			err = binder.ErrFreshRead(then)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (s *Session) fetch(ctx context.Context, p *Portal, direction pg.FetchDirection, count int64, emit statement.Emit) error {
 	c := p.cursor
+	if err := s.checkFreshReads(ctx, p); err != nil {
+		return err
+	}
 	count = max(count, -math.MaxInt64)
 	if direction == pg.FetchDirection_FETCH_BACKWARD {
 		direction = pg.FetchDirection_FETCH_FORWARD

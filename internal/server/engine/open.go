@@ -99,6 +99,7 @@ func (s *Session) openQuery(ctx context.Context, p *Portal, node *pg.SelectStmt)
 	p.isRepeatable = p.x.Entry.UsesTables && p.cursor == nil && !plan.IsVolatile(planned.Plan.Root)
 	if p.cursor != nil {
 		p.cursor.hold(planned.Plan)
+		p.cursor.freshReads = planned.FreshReads()
 	}
 	p.produce = func(ctx context.Context, emit statement.Emit) (string, error) {
 		return "SELECT", p.x.Queries.Run(ctx, planned.Plan, emit)
