@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -291,4 +292,31 @@ func TestOnlyOneGatewayHoldsALease(t *testing.T) {
 	if err := reflection.UnderLease(t.Context(), tables, name, 0, func() error { return nil }); !errors.Is(err, reflection.ErrLeased) {
 		t.Errorf("work that another has done since gave %v", err)
 	}
+}
+
+func TestGatewaysOnRESTTuneInTheBackground(t *testing.T) {
+	t.Parallel() // It mostly waits.
+	listener := httptest.NewServer(startREST(t).server)
+	t.Cleanup(listener.Close)
+	var (
+		dbs     []database
+		running sync.WaitGroup
+	)
+	for range 2 {
+		g := startGateway(t, withBudget(1<<30), onCatalog(listener.URL, "", map[string]string{"credential": "gateway:hush"}))
+		running.Go(func() { g.engine.TuneInBackground(t.Context()) })
+		dbs = append(dbs, connect(t, g.url))
+	}
+	t.Cleanup(running.Wait)
+	dbs[0].exec(t, "CREATE SCHEMA sales")
+	dbs[0].exec(t, strings.TrimPrefix(shopVisits, "CREATE SCHEMA sales;"))
+	dbs[0].exec(t, byShop+"; "+byShop)
+	dbs[0].awaitTrue(t, "SELECT count(*) = 1 FROM pggateway.reflections")
+	dbs[0].expectServed(t, byShop, true)
+	dbs[1].exec(t, "UPDATE sales.visits SET amount = 0 WHERE id = 1")
+	dbs[1].exec(t, tune)
+	dbs[1].expect(t, "SELECT state FROM pggateway.reflections", "fresh")
+	dbs[1].expectServed(t, byShop, true)
+	dbs[1].exec(t, "ALTER TABLE sales.visits RENAME TO calls")
+	dbs[1].exec(t, "DROP TABLE sales.calls CASCADE")
 }
