@@ -19,7 +19,6 @@ import (
 	"github.com/pggateway/pggateway/internal/base/testenv"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/request/reflection"
-	"github.com/pggateway/pggateway/internal/request/tuning"
 	"github.com/pggateway/pggateway/internal/server/engine"
 	"github.com/pggateway/pggateway/wire"
 )
@@ -92,20 +91,11 @@ func TestEachProposalServesItsQueries(t *testing.T) {
 		for _, sql := range queries {
 			db.exec(t, sql)
 		}
-		proposals, err := g.engine.Advice(t.Context(), "postgres", "", nil)
-		must(t, err)
-		if len(proposals) == 0 || len(proposals) > len(queries)*2/3 {
-			t.Errorf("%s has %d proposals for %d queries", name, len(proposals), len(queries))
+		if served := g.expectProposalsToServe(t, db); served < len(queries)-2 {
+			t.Errorf("%s: the proposals are for %d of %d queries", name, served, len(queries))
 		}
-		for _, p := range slices.DeleteFunc(slices.Clone(proposals), func(p tuning.Proposal) bool { return p.Kind != "reflection" }) {
-			db.exec(t, p.SQL)
-			for _, sql := range p.Texts {
-				db.expectServed(t, sql, true)
-			}
-			db.exec(t, "DROP MATERIALIZED VIEW "+db.value(t, "SELECT schema || '.' || name FROM pggateway.reflections"))
-		}
-		for _, p := range proposals {
-			db.exec(t, p.SQL)
+		for _, row := range db.exec(t, "SELECT sql FROM pggateway.advice").rows {
+			db.exec(t, row[0])
 		}
 		if left := db.exec(t, "SELECT sql FROM pggateway.advice").rows; len(left) > 0 {
 			t.Errorf("%s: after it was followed, the advice is %q", name, left)
@@ -177,13 +167,15 @@ func TestUnusedReflectionsGoAndTheBudgetHolds(t *testing.T) {
 
 func TestTheHistoryIsSharedAndHoldsNoLiteral(t *testing.T) {
 	folder := t.TempDir()
-	first := connect(t, startGateway(t, inWarehouse(folder), withBudget(1<<30)).url)
+	g := startGateway(t, inWarehouse(folder), withBudget(1<<30))
+	first := connect(t, g.url)
 	first.exec(t, shopVisits)
 	const sql = `SELECT shop, sum(amount) FILTER (WHERE page <> 'sk_live_X'), max(amount + 987654321) FROM sales.visits
 		WHERE page > 'hunter2' AND shop <> 123456789 GROUP BY 1`
 	first.exec(t, sql)
-	first.exec(t, tune)
-	first.expect(t, "SELECT count(*) FROM pggateway.reflections", "0")
+	stopped, stop := context.WithCancel(t.Context())
+	stop()
+	g.engine.TuneInBackground(stopped)
 
 	// Neither gateway has seen it twice.
 	second := connect(t, startGateway(t, inWarehouse(folder), withBudget(1<<30)).url)
@@ -319,4 +311,57 @@ func TestGatewaysOnRESTTuneInTheBackground(t *testing.T) {
 	dbs[1].expectServed(t, byShop, true)
 	dbs[1].exec(t, "ALTER TABLE sales.visits RENAME TO calls")
 	dbs[1].exec(t, "DROP TABLE sales.calls CASCADE")
+}
+
+func TestAQueryThatRanOnceGetsNoReflection(t *testing.T) {
+	db := connect(t, startGateway(t, withBudget(1<<30)).url)
+	db.exec(t, shopVisits)
+	db.exec(t, byShop)
+	db.exec(t, tune)
+	db.expectServed(t, byShop, false)
+}
+
+// The queries are random, and so the designs, and how those are merged.
+func TestRandomWorkloadsAreServedAsProposed(t *testing.T) {
+	keys := []string{"shop", "page", "shop % 3", "upper(page)", "at::date", "date_trunc('week', at)", "extract(hour FROM at)", "amount / 250"}
+	calls := []string{
+		"sum(amount)", "count(*)", "avg(visitor)", "max(at)", "count(DISTINCT page)", "count(DISTINCT visitor)", "sum(amount * 2 + shop)",
+		"count(*) FILTER (WHERE page = 'page 1')", "sum(CASE WHEN shop < 5 THEN amount ELSE 0 END)", "sum(100 / shop) FILTER (WHERE shop > 0)",
+	}
+	filters := []string{
+		"true", "shop IN (1, 2, 3)", "page <> 'page 0'", "at >= '2024-01-10'", "at < '2024-02-03 04:05:06'", "amount > 500", "amount IS NOT NULL",
+		"shop IN (SELECT id FROM sales.shops WHERE id < 9)",
+	}
+	g := startGateway(t)
+	db := connect(t, g.url)
+	db.exec(t, shopVisits+"; CREATE TABLE sales.shops AS SELECT generate_series(0, 19) AS id")
+	random := seededBy("workloads")
+	pick := func(list []string) string { return list[random.IntN(len(list))] }
+	const queries = 60
+	for range queries {
+		db.exec(t, fmt.Sprintf("SELECT %s, %s, %s, %s FROM sales.visits WHERE %s AND %s GROUP BY 1, 2",
+			pick(keys), pick(keys), pick(calls), pick(calls), pick(filters), pick(filters)))
+	}
+	if served := g.expectProposalsToServe(t, db); served < queries/3 {
+		t.Errorf("the proposals are for %d of %d queries", served, queries)
+	}
+}
+
+// expectProposalsToServe makes each proposed Reflection alone, and tries the queries that it is for. It counts those.
+func (g *gateway) expectProposalsToServe(t *testing.T, db database) (queries int) {
+	t.Helper()
+	proposals, err := g.engine.Advice(t.Context(), "postgres", "", nil)
+	must(t, err)
+	for _, p := range proposals {
+		if p.Kind != "reflection" {
+			continue
+		}
+		db.exec(t, p.SQL)
+		for _, sql := range p.Texts {
+			db.expectServed(t, sql, true)
+			queries++
+		}
+		db.exec(t, "DROP MATERIALIZED VIEW "+db.value(t, "SELECT schema || '.' || name FROM pggateway.reflections"))
+	}
+	return queries
 }

@@ -93,7 +93,8 @@ func (s *source) copies(order expr.Expr, settings map[string]string) []Copy {
 
 // copyBy completes a copy, or returns none if the column is nil or not one of the fact table's.
 func (s *source) copyBy(column *expr.Column, c Copy, settings map[string]string) []Copy {
-	c.Design = s.design(settings)
+	// A copy computes nothing, so connections in all time zones can share it.
+	c.Design = s.design(map[string]string{"bytea_output": settings["bytea_output"], "extra_float_digits": settings["extra_float_digits"]})
 	for _, read := range s.fact.Reads {
 		c.Keys = append(c.Keys, Key{Value: s.names[read.ID]})
 		if column != nil && read.ID == column.ID && read.Path == nil {

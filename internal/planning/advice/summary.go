@@ -78,11 +78,12 @@ func (z *summarizer) held(e expr.Expr) string {
 // addKey adds keys from which the query can compute an expression.
 func (z *summarizer) addKey(e expr.Expr) {
 	column, isColumn := e.(*expr.Column)
+	_, isNullTest := e.(*expr.IsNull)
 	switch {
 	case !expr.Columns(e).Intersects(z.columns):
 	case isColumn && column.T.IsTimestamp():
 		z.Keys = append(z.Keys, Key{Value: z.sql(e), Unit: z.unit})
-	case isColumn || z.asWritten && z.mayHold(e):
+	case isColumn || (z.asWritten || isNullTest) && z.mayHold(e):
 		z.Keys = append(z.Keys, Key{Value: z.held(e)})
 	default:
 		for _, child := range expr.Children(e) {

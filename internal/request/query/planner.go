@@ -62,7 +62,7 @@ func (p Planner) Plan(ctx context.Context, bound *plan.Plan) (*plan.Plan, error)
 	if err := p.Statement.Use(ctx, bound.Reads); err != nil {
 		return nil, err
 	}
-	return p.Statement.Optimize(ctx, bound, p.Reflections.Candidates(ctx, plan.Tables(bound.Root)))
+	return p.Statement.Optimize(ctx, bound, p.Reflections.CandidatesFor(ctx, bound))
 }
 
 // Run executes the statement's plan.

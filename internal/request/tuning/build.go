@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/pggateway/pggateway/internal/data/catalog"
-	"github.com/pggateway/pggateway/internal/planning/plan"
 	"github.com/pggateway/pggateway/internal/request/reflection"
 	"github.com/pggateway/pggateway/internal/request/syntax"
 	"github.com/pggateway/pggateway/optimizer/matview"
@@ -49,14 +48,7 @@ func (r *round) carryOut(ctx context.Context) error {
 			r.notePlain(o)
 		}
 	}
-	if err := r.dropUntil(ctx, -1, kept); err != nil {
-		return err
-	}
-	// Each change of the journal leaves a file of metadata behind.
-	return r.Transact(ctx, func(ctx context.Context, store *reflection.Store) error {
-		_, err := store.System.Vacuum(ctx, journalTable)
-		return err
-	})
+	return r.dropUntil(ctx, -1, kept)
 }
 
 func (r *round) note(name string, change func(*reflection.Usage)) {
@@ -145,7 +137,7 @@ func (w *workbench) isChosen(c *choice) bool {
 			continue
 		}
 		hasExample = true
-		candidates := q.store.Candidates(w.ctx, plan.Tables(q.plan.Root))
+		candidates := q.store.CandidatesFor(w.ctx, q.plan)
 		if w.judge(q, slices.DeleteFunc(candidates, func(r matview.Reflection) bool { return r.Name != name })...).chosen != nil {
 			return true
 		}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/planning/advice"
 	"github.com/pggateway/pggateway/internal/request/history"
 	"github.com/pggateway/pggateway/internal/request/reflection"
@@ -57,10 +58,27 @@ func (r *round) run(ctx context.Context) error {
 		r.countedRuns[example.ID] = example.Runs
 	}
 	r.shapes = r.journal.Shapes
-	if err := r.carryOut(ctx); err != nil {
-		return err
+	if r.OnlyRecords {
+		return nil
 	}
-	return r.writeJournal(ctx)
+	recorded := catalog.JSON(r.journal)
+	err = r.carryOut(ctx)
+	if err == nil && catalog.JSON(r.journal) != recorded {
+		err = r.writeJournal(ctx)
+	}
+	return cmp.Or(err, r.vacuumJournal(ctx))
+}
+
+// vacuumJournal now and then removes the files of metadata that the journal's changes have left behind.
+func (r *round) vacuumJournal(ctx context.Context) error {
+	if time.Since(r.vacuumed) < time.Hour {
+		return nil
+	}
+	r.vacuumed = time.Now()
+	return r.Transact(ctx, func(ctx context.Context, store *reflection.Store) error {
+		_, err := store.System.Vacuum(ctx, journalTable)
+		return err
+	})
 }
 
 func (r *round) writeJournal(ctx context.Context) error {
@@ -79,6 +97,10 @@ func (r *round) decide(w *workbench, examples []history.Example) (map[string]ref
 	j := r.journal
 	r.countExamples(w, examples)
 	usage := r.countUsage(w.store.Registry(), automatics)
+	if r.OnlyRecords {
+		j.trim()
+		return usage, w.failure
+	}
 	endsPeriod := j.HasRuns && (r.IsCalled || time.Since(time.UnixMilli(j.PeriodStart)) > periodLength)
 	if endsPeriod {
 		j.endPeriod()

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/pggateway/pggateway/internal/planning/advice"
-	"github.com/pggateway/pggateway/internal/planning/plan"
 	"github.com/pggateway/pggateway/internal/request/history"
 	"github.com/pggateway/pggateway/internal/request/reflection"
 	"github.com/pggateway/pggateway/optimizer/matview"
@@ -73,7 +72,7 @@ func (w *workbench) studies(examples []history.Example) (studies []*study) {
 			}
 		}
 		if s.needs != nil {
-			s.others = s.query.store.Candidates(w.ctx, plan.Tables(s.query.plan.Root))
+			s.others = s.query.store.CandidatesFor(w.ctx, s.query.plan)
 			studies = append(studies, s)
 		}
 	}
@@ -142,17 +141,18 @@ func (s *study) helps(design advice.Design) (verdict, bool) {
 	return v, isUsed
 }
 
-// bestSummary returns the first that helps and is small, or else the smallest that helps.
+// bestSummary returns the first that helps and is small, or else one that is much smaller than those before it.
 func (s *study) bestSummary(need advice.Need, read history.Read) (best advice.Design, found bool) {
 	tableRows := float64(need.Table.Info().Rows)
 	bestRows := math.Inf(1)
 	for _, summary := range need.Summaries {
 		design, rows := s.bestUnit(need, summary, float64(cmp.Or(read.Rows, need.Table.Info().Rows)))
-		if rows < bestRows {
+		// A later one serves fewer other queries, and has to make up for that.
+		if rows*leastGain < bestRows {
 			best = design
 			bestRows = rows
 		}
-		if bestRows <= smallRows(tableRows) {
+		if bestRows <= min(smallRows(tableRows), overheadRows) {
 			break
 		}
 	}

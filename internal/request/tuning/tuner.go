@@ -29,6 +29,8 @@ type Tuner struct {
 	countedUsage map[string]reflection.Usage
 	// shapes are those of the last round, with what the journal does not store.
 	shapes map[string]*shape
+	// vacuumed is when the journal's table last was.
+	vacuumed time.Time
 }
 
 func (t *Tuner) counts() *lru.Cache[string, float64] {
@@ -48,6 +50,8 @@ type Request struct {
 	// IsCalled says that a user is waiting. The round then waits for another gateway's to end, refreshes what it keeps, and
 	// ends the period.
 	IsCalled bool
+	// OnlyRecords says that the server is stopping. The round then waits for another gateway's, and only adds to the journal.
+	OnlyRecords bool
 }
 
 // Round adds the queries since the last one to the journal, and then makes and drops Reflections. It returns what went
@@ -64,7 +68,7 @@ func (t *Tuner) Round(ctx context.Context, request Request) (warnings []error, _
 	r := &round{Tuner: t, Request: request}
 	for {
 		err := reflection.UnderLease(ctx, t.Catalog, journalTable, snapshot, func() error { return r.run(ctx) })
-		if !request.IsCalled || !errors.Is(err, reflection.ErrLeased) {
+		if !request.IsCalled && !request.OnlyRecords || !errors.Is(err, reflection.ErrLeased) {
 			return r.warnings, err
 		}
 		select {

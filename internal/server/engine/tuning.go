@@ -23,6 +23,8 @@ const (
 	tuningPause = 10 * time.Second
 	// quietWait is how long work in the background waits for a moment at which no statement runs.
 	quietWait = 2 * time.Second
+	// recordingTime is the most that a shutdown spends on each database's history.
+	recordingTime = 5 * time.Second
 )
 
 // transact returns a way to run transactions in a database, each in a session of its own that has the given rights there.
@@ -70,23 +72,24 @@ func (c *connection) Tune(ctx context.Context, database string) ([]error, error)
 		return nil, pgerr.New(pgerr.ObjectNotInPrerequisiteState, "automatic Reflections are off").
 			WithHint("Start the server with --auto-reflections SIZE, or see pggateway.advice.")
 	}
-	return c.engine.tune(ctx, database, true)
+	return c.engine.tune(ctx, database, tuning.Request{IsCalled: true})
 }
 
 // tune does a round in a database, which may use what the others leave of the budget.
-func (e *Engine) tune(ctx context.Context, database string, isCalled bool) ([]error, error) {
+func (e *Engine) tune(ctx context.Context, database string, request tuning.Request) ([]error, error) {
 	select {
 	case e.tuningTurn <- struct{}{}:
 		defer func() { <-e.tuningTurn }()
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	request := tuning.Request{Transact: e.asServer(database, !isCalled), Budget: e.config.AutoReflections, IsCalled: isCalled}
+	request.Transact = e.asServer(database, !request.IsCalled && !request.OnlyRecords)
+	request.Budget = e.config.AutoReflections
 	for _, other := range e.databases {
 		if other == database {
 			continue
 		}
-		taken, err := tuning.Bytes(ctx, e.asServer(other, !isCalled))
+		taken, err := tuning.Bytes(ctx, e.asServer(other, true))
 		if err != nil {
 			return nil, err
 		}
@@ -103,6 +106,11 @@ func (e *Engine) TuneInBackground(ctx context.Context) {
 	for pause := tuningPause; e.config.AutoReflections > 0; {
 		select {
 		case <-ctx.Done():
+			for _, database := range e.databases {
+				if e.workload.Runs(database) != tuned[database].runs {
+					e.recordWorkload(ctx, database)
+				}
+			}
 			return
 		case <-time.After(pause):
 		}
@@ -115,16 +123,25 @@ func (e *Engine) TuneInBackground(ctx context.Context) {
 				continue
 			}
 			e.awaitQuiet(ctx)
-			warnings, err := e.tune(ctx, database, false)
-			if errors.Is(err, reflection.ErrLeased) {
+			warnings, err := e.tune(ctx, database, tuning.Request{})
+			if errors.Is(err, reflection.ErrLeased) || ctx.Err() != nil {
 				continue
 			}
 			tuned[database] = now
-			if err := errors.Join(append(warnings, err)...); err != nil && ctx.Err() == nil {
+			if err := errors.Join(append(warnings, err)...); err != nil {
 				e.config.Log.Warn().Err(err).Str("database", database).Msg("tuning failed")
 			}
 		}
 		pause = max(tuningPause, 4*time.Since(started))
+	}
+}
+
+// recordWorkload adds the last queries to the history, after ctx has ended.
+func (e *Engine) recordWorkload(ctx context.Context, database string) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), recordingTime)
+	defer cancel()
+	if _, err := e.tune(ctx, database, tuning.Request{OnlyRecords: true}); err != nil {
+		e.config.Log.Warn().Err(err).Str("database", database).Msg("the last queries could not be added to the history")
 	}
 }
 
