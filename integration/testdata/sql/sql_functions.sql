@@ -211,6 +211,19 @@ SELECT routine_name::text, data_type::text FROM information_schema.routines WHER
 --> routine_name text = twice
 --> data_type text = integer
 --> SELECT 1
+SELECT 'tools.twice'::regproc::text, 'tools.twice(int)'::regprocedure::text, 'up_to'::regproc::text, 'up_to(int)'::regprocedure::text;
+--> text text = tools.twice
+--> text text = tools.twice(integer)
+--> text text = up_to
+--> text text = up_to(integer)
+--> SELECT 1
+SELECT pg_function_is_visible('tools.twice'::regproc), pg_function_is_visible('up_to'::regproc), to_regproc('twice') IS NULL;
+--> pg_function_is_visible boolean = f
+--> pg_function_is_visible boolean = t
+--> ?column? boolean = t
+--> SELECT 1
+!SELECT 'up_to(text)'::regprocedure;
+--> ERROR 42883
 !DROP SCHEMA tools;
 --> ERROR 2BP01
 DROP SCHEMA tools CASCADE;

@@ -322,22 +322,28 @@ func (c *Catalog) class(oid any) (*class, error) {
 
 // resolve finds what an unqualified name means. It loads no table unless that may be a column's sequence.
 func (c *Catalog) resolve(name string) (*class, error) {
-	c.pathOnce.Do(func() { c.path, c.pathErr = c.SearchPath(true) })
+	path, pathErr := c.searchPath()
 	l, err := c.list()
 	if err != nil {
 		return nil, err
 	}
-	for _, schema := range c.path {
+	for _, schema := range path {
 		if n := l.namespace(schema); n != nil && n.classes[name] != nil {
 			return n.classes[name], nil
 		}
 	}
-	for _, schema := range c.path {
+	for _, schema := range path {
 		if r := l.sequenceNamed(l.namespace(schema), name); r != nil {
 			return r, nil
 		}
 	}
-	return nil, c.pathErr
+	return nil, pathErr
+}
+
+// searchPath includes the schemas that are searched without being named.
+func (c *Catalog) searchPath() ([]string, error) {
+	c.pathOnce.Do(func() { c.path, c.pathErr = c.SearchPath(true) })
+	return c.path, c.pathErr
 }
 
 func (c *Catalog) roles() []Role {

@@ -2,6 +2,7 @@ package pgcatalog
 
 import (
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/pggateway/pggateway/internal/base/types"
@@ -77,7 +78,7 @@ func (c *Catalog) resultOID(f *catalog.Function) uint32 {
 	return recordOID
 }
 
-// functionRow is that of pg_proc. Its last three values are for the functions that describe it.
+// functionRow is that of pg_proc. Its last four values are for the functions that describe it.
 func functionRow(c *Catalog, n *namespace, f *catalog.Function) Row {
 	argumentTypes := []int{}
 	for _, argument := range f.Arguments {
@@ -96,7 +97,7 @@ func functionRow(c *Catalog, n *namespace, f *catalog.Function) Row {
 		"oid": functionOID(n, f), "proname": f.Name, "pronamespace": n.oid, "proowner": ownerOID, "prolang": sqlLanguageOID, "procost": 100.0,
 		"prokind": "f", "proisstrict": f.IsStrict, "proretset": f.ReturnsSet, "provolatile": f.Volatility, "proparallel": "u",
 		"pronargs": len(f.Arguments), "prorettype": c.resultOID(f), "proargtypes": argumentTypes, "prosrc": f.Body,
-		"arguments": parameterList(f.Arguments), "result": result, "definition": functionDefinition(n, f, result),
+		"schema": n.shown, "arguments": parameterList(f.Arguments), "result": result, "definition": functionDefinition(n, f, result),
 	}
 }
 
@@ -142,4 +143,54 @@ func (c *Catalog) procedure(oid uint32) Row {
 		}
 	}
 	return nil
+}
+
+// proceduresNamed returns the rows of pg_proc that have a name in some schemas. An earlier schema's function hides a later one's
+// with the same arguments.
+func (c *Catalog) proceduresNamed(name string, schemas ...string) (found []Row, _ error) {
+	add := func(row Row) {
+		if !slices.ContainsFunc(found, func(other Row) bool { return slices.Equal(argumentTypes(other), argumentTypes(row)) }) {
+			found = append(found, row)
+		}
+	}
+	for _, schema := range schemas {
+		if schema == "pg_catalog" {
+			for _, row := range procedures() {
+				if row["proname"] == name {
+					add(row)
+				}
+			}
+			continue
+		}
+		n, err := c.namespace(schema)
+		if err != nil {
+			return nil, err
+		}
+		if n == nil {
+			continue
+		}
+		for _, f := range c.functionsIn(n) {
+			if f.Name == name {
+				add(functionRow(c, n, &f))
+			}
+		}
+	}
+	return found, nil
+}
+
+func (c *Catalog) proceduresInPath(name string) ([]Row, error) {
+	path, err := c.searchPath()
+	if err != nil {
+		return nil, err
+	}
+	return c.proceduresNamed(name, path...)
+}
+
+// isInPath reports whether a function can be called without its schema.
+func (c *Catalog) isInPath(procedure Row) bool {
+	if procedure["schema"] == nil {
+		return true
+	}
+	namesakes, _ := c.proceduresInPath(procedure["proname"].(string)) // A function that cannot be listed is not found.
+	return slices.ContainsFunc(namesakes, func(row Row) bool { return row["oid"] == procedure["oid"] })
 }

@@ -33,12 +33,9 @@ func (c *Catalog) ObjectName(kind types.Kind, oid uint32) (name string, found bo
 		name = c.formatType(int64(oid), nil)
 		return name, name != "???"
 	case types.KindRegProc, types.KindRegProcedure:
-		procedure := c.procedure(oid)
-		name, found = procedure["proname"].(string)
-		if found && kind == types.KindRegProcedure {
-			name += "(" + strings.Join(argumentTypes(procedure), ",") + ")"
+		if procedure := c.procedure(oid); procedure != nil {
+			return c.procedureName(procedure, kind == types.KindRegProcedure), true
 		}
-		return name, found
 	case types.KindRegRole:
 		name, found = c.roleName(oid)
 	case types.KindRegNamespace:
@@ -122,7 +119,7 @@ func (c *Catalog) ObjectOID(kind types.Kind, text string) (uint32, error) {
 		}
 		return RoleOID(last), nil
 	case types.KindRegProc, types.KindRegProcedure:
-		return c.procedureOID(text, last, arguments)
+		return c.procedureOID(text, names, arguments)
 	}
 	return 0, pgerr.Unsupported("naming an object of type %s", types.Of(kind))
 }
@@ -169,7 +166,7 @@ func (c *Catalog) classOID(names []string) (uint32, error) {
 	return 0, pgerr.New(pgerr.UndefinedTable, `relation "%s" does not exist`, name)
 }
 
-func (c *Catalog) procedureOID(text, name, arguments string) (uint32, error) {
+func (c *Catalog) procedureOID(text string, names []string, arguments string) (uint32, error) {
 	wanted := []string{}
 	for argument := range strings.FieldsFuncSeq(strings.TrimSuffix(arguments, ")"), func(r rune) bool { return r == ',' }) {
 		t, err := c.ParseType(argument)
@@ -178,9 +175,15 @@ func (c *Catalog) procedureOID(text, name, arguments string) (uint32, error) {
 		}
 		wanted = append(wanted, t.String())
 	}
-	found := slices.DeleteFunc(slices.Clone(procedures()), func(row Row) bool {
-		return row["proname"] != name || arguments != "" && !slices.Equal(argumentTypes(row), wanted)
-	})
+	name := names[len(names)-1]
+	found, err := c.proceduresInPath(name)
+	if len(names) > 1 {
+		found, err = c.proceduresNamed(name, names[len(names)-2])
+	}
+	if err != nil {
+		return 0, err
+	}
+	found = slices.DeleteFunc(found, func(row Row) bool { return arguments != "" && !slices.Equal(argumentTypes(row), wanted) })
 	if len(found) == 0 {
 		return 0, pgerr.New(pgerr.UndefinedFunction, `function "%s" does not exist`, text)
 	}
@@ -188,4 +191,20 @@ func (c *Catalog) procedureOID(text, name, arguments string) (uint32, error) {
 		return 0, pgerr.New(pgerr.AmbiguousFunction, `more than one function named "%s"`, text)
 	}
 	return found[0]["oid"].(uint32), nil
+}
+
+// procedureName has the schema of a user's function where the rest would not find it. Only the arguments tell overloads apart.
+func (c *Catalog) procedureName(procedure Row, withArguments bool) string {
+	name := procedure["proname"].(string)
+	if schema, isUsers := procedure["schema"].(string); isUsers {
+		namesakes, _ := c.proceduresInPath(name) // Then the name is qualified.
+		name = types.QuoteIdentifier(name)
+		if !c.isInPath(procedure) || !withArguments && len(namesakes) > 1 {
+			name = types.QuoteIdentifier(schema) + "." + name
+		}
+	}
+	if withArguments {
+		name += "(" + strings.Join(argumentTypes(procedure), ",") + ")"
+	}
+	return name
 }

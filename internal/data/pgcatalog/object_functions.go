@@ -75,7 +75,13 @@ func init() {
 			r, err := c.class(args[0])
 			return r != nil && c.shortName(r) != r.qualified(), err
 		}),
-		always("pg_function_is_visible pg_collation_is_visible pg_operator_is_visible pg_opclass_is_visible "+
+		def("pg_function_is_visible(oid) bool", func(c *Catalog, args []any) (any, error) {
+			if procedure := c.procedure(uint32(args[0].(int64))); procedure != nil {
+				return c.isInPath(procedure), nil
+			}
+			return nil, nil
+		}),
+		always("pg_collation_is_visible pg_operator_is_visible pg_opclass_is_visible "+
 			"pg_opfamily_is_visible pg_conversion_is_visible pg_statistics_obj_is_visible pg_ts_config_is_visible pg_ts_dict_is_visible "+
 			"pg_ts_parser_is_visible pg_ts_template_is_visible(oid) bool", true),
 		def("pg_my_temp_schema() oid", func(c *Catalog, _ []any) (any, error) {
