@@ -10,6 +10,7 @@ import (
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/compute/expr"
+	"github.com/pggateway/pggateway/internal/compute/hashtable"
 	"github.com/pggateway/pggateway/internal/compute/prune"
 	"github.com/pggateway/pggateway/internal/compute/sorting"
 	"github.com/pggateway/pggateway/internal/planning/plan"
@@ -42,6 +43,9 @@ type topRows struct {
 type cutoffFilter struct {
 	cutoff *prune.Cutoff
 	*selector
+	// offered has some of the distinct keys that the worker has offered, and numbers is scratch space for it.
+	offered *hashtable.Table
+	numbers []uint32
 }
 
 func (e *execution) newTopRows(n plan.Node, o *ordering, keep int64, boundary int32) *topRows {
@@ -115,6 +119,13 @@ func (t *topRows) offer(worker int, b *vector.Batch) error {
 	if err != nil || len(rows) == 0 {
 		return err
 	}
+	// Hashing a batch costs less than sorting an eighth of it.
+	if t.distinct && len(rows) > b.Len/8 {
+		rows = t.newKeys(filter, b)
+	}
+	if len(rows) == 0 {
+		return nil
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.held.shouldSpill(0) {
@@ -126,6 +137,16 @@ func (t *topRows) offer(worker int, b *vector.Batch) error {
 		return nil
 	}
 	return t.trim()
+}
+
+// newKeys returns a row for each key of a batch, apart from those that the worker remembers having offered.
+func (t *topRows) newKeys(filter *cutoffFilter, b *vector.Batch) []uint32 {
+	if filter.offered == nil || filter.offered.Len() > t.keep {
+		filter.offered = hashtable.New(expr.Types(plan.KeyExprs(t.keys)))
+	}
+	filter.numbers = slices.Grow(filter.numbers[:0], b.Len)[:b.Len]
+	filter.offered.Insert(pick(b, t.positions), filter.numbers)
+	return filter.offered.Fresh()
 }
 
 // beatsCutoff returns the conditions that a row must pass to have a chance of being kept.
