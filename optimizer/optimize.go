@@ -58,7 +58,6 @@ func Optimize(ctx context.Context, query Query) (*plan.Plan, error) {
 		return o.estimator.ForExplain(late, result.Root)
 	})
 	result.IDs = o.IDs
-	result.Transient = o.Transient
 	o.Fail(ctx.Err())
 	return result, o.Failure
 }

@@ -31,7 +31,6 @@ type contender struct {
 	Reflection
 	plan.Candidate
 	stored *Stored
-	opened bool
 	// isOut says that it can serve no part of the query.
 	isOut bool
 }
@@ -200,9 +199,9 @@ func (m *matching) replacement(c *contender, s *site) plan.Node {
 // canAnswer reports whether the Reflection is fresh for the versions of the tables that a part of the query reads.
 // It opens the Reflection the first time.
 func (c *contender) canAnswer(part plan.Node) bool {
-	if !c.opened {
+	if !c.Opened {
 		var stale string
-		c.opened = true
+		c.Opened = true
 		c.stored, stale = c.Open()
 		if c.stored != nil {
 			stale = c.Definition.Stale(c.stored)

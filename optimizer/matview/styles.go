@@ -54,11 +54,11 @@ func (d *Definition) under(env function.Env) (*Definition, string) {
 
 // differs reports whether the connection's settings might change a call's result.
 func (r *restyling) differs(call *expr.Call) bool {
-	if call.Function.Volatility == function.Immutable || !involves(call, isTemporal) {
+	if call.Function.Volatility == function.Immutable || !call.Involves(isTemporal) {
 		return false
 	}
 	// Only text can show a style, or a zone's name.
-	onlyTimes := !involves(call, func(t types.Type) bool { return !isTemporal(t) }) ||
+	onlyTimes := !call.Involves(func(t types.Type) bool { return !isTemporal(t) }) ||
 		call.Function.TimeUse == function.ExtractsField || call.Function.TimeUse == function.TruncatesToField
 	return !r.sameClocks || !onlyTimes
 }

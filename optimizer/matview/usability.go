@@ -7,7 +7,6 @@ import (
 
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/compute/expr"
-	"github.com/pggateway/pggateway/internal/compute/function"
 	"github.com/pggateway/pggateway/internal/planning/plan"
 	"github.com/pggateway/pggateway/optimizer/internal/rewrite"
 	"github.com/pggateway/pggateway/optimizer/internal/timegrain"
@@ -27,22 +26,10 @@ func (d *Definition) inspect(root plan.Node) {
 }
 
 func (d *Definition) inspectCall(call *expr.Call) {
-	if call.Function.Volatility == function.Immutable {
-		return
+	if !call.IsFixedBySettings() {
+		d.Unusable = "it " + describeCall(call) + ", whose result can change while its sources do not"
 	}
-	if call.Function.OnlyStyle && !involves(call, readsMoreThanSettings) {
-		return
-	}
-	d.Unusable = "it " + describeCall(call) + ", whose result can change while its sources do not"
 }
-
-// involves reports whether the type of a call's result, or of an argument, passes a test at any depth.
-func involves(call *expr.Call, test func(types.Type) bool) bool {
-	return call.T.Contains(test) || slices.ContainsFunc(call.Args, func(arg expr.Expr) bool { return arg.Type().Contains(test) })
-}
-
-// readsMoreThanSettings reports whether converting a type may ask the catalog for a name, or the clock for today's offset.
-func readsMoreThanSettings(t types.Type) bool { return t.IsReg() || t.Kind == types.KindTimeTZ }
 
 func isTemporal(t types.Type) bool {
 	return t.Category() == types.CategoryDateTime || t.Kind == types.KindInterval

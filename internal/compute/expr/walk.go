@@ -169,6 +169,19 @@ func IsVolatile(e Expr) bool {
 	})
 }
 
+// IsFixedBySettings reports whether a call's result follows from its arguments and the connection's settings. It does
+// not count that text such as 'today' may be cast to a time.
+func (e *Call) IsFixedBySettings() bool {
+	// Converting these may ask the catalog for a name, or the clock for today's offset.
+	readsMore := func(t types.Type) bool { return t.IsReg() || t.Kind == types.KindTimeTZ }
+	return e.Function.Volatility == function.Immutable || e.Function.OnlyStyle && !e.Involves(readsMore)
+}
+
+// Involves reports whether the type of a call's result, or of an argument, passes a test at any depth.
+func (e *Call) Involves(test func(types.Type) bool) bool {
+	return e.T.Contains(test) || slices.ContainsFunc(e.Args, func(arg Expr) bool { return arg.Type().Contains(test) })
+}
+
 // CanFail reports whether evaluating e may raise an error.
 func CanFail(e Expr) bool {
 	return Contains(e, func(e Expr) bool {

@@ -151,7 +151,7 @@ func (b *Binder) named(n *pg.RangeVar, s *scope) source {
 	if connection, ok := b.options.Env.(Connection); ok && b.resolution == nil {
 		check(connection.CheckReadable(found), nowhere)
 	}
-	b.reads = append(b.reads, plan.Read{Name: name, Relation: found, IsFresh: b.volatileCalls > 0})
+	b.reads = append(b.reads, plan.Read{Name: name, Relation: found, Within: b.innermostView(), IsFresh: b.volatileCalls > 0})
 	return b.relation(found, n)
 }
 

@@ -42,7 +42,7 @@ func (b *Binder) storedCall(n *pg.FuncCall, at *site) *storedCall {
 	if n.AggDistinct || n.AggOrder != nil || n.AggFilter != nil {
 		panic(errorAt(n.Location, pgerr.WrongObjectType, "%s is not an aggregate function", parts[2]))
 	}
-	b.reads = append(b.reads, plan.Read{Name: name, Relation: found})
+	b.reads = append(b.reads, plan.Read{Name: name, Relation: found, Within: b.innermostView()})
 	if b.resolving() {
 		setEntry(&b.resolution.Functions, n.Location, functions)
 		b.resolution.named = append(b.resolution.named, namedRelation{relation: found})

@@ -25,8 +25,6 @@ type Plan struct {
 	// Estimates is set by the optimizer, and covers every node. It reads metadata when first called, so that a query
 	// with no choice to make does not pay for estimates that nobody sees.
 	Estimates func() map[Node]Estimate
-	// Transient marks a plan that holds a value good for one statement only, such as that of now().
-	Transient bool
 	// Engine says where the query runs and why, if there was a choice.
 	Engine string
 	// Candidates are the Reflections that the optimizer weighed.
@@ -37,6 +35,8 @@ type Plan struct {
 type Read struct {
 	Name     catalog.Name
 	Relation catalog.Relation
+	// Within is the stored query whose text has the name, or nil.
+	Within *catalog.View
 	// IsFresh marks a read by a VOLATILE function, which in PostgreSQL would see the changes made since the statement began.
 	IsFresh bool
 }
@@ -78,8 +78,9 @@ type Candidate struct {
 	Name catalog.Name
 	// Cost and Rows describe the plan that uses it, and are 0 if it did not match.
 	Cost, Rows float64
-	Chosen     bool
-	Reason     string
+	// Opened says that it matched, so that its table was looked at.
+	Opened, Chosen bool
+	Reason         string
 }
 
 // IDs hands out the ids of columns, CTEs and runtime filters.

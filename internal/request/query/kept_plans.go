@@ -9,10 +9,9 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/pggateway/pggateway/internal/base/types"
-	"github.com/pggateway/pggateway/internal/compute/expr"
-	"github.com/pggateway/pggateway/internal/compute/function"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/planning/plan"
+	"github.com/pggateway/pggateway/internal/request/reflection"
 	"github.com/pggateway/pggateway/internal/request/rowformat"
 	"github.com/pggateway/pggateway/internal/request/settings"
 	"github.com/pggateway/pggateway/internal/request/statement"
@@ -38,8 +37,10 @@ type Planned struct {
 	settings   *settings.Settings
 	parameters statement.Parameters
 	reads      []plan.Read
-	// tables are those whose Reflections could serve the query. The plan uses none.
-	tables []catalog.Table
+	// tables are those whose Reflections could serve the query.
+	tables      []catalog.Table
+	reflections []reflection.Version
+	stable      []stableValue
 }
 
 // FreshReads returns the relations that VOLATILE functions in the query read.
@@ -86,8 +87,7 @@ func (k *KeptPlans) Plan(ctx context.Context, planner Planner, node *pg.SelectSt
 	p.reads = bound.Reads
 	p.tables = plan.Tables(bound.Root)
 	p.isConstant = len(s.Parameters.Values) == 0 && !consulted
-	isTransient := s.IsRestyled() || b.Transient() || p.Plan.Transient
-	if p.isConstant || !isTransient && p.canBeChecked(s) && !callsStable(bound.Root) {
+	if p.isConstant || !s.IsRestyled() && !b.Transient() && p.canBeChecked(s) && p.noteDependencies(ctx, planner, bound.Root) {
 		if k.byTree == nil || len(k.byTree) == maxKeptPlans {
 			k.byTree = map[*pg.SelectStmt]weak.Pointer[Planned]{}
 		}
@@ -105,26 +105,28 @@ func (p *Planned) canBeChecked(s *statement.Context) bool {
 			return false // Equal floats may yet differ in sign.
 		}
 	}
-	for _, read := range p.reads {
-		// Each version of a stored table is one object.
-		if _, isStored := read.Relation.(catalog.Stored); !isStored || reflect.TypeOf(read.Relation).Kind() != reflect.Pointer {
-			return false
-		}
-	}
-	// What Trino can see, and a Reflection's freshness, depend on more than is recorded.
-	return (s.Server.Trino == nil || s.Settings.Engine == "local") && len(p.Plan.Candidates) == 0
+	// What Trino can see depends on more than is recorded.
+	return (s.Server.Trino == nil || s.Settings.Engine == "local") &&
+		!slices.ContainsFunc(p.reads, func(read plan.Read) bool { return !isSame(read.Relation, read.Relation) })
 }
 
-// callsStable reports whether the optimizer may have drawn on a result that holds for one statement only.
-func callsStable(root plan.Node) bool {
-	return plan.Contains(root, func(n plan.Node) bool {
-		return slices.ContainsFunc(plan.OwnExprs(n), func(e expr.Expr) bool {
-			return expr.Contains(e, func(e expr.Expr) bool {
-				call, ok := e.(*expr.Call)
-				return ok && call.Function.Volatility == function.Stable
-			})
-		})
-	})
+// isSame reports whether a name is known to mean what it did. That is never known of a foreign or a system table.
+func isSame(then, now catalog.Relation) bool {
+	if view, isView := then.(*catalog.View); isView {
+		return view.Over == nil && view.Sequence == nil && reflect.DeepEqual(then, now)
+	}
+	// Each version of a stored table is one object.
+	_, isStored := then.(catalog.Stored)
+	return isStored && reflect.TypeOf(then).Kind() == reflect.Pointer && then == now
+}
+
+// noteDependencies records the Reflections and the values that the plan rests on, and reports whether those are all.
+func (p *Planned) noteDependencies(ctx context.Context, planner Planner, bound plan.Node) (complete bool) {
+	p.stable, complete = stableValuesIn(bound, planner.Statement)
+	if complete {
+		p.reflections = planner.Reflections.Versions(ctx, p.tables, p.Plan.Candidates)
+	}
+	return complete
 }
 
 // isStillValid reports whether planning again would meet the same things. It looks the names up as binding would.
@@ -140,17 +142,26 @@ func (p *Planned) isStillValid(ctx context.Context, planner Planner) bool {
 	if !p.settings.Equal(s.Settings) || s.IsRestyled() || !reflect.DeepEqual(p.parameters.Values, s.Parameters.Values) {
 		return false
 	}
+	if slices.ContainsFunc(p.stable, func(v stableValue) bool { return v.hasChanged(s) }) {
+		return false
+	}
 	if s.Server.IsRemote {
 		var names []catalog.Name
 		for _, read := range p.reads {
-			names = append(names, read.Name)
+			if read.Within == nil {
+				names = append(names, read.Name)
+			}
 		}
 		s.Preload(ctx, names)
 	}
 	for _, read := range p.reads {
-		if relation, err := s.Reach(ctx, read.Name, nil); err != nil || relation != read.Relation {
+		relation, err := s.Reach(ctx, read.Name, read.Within)
+		if err != nil || !isSame(read.Relation, relation) {
 			return false
 		}
+		if view, isView := relation.(*catalog.View); isView {
+			s.PreloadSources(ctx, view)
+		}
 	}
-	return !planner.Reflections.MayServe(ctx, p.tables)
+	return slices.Equal(p.reflections, planner.Reflections.Versions(ctx, p.tables, p.Plan.Candidates))
 }

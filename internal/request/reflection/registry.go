@@ -10,9 +10,7 @@ import (
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/data/catalog"
-	"github.com/pggateway/pggateway/internal/planning/plan"
 	"github.com/pggateway/pggateway/internal/request/statement"
-	"github.com/pggateway/pggateway/optimizer/matview"
 )
 
 type registryEntry struct {
@@ -151,13 +149,16 @@ func (cache *Registry) entriesAmong(home string, properties map[string]string) (
 	return list
 }
 
+func (s *Store) tableOf(ctx context.Context, entry *registered) (catalog.Relation, error) {
+	if entry.isAutomatic() {
+		return s.loadAutomatic(ctx, entry.name())
+	}
+	return s.Tx.Lookup(ctx, entry.name())
+}
+
 // load returns nil if the entry's table is gone, or is no longer that Reflection.
 func (s *Store) load(ctx context.Context, entry *registered) (*Reflection, error) {
-	lookUp := s.Tx.Lookup
-	if entry.isAutomatic() {
-		lookUp = s.loadAutomatic
-	}
-	relation, err := lookUp(ctx, entry.name())
+	relation, err := s.tableOf(ctx, entry)
 	if err != nil {
 		return nil, err
 	}
@@ -187,74 +188,6 @@ func (s *Store) definitionOf(ctx context.Context, entry *registered) (*definitio
 		entry.definition = d
 	}
 	return d, err
-}
-
-// entriesOn lists the Reflections that might serve a query of some tables.
-func (s *Store) entriesOn(ctx context.Context, tables []catalog.Table) []*registered {
-	read := map[string]bool{}
-	var lasting []catalog.Name
-	for _, table := range tables {
-		read[table.Name().String()] = true
-		if !catalog.IsSystemSchema(table.Name().Schema) && table.Name().Schema != catalog.TemporarySchema {
-			lasting = append(lasting, table.Name())
-		}
-	}
-	if lasting == nil || !s.Settings.Reflections {
-		return nil
-	}
-	entries, _ := s.registry.listIn(ctx, s.System, s.registry.likelyHomes(lasting))
-	return slices.DeleteFunc(entries, func(entry *registered) bool { return !read[entry.Source] || s.isHidden(entry) })
-}
-
-// MayServe reports whether any Reflection is made from one of some tables.
-func (s *Store) MayServe(ctx context.Context, tables []catalog.Table) (may bool) {
-	s.eachDatabase(tables, func(holder *Store, held []catalog.Table) { may = may || len(holder.entriesOn(ctx, held)) > 0 })
-	return may
-}
-
-// Candidates returns the Reflections that might serve a query of some tables. It passes over one that cannot
-// be loaded, since a query can do without it.
-func (s *Store) Candidates(ctx context.Context, tables []catalog.Table) (found []matview.Reflection) {
-	s.eachDatabase(tables, func(holder *Store, held []catalog.Table) { found = append(found, holder.ownCandidates(ctx, held)...) })
-	return found
-}
-
-func (s *Store) ownCandidates(ctx context.Context, tables []catalog.Table) (found []matview.Reflection) {
-	for _, entry := range s.withStacked(ctx, s.entriesOn(ctx, tables)) {
-		d, _ := s.definitionOf(ctx, entry)
-		if d == nil || !s.Rights.Admin && !s.Rights.MayReadAll(d.schemas) {
-			continue
-		}
-		name := entry.name().In(s.Server.Database)
-		found = append(found, matview.Reflection{Name: name, Definition: d.Definition, Open: func() (*matview.Stored, string) {
-			stored, stale, err := s.open(ctx, entry, d)
-			if err != nil {
-				return nil, "it cannot be read: " + pgerr.From(err).Message
-			}
-			return stored, stale
-		}})
-	}
-	return found
-}
-
-func (s *Store) open(ctx context.Context, entry *registered, d *definition) (stored *matview.Stored, stale string, err error) {
-	if name := d.differingSetting(s.Settings); name != "" {
-		return nil, "it was computed with " + name + " set to " + d.recipe.Settings[name], nil
-	}
-	r, err := s.load(ctx, entry)
-	if r == nil {
-		return nil, "its table is gone", err
-	}
-	return s.freshness(ctx, r, d)
-}
-
-// CountHits notes which Reflections a plan that is about to run uses.
-func (s *Store) CountHits(p *plan.Plan) {
-	for _, candidate := range p.Candidates {
-		if candidate.Chosen {
-			s.registries[candidate.Name.Database].Note(candidate.Name, func(usage *Usage) { usage.Hits++ })
-		}
-	}
 }
 
 // visibleReflections calls visit for each Reflection that the user may read.

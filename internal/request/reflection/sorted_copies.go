@@ -23,7 +23,7 @@ func (s *Store) CandidatesFor(ctx context.Context, bound *plan.Plan) []matview.R
 		}
 		return advice.Needs(root, nil, func(catalog.Stored) bool { return true })
 	})
-	candidates := s.Candidates(ctx, plan.Tables(bound.Root))
+	candidates := s.candidates(ctx, plan.Tables(bound.Root))
 	for i, candidate := range candidates {
 		if candidate.Name.Schema != AutomaticSchema {
 			continue

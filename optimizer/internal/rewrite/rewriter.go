@@ -11,8 +11,6 @@ type Rewriter struct {
 	IDs plan.IDs
 	// Env is what constants are folded in.
 	Env function.Env
-	// Transient is set once the plan holds a value that is good for this statement alone, such as that of now().
-	Transient bool
 	// Failure is the first error in reading metadata. The rules carry on with defaults after it.
 	Failure error
 }

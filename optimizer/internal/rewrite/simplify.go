@@ -71,7 +71,6 @@ func (r *Rewriter) fold(e expr.Expr, children []expr.Expr) expr.Expr {
 	if volatility == function.Volatile || !All(children, IsConstant) {
 		return nil
 	}
-	r.Transient = r.Transient || volatility == function.Stable
 	value, err := eval.Constant(e, r.Env)
 	if err != nil {
 		return nil
