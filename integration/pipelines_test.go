@@ -109,6 +109,7 @@ func TestAVolatileFunctionNeverMissesAChange(t *testing.T) {
 	db.expect(t, "INSERT INTO t VALUES (stable_id()), (stable_id()) RETURNING id", "3;3")
 	db.fails(t, "0A000", "INSERT INTO t VALUES (next_id()), (next_id())")
 	db.fails(t, "0A000", "UPDATE t SET id = next_id()")
+	db.fails(t, "0A000", "DECLARE c CURSOR WITH HOLD FOR SELECT next_id()")
 	db.exec(t, "BEGIN; DELETE FROM t WHERE id = 3; DECLARE c CURSOR FOR SELECT next_id() FROM t")
 	db.expect(t, "FETCH c", "3")
 	db.fails(t, "0A000", "DELETE FROM t; FETCH c")

@@ -56,6 +56,11 @@ func TestAReflectionMatchesByMeaning(t *testing.T) {
 			notServed: sumsBy("(at + interval '24 hours')::date", "floor(extract(epoch FROM at) / 86400)"),
 		},
 		{
+			definition: "SELECT date_trunc('month', at)::date, sum(amount) FROM visits GROUP BY 1", madeIn: "America/New_York",
+			served:    sumsBy("date_trunc('quarter', at)", "to_char(at, 'Mon')", "at < '2024-11-01'"),
+			notServed: sumsBy("at::date", "date_trunc('week', at)"),
+		},
+		{
 			definition: hourlyVisits, askedIn: "America/New_York",
 			served:    sumsBy("at::date", "date_trunc('hour', at)", "(at AT TIME ZONE 'Asia/Tokyo')::date"),
 			notServed: sumsBy("(at AT TIME ZONE 'Asia/Kathmandu')::date"),

@@ -58,6 +58,7 @@ func (r reflectionDraw) bucket(column string) string {
 		"date_trunc('day', $t)", "date_trunc('day', $t)", "date_trunc('hour', $t)", "date_trunc('hour', $t)", "$t::date",
 		"date_trunc('week', $t)", "date_trunc('month', $t)", "($t AT TIME ZONE '$z')::date", "date_trunc('day', $t::timestamp)",
 		"date_trunc('day', $t, '$z')", "date_bin('15 minutes', $t, '2000-01-01 00:00Z')",
+		"date_trunc('week', $t)::date", "date_trunc('day', $t)::date", "date_trunc('month', $t AT TIME ZONE '$z')::date",
 	))
 }
 

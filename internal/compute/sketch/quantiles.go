@@ -145,7 +145,13 @@ func (q *Quantiles) Ranks() (count int, at func(rank int) float64) {
 
 // AppendBinary implements encoding.BinaryAppender.
 func (q *Quantiles) AppendBinary(dst []byte) ([]byte, error) {
-	return binary.Append(append(dst, bucketsFormat, q.shift), binary.LittleEndian, q.sorted())
+	dst = append(dst, bucketsFormat, q.shift)
+	for _, b := range q.sorted() {
+		for _, word := range [...]int64{b.Least, b.Greatest, b.Count} {
+			dst = binary.LittleEndian.AppendUint64(dst, uint64(word))
+		}
+	}
+	return dst, nil
 }
 
 // UnmarshalBinary implements encoding.BinaryUnmarshaler.
@@ -153,12 +159,11 @@ func (q *Quantiles) UnmarshalBinary(data []byte) error {
 	if len(data)%bucketBytes != 2 || data[0] != bucketsFormat || data[1] >= 64 {
 		return errFormat
 	}
-	*q = Quantiles{shift: data[1]}
-	stored := make([]bucket, len(data)/bucketBytes)
-	if _, err := binary.Decode(data[2:], binary.LittleEndian, stored); err != nil {
-		return errFormat
-	}
-	for _, b := range stored {
+	slots := 2 << bits.Len(uint(min(len(data)/bucketBytes, maxBuckets-1)))
+	*q = Quantiles{shift: data[1], buckets: make([]bucket, slots)}
+	for stored := range slices.Chunk(data[2:], bucketBytes) {
+		word := func(i int) int64 { return int64(binary.LittleEndian.Uint64(stored[8*i:])) }
+		b := bucket{Least: word(0), Greatest: word(1), Count: word(2)}
 		if b.Count <= 0 || b.Least > b.Greatest || b.Least>>data[1] != b.Greatest>>data[1] {
 			return errFormat
 		}

@@ -26,7 +26,7 @@ type Design struct {
 	// Keys are what it groups by, or the columns of a copy.
 	Keys     []Key    `json:"keys,omitempty"`
 	Measures []string `json:"measures,omitempty"`
-	// IsExact says that some measure does not roll up, so that a further key would make it useless.
+	// IsExact says that some measure rolls up only as a set or a sketch, or not at all, so that a further key would cost too much.
 	IsExact bool `json:"exact,omitempty"`
 	// SortBy is set for a copy, and is one of its Keys.
 	SortBy string `json:"sort-by,omitempty"`
@@ -41,12 +41,18 @@ type Key struct {
 }
 
 // units are those of Keys, from the finest.
-var units = []string{"", "minute", "hour", "day", "month"}
+var units = []string{"", "minute", quarterHour, "hour", "day", "month"}
+
+// quarterHour gives the days of every time zone, such as India's.
+const quarterHour = "15 minutes"
 
 // SQL returns the key as an expression.
 func (k Key) SQL() string {
-	if k.Unit == "" {
+	switch k.Unit {
+	case "":
 		return k.Value
+	case quarterHour:
+		return "date_bin('" + k.Unit + "', " + k.Value + ", '2000-01-01')"
 	}
 	return "date_trunc('" + k.Unit + "', " + k.Value + ")"
 }

@@ -30,7 +30,7 @@ func summaries(sources []*source, grouping *plan.Aggregate, settings map[string]
 		for _, asWritten := range []bool{false, true} {
 			for _, s := range sources {
 				var summary Summary
-				for _, unit := range []string{"day", "hour", "minute"} {
+				for _, unit := range []string{"day", "hour", quarterHour, "minute"} {
 					z := summarizer{source: s, Design: s.design(settings), unit: unit, asWritten: asWritten}
 					design := z.summarize(grouping, byPartition)
 					if name := design.Name(); !slices.Contains(names, name) {
@@ -57,7 +57,7 @@ func (z *summarizer) summarize(grouping *plan.Aggregate, byPartition bool) Desig
 	for _, call := range grouping.Calls {
 		z.addCall(call)
 	}
-	if byPartition && !z.IsExact {
+	if byPartition {
 		z.addPartitions()
 	}
 	z.tidy()
@@ -163,10 +163,11 @@ func (z *summarizer) addMeasure(aggregate string, arg expr.Expr) {
 func (z *summarizer) addPartitions() {
 	for _, column := range catalog.VisibleColumns(z.fact.Table) {
 		value := columnSQL("t1", column, nil)
+		month := Key{Value: value, Unit: "month"}
 		switch {
-		case !z.fact.info().IsPartitionedBy(column):
+		case !z.fact.info().IsPartitionedBy(column) || slices.Contains(z.Keys, Key{Value: month.SQL()}):
 		case column.Type.IsTimestamp():
-			z.Keys = append(z.Keys, Key{Value: value, Unit: "month"})
+			z.Keys = append(z.Keys, month)
 		case column.Type.Kind == types.KindDate:
 			z.Keys = append(z.Keys, Key{Value: value})
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
+	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/compute/prune"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/request/views"
@@ -13,13 +14,14 @@ import (
 
 // The candidates of this file are for asking the optimizer what it would do. A plan that uses one must not be run.
 
-// Suppose returns a Reflection of a query as a candidate, as if it had been made and had so many rows.
-func (s *Store) Suppose(ctx context.Context, name catalog.Name, q views.Query, rows int64) (matview.Reflection, error) {
+// Suppose returns a Reflection of a query as a candidate, as if it had been made and had so many rows from so many sourceRows.
+func (s *Store) Suppose(ctx context.Context, name catalog.Name, q views.Query, rows, sourceRows int64) (matview.Reflection, error) {
 	view := &catalog.View{DefaultSchema: name.Schema}
 	if err := q.Store(s.Context, view); err != nil {
 		return matview.Reflection{}, err
 	}
 	r := recipe{SQL: view.SQL, DefaultSchema: view.DefaultSchema, Sources: view.Sources, Settings: map[string]string{}}
+	r.Layout = matview.LatestLayout
 	for _, setting := range recipeSettings {
 		r.Settings[setting] = s.Settings.Get(setting)
 	}
@@ -28,7 +30,7 @@ func (s *Store) Suppose(ctx context.Context, name catalog.Name, q views.Query, r
 		return matview.Reflection{}, err
 	}
 	name = name.In(s.Server.Database)
-	return s.asFresh(ctx, name, d, &supposedTable{name: name, columns: d.Columns, rows: rows})
+	return s.asFresh(ctx, name, d, &supposedTable{name: name, columns: d.Columns, rows: rows, sourceRows: sourceRows})
 }
 
 // AsIfRefreshed returns the stale Reflections that might serve a query of some tables, as candidates that are fresh.
@@ -68,9 +70,9 @@ func (s *Store) asFresh(ctx context.Context, name catalog.Name, d *definition, t
 
 // supposedTable tells the estimator its size, and has no rows to read.
 type supposedTable struct {
-	name    catalog.Name
-	columns []catalog.Column
-	rows    int64
+	name             catalog.Name
+	columns          []catalog.Column
+	rows, sourceRows int64
 }
 
 // SupposedValueBytes is what a value is taken to need in a file.
@@ -87,6 +89,13 @@ func (t *supposedTable) Scan(context.Context, catalog.ScanRequest) (catalog.Scan
 
 func (t *supposedTable) Zones(_ context.Context, columns []catalog.ScanColumn, visit func(*catalog.Zone) bool) error {
 	sizes := slices.Repeat([]catalog.ColumnSize{{Bytes: t.rows * SupposedValueBytes, Nulls: -1}}, len(columns))
+	for i, column := range columns {
+		if t.columns[column.Index].Type.Kind == types.KindBytea {
+			// A set or a sketch has a header, and at worst a member for each of the source's rows.
+			const headerBytes = 32
+			sizes[i].Bytes = t.rows*headerBytes + t.sourceRows*SupposedValueBytes
+		}
+	}
 	visit(&catalog.Zone{Kind: catalog.File, Bounds: make(prune.Zone, len(columns)), Rows: t.rows, Files: 1, Sizes: sizes})
 	return nil
 }

@@ -83,7 +83,7 @@ func isAutomatic(r matview.Reflection) bool { return r.Name.Schema == reflection
 
 // addShapes counts the example's runs in a shape for each of its parts that a new Reflection would help.
 func (s *study) addShapes(shapes map[string]*shape) {
-	s.plain = s.judge(s.query)
+	s.plain = s.plainVerdict(s.query)
 	s.current = s.judge(s.query, s.others...)
 	took := s.plain.cost * millisPerCost
 	if s.example.Plain > 0 {
@@ -190,7 +190,9 @@ func (s *study) bestUnit(need advice.Need, summary advice.Summary, rowsRead floa
 func (s *study) bestCopy(need advice.Need, read history.Read) (best advice.Copy, found bool) {
 	// A lookup among fewer values than this leaves so many rows that a limit skips more.
 	const manyValues = 100
-	if read.Rows == 0 || read.Returned*leastGain > read.Rows {
+	// A copy takes as much room as the table's columns, which is too much for a scan that already skips nearly all of them.
+	const largeScan = 1_000_000
+	if read.Rows <= min(need.Table.Info().Rows/20, largeScan) || read.Returned*leastGain > read.Rows {
 		return best, false
 	}
 	var bestScore float64

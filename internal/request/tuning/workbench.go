@@ -51,6 +51,8 @@ func (w *workbench) succeeded(err error) bool {
 type bound struct {
 	store *reflection.Store
 	plan  *plan.Plan
+	// plain is set by plainVerdict.
+	plain *verdict
 }
 
 // DesignSettings returns those settings of a connection that decide which Reflections may serve it.
@@ -149,6 +151,14 @@ func (w *workbench) judge(q *bound, candidates ...matview.Reflection) verdict {
 	return v
 }
 
+// plainVerdict is the verdict with no Reflection.
+func (w *workbench) plainVerdict(q *bound) verdict {
+	if q.plain == nil {
+		q.plain = new(w.judge(q))
+	}
+	return *q.plain
+}
+
 // try reports whether the optimizer would use a design, beside some other Reflections, if a query had to read so many of its rows.
 func (w *workbench) try(q *bound, design advice.Design, rows float64, others ...matview.Reflection) (_ verdict, isUsed bool) {
 	name := design.Name()
@@ -156,7 +166,8 @@ func (w *workbench) try(q *bound, design advice.Design, rows float64, others ...
 	if !isKnown {
 		store, defining, err := w.resolve(design, design.Query())
 		if err == nil {
-			candidate, err = store.Suppose(w.ctx, catalog.Name{Schema: "pggateway", Relation: name}, defining, int64(max(rows, 1)))
+			full := catalog.Name{Schema: "pggateway", Relation: name}
+			candidate, err = store.Suppose(w.ctx, full, defining, int64(max(rows, 1)), int64(w.sizes.tableRows(design)))
 		}
 		if !w.succeeded(err) {
 			return verdict{}, false
@@ -164,5 +175,7 @@ func (w *workbench) try(q *bound, design advice.Design, rows float64, others ...
 		w.supposed[name] = candidate
 	}
 	v := w.judge(q, append(slices.Clip(others), candidate)...)
-	return v, slices.Contains(v.chosen, candidate.Name)
+	// How many of its rows the query reads is a guess, so it must win by a margin.
+	const mostOfPlain = 0.5
+	return v, slices.Contains(v.chosen, candidate.Name) && v.cost < mostOfPlain*w.plainVerdict(q).cost
 }

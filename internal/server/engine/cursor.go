@@ -73,7 +73,13 @@ func (s *Session) declareCursor(ctx context.Context, x *execution, text string, 
 	p.x.Tree = node.Query
 	p.x.Parameters = x.Parameters
 	p.x.Enter(ctx)
-	if err := s.openQuery(ctx, p, node.Query.GetSelectStmt()); err != nil {
+	err := s.openQuery(ctx, p, node.Query.GetSelectStmt())
+	if err == nil && p.hold && p.cursor.freshReads != nil {
+		// PostgreSQL computes the rest of such a cursor's rows at the commit.
+		err = pgerr.Unsupported("WITH HOLD on a cursor whose VOLATILE function reads a table").WithHint("Declare the function STABLE.")
+	}
+	if err != nil {
+		p.cursor.release()
 		p.x.Memory.Close()
 		return err
 	}
@@ -151,7 +157,7 @@ func (s *Session) checkFreshReads(ctx context.Context, p *Portal) error {
 	for _, then := range p.cursor.freshReads {
 		name := then.Name()
 		tx := p.x.In(name.Database).System
-		if p.committed || name.Schema != catalog.TemporarySchema && !tx.HasChanged(name) {
+		if name.Schema != catalog.TemporarySchema && !tx.HasChanged(name) {
 			continue
 		}
 		now, err := tx.Lookup(ctx, name)

@@ -39,7 +39,7 @@ func (a Analysis) IsConstant(e expr.Expr) bool {
 	}
 	if subject, cells, zone := cutOf(e, a.Zone); subject != nil {
 		g := a.grainOf(subject)
-		if !days.within(cells) {
+		if !cells.isWholeDays() {
 			g = g.on(time.UTC) // The result keeps the instant's offset, so that must not vary either.
 		}
 		return g.on(zone).fits(cells)

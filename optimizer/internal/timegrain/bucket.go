@@ -29,9 +29,15 @@ func BucketsOf(value expr.Expr, own *time.Location) []Bucket {
 	}
 	direct := Bucket{Time: subject, cells: cells, zone: zone}
 	direct.Member = func(value expr.Expr) expr.Expr { return rewrite.CastTo(value, subject.Type()) }
+	if cells == days && value.Type().Kind == types.KindDate {
+		// The first day of a month tells the month, as in date_trunc('month', ts)::date.
+		if _, inner, innerZone := cutOf(subject, own); innerZone == zone && inner.isWholeDays() {
+			return append([]Bucket{direct}, through(direct, BucketsOf(subject, own))...)
+		}
+	}
 	source, clocks := conversionOf(subject, own)
 	switch {
-	case source == nil || !days.within(cells):
+	case source == nil || !cells.isWholeDays():
 	case source.Type().Kind == types.KindTimestampTZ:
 		member := func(value expr.Expr) expr.Expr { return convertedBack(subject.(*expr.Call), direct.Member(value)) }
 		return []Bucket{direct, {Time: source, Member: member, cells: cells, zone: clocks}}
@@ -40,6 +46,14 @@ func BucketsOf(value expr.Expr, own *time.Location) []Bucket {
 		return []Bucket{direct, {Time: source, Member: member, cells: cells, zone: zone}}
 	}
 	return []Bucket{direct}
+}
+
+// through returns the buckets of outer's time as buckets of outer's value.
+func through(outer Bucket, inner []Bucket) []Bucket {
+	for i, b := range inner {
+		inner[i].Member = func(value expr.Expr) expr.Expr { return b.Member(outer.Member(value)) }
+	}
+	return inner
 }
 
 // convertedBack undoes a conversion of a timestamptz to a zone's clocks.
@@ -62,7 +76,7 @@ func (b Bucket) grain(span Span) *grain {
 			return nil
 		}
 		return g.with(b.cells, time.UTC, 0)
-	case b.zone == time.UTC || days.within(b.cells):
+	case b.zone == time.UTC || b.cells.isWholeDays():
 		return g
 	}
 	// date_trunc takes the minutes off an instant and keeps its offset, so the two hours of a clock change stay apart.

@@ -37,6 +37,8 @@ func (g grid) within(coarse grid) bool {
 	return g.inMonths == coarse.inMonths && coarse.width%g.width == 0 && (coarse.phase-g.phase)%g.width == 0
 }
 
+func (g grid) isWholeDays() bool { return days.within(g) }
+
 // cell numbers the cell that holds a reading.
 func (g grid) cell(reading int64) int64 {
 	if g.inMonths {
