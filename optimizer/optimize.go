@@ -100,6 +100,7 @@ func (o *optimizer) normalize(n plan.Node, outputs expr.ColumnSet) plan.Node {
 	p.replace("binding", n)
 	p.eachNode("simplify", func(n plan.Node) plan.Node { return plan.MapExprs(n, o.Simplify) })
 	p.eachNode("inlineCTE", o.inlineCTE)
+	p.eachNode("liftCTEs", liftCTEs)
 	p.replace("placeBarriers", placeBarriers(p.root))
 	p.replace("pruneColumns", o.pruneColumns(p.root, outputs))
 	p.eachNode("lowerGroupingSets", o.lowerGroupingSets)

@@ -373,3 +373,24 @@ FROM unnest('{-infinity,2020-01-01,infinity}'::timestamp[]) t ORDER BY 1;
 --> 2020-01-01 00:00:00 | 1
 --> infinity | 3
 --> SELECT 3
+
+-- A CTE that reads nothing from outside is computed once, however often the query around it runs.
+SELECT count(DISTINCT (WITH m AS MATERIALIZED (SELECT random() AS x) SELECT x FROM m WHERE g > 0)) FROM generate_series(1, 5) g;
+--> count bigint = 1
+--> SELECT 1
+SELECT count(DISTINCT x) FROM generate_series(1, 5) g, LATERAL (WITH m AS (SELECT random() AS x), n AS MATERIALIZED (TABLE m) SELECT x FROM n LIMIT g) l;
+--> count bigint = 1
+--> SELECT 1
+SELECT count(DISTINCT x) FROM generate_series(1, 5) g, LATERAL (WITH m AS (SELECT random() + g AS x), n AS MATERIALIZED (TABLE m) SELECT x FROM n LIMIT g) l;
+--> count bigint = 5
+--> SELECT 1
+WITH RECURSIVE r (i, x) AS (SELECT 0, NULL::float8 UNION ALL
+  SELECT i + 1, once.x FROM r, (WITH m AS (SELECT random() AS x) TABLE m) once WHERE i < 4) SELECT count(x), count(DISTINCT x) FROM r;
+--> count bigint = 4
+--> count bigint = 1
+--> SELECT 1
+WITH RECURSIVE r (i, x) AS (SELECT 0, NULL::float8 UNION ALL
+  (WITH m AS (SELECT i, random() AS x FROM r) SELECT i + 1, x FROM m WHERE i < 4)) SELECT count(x), count(DISTINCT x) FROM r;
+--> count bigint = 4
+--> count bigint = 4
+--> SELECT 1
