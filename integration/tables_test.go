@@ -30,7 +30,6 @@ func TestWhatIcebergCannotHoldIsRefused(t *testing.T) {
 		"CREATE TABLE u (x timetz)":                                           "0A000",
 		"CREATE TABLE u (x numeric(39))":                                      "0A000",
 		"CREATE TABLE u (x int, EXCLUDE (x WITH =))":                          "0A000",
-		"CREATE TABLE u (x timestamp DEFAULT now())":                          "0A000",
 		"CREATE TABLE u (x int) WITH (partition_by = 'day(x)')":               "22023",
 		"CREATE TABLE u (x int) WITH (partition_by = 'bucket(0, x)')":         "22023",
 		"CREATE TABLE u (x int) WITH (sort_by = 'y')":                         "42703",

@@ -16,7 +16,7 @@ type Options struct {
 	// Neighbors, if set, lists the relations to suggest for a name that was not found. schema is the name's qualifier,
 	// or empty if it has none.
 	Neighbors func(schema string) []catalog.Name
-	// Lookup finds a table or view. view is the one whose definition holds the name, or nil.
+	// Lookup finds a table or view, or returns nil. view is the one whose definition holds the name, or nil.
 	Lookup func(name catalog.Name, view *catalog.View) (catalog.Relation, error)
 	Env    function.Env
 	// ParamTypes are the declared types of $1, $2...; those missing or Unknown are inferred.

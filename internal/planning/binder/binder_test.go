@@ -48,7 +48,7 @@ func lookup(name catalog.Name, _ *catalog.View) (catalog.Relation, error) {
 			return relation, nil
 		}
 	}
-	return nil, pgerr.New(pgerr.UndefinedTable, `relation "%s" does not exist`, name)
+	return nil, nil
 }
 
 // bind also checks that a plan reads only columns that it supplies.
