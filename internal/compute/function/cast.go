@@ -132,6 +132,8 @@ func (key castKey) build(fromString bool) *Function {
 		key.styled = false
 	case fromString:
 		c.traits = []Trait{fromText}
+	case (key.from == types.KindDate || key.from == types.KindTimestamp) && (key.to == types.KindText || key.to == types.KindVarchar):
+		c.traits = []Trait{toText, isoTextRange}
 	default:
 		c.traits = []Trait{toText}
 	}
@@ -147,6 +149,7 @@ func (key castKey) build(fromString bool) *Function {
 		f.Infallible = false
 		if layout := types.Of(key.to).Layout(); layout == types.LayoutString || layout == types.LayoutDuration {
 			f.Monotonic = nil
+			f.Over = nil
 		}
 	}
 	return f

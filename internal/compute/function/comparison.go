@@ -40,8 +40,8 @@ func countNulls(null bool) total {
 
 // Greatest and Least pick among arguments of the result's type, ignoring NULLs.
 var (
-	Greatest = specialForm("greatest", pickExtreme(1), SeesNulls)
-	Least    = specialForm("least", pickExtreme(-1), SeesNulls)
+	Greatest = specialForm("greatest", pickExtreme(1), SeesNulls, atCorners)
+	Least    = specialForm("least", pickExtreme(-1), SeesNulls, atCorners)
 )
 
 // specialForm defines a function that has syntax of its own, and that the binder gives its types.

@@ -17,12 +17,12 @@ func init() {
 		local, err := dateToTimestamp(days)
 		return types.FromLocal(call.zone(), local), err
 	}), Styled, Increasing)
-	convert("timestamp", "timestamptz", Implicit, inZone(fromClocks), Styled, inFixedZone(always))
-	convert("timestamptz", "timestamp", Assignment, inZone(toClocks), Styled, inFixedZone(always))
+	convert("timestamp", "timestamptz", Implicit, inZone(fromClocks), Styled, inFixedZone(always), instantRange)
+	convert("timestamptz", "timestamp", Assignment, inZone(toClocks), Styled, inFixedZone(always), localTimeRange)
 	convert("timestamp", "date", Assignment, total(timestampsToDates), Increasing)
-	convert("timestamptz", "date", Assignment, locally(0, timestampsToDates), Infallible, Styled, inFixedZone(always))
-	convert("timestamp", "time", Assignment, Kernel(timesOfDay))
-	convert("timestamptz", "time", Assignment, locally(0, timesOfDay), Styled)
+	convert("timestamptz", "date", Assignment, locally(0, timestampsToDates), Infallible, Styled, inFixedZone(always), localTimeRange)
+	convert("timestamp", "time", Assignment, Kernel(timesOfDay), timeOfDayRange, Wraps)
+	convert("timestamptz", "time", Assignment, locally(0, timesOfDay), Styled, timeOfDayRange, Wraps)
 	convert("timestamptz", "timetz", Assignment, Rowwise(func(call *Call, args []any) (any, error) {
 		if t := args[0].(int64); !types.IsInfiniteTimestamp(t) {
 			return timeTZOf(call.zone(), t), nil
@@ -45,24 +45,25 @@ func init() {
 	datePlusInterval := addInterval(true, false, false)
 	datePlusTime := try2(joinDateTime)
 	Declare(dateTimeTopic,
-		Def("+(date, int4) date", plusDays, Increasing),
-		Def("+(int4, date) date", swapped(plusDays)),
-		Def("-(date, int4) date", addDays(-1), Increasing),
-		Def("-(date, date) int4", Kernel(subtractDates), monotonic(differenceOrder)),
+		Def("+(date, int4) date", plusDays, Increasing, atCorners),
+		Def("+(int4, date) date", swapped(plusDays), atCorners),
+		Def("-(date, int4) date", addDays(-1), Increasing, atCorners),
+		Def("-(date, date) int4", Kernel(subtractDates), monotonic(differenceOrder), atCorners),
 		Def("+(date, interval) timestamp", datePlusInterval, Increasing),
 		Def("+(interval, date) timestamp", swapped(datePlusInterval)),
 		Def("-(date, interval) timestamp", addInterval(true, false, true), Increasing),
-		Def("+(date, time) timestamp", datePlusTime, Increasing),
+		Def("+(date, time) timestamp", datePlusTime, Increasing, atCorners),
 		Def("+(time, date) timestamp", swapped(datePlusTime)),
-		Def("+(timestamp, interval) timestamp", plusInterval, monotonic(shiftOrder)),
+		Def("+(timestamp, interval) timestamp", plusInterval, monotonic(shiftOrder), shiftedRange(false)),
 		Def("+(interval, timestamp) timestamp", swapped(plusInterval)),
-		Def("-(timestamp, interval) timestamp", addInterval(false, false, true), monotonic(shiftOrder)),
-		Def("+ date_add(timestamptz, interval) timestamptz", plusIntervalTZ, Styled, monotonic(shiftOrder)),
+		Def("-(timestamp, interval) timestamp", addInterval(false, false, true), monotonic(shiftOrder), shiftedRange(true)),
+		Def("+ date_add(timestamptz, interval) timestamptz", plusIntervalTZ, Styled, monotonic(shiftOrder), shiftedRange(false)),
 		Def("+(interval, timestamptz) timestamptz", swapped(plusIntervalTZ), Styled),
-		Def("- date_subtract(timestamptz, interval) timestamptz", addInterval(false, true, true), Styled, monotonic(shiftOrder)),
+		Def("- date_subtract(timestamptz, interval) timestamptz", addInterval(false, true, true), Styled,
+			monotonic(shiftOrder), shiftedRange(true)),
 		Def("date_add(timestamptz, interval, text) timestamptz", addIntervalInZone(false)),
 		Def("date_subtract(timestamptz, interval, text) timestamptz", addIntervalInZone(true)),
-		Def("-(T, T) interval for timestamp timestamptz", try2(subtractTimestamps), Increasing),
+		Def("-(T, T) interval for timestamp timestamptz", try2(subtractTimestamps), Increasing, atCorners),
 		Def("+(time, interval) time", try2(addToTime)),
 		Def("+(interval, time) time", swapped(try2(addToTime))),
 		Def("-(time, interval) time", try2(func(t int64, d types.Duration) (int64, error) {
@@ -83,12 +84,12 @@ func init() {
 			return time.Now().In(call.zone()).Format("Mon Jan 02 15:04:05.000000 2006 MST"), nil
 		}), Harmless),
 
-		Def("timezone(text, timestamptz) timestamp", atTimeZone(toClocks), monotonic(namedZoneOrder)),
-		Def("timezone(text, timestamp) timestamptz", atTimeZone(fromClocks), monotonic(namedZoneOrder)),
-		Def("timezone(interval, timestamptz) timestamp", atOffset(1)),
-		Def("timezone(interval, timestamp) timestamptz", atOffset(-1)),
-		Def("timezone(timestamptz) timestamp", inZone(toClocks), Styled),
-		Def("timezone(timestamp) timestamptz", inZone(fromClocks), Styled),
+		Def("timezone(text, timestamptz) timestamp", atTimeZone(toClocks), monotonic(namedZoneOrder), namedZoneRange(toClocks)),
+		Def("timezone(text, timestamp) timestamptz", atTimeZone(fromClocks), monotonic(namedZoneOrder), namedZoneRange(fromClocks)),
+		Def("timezone(interval, timestamptz) timestamp", atOffset(1), risesWithSecond),
+		Def("timezone(interval, timestamp) timestamptz", atOffset(-1), risesWithSecond),
+		Def("timezone(timestamptz) timestamp", inZone(toClocks), Styled, localTimeRange),
+		Def("timezone(timestamp) timestamptz", inZone(fromClocks), Styled, instantRange),
 		Def("isfinite(date) bool", map1(func(d int64) bool { return !types.IsInfiniteDate(d) })),
 		Def("isfinite(T) bool for timestamp timestamptz", map1(func(t int64) bool { return !types.IsInfiniteTimestamp(t) })),
 		Def("isfinite(interval) bool", map1(func(d types.Duration) bool { return d.Infinite() == 0 })),
@@ -135,6 +136,8 @@ func clock(read func(zone *time.Location, now int64) int64) total {
 		return fillRows(call, nil, out, func(int) (int64, error) { return value, nil })
 	}
 }
+
+var risesWithSecond monotonic = func(_ *Call, _ []any, varying int) Direction { return when(varying == 1, Increasing) }
 
 func always(*Call, []any, int) Direction { return Increasing }
 
@@ -318,6 +321,9 @@ func addInterval(toDate, zoned, subtract bool) Kernel {
 		if zoned {
 			zone = call.zone()
 		}
+		if !toDate && addFixedLength(zone, subtract, args, out) {
+			return nil
+		}
 		return fillRows(call, args, out, func(i int) (t int64, err error) {
 			t, d := args[0].Ints[i], args[1].Duration(i)
 			if toDate {
@@ -332,6 +338,31 @@ func addInterval(toDate, zoned, subtract bool) Kernel {
 			return shift(zone, t, d)
 		})
 	}
+}
+
+// addFixedLength is the fast way of adding one interval to a batch. It reports false, and leaves out to be filled anew,
+// unless the interval moves every time equally far and none is near the end of the range.
+func addFixedLength(zone *time.Location, subtract bool, args []*vector.Vector, out *vector.Vector) bool {
+	// Times and lengths below 2^56 microseconds, about 2,300 years, are valid and so are their sums.
+	const near = 1 << 56
+	if !args[1].Const || out.Len == 0 || args[1].IsNull(0) {
+		return false
+	}
+	d := args[1].Duration(0)
+	isShort := spread(int64(d.Days)) < uint64(near/2/types.MicrosPerDay) && spread(d.Micros) < near/2
+	if d.Months != 0 || d.Days != 0 && zone != time.UTC || !isShort {
+		return false
+	}
+	length := int64(d.Days)*types.MicrosPerDay + d.Micros
+	if subtract {
+		length = -length
+	}
+	var size uint64
+	for i, t := range args[0].Ints[:out.Len] {
+		size |= spread(t)
+		out.Ints[i] = t + length
+	}
+	return size < near
 }
 
 func addIntervalInZone(subtract bool) Kernel {

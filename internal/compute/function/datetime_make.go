@@ -11,7 +11,7 @@ import (
 func init() {
 	Declare(
 		dateTimeTopic,
-		Def("make_date(year int4, month int4, day int4) date", try3(makeDate)),
+		Def("make_date(year int4, month int4, day int4) date", try3(makeDate), atCorners),
 		Def("make_time(hour int4, min int4, sec float8) time", try3(makeTime)),
 		Def("make_timestamp(year int4, month int4, mday int4, hour int4, min int4, sec float8) timestamp", Rowwise(makeTimestamp)),
 		Def("make_timestamptz(year int4, month int4, mday int4, hour int4, min int4, sec float8, timezone text?) timestamptz",

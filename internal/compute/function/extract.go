@@ -12,8 +12,8 @@ func init() {
 	moments := uniformly(0, extractFromMoments)
 	order := monotonic(extractOrder)
 	Declare(dateTimeTopic,
-		Def("extract(text, T) numeric for date timestamp; date_part(text, T) float8 for date timestamp", moments, order),
-		Def("extract(text, timestamptz) numeric; date_part(text, timestamptz) float8", moments, order, Styled),
+		Def("extract(text, T) numeric for date timestamp; date_part(text, T) float8 for date timestamp", moments, order, fieldRange),
+		Def("extract(text, timestamptz) numeric; date_part(text, timestamptz) float8", moments, order, fieldRange, Styled),
 		Def("extract(text, T) numeric for time timetz; date_part(text, T) float8 for time timetz", moments),
 		Def("extract(text, interval) numeric; date_part(text, interval) float8", uniformly(0, extractFromIntervals)),
 	)
@@ -27,6 +27,14 @@ type field struct {
 	scale                   int
 	// endless marks a field that grows with the date, and so is infinite when that is.
 	endless bool
+	// cycle is set for any other field of the date or the time.
+	cycle cycle
+}
+
+// cycle says that a field stays between two numbers, and never falls within one period.
+type cycle struct {
+	period      types.Periods
+	first, last int64
 }
 
 // eraYear skips the year 0, which the calendar lacks.
@@ -50,21 +58,21 @@ func ordinal(years int64) func(int64) int64 {
 func microsOfMinute(t int64) int64 { return t % types.MicrosPerMinute }
 
 var unitFields = map[types.Unit]field{
-	types.Microsecond: {ofTime: microsOfMinute},
-	types.Millisecond: {ofTime: microsOfMinute, scale: 3},
-	types.Second:      {ofTime: microsOfMinute, scale: 6},
-	types.Minute:      {ofTime: func(t int64) int64 { return t / types.MicrosPerMinute % 60 }},
-	types.Hour:        {ofTime: func(t int64) int64 { return t / types.MicrosPerHour }},
+	types.Microsecond: {ofTime: microsOfMinute, cycle: cycle{types.SameMinute, 0, 60e6}},
+	types.Millisecond: {ofTime: microsOfMinute, scale: 3, cycle: cycle{types.SameMinute, 0, 60e3}},
+	types.Second:      {ofTime: microsOfMinute, scale: 6, cycle: cycle{types.SameMinute, 0, 60}},
+	types.Minute:      {ofTime: func(t int64) int64 { return t / types.MicrosPerMinute % 60 }, cycle: cycle{types.SameHour, 0, 59}},
+	types.Hour:        {ofTime: func(t int64) int64 { return t / types.MicrosPerHour }, cycle: cycle{types.SameDay, 0, 23}},
 	types.Day: {ofDay: func(d int64) int64 {
 		_, _, day := types.Civil(d)
 		return int64(day)
-	}},
+	}, cycle: cycle{types.SameMonth, 1, 31}},
 	types.Week: {ofDay: func(d int64) int64 {
 		_, week := types.ISOWeek(d)
 		return int64(week)
-	}},
-	types.Month:   {ofDay: monthOf},
-	types.Quarter: {ofDay: func(d int64) int64 { return (monthOf(d) + 2) / 3 }},
+	}, cycle: cycle{types.SameISOYear, 1, 53}},
+	types.Month:   {ofDay: monthOf, cycle: cycle{types.SameYear, 1, 12}},
+	types.Quarter: {ofDay: func(d int64) int64 { return (monthOf(d) + 2) / 3 }, cycle: cycle{types.SameYear, 1, 4}},
 	types.Year: {ofDay: func(d int64) int64 {
 		year, _, _ := types.Civil(d)
 		return eraYear(year)
@@ -76,9 +84,9 @@ var unitFields = map[types.Unit]field{
 
 var namedFields = map[string]field{
 	"mm":     unitFields[types.Minute],
-	"dow":    {ofDay: func(d int64) int64 { return int64(types.Weekday(d)) }},
-	"isodow": {ofDay: types.ISOWeekday},
-	"doy":    {ofDay: types.DayOfYear},
+	"dow":    {ofDay: func(d int64) int64 { return int64(types.Weekday(d)) }, cycle: cycle{types.SameSundayWeek, 0, 6}},
+	"isodow": {ofDay: types.ISOWeekday, cycle: cycle{types.SameISOWeek, 1, 7}},
+	"doy":    {ofDay: types.DayOfYear, cycle: cycle{types.SameYear, 1, 366}},
 	"isoyear": {ofDay: func(d int64) int64 {
 		year, _ := types.ISOWeek(d)
 		return eraYear(year)

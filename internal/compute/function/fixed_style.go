@@ -28,6 +28,12 @@ func InStyle(f *Function, style *types.Style) *Function {
 			return f.Monotonic(call, args, varying)
 		}
 	}
+	if f.Over != nil {
+		fixed.Over = func(call *Call, args []Range) (Range, bool) {
+			defer call.useStyle(style)()
+			return f.Over(call, args)
+		}
+	}
 	return fixed
 }
 

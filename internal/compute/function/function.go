@@ -111,6 +111,12 @@ type Function struct {
 	// NaN and infinities included, given the other arguments' values. With a direction, the result
 	// is NULL only for a NULL argument. A Stable function is given a nil Env while planning.
 	Monotonic func(call *Call, args []any, varying int) Direction
+	// Over, if set, encloses the results for all arguments within some ranges, none of which is then NULL. It serves
+	// where Monotonic cannot: for several varying arguments, or a function that is monotonic only piece by piece.
+	// An interval may vary only if its length is fixed: it has no months, and no days if the result is a timestamptz.
+	Over func(call *Call, args []Range) (results Range, known bool)
+	// Wraps marks a function whose results over a wide range say next to nothing.
+	Wraps bool
 
 	// Kernel computes a Scalar function.
 	Kernel Kernel

@@ -28,9 +28,9 @@ var (
 func init() {
 	Declare(
 		mathTopic,
-		Def("abs @(T) T for int2 int4 int8", call1(absInt)),
-		Def("abs @(T) T for float4 float8", onFloats(func(out, in []float64) { mapFloats(out, in, math.Abs) })),
-		Def("abs @(numeric) numeric", signed(types.Decimal.Abs, true)),
+		Def("abs @(T) T for int2 int4 int8", call1(absInt), turnsAtZero),
+		Def("abs @(T) T for float4 float8", onFloats(func(out, in []float64) { mapFloats(out, in, math.Abs) }), turnsAtZero),
+		Def("abs @(numeric) numeric", signed(types.Decimal.Abs, true), turnsAtZero),
 		Def("sign(float8) float8", map1(func(f float64) float64 { return float64(types.BoolToInt(f > 0) - types.BoolToInt(f < 0)) })),
 		Def("sign(numeric) numeric", map1(func(d types.Decimal) types.Decimal {
 			if d.IsNaN() {

@@ -10,7 +10,8 @@ import (
 
 func init() {
 	Declare("Formatting",
-		Def("to_char(T, text) text for timestamp timestamptz interval", Kernel(formatMoments), Styled),
+		Def("to_char(T, text) text for timestamp timestamptz", Kernel(formatMoments), Styled, FailsByLaterArguments, formattedRange),
+		Def("to_char(interval, text) text", Kernel(formatMoments), Styled),
 		Def("to_timestamp(text, text) timestamptz; to_date(text, text) date", call2(parseMoment), Styled),
 		Def("to_char(T, text) text for int4 int8 float4 float8 numeric", Rowwise(formatNumber), Styled),
 		Def("to_number(text, text) numeric", Rowwise(parseNumber), Styled),

@@ -10,14 +10,13 @@ import (
 )
 
 func init() {
-	second := monotonic(func(_ *Call, _ []any, varying int) Direction { return when(varying == 1, Increasing) })
 	Declare(dateTimeTopic,
-		Def("date_trunc(text, timestamp) timestamp", uniformly(0, truncateTimestamps), second),
-		Def("date_trunc(text, timestamptz) timestamptz", uniformly(0, truncateTimestamps), Styled, inFixedZone(second)),
-		Def("date_trunc(text, timestamptz, text) timestamptz", uniformly(2, uniformly(0, truncateTimestamps)),
+		Def("date_trunc(text, timestamp) timestamp", uniformly(0, truncateTimestamps), risesWithSecond),
+		Def("date_trunc(text, timestamptz) timestamptz", uniformly(0, truncateTimestamps), Styled, inFixedZone(risesWithSecond), truncatedRange),
+		Def("date_trunc(text, timestamptz, text) timestamptz", uniformly(2, uniformly(0, truncateTimestamps)), truncatedRange,
 			monotonic(func(call *Call, args []any, varying int) Direction { return namedZoneOrder(call, args[2:], varying) })),
 		Def("date_trunc(text, interval) interval", try2(truncateInterval)),
-		Def("date_bin(interval, T, T) T for timestamp timestamptz", try3(dateBin), second),
+		Def("date_bin(interval, T, T) T for timestamp timestamptz", try3(dateBin), risesWithSecond),
 	)
 }
 

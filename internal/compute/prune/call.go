@@ -13,6 +13,7 @@ import (
 type callState struct {
 	call   *function.Call
 	values []any
+	ranges []function.Range
 	args   []*vector.Vector
 	out    vector.Vector
 }
@@ -20,7 +21,7 @@ type callState struct {
 func (j *Judge) state(e *expr.Call) *callState {
 	s := j.calls[e]
 	if s == nil {
-		s = &callState{call: e.NewCall(j.env), values: make([]any, len(e.Args))}
+		s = &callState{call: e.NewCall(j.env), values: make([]any, len(e.Args)), ranges: make([]function.Range, len(e.Args))}
 		s.args = vector.NewBatch(s.call.Args).Columns
 		if j.calls == nil {
 			j.calls = map[*expr.Call]*callState{}
@@ -44,36 +45,36 @@ func (s *callState) apply(f *function.Function) (any, error) {
 	return s.out.Value(0), nil
 }
 
-// call returns the bounds of a function's result. They are known in two cases: every argument has a single value in the
-// zone, or just one argument varies and the function is monotonic in it.
+// call returns the bounds of a function's result. They are known if every argument has a single value in the zone, if
+// just one varies and the function is monotonic in it, or if the function can tell what it gives over their ranges.
 func (j *Judge) call(e *expr.Call, zone Zone) Bounds {
 	f := e.Function
 	if f.Kernel == nil || f.Volatility == function.Volatile || f.Volatility == function.Stable && j.env == nil {
 		return Bounds{}
 	}
 	s := j.state(e)
-	varying, noNulls := -1, true
-	var input Bounds
+	varying, varyingCount := -1, 0
+	noNulls := true
 	for i, arg := range e.Args {
 		b := j.Bounds(arg, zone)
 		noNulls = noNulls && b.NoNulls
+		s.ranges[i] = function.Range{Min: b.Min, Max: b.highest(arg.Type())}
 		_, constant := arg.(*expr.Const)
 		switch {
 		case f.SeesNulls && !b.NoNulls:
 			return Bounds{}
 		case b.AllNulls:
 			return Only(nil)
-		case constant || b.single(arg.Type()) && !varyingScale(arg):
+		case constant || b.single(arg.Type()) && !equalsMayDiffer(arg):
 			s.values[i] = b.Min
-		case varying >= 0 || f.Monotonic == nil:
-			return Bounds{}
+			s.ranges[i].Max = b.Min
 		default:
 			varying = i
-			input = b
+			varyingCount++
 			s.values[i] = nil
 		}
 	}
-	if varying < 0 {
+	if varyingCount == 0 {
 		value, err := s.apply(f)
 		if err != nil || !e.T.Orderable() {
 			return Bounds{}
@@ -83,13 +84,30 @@ func (j *Judge) call(e *expr.Call, zone Zone) Bounds {
 		result.Tight = false
 		return result
 	}
-
-	direction := f.Monotonic(s.call, s.values, varying)
-	if direction == function.Unordered {
+	results, known := function.Range{}, false
+	if varyingCount == 1 && f.Monotonic != nil {
+		results, known = s.betweenEnds(f, varying)
+	}
+	if !known && f.Over != nil && s.hasClosedRanges(e) {
+		results, known = f.Over(s.call, s.ranges)
+	}
+	if !known {
 		return Bounds{}
 	}
-	// Where the function fails at a bound, that side stays open.
-	ends := [2]any{input.Min, input.highest(e.Args[varying].Type())}
+	if isNaN(results.Max) {
+		results.Max = nil
+	}
+	return Bounds{Min: results.Min, Max: results.Max, NoNulls: noNulls, NoNaNs: results.Max != nil}
+}
+
+// betweenEnds returns the results at the ends of one argument's range, if the function is monotonic in it. Where the
+// function fails at an end, that side stays open.
+func (s *callState) betweenEnds(f *function.Function, varying int) (results function.Range, known bool) {
+	direction := f.Monotonic(s.call, s.values, varying)
+	if direction == function.Unordered {
+		return results, false
+	}
+	ends := [2]any{s.ranges[varying].Min, s.ranges[varying].Max}
 	for i, end := range ends {
 		s.values[varying] = end
 		if end != nil {
@@ -99,19 +117,47 @@ func (j *Judge) call(e *expr.Call, zone Zone) Bounds {
 	if direction == function.Decreasing {
 		ends[0], ends[1] = ends[1], ends[0]
 	}
-	result := Bounds{Min: ends[0], Max: ends[1], NoNulls: noNulls, NoNaNs: ends[1] != nil}
-	if isNaN(result.Max) {
-		result.Max = nil
-		result.NoNaNs = false
-	}
-	return result
+	return function.Range{Min: ends[0], Max: ends[1]}, true
 }
 
-// varyingScale reports whether equal values of e may still differ, as 1.0 and 1.00 do.
-func varyingScale(e expr.Expr) bool {
+// hasClosedRanges reports whether each argument has both bounds. Those of a varying interval count only if its length is
+// fixed: 1 month lies between 29 and 31 days, yet may move a date by 28.
+func (s *callState) hasClosedRanges(e *expr.Call) bool {
+	for i, r := range s.ranges {
+		isVaryingInterval := s.values[i] == nil && s.call.Args[i].Kind == types.KindInterval
+		if r.Min == nil || r.Max == nil || isVaryingInterval && !hasFixedLength(e.Args[i], e.T) {
+			return false
+		}
+	}
+	return true
+}
+
+// hasFixedLength reports whether an interval is a multiple of a constant that moves every time of a type equally far.
+func hasFixedLength(interval expr.Expr, moved types.Type) bool {
+	product, ok := interval.(*expr.Call)
+	if !ok || product.Function.Arithmetic != function.Multiply {
+		return false
+	}
+	for _, factor := range product.Args {
+		if constant, isConstant := factor.(*expr.Const); isConstant {
+			if d, isInterval := constant.Value.(types.Duration); isInterval {
+				return d.Months == 0 && (d.Days == 0 || moved.Kind == types.KindTimestamp)
+			}
+		}
+	}
+	return false
+}
+
+// equalsMayDiffer reports whether equal values of e may still differ, as 1.0 and 1.00 do, or 1 month and 30 days.
+func equalsMayDiffer(e expr.Expr) bool {
 	_, isColumn := e.(*expr.Column)
-	_, _, declared := e.Type().PrecisionScale()
-	return e.Type().Kind == types.KindNumeric && (!isColumn || !declared) && len(expr.Columns(e)) > 0
+	switch t := e.Type(); {
+	case t.Kind == types.KindNumeric:
+		return (!isColumn || !t.EqualMeansSame()) && len(expr.Columns(e)) > 0
+	case isColumn || t.EqualMeansSame() || t.Layout() == types.LayoutFloat:
+		return false
+	}
+	return len(expr.Columns(e)) > 0
 }
 
 // prefixTest judges LIKE and starts_with by the range of strings that begin with a prefix.

@@ -92,7 +92,9 @@ func (j *Judge) Bounds(e expr.Expr, zone Zone) Bounds {
 		return j.call(e, zone)
 	case *expr.Coalesce:
 		return j.coalesce(e, zone)
-	case *expr.Case, *expr.Param:
+	case *expr.Case:
+		return j.choice(e, zone)
+	case *expr.Param:
 		return Bounds{}
 	}
 	o := j.outcomes(e, zone)
@@ -108,6 +110,22 @@ func (j *Judge) coalesce(e *expr.Coalesce, zone Zone) Bounds {
 			result.NoNulls = true
 			break
 		}
+	}
+	result.Tight = false
+	return result
+}
+
+// choice returns the bounds of the branches of a CASE that some row may take.
+func (j *Judge) choice(e *expr.Case, zone Zone) (result Bounds) {
+	if !e.T.Orderable() {
+		return result
+	}
+	for i, branch := range j.branches(e, zone) {
+		b := j.Bounds(branch, zone)
+		if i > 0 {
+			b = result.Union(e.T, b)
+		}
+		result = b
 	}
 	result.Tight = false
 	return result
@@ -151,7 +169,11 @@ func (j *Judge) outcomes(e expr.Expr, zone Zone) outcomes {
 		b := j.Bounds(e.Arg, zone)
 		return when(!b.AllNulls && e.Keys.MayHaveBetween(b.Min, b.Max), mayBeTrue) | mayBeFalse
 	case *expr.Case:
-		return j.branches(e, zone)
+		var result outcomes
+		for _, branch := range j.branches(e, zone) {
+			result |= j.outcomes(branch, zone)
+		}
+		return result
 	case *expr.Call:
 		if o, ok := j.prefixTest(e, zone); ok {
 			return o & truth(j.call(e, zone))
@@ -168,16 +190,17 @@ func truth(b Bounds) outcomes {
 	return when(b.Max != any(false), mayBeTrue) | when(b.Min != any(true), mayBeFalse) | when(!b.NoNulls, mayBeNull)
 }
 
-func (j *Judge) branches(e *expr.Case, zone Zone) (result outcomes) {
+// branches lists the values of a CASE that some row may take.
+func (j *Judge) branches(e *expr.Case, zone Zone) (taken []expr.Expr) {
 	for i, condition := range e.When {
 		switch j.Test(zone, condition) {
 		case All:
-			return result | j.outcomes(e.Then[i], zone)
+			return append(taken, e.Then[i])
 		case Some:
-			result |= j.outcomes(e.Then[i], zone)
+			taken = append(taken, e.Then[i])
 		}
 	}
-	return result | j.outcomes(e.Else, zone)
+	return append(taken, e.Else)
 }
 
 func compare(op function.Comparison, t types.Type, a, b Bounds) outcomes {

@@ -28,25 +28,30 @@ func CompileDateTime(template string) DateTime {
 func (t DateTime) FinestUnit() types.Unit {
 	finest := types.Year
 	for _, item := range t.items {
-		switch item.key {
-		case "", "FX", "Y,YYY", "YYYY", "YYY", "YY", "Y", "CC", "AD", "A.D.", "BC", "B.C.":
-		case "Q":
-			finest = min(finest, types.Quarter)
-		case "MM", "MON", "MONTH", "RM":
-			finest = min(finest, types.Month)
-		case "DAY", "DY", "DDD", "DD", "D", "IDDD", "ID", "IW", "IYYY", "IYY", "IY", "I", "J", "WW", "W":
-			finest = min(finest, types.Day)
-		case "HH24", "HH12", "HH", "AM", "A.M.", "PM", "P.M.":
-			finest = min(finest, types.Hour)
-		case "MI":
-			finest = min(finest, types.Minute)
-		case "SS", "SSSS", "SSSSS":
-			finest = min(finest, types.Second)
-		default:
-			return 0
-		}
+		finest = min(finest, item.unit())
 	}
 	return finest
+}
+
+// unit is FinestUnit for one item.
+func (item *templateItem) unit() types.Unit {
+	switch item.key {
+	case "", "FX", "Y,YYY", "YYYY", "YYY", "YY", "Y", "CC", "AD", "A.D.", "BC", "B.C.":
+		return types.Year
+	case "Q":
+		return types.Quarter
+	case "MM", "MON", "MONTH", "RM":
+		return types.Month
+	case "DAY", "DY", "DDD", "DD", "D", "IDDD", "ID", "IW", "IYYY", "IYY", "IY", "I", "J", "WW", "W":
+		return types.Day
+	case "HH24", "HH12", "HH", "AM", "A.M.", "PM", "P.M.":
+		return types.Hour
+	case "MI":
+		return types.Minute
+	case "SS", "SSSS", "SSSSS":
+		return types.Second
+	}
+	return 0
 }
 
 // AppendTimestamp writes a finite timestamp as it is in a zone, or as it stands if zone is nil.
