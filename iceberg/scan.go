@@ -242,6 +242,11 @@ func (n fileRun) Open(ctx context.Context, p *scan.Pruner, at scan.Place, items 
 		n.plan.Seed(guarantees)
 		return items, nil
 	}
+	n.fill(zone, n.Run)
+	if p.IsUnwanted(zone) {
+		n.plan.CountPruned(scan.DataFiles, scan.PrunedByBoundary, 1)
+		return items, nil
+	}
 	if n.plan.TopK != nil {
 		n.plan.CountRanked(scan.DataFiles, false, 1)
 		n.mu.Lock()
@@ -253,7 +258,6 @@ func (n fileRun) Open(ctx context.Context, p *scan.Pruner, at scan.Place, items 
 	if err != nil {
 		return nil, err
 	}
-	n.fill(zone, n.Run)
 	return p.AppendFile(items, file, zone, at), nil
 }
 

@@ -213,7 +213,7 @@ func TestEveryVectorIsAnArrowArray(t *testing.T) {
 		}
 	})
 	t.Logf("checked %d vectors", in.vectors)
-	const expected = `Scan Values Filter Project Expand Limit Sort TopN KeyLimit Aggregate Window Join Union With CTEScan Recursive
+	const expected = `Scan Values Filter Project Expand Limit Sort TopN KeyLimit Rounds Aggregate Window Join Union With CTEScan Recursive
 		bool int64 float64 string_view binary_view dictionary decimal64 decimal month_day_nano_interval list_view struct
 		pggateway.numeric pggateway.encoded pggateway.scaled64`
 	for name := range strings.FieldsSeq(expected) {

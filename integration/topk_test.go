@@ -53,16 +53,18 @@ func TestABoundaryStopsWhereItCouldChangeTheAnswer(t *testing.T) {
 	db := connect(t, startGateway(t).url)
 	db.exec(t, orders)
 	for sql, reason := range map[string]string{
-		"SELECT id, sum(id) OVER (ORDER BY id) FROM orders ORDER BY at LIMIT 3":                                     "window function",
-		"SELECT id FROM (SELECT * FROM orders OFFSET 5) o ORDER BY at DESC LIMIT 3":                                 "LIMIT",
-		"SELECT customer FROM orders GROUP BY 1 ORDER BY max(at) LIMIT 3":                                           "is an aggregate",
-		"SELECT at::date FROM orders GROUP BY 1 HAVING sum(id) > 99999 ORDER BY 1 LIMIT 3":                          "may drop groups",
-		"SELECT at FROM customers c LEFT JOIN orders o ON c.id = o.customer + 9 ORDER BY at DESC LIMIT 3":           "join",
-		"SELECT at FROM orders o FULL JOIN customers c ON c.id = o.customer + 9 ORDER BY at DESC LIMIT 3":           "build side",
-		"SELECT id FROM orders ORDER BY id::text LIMIT 3":                                                           "not a column",
-		"SELECT id % 10 AS id FROM orders ORDER BY id LIMIT 3":                                                      "not a column",
-		"SELECT at + interval '1 month' FROM orders ORDER BY 1 LIMIT 3":                                             "not a column",
-		"WITH o AS MATERIALIZED (TABLE orders) SELECT id, (SELECT count(*) FROM o) FROM o ORDER BY at DESC LIMIT 3": "WITH query",
+		"SELECT id, sum(id) OVER (ORDER BY at ROWS BETWEEN 1 PRECEDING AND UNBOUNDED FOLLOWING) FROM orders ORDER BY at LIMIT 3": "window function",
+		"SELECT id, row_number() OVER (ORDER BY at) FROM orders ORDER BY at DESC LIMIT 3":                                        "window function",
+		"SELECT id, lead(id) OVER (PARTITION BY customer ORDER BY at) FROM orders ORDER BY at LIMIT 3":                           "window function",
+		"SELECT customer, count(*) FROM orders GROUP BY 1 ORDER BY max(at) DESC LIMIT 3":                                         "is an aggregate",
+		"SELECT id, sum(id) OVER (ORDER BY id) FROM orders ORDER BY at LIMIT 3":                                                  "window function",
+		"SELECT id FROM (SELECT * FROM orders OFFSET 5) o ORDER BY at DESC LIMIT 3":                                              "LIMIT",
+		"SELECT id % 50 FROM orders GROUP BY 1 ORDER BY max(at) LIMIT 3":                                                         "is an aggregate",
+		"SELECT at FROM customers c LEFT JOIN orders o ON c.id = o.customer + 9 ORDER BY at DESC LIMIT 3":                        "join",
+		"SELECT at FROM orders o FULL JOIN customers c ON c.id = o.customer + 9 ORDER BY at DESC LIMIT 3":                        "build side",
+		"SELECT id FROM orders ORDER BY id::text LIMIT 3":                                                                        "not a column",
+		"SELECT id % 10 AS id FROM orders ORDER BY id LIMIT 3":                                                                   "not a column",
+		"WITH o AS MATERIALIZED (TABLE orders) SELECT id, (SELECT count(*) FROM o) FROM o ORDER BY at DESC LIMIT 3":              "WITH query",
 	} {
 		plan := db.profiled(t, sql)
 		if got := plan.ofType("TopN")[0].NoBoundary; !strings.Contains(got, reason) || plan.total("TOPN_RUNTIME_DATA_FILES_PRUNED") > 0 {

@@ -57,6 +57,7 @@ func (e *execution) startEarly(trees []plan.Node) (abandon func()) {
 
 func (e *execution) newEarlyRun(tree plan.Node) *earlyRun {
 	own := &execution{Query: e.Query, filters: maps.Clone(e.filters), boundaries: map[int32]*prune.Boundary{}, earlyFetches: e.earlyFetches}
+	own.rowsRead = e.rowsRead
 	run := new(earlyRun)
 	run.Early = scheduler.StartEarly(e.ctx, func(ctx context.Context, early *scheduler.Early) error {
 		own.ctx = ctx

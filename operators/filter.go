@@ -46,14 +46,18 @@ func pushRows(out sink, worker int, b *vector.Batch, rows []uint32, scratch *vec
 }
 
 func (e *execution) filter(n *plan.Filter, out sink) error {
-	layout := n.Input.Columns()
-	selectors := perWorker(e, func() *selector { return e.newSelector(layout, n.Conditions...) })
+	return e.run(n.Input, e.filtering(n.Conditions, n.Input.Columns(), out))
+}
+
+// filtering returns a sink that passes on to out the rows of layout that pass the conditions.
+func (e *execution) filtering(conditions []expr.Expr, layout []*expr.Column, out sink) sink {
+	selectors := perWorker(e, func() *selector { return e.newSelector(layout, conditions...) })
 	scratch := perWorker(e, func() *vector.Batch { return newBatch(layout) })
-	return e.run(n.Input, out.through(func(worker int, b *vector.Batch) error {
+	return out.through(func(worker int, b *vector.Batch) error {
 		rows, err := selectors.of(worker).passing(b, nil)
 		if err != nil {
 			return err
 		}
 		return pushRows(out, worker, b, rows, scratch.of(worker))
-	}))
+	})
 }

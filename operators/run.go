@@ -50,6 +50,7 @@ func Run(ctx context.Context, query Query) error {
 		Query: query, ctx: ctx,
 		filters: map[int32]joinFilter{}, boundaries: map[int32]*prune.Boundary{}, ctes: map[int32]*cte{},
 		earlyRuns: map[plan.Node]*earlyRun{},
+		rounds:    map[int32]*round{}, groupLimits: map[int32]*groupLimit{}, rowsRead: new(atomic.Int64),
 	}
 	defer e.prepareEarlyFetches()()
 	var emitting sync.Mutex
@@ -70,6 +71,11 @@ type execution struct {
 	filters    map[int32]joinFilter
 	boundaries map[int32]*prune.Boundary
 	ctes       map[int32]*cte
+	// rounds and groupLimits are by the id of the boundary that their KeyLimit publishes.
+	rounds      map[int32]*round
+	groupLimits map[int32]*groupLimit
+	// rowsRead adds up what the finished scans have read.
+	rowsRead *atomic.Int64
 	// earlyRuns is nil in the execution of an early run, which starts no others.
 	earlyRuns map[plan.Node]*earlyRun
 	// earlyFetches is nil unless the query has something to fetch early.
@@ -217,6 +223,8 @@ func (e *execution) dispatch(n plan.Node, out sink) error {
 		return e.topN(n, out)
 	case *plan.KeyLimit:
 		return e.keyLimit(n, out)
+	case *plan.Rounds:
+		return e.inRounds(n, out)
 	case *plan.Aggregate:
 		return e.aggregate(n, out)
 	case *plan.Window:

@@ -2,9 +2,12 @@ package operators
 
 import (
 	"context"
+	"slices"
 
+	"github.com/pggateway/pggateway/internal/base/profile"
 	"github.com/pggateway/pggateway/internal/base/scheduler"
 	"github.com/pggateway/pggateway/internal/compute/eval"
+	"github.com/pggateway/pggateway/internal/compute/expr"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/planning/plan"
 )
@@ -32,13 +35,14 @@ func (e *execution) scan(n *plan.Scan, out sink) error {
 	}
 	for _, use := range n.JoinFilters {
 		if filter := e.filters[use.ID]; filter != nil {
-			request.JoinFilters = append(request.JoinFilters, filter(use.Column)...)
+			request.JoinFilters = append(request.JoinFilters, conditionsOf(filter, use)...)
 		}
 	}
-	if n.TopK != nil && e.boundaries[n.TopK.ID] != nil {
-		request.TopK = &catalog.TopK{Boundary: e.boundaries[n.TopK.ID], Keys: n.TopK.Keys, Keep: n.TopK.Keep}
-		request.HeadStart = new(scheduler.HeadStart)
+	if n.TopK != nil {
+		e.applyBoundary(n.TopK, &request)
 	}
+	readBefore := request.Metrics.Get(profile.RowsRead)
+	defer func() { e.rowsRead.Add(request.Metrics.Get(profile.RowsRead) - readBefore) }()
 	scan, err := n.Table.Scan(e.ctx, request)
 	if err != nil {
 		return err
@@ -58,6 +62,32 @@ func (e *execution) scan(n *plan.Scan, out sink) error {
 		}
 		return ctx.Err()
 	})
+}
+
+// conditionsOf returns what a join filter asks of a scan's rows.
+func conditionsOf(filter joinFilter, use plan.JoinFilterUse) []expr.Expr {
+	if use.Value == nil {
+		return filter(use.Column)
+	}
+	standIn := &expr.Column{T: use.Value.Type()}
+	return expr.Map(filter(standIn), func(condition expr.Expr) expr.Expr {
+		return expr.Substitute(condition, map[expr.ColumnID]expr.Expr{standIn.ID: use.Value})
+	})
+}
+
+// applyBoundary adds to a request what the operator that publishes its boundary lets it skip.
+func (e *execution) applyBoundary(use *plan.BoundaryUse, request *catalog.ScanRequest) {
+	boundary := e.boundaries[use.ID]
+	if limit := e.groupLimits[use.ID]; limit != nil {
+		boundary = limit.list(use, slices.Concat(request.Filter, request.JoinFilters, use.Implied))
+	}
+	if r := e.rounds[use.ID]; r != nil && r.after != nil {
+		request.JoinFilters = append(request.JoinFilters, r.after.Excludes(use.Keys))
+	}
+	if boundary != nil {
+		request.TopK = &catalog.TopK{Boundary: boundary, Keys: use.Keys, Keep: use.Keep}
+		request.HeadStart = new(scheduler.HeadStart)
+	}
 }
 
 // isTiny reports whether a table is so small that one worker reads it. Its rows then come in the order in which they

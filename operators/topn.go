@@ -7,7 +7,6 @@ import (
 	"sync/atomic"
 
 	"github.com/pggateway/pggateway/internal/base/profile"
-	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/compute/expr"
 	"github.com/pggateway/pggateway/internal/compute/hashtable"
@@ -22,11 +21,15 @@ import (
 type topRows struct {
 	*ordering
 	keep int
-	// withTies also keeps rows that equal the last; distinct keeps one row for each key.
-	withTies, distinct bool
-	boundary           *prune.Boundary
-	metrics            *profile.Metrics
-	held               *reservation
+	// withTies also keeps rows that equal the last.
+	withTies bool
+	// distinct, if set, leaves of some rows in order those that count toward keep.
+	distinct func(order []uint32) []uint32
+	// onCutoff, if set, is called before a cutoff is published.
+	onCutoff func()
+	boundary *prune.Boundary
+	metrics  *profile.Metrics
+	held     *reservation
 	// outgrown is the error of an offer for which there is no memory.
 	outgrown error
 	filters  locals[cutoffFilter]
@@ -94,22 +97,6 @@ func (t *topRows) run(n *plan.TopN, out sink) error {
 	return t.emit(t.rows, vector.AllRows(t.rows.Len)[min(int(n.Offset), t.rows.Len):], out)
 }
 
-func (e *execution) keyLimit(n *plan.KeyLimit, out sink) error {
-	keysOnly := &extension{}
-	o := &ordering{execution: e, extension: keysOnly, keys: n.Keys, positions: keysOnly.addAll(plan.KeyExprs(n.Keys))}
-	t := e.newTopRows(n, o, n.Count, n.Boundary)
-	defer t.held.release()
-	t.distinct = true
-	watch := e.projecting(o.exprs, n.Input.Columns(), sink{push: t.offer})
-	return e.run(n.Input, out.through(func(worker int, b *vector.Batch) error {
-		// With no memory for more keys, the boundary merely stays where it is.
-		if err := watch.push(worker, b); err != nil && !errors.Is(err, t.outgrown) {
-			return err
-		}
-		return out.push(worker, b)
-	}))
-}
-
 func (t *topRows) offer(worker int, b *vector.Batch) error {
 	filter := t.filters.of(worker)
 	if last := t.cutoff.Load(); last != filter.cutoff {
@@ -120,7 +107,7 @@ func (t *topRows) offer(worker int, b *vector.Batch) error {
 		return err
 	}
 	// Hashing a batch costs less than sorting an eighth of it.
-	if t.distinct && len(rows) > b.Len/8 {
+	if t.distinct != nil && len(rows) > b.Len/8 {
 		rows = t.newKeys(filter, b)
 	}
 	if len(rows) == 0 {
@@ -132,37 +119,60 @@ func (t *topRows) offer(worker int, b *vector.Batch) error {
 		return t.outgrown
 	}
 	t.held.charge(t.rows.Retain(b, rows) + int64(sorting.BytesPerRow*len(rows)))
-	// A scan gains most from a fresh boundary, so trim at once while that is cheap.
-	if t.rows.Len < t.keep && !t.distinct || t.sorted > vector.DefaultBatchSize && t.rows.Len < t.sorted+t.sorted/2 {
+	if !t.shouldTrim() {
 		return nil
 	}
 	return t.trim()
 }
 
-// newKeys returns a row for each key of a batch, apart from those that the worker remembers having offered.
+// shouldTrim reports whether sorting the rows now is worth a tighter boundary. A scan gains most from a fresh one, so
+// that is so while sorting is cheap, and for the first.
+func (t *topRows) shouldTrim() bool {
+	switch {
+	case t.sorted > vector.DefaultBatchSize:
+		return t.rows.Len >= t.sorted+t.sorted/2
+	case t.distinct != nil:
+		return true
+	case t.keep > vector.DefaultBatchSize && t.boundary != nil && t.boundary.Load() != nil:
+		// The scan has found a boundary by itself, and may have few rows left to give.
+		return t.rows.Len >= 3*t.keep
+	}
+	return t.rows.Len >= t.keep
+}
+
+// newKeys returns the distinct rows of a batch of keys, apart from those that the worker remembers having offered.
 func (t *topRows) newKeys(filter *cutoffFilter, b *vector.Batch) []uint32 {
 	if filter.offered == nil || filter.offered.Len() > t.keep {
-		filter.offered = hashtable.New(expr.Types(plan.KeyExprs(t.keys)))
+		filter.offered = hashtable.New(expr.Types(t.layout))
 	}
 	filter.numbers = slices.Grow(filter.numbers[:0], b.Len)[:b.Len]
-	filter.offered.Insert(pick(b, t.positions), filter.numbers)
+	filter.offered.Insert(b.Columns, filter.numbers)
 	return filter.offered.Fresh()
 }
 
 // beatsCutoff returns the conditions that a row must pass to have a chance of being kept.
 func (t *topRows) beatsCutoff(last *prune.Cutoff) []expr.Expr {
-	keys := slices.Clone(t.keys)
-	reversed := make([]expr.SortKey, len(t.keys))
-	for i, key := range keys {
-		keys[i].Expr = t.layout[t.positions[i]]
-		reversed[i] = expr.SortKey{Expr: keys[i].Expr, Descending: !key.Descending, NullsFirst: !key.NullsFirst}
-	}
+	keys := t.keysInLayout()
 	conditions := []expr.Expr{last.Admits(keys)}
 	if !t.withTies {
-		atOrAfter := &expr.Coalesce{Args: []expr.Expr{last.Admits(reversed), expr.False}, T: types.Bool}
-		conditions = append(conditions, &expr.Not{Arg: atOrAfter})
+		conditions = append(conditions, last.Excludes(expr.Reversed(keys)))
 	}
 	return conditions
+}
+
+// keysInLayout returns the keys as the columns that hold their values.
+func (o *ordering) keysInLayout() []expr.SortKey {
+	keys := slices.Clone(o.keys)
+	for i, position := range o.positions {
+		keys[i].Expr = o.layout[position]
+	}
+	return keys
+}
+
+// tieIn returns a test of whether two of some rows have equal keys.
+func (o *ordering) tieIn(rows *vector.Batch) func(a, b uint32) bool {
+	keys := pick(rows, o.positions)
+	return func(a, b uint32) bool { return sorting.Compare(o.keys, keys, int(a), keys, int(b)) == 0 }
 }
 
 // trim sorts the rows, drops the losers and publishes the last key.
@@ -171,11 +181,10 @@ func (t *topRows) trim() error {
 	if err != nil {
 		return err
 	}
-	keys := pick(t.rows, t.positions)
-	tie := func(a, b uint32) bool { return sorting.Compare(t.keys, keys, int(a), keys, int(b)) == 0 }
-	if t.distinct {
-		order = slices.CompactFunc(order, tie)
+	if t.distinct != nil {
+		order = t.distinct(order)
 	}
+	tie := t.tieIn(t.rows)
 	kept := min(t.keep, len(order))
 	for t.withTies && kept < len(order) && tie(order[kept-1], order[kept]) {
 		kept++
@@ -192,20 +201,29 @@ func (t *topRows) trim() error {
 }
 
 func (t *topRows) publish() {
-	values := make([]any, len(t.keys))
-	old := t.cutoff.Load()
-	changed := false
-	for i, position := range t.positions {
-		values[i] = t.rows.Columns[position].Value(t.keep - 1)
-		changed = changed || old == nil || t.keys[i].Compare(values[i], old.Values[i]) != 0
+	last := t.keyAt(t.keep - 1)
+	if t.onCutoff != nil {
+		t.onCutoff()
 	}
-	if !changed {
+	if old := t.cutoff.Load(); old != nil && prune.Rank(last.Values).Compare(old.Values, t.keys) == 0 {
 		return
 	}
-	t.cutoff.Store(&prune.Cutoff{Values: values})
+	t.cutoff.Store(last)
 	if t.boundary != nil {
 		t.metrics.Add(profile.BoundaryUpdates, 1)
-		t.boundary.Tighten(values)
+		t.boundary.Tighten(last.Values)
 		t.metrics.Add(profile.BoundarySends, 1)
 	}
+}
+
+func (t *topRows) keyAt(row int) *prune.Cutoff {
+	return &prune.Cutoff{Values: valuesAt(t.rows, t.positions, row)}
+}
+
+func valuesAt(b *vector.Batch, positions []int, row int) []any {
+	values := make([]any, len(positions))
+	for i, position := range positions {
+		values[i] = b.Columns[position].Value(row)
+	}
+	return values
 }

@@ -32,11 +32,7 @@ func (e *execution) window(n *plan.Window, out sink) error {
 	if n.KeepsFirstRows() {
 		return e.firstOfEach(n, out)
 	}
-	var keys []expr.SortKey
-	for _, value := range n.PartitionBy {
-		keys = append(keys, expr.SortKey{Expr: value})
-	}
-	w := &windowing{ordering: e.newOrdering(n.Input, append(keys, n.OrderBy...)), node: n}
+	w := &windowing{ordering: e.newOrdering(n.Input, plan.GroupsThenKeys(n.PartitionBy, n.OrderBy)), node: n}
 	optional := func(value expr.Expr) int {
 		if value == nil {
 			return -1

@@ -2,15 +2,37 @@ package optimizer
 
 import (
 	"cmp"
+	"math"
 	"slices"
+	"sync"
 
 	"github.com/pggateway/pggateway/internal/compute/expr"
+	"github.com/pggateway/pggateway/internal/compute/prune"
 	"github.com/pggateway/pggateway/internal/planning/plan"
 	"github.com/pggateway/pggateway/optimizer/internal/rewrite"
 )
 
-// maxKeyLimit is the most distinct keys that are tracked for a grouping's boundary.
-const maxKeyLimit = 100_000
+// boundaryPlacer places the boundaries of one tree.
+type boundaryPlacer struct {
+	*optimizer
+	// filterKeys estimates the keys of the join filter with an id.
+	filterKeys func(id int32) float64
+}
+
+func (o *optimizer) newBoundaryPlacer(root plan.Node) *boundaryPlacer {
+	defineCTEs := sync.OnceFunc(func() { o.defineCTEs(root) })
+	return &boundaryPlacer{optimizer: o, filterKeys: func(id int32) float64 {
+		defineCTEs()
+		keys := math.Inf(1)
+		plan.Walk(root, func(node plan.Node) {
+			if n, ok := node.(*plan.Join); ok && slices.ContainsFunc(n.Keys, func(key plan.JoinKey) bool { return key.Filter == id }) {
+				_, build := n.Sides()
+				keys = o.estimator.Estimate(build).Rows
+			}
+		})
+		return keys
+	}}
+}
 
 // placeBoundary hands a TopN's boundary to the scans that feed its first key.
 //
@@ -21,11 +43,11 @@ const maxKeyLimit = 100_000
 //
 // The boundary is the key of the worst row that the TopN holds so far, and a scan skips the rows that
 // sort after it. It goes down only through nodes where skipping those cannot change the first rows.
-func (o *optimizer) placeBoundary(node plan.Node) plan.Node {
+func (o *boundaryPlacer) placeBoundary(node plan.Node) plan.Node {
 	switch n := node.(type) {
 	case *plan.TopN:
 		c := *n
-		p := &placement{optimizer: o, id: o.IDs.Next(), count: n.Count + n.Offset}
+		p := &placement{boundaryPlacer: o, id: o.IDs.Next(), count: n.Count + n.Offset}
 		if !o.query.TopKPruning {
 			c.NoBoundary = "pggateway.topk_pruning is off"
 		} else {
@@ -37,29 +59,78 @@ func (o *optimizer) placeBoundary(node plan.Node) plan.Node {
 			}
 		}
 		return &c
+	case *plan.Limit:
+		if count, offset, ok := rewrite.LimitOf(n); ok && count > 0 && n.Ties == nil && o.query.TopKPruning {
+			return plan.MapInputs(n, func(input plan.Node) plan.Node { return o.limitOrderedWindow(input, count+offset) })
+		}
 	case *plan.KeyLimit:
-		return o.limitKeys(n.Input, n.Keys, n.Count, new(string))
+		return o.limitKeys(*n)
+	case *plan.Window:
+		if n.Limit > 0 && n.OrderBy != nil {
+			return o.limitEachGroup(n, n.PartitionBy, n.OrderBy, n.Limit)
+		}
+	case *plan.Aggregate:
+		if key, ok := extremeOrder(n); ok {
+			return o.limitEachGroup(n, n.Keys.Exprs(), []expr.SortKey{key}, 1)
+		}
 	}
 	return node
 }
 
-// limitKeys puts a KeyLimit over input, if its boundary reaches a scan.
-func (o *optimizer) limitKeys(input plan.Node, keys []expr.SortKey, count int64, obstacle *string) plan.Node {
-	p := &placement{optimizer: o, id: o.IDs.Next(), count: count}
-	bounded := p.descend(input, keys, false)
-	if p.used {
-		return &plan.KeyLimit{Input: bounded, Keys: keys, Count: count, Boundary: p.id}
+// limitOrderedWindow serves a LIMIT with no ORDER BY over a window, whose rows come in its own order if it has one partition.
+func (o *boundaryPlacer) limitOrderedWindow(node plan.Node, count int64) plan.Node {
+	switch n := node.(type) {
+	case *plan.Project:
+		return plan.MapInputs(n, func(input plan.Node) plan.Node { return o.limitOrderedWindow(input, count) })
+	case *plan.Window:
+		if n.PartitionBy == nil && n.OrderBy != nil {
+			p := &placement{boundaryPlacer: o, count: count}
+			return p.window(n, n.OrderBy, true)
+		}
 	}
-	*obstacle = cmp.Or(*obstacle, p.obstacle)
-	return input
+	return node
+}
+
+// limitKeys gives a KeyLimit its boundary. If that reaches no scan, the KeyLimit is dropped.
+func (o *boundaryPlacer) limitKeys(limit plan.KeyLimit) plan.Node {
+	p := &placement{boundaryPlacer: o, id: o.IDs.Next(), count: limit.Count, countsKeys: true, groups: len(limit.Groups)}
+	limit.Input = p.descend(limit.Input, plan.GroupsThenKeys(limit.Groups, limit.Keys), !limit.PerGroup)
+	if !p.used {
+		return limit.Input
+	}
+	limit.Boundary = p.id
+	limit.Listed = p.listed
+	return &limit
+}
+
+// limitEachGroup serves a node that needs only the first rows of each group, if a scan's conditions list the groups.
+//
+//	Window row_number <= 3 by ts, for each k         Window row_number <= 3 by ts, for each k
+//	  Scan k IN (1, 2)                         ⇒       KeyLimit 3 by ts, for each k → #1
+//	                                                     Scan k IN (1, 2) ← #1
+func (o *boundaryPlacer) limitEachGroup(node plan.Node, groups []expr.Expr, keys []expr.SortKey, count int64) plan.Node {
+	if !o.query.TopKPruning {
+		return node
+	}
+	return plan.MapInputs(node, func(input plan.Node) plan.Node {
+		return o.limitKeys(plan.KeyLimit{Input: input, Keys: keys, Count: count, Groups: groups, PerGroup: true})
+	})
 }
 
 // placement is the state of placing one boundary.
 type placement struct {
-	*optimizer
+	*boundaryPlacer
 	id    int32
 	count int64
-	used  bool
+	// countsKeys says that count is of distinct keys, and not of rows.
+	countsKeys bool
+	// needsOrder says that the boundary is worth having only if the files barely overlap on the first key.
+	needsOrder bool
+	// groups is the number of leading keys that are not the boundary's, but say which group's boundary a row has.
+	groups int
+	// listed estimates the groups that the scan lists.
+	listed float64
+	used   bool
 	// obstacle says what first stopped it.
 	obstacle string
 }
@@ -85,6 +156,12 @@ func keysWithin(keys []expr.SortKey, columns expr.ColumnSet) []expr.SortKey {
 func (p *placement) descend(node plan.Node, keys []expr.SortKey, reachesTop bool) plan.Node {
 	below := func(keys []expr.SortKey, reachesTop bool) plan.Node {
 		return plan.MapInputs(node, func(input plan.Node) plan.Node { return p.descend(input, keys, reachesTop) })
+	}
+	switch node.(type) {
+	case *plan.Union, *plan.Aggregate, *plan.Window:
+		if p.groups > 0 {
+			return p.stop(node, "the groups are not those that one scan lists")
+		}
 	}
 	switch n := node.(type) {
 	case *plan.Scan:
@@ -118,7 +195,15 @@ func (p *placement) descend(node plan.Node, keys []expr.SortKey, reachesTop bool
 	case *plan.Aggregate:
 		return p.grouping(n, keys, reachesTop)
 	case *plan.Window:
-		return p.stop(n, "a window function below the sort needs every row")
+		return p.window(n, keys, reachesTop)
+	case *plan.KeyLimit:
+		// A scan has one boundary. Of two that follow one column, that which waits for fewer rows is kept.
+		if n.PerGroup && n.Listed > float64(p.count) && expr.Columns(n.Keys[0].Expr).Intersects(expr.Columns(keys[0].Expr)) {
+			if input := p.descend(n.Input, keys, reachesTop); input != n.Input {
+				return input
+			}
+		}
+		return p.stop(n, "the scan has another boundary")
 	case *plan.Limit, *plan.TopN:
 		return p.stop(n, "a LIMIT below the sort decides which rows there are")
 	case *plan.CTEScan, *plan.Recursive:
@@ -129,19 +214,51 @@ func (p *placement) descend(node plan.Node, keys []expr.SortKey, reachesTop bool
 
 func (p *placement) scan(n *plan.Scan, keys []expr.SortKey, reachesTop bool) plan.Node {
 	keys = keysWithin(keys, rewrite.ColumnSet(n))
-	if len(keys) == 0 || p.OrderedBy(keys[0].Expr) == nil {
+	if len(keys) <= p.groups || p.OrderedBy(keys[p.groups].Expr) == nil {
 		return p.stop(n, "the first sort key is not a column, or known to follow the order of one")
 	}
-	c := *n
-	use := &plan.BoundaryUse{ID: p.id, Keys: keys, Keep: p.count}
-	if !reachesTop {
-		// A later key might fail on a row that was never going to reach the sort.
-		use.Keys = keys[:1+len(leadingKeys(keys[1:], rewrite.IsHarmless))]
-		use.Keep = 0
+	if p.needsOrder && p.overlapsWidely(n, p.OrderedBy(keys[0].Expr)) {
+		return p.stop(n, "a filter or a join may drop groups, and the files overlap too much to be read in order")
 	}
+	use := &plan.BoundaryUse{ID: p.id, Keys: keys[p.groups:]}
+	p.listed = 1
+	for _, key := range keys[:p.groups] {
+		p.listed *= p.listValues(n, use, key.Expr)
+		use.Groups = append(use.Groups, key.Expr)
+	}
+	if p.listed > plan.MaxListedGroups {
+		return p.stop(n, "no condition lists the groups")
+	}
+	if reachesTop && !p.countsKeys {
+		use.Keep = p.count
+	}
+	c := *n
 	c.TopK = use
 	p.used = true
 	return &c
+}
+
+// listValues estimates how many values a scan's filter, join filters or metadata leave one key of its groups. It is
+// infinite if they list none. What the metadata proves is added to use.
+func (p *placement) listValues(n *plan.Scan, use *plan.BoundaryUse, key expr.Expr) float64 {
+	if values := prune.ListedValues(key, n.Filter, plan.MaxListedGroups); len(values) > 0 {
+		return float64(len(values))
+	}
+	fewest := math.Inf(1)
+	for _, filter := range n.JoinFilters {
+		if expr.Equal(prune.Uncast(filter.Tested()), prune.Uncast(key)) {
+			fewest = min(fewest, max(p.filterKeys(filter.ID), 1))
+		}
+	}
+	column, isColumn := prune.Uncast(key).(*expr.Column)
+	if fewest <= plan.MaxListedGroups || !isColumn || !isLaidOutBy(n, p.OrderedBy(use.Keys[0].Expr)) {
+		return fewest
+	}
+	use.Implied = append(use.Implied, p.impliedByFiles(n, column)...)
+	if values := prune.ListedValues(key, slices.Concat(n.Filter, use.Implied), plan.MaxListedGroups); len(values) > 0 {
+		return float64(len(values))
+	}
+	return fewest
 }
 
 func (p *placement) join(n *plan.Join, keys []expr.SortKey, reachesTop bool) plan.Node {
@@ -168,19 +285,4 @@ func (p *placement) join(n *plan.Join, keys []expr.SortKey, reachesTop bool) pla
 		return plan.WithInputs(n, left, n.Right)
 	}
 	return n
-}
-
-// grouping handles a grouping below the TopN. The TopN gets no row until the grouping has read all its input, so its
-// boundary would come too late. A KeyLimit below the grouping tracks the best keys and publishes one instead.
-func (p *placement) grouping(n *plan.Aggregate, keys []expr.SortKey, reachesTop bool) plan.Node {
-	keys = keysWithin(rewrite.SubstituteKeys(keysWithin(keys, expr.SetOf(n.Keys.Columns())), n.Keys.Definitions()), rewrite.ColumnSet(n.Input))
-	switch {
-	case len(keys) == 0:
-		return p.stop(n, "the first sort key is an aggregate, which needs every row")
-	case !reachesTop:
-		return p.stop(n, "a filter or a join between the grouping and the sort may drop groups")
-	case p.count > maxKeyLimit:
-		return p.stop(n, "the limit is too large to track for a grouping")
-	}
-	return plan.MapInputs(n, func(input plan.Node) plan.Node { return p.limitKeys(input, keys, p.count, &p.obstacle) })
 }

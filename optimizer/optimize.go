@@ -138,7 +138,8 @@ func (o *optimizer) finish(n plan.Node, outputs expr.ColumnSet) plan.Node {
 	if o.query.JoinFilters {
 		p.eachNode("sinkWith", sinkWith)
 		p.eachNode("placeJoinFilters", o.placeJoinFilters)
+		p.eachNode("placeExpressionFilters", o.placeExpressionFilters)
 	}
-	p.eachNode("placeBoundary", o.placeBoundary)
+	p.eachNode("placeBoundary", o.newBoundaryPlacer(p.root).placeBoundary)
 	return p.root
 }

@@ -103,7 +103,7 @@ func (o *optimizer) limitRanking(node plan.Node, conditions []expr.Expr) plan.No
 				n,
 				sinkTopN(&plan.TopN{Input: n.Input, Keys: n.OrderBy, Count: count, WithTies: call.Function.Windowing == function.Rank}),
 			)
-		case o.query.TopKPruning && count <= maxKeyLimit:
+		case o.query.TopKPruning && count <= plan.MaxKeyLimit:
 			return plan.WithInputs(n, &plan.KeyLimit{Input: n.Input, Keys: n.OrderBy, Count: count})
 		}
 	}

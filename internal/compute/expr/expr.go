@@ -163,6 +163,15 @@ type SortKey struct {
 	NullsFirst bool
 }
 
+// Reversed returns the opposite order.
+func Reversed(keys []SortKey) []SortKey {
+	reversed := make([]SortKey, len(keys))
+	for i, key := range keys {
+		reversed[i] = SortKey{Expr: key.Expr, Descending: !key.Descending, NullsFirst: !key.NullsFirst}
+	}
+	return reversed
+}
+
 // Compare orders two values of the key, either of which may be NULL.
 func (k SortKey) Compare(a, b any) int {
 	switch {

@@ -15,6 +15,7 @@ type Boundary struct {
 	keys    []expr.SortKey
 	mu      sync.Mutex
 	current atomic.Pointer[Cutoff]
+	wanted  atomic.Pointer[expr.Expr]
 }
 
 // Cutoff is one state of a Boundary: a value, perhaps NULL, for each key.
@@ -38,6 +39,28 @@ func (b *Boundary) Tighten(values []any) bool {
 	return true
 }
 
+// EndsBy reports whether the boundary rules out all the rows that sort after a cutoff on its leading keys.
+func (b *Boundary) EndsBy(other *Cutoff) bool {
+	own := b.Load()
+	if own == nil {
+		return false
+	}
+	order := comparePrefix(own.Values, other.Values, b.keys)
+	return order < 0 || order == 0 && len(own.Values) >= len(other.Values)
+}
+
+// Want records a condition, over the columns of the boundary's only scan, that every row which is still needed passes.
+// It can say what one cutoff cannot, such as a cutoff for each of several customers.
+func (b *Boundary) Want(condition expr.Expr) { b.wanted.Store(&condition) }
+
+// Wanted returns the last condition given to Want, or nil.
+func (b *Boundary) Wanted() expr.Expr {
+	if condition := b.wanted.Load(); condition != nil {
+		return *condition
+	}
+	return nil
+}
+
 func (b *Boundary) before(values, old []any) bool {
 	for i := range min(len(values), len(old)) {
 		if order := b.keys[i].Compare(values[i], old[i]); order != 0 {
@@ -59,6 +82,15 @@ func (c *Cutoff) Admits(keys []expr.SortKey) expr.Expr {
 		rest = atOrBefore
 	}
 	return rest
+}
+
+// Excludes returns the condition that a row sorts after the cutoff. Given only some of the cutoff's keys, it returns the
+// condition that a row may do so.
+func (c *Cutoff) Excludes(keys []expr.SortKey) expr.Expr {
+	if len(keys) < len(c.Values) {
+		return c.Admits(expr.Reversed(keys))
+	}
+	return &expr.Not{Arg: &expr.Coalesce{Args: []expr.Expr{c.Admits(keys), expr.False}, T: types.Bool}}
 }
 
 func precedes(key expr.SortKey, value any, orTies bool) expr.Expr {

@@ -26,9 +26,8 @@ func (j *Judge) Best(dst Rank, zone Zone, keys []expr.SortKey) Rank {
 // Worst returns a sort key that every row of the zone sorts at or before, for as many leading keys as are known. It
 // stops at a string key, because a string's bound may be truncated, and is then not the key of any row.
 func (j *Judge) Worst(zone Zone, keys []expr.SortKey) (worst []any) {
-	for _, key := range keys {
-		reversed := expr.SortKey{Expr: key.Expr, Descending: !key.Descending, NullsFirst: !key.NullsFirst}
-		value, known := first(reversed, j.Bounds(key.Expr, zone))
+	for _, key := range expr.Reversed(keys) {
+		value, known := first(key, j.Bounds(key.Expr, zone))
 		if !known || key.Expr.Type().Layout() == types.LayoutString {
 			break
 		}

@@ -77,8 +77,8 @@ func AsRemote(table Table) Remote {
 // TopK is a boundary as one scan sees it.
 type TopK struct {
 	Boundary *prune.Boundary
-	// Keys are the first of the boundary's keys, written over the scan's columns. The first is
-	// monotonic in one column; the others may be any expression that is not volatile.
+	// Keys are the first of the boundary's keys, written over the scan's columns. They may be any
+	// expressions that are not volatile. If one fails for some row, the scan ignores that.
 	Keys []expr.SortKey
 	// Keep, if positive, promises that every row returned reaches an operator that wants only the
 	// best Keep rows and their ties. The scan may then Tighten the boundary itself, whenever it

@@ -88,7 +88,7 @@ func Resort(n *plan.Scan, key expr.Expr, m *profile.Metrics) (column, statements
 
 // boundaryAdvice suggests a layout for a scan whose boundary skipped little.
 func boundaryAdvice(n *plan.Scan, m *profile.Metrics) string {
-	if n.TopK == nil {
+	if n.TopK == nil || n.TopK.Groups != nil {
 		return ""
 	}
 	column, statements := Resort(n, n.TopK.Keys[0].Expr, m)

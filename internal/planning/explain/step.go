@@ -44,6 +44,9 @@ func (d *describer) step(node plan.Node) *step {
 		d.define(project.Outputs)
 		return s
 	}
+	if rounds, ok := node.(*plan.Rounds); ok && rounds.Boundary == 0 {
+		return d.step(rounds.Input)
+	}
 	s := &step{estimate: d.estimates[node], actual: d.Profile[node]}
 	inputs := plan.Inputs(node)
 	roles := []string{"Outer", "Inner"}
@@ -103,6 +106,14 @@ func (d *describer) describe(node plan.Node, s *step) {
 		s.kind = "Key Limit"
 		s.add("Sort Key", d.keys(n.Keys))
 		s.add("Limit", n.Count)
+		if n.PerGroup {
+			s.add("Partition Key", d.list(n.Groups))
+		} else if n.Groups != nil {
+			s.add("Group Key", d.list(n.Groups))
+		}
+	case *plan.Rounds:
+		s.kind = "Ordered Rounds"
+		s.add("Sort Key", d.keys(n.Keys))
 	case *plan.Window:
 		d.window(n, s)
 	case *plan.Union:
@@ -159,7 +170,7 @@ func (d *describer) scan(n *plan.Scan, s *step) {
 	}
 	var joined []expr.Expr
 	for _, use := range n.JoinFilters {
-		joined = append(joined, use.Column)
+		joined = append(joined, use.Tested())
 	}
 	if joined != nil {
 		filters = append(filters, "join_filter")

@@ -85,6 +85,8 @@ func Inputs(n Node) []Node {
 		return []Node{n.Input}
 	case *KeyLimit:
 		return []Node{n.Input}
+	case *Rounds:
+		return []Node{n.Input}
 	case *Aggregate:
 		return []Node{n.Input}
 	case *Window:

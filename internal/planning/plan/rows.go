@@ -154,21 +154,3 @@ func (n *TopN) rewrite(r *rewriter) Node {
 	c.Input, c.Keys = r.input(n.Input), r.keys(n.Keys)
 	return &c
 }
-
-// KeyLimit lets a scan skip data for GROUP BY k ORDER BY k LIMIT n. The optimizer puts it below the grouping. It passes
-// all rows on, and publishes as a boundary the Count-th distinct value of Keys that it has seen.
-type KeyLimit struct {
-	Input    Node
-	Keys     []expr.SortKey
-	Count    int64
-	Boundary int32
-}
-
-// Columns implements Node.
-func (n *KeyLimit) Columns() []*expr.Column { return n.Input.Columns() }
-
-func (n *KeyLimit) rewrite(r *rewriter) Node {
-	c := *n
-	c.Input, c.Keys = r.input(n.Input), r.keys(n.Keys)
-	return &c
-}

@@ -28,6 +28,16 @@ type Scan struct {
 type JoinFilterUse struct {
 	ID     int32
 	Column *expr.Column
+	// Value, if set, is an expression of the column, which the filter tests in its place.
+	Value expr.Expr
+}
+
+// Tested returns what the filter tests.
+func (u JoinFilterUse) Tested() expr.Expr {
+	if u.Value != nil {
+		return u.Value
+	}
+	return u.Column
 }
 
 // BoundaryUse applies the boundary that is published under ID. See catalog.TopK.
@@ -35,6 +45,10 @@ type BoundaryUse struct {
 	ID   int32
 	Keys []expr.SortKey
 	Keep int64
+	// Groups are those of a KeyLimit that is PerGroup, over the scan's columns.
+	Groups []expr.Expr
+	// Implied are conditions on the groups that the table's metadata proves of every row.
+	Implied []expr.Expr
 }
 
 // Columns implements Node.
@@ -57,7 +71,11 @@ func (n *Scan) rewrite(r *rewriter) Node {
 	})
 	c.Filter = r.exprs(n.Filter)
 	if n.TopK != nil {
-		c.TopK = &BoundaryUse{ID: n.TopK.ID, Keys: r.keys(n.TopK.Keys), Keep: n.TopK.Keep}
+		use := *n.TopK
+		use.Keys = r.keys(use.Keys)
+		use.Groups = r.exprs(use.Groups)
+		use.Implied = r.exprs(use.Implied)
+		c.TopK = &use
 	}
 	return &c
 }

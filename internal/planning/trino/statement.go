@@ -95,8 +95,8 @@ func (w *writer) statement(node plan.Node) string {
 		return selectFrom(own, w.table(n.Input)) + w.where(n.Conditions)
 	case *plan.Project:
 		return selectFrom(w.assignments(n.Outputs), w.table(n.Input))
-	case *plan.KeyLimit:
-		return w.statement(n.Input)
+	case *plan.KeyLimit, *plan.Rounds:
+		return w.statement(plan.Inputs(n)[0])
 	case *plan.Aggregate:
 		return w.aggregate(n)
 	case *plan.Join:

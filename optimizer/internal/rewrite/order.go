@@ -1,18 +1,52 @@
 package rewrite
 
 import (
+	"slices"
+
 	"github.com/pggateway/pggateway/internal/compute/expr"
 	"github.com/pggateway/pggateway/internal/compute/function"
 	"github.com/pggateway/pggateway/internal/planning/plan"
 )
 
-// OrderedBy returns the column that a value rises or falls with, such as ts for date_trunc('day', ts), or nil.
+// OrderedBy returns a column whose bounds carry over to a value, or nil. The value rises or falls with it, at least piece
+// by piece: ts for date_trunc('day', ts) or extract(month FROM ts).
 func (r *Rewriter) OrderedBy(value expr.Expr) *expr.Column {
-	call, ok := value.(*expr.Call)
-	if !ok || call.Function.Monotonic == nil {
-		column, _ := value.(*expr.Column)
-		return column
+	var sources []expr.Expr
+	switch e := value.(type) {
+	case *expr.Column:
+		return e
+	case *expr.Coalesce:
+		sources = e.Args
+	case *expr.Case:
+		sources = append(slices.Clip(e.Then), e.Else)
+	case *expr.Call:
+		if _, direction := r.stepOf(e); direction != function.Unordered || e.Function.Over != nil && !e.Function.Wraps {
+			sources = e.Args
+		}
 	}
+	for _, source := range sources {
+		if column := r.OrderedBy(source); column != nil {
+			return column
+		}
+	}
+	return nil
+}
+
+// DirectionOf says how a value follows a column over all the column's values. It is NULL only where the column is.
+func (r *Rewriter) DirectionOf(value expr.Expr, column *expr.Column) function.Direction {
+	if expr.Equal(value, column) {
+		return function.Increasing
+	}
+	if call, ok := value.(*expr.Call); ok {
+		if argument, direction := r.stepOf(call); direction != function.Unordered {
+			return direction * r.DirectionOf(argument, column)
+		}
+	}
+	return function.Unordered
+}
+
+// stepOf returns the only argument of a call that is not a constant, if the call rises or falls with that.
+func (r *Rewriter) stepOf(call *expr.Call) (expr.Expr, function.Direction) {
 	varying := -1
 	args := make([]any, len(call.Args))
 	for i, arg := range call.Args {
@@ -21,13 +55,13 @@ func (r *Rewriter) OrderedBy(value expr.Expr) *expr.Column {
 		} else if varying < 0 {
 			varying = i
 		} else {
-			return nil
+			return nil, function.Unordered
 		}
 	}
-	if varying < 0 || call.Function.Monotonic(call.NewCall(r.Env), args, varying) == function.Unordered {
-		return nil
+	if varying < 0 || call.Function.Monotonic == nil {
+		return nil, function.Unordered
 	}
-	return r.OrderedBy(call.Args[varying])
+	return call.Args[varying], call.Function.Monotonic(call.NewCall(r.Env), args, varying)
 }
 
 // LiftSort returns a tree without the sort that orders its rows, and that sort's keys, whose

@@ -136,30 +136,28 @@ func (s *smallest) add(values []int64, valid vector.Bitmap) (skipped int) {
 // kth moves the k smallest values to the front, and returns the largest of them.
 func (s *smallest) kth() int64 {
 	values, at := s.values, s.k-1
-	for low, high := 0, len(values)-1; low < high; {
-		pivot := values[low+rand.IntN(high-low+1)]
-		i := low
-		j := high
-		for i <= j {
-			for values[i] < pivot {
-				i++
-			}
-			for values[j] > pivot {
-				j--
-			}
-			if i <= j {
-				values[i], values[j] = values[j], values[i]
-				i, j = i+1, j-1
-			}
+	for {
+		pivot := values[rand.IntN(len(values))]
+		below := moveToFront(values, pivot)
+		if at < below {
+			values = values[:below]
+			continue
 		}
-		if at <= j {
-			high = j
-		} else {
-			low = i
-			if at < i {
-				break
-			}
+		// No value is the largest integer, as all are below limit.
+		through := below + moveToFront(values[below:], pivot+1)
+		if at < through {
+			return pivot
 		}
+		values, at = values[through:], at-through
 	}
-	return values[at]
+}
+
+// moveToFront puts the values below a limit first, and counts them. It has no branch for the processor to mispredict.
+func moveToFront(values []int64, limit int64) (count int) {
+	for i, value := range values {
+		values[i] = values[count]
+		values[count] = value
+		count += int(types.BoolToInt(value < limit))
+	}
+	return count
 }

@@ -14,6 +14,7 @@ const (
 	Whole
 	PrunedByFilter
 	PrunedByJoin
+	PrunedByBoundary
 )
 
 // Pruned reports whether the zone need not be read.
@@ -49,11 +50,14 @@ var (
 	Partitions = Level{checked: profile.TopNPartitionsChecked, pruned: profile.TopNPartitionsPruned}
 )
 
-// CountPruned counts n zones as pruned, by the query's filter or by a join filter as fate says.
+// CountPruned counts n zones as pruned, by the query's filter, a join filter or the boundary as fate says.
 func (p *Plan) CountPruned(level Level, fate Fate, n int) {
-	if fate == PrunedByJoin {
+	switch fate {
+	case PrunedByJoin:
 		p.Metrics.Add(level.join, int64(n))
-	} else {
+	case PrunedByBoundary:
+		p.CountRanked(level, true, n)
+	default:
 		p.Metrics.Add(level.filter, int64(n))
 	}
 }
@@ -108,7 +112,19 @@ func (p *Pruner) test(zone prune.Zone, known, proven []bool) Fate {
 			proven[i] = verdict == prune.All
 		}
 	}
+	if p.IsUnwanted(zone) {
+		return PrunedByBoundary
+	}
 	return fate
+}
+
+// IsUnwanted reports whether the boundary's own condition, if it has one, rules out a zone by now.
+func (p *Pruner) IsUnwanted(zone prune.Zone) bool {
+	if p.plan.TopK == nil {
+		return false
+	}
+	wanted := p.plan.TopK.Boundary.Wanted()
+	return wanted != nil && p.judge.Test(zone, wanted) == prune.None
 }
 
 // Rank returns the best key that a zone could hold, or nil if the scan has no boundary.

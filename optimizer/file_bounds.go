@@ -1,0 +1,98 @@
+package optimizer
+
+import (
+	"slices"
+
+	"github.com/pggateway/pggateway/internal/base/types"
+	"github.com/pggateway/pggateway/internal/compute/expr"
+	"github.com/pggateway/pggateway/internal/compute/function"
+	"github.com/pggateway/pggateway/internal/compute/prune"
+	"github.com/pggateway/pggateway/internal/data/catalog"
+	"github.com/pggateway/pggateway/internal/planning/plan"
+	"github.com/pggateway/pggateway/optimizer/internal/rewrite"
+)
+
+// fileBounds returns a column's bounds in each file that a scan's filter leaves. It reads those files' manifests, and so
+// is for queries that would otherwise read all the files. It returns nil unless the table is Stored.
+func (o *optimizer) fileBounds(n *plan.Scan, column *expr.Column) (files []prune.Bounds) {
+	table, isStored := n.Table.(catalog.Stored)
+	if !isStored {
+		return nil
+	}
+	needed := expr.Columns(n.Filter...).Union(expr.Columns(column))
+	reads, _ := rewrite.Split(n.Reads, func(read catalog.ScanColumn) bool { return needed.Has(read.ID) })
+	judge := prune.NewJudge(rewrite.ColumnsIn(n.ReadColumns(), needed), o.Env)
+	o.Fail(table.Zones(o.ctx, reads, func(zone *catalog.Zone) bool {
+		isLeft := judge.Test(zone.Bounds, n.Filter...) != prune.None
+		if isLeft && zone.Kind == catalog.File {
+			files = append(files, judge.Bounds(column, zone.Bounds))
+		}
+		return isLeft
+	}))
+	return files
+}
+
+// isLaidOutBy reports whether a scan's table is partitioned or sorted by a column.
+func isLaidOutBy(n *plan.Scan, column *expr.Column) bool {
+	table, isStored := n.Table.(catalog.Stored)
+	return isStored && slices.ContainsFunc(n.Reads, func(read catalog.ScanColumn) bool {
+		stored := table.Columns()[read.Index]
+		return read.ID == column.ID && (table.Info().IsPartitionedBy(stored) || table.Info().IsSortedBy(stored))
+	})
+}
+
+// Files overlap widely if more than one in overlapShare may hold a typical value. With fewer than fewestOverlapping, the
+// row groups and pages within them decide, of which planning knows nothing.
+const (
+	overlapShare      = 3
+	fewestOverlapping = 16
+)
+
+// overlapsWidely reports whether a column's values are spread over a scan's files, so that reading any stretch of them
+// means reading most files.
+func (o *optimizer) overlapsWidely(n *plan.Scan, column *expr.Column) bool {
+	if isLaidOutBy(n, column) {
+		return false
+	}
+	files := slices.DeleteFunc(o.fileBounds(n, column), func(b prune.Bounds) bool { return b.Min == nil || b.Max == nil })
+	if len(files) < fewestOverlapping {
+		return false
+	}
+	slices.SortFunc(files, func(a, b prune.Bounds) int { return types.Compare(column.T, a.Min, b.Min) })
+	typical := files[len(files)/2].Min
+	holding := 0
+	for _, b := range files {
+		if types.Compare(column.T, b.Min, typical) <= 0 && types.Compare(column.T, typical, b.Max) <= 0 {
+			holding++
+		}
+	}
+	return holding > len(files)/overlapShare
+}
+
+// impliedByFiles returns conditions on a column that every row of a scan passes: a list if each file has one value, as
+// under an identity partition, and otherwise a range. There are none if the column may be NULL.
+func (o *optimizer) impliedByFiles(n *plan.Scan, column *expr.Column) []expr.Expr {
+	rejectsNulls := slices.ContainsFunc(n.Filter, rewrite.BoundsOn(column))
+	all := prune.Only(nil)
+	var singles []any
+	files := o.fileBounds(n, column)
+	for _, b := range files {
+		if b.Min == nil || b.Max == nil || b.MayBeNaN(column.T) || !b.NoNulls && !rejectsNulls {
+			return nil
+		}
+		all = all.Union(column.T, b)
+		if types.Compare(column.T, b.Min, b.Max) == 0 {
+			singles = append(singles, b.Min)
+		}
+	}
+	switch len(files) {
+	case 0:
+		return nil
+	case len(singles):
+		return []expr.Expr{expr.InValues(column, singles)}
+	}
+	return []expr.Expr{
+		&expr.Compare{Op: function.GreaterOrEqual, Left: column, Right: &expr.Const{Value: all.Min, T: column.T}},
+		&expr.Compare{Op: function.LessOrEqual, Left: column, Right: &expr.Const{Value: all.Max, T: column.T}},
+	}
+}
