@@ -108,8 +108,8 @@ func suiteNames() (names []string) {
 
 func (b *bench) run(ctx context.Context, names []string) error {
 	if len(names) == 0 {
-		// These two take a quarter of an hour to generate their data.
-		names = slices.DeleteFunc(suiteNames(), func(name string) bool { return name == "rows" || name == "memory" })
+		// These take a quarter of an hour to generate their data.
+		names = slices.DeleteFunc(suiteNames(), func(name string) bool { return name == "rows" || name == "memory" || name == "files" })
 	}
 	var summaries []summary
 	for _, name := range names {

@@ -150,35 +150,3 @@ func (b *bench) rowScaling(ctx context.Context) error {
 	fmt.Printf("\nGeometric mean %.1f.\n", geometricMean(factors))
 	return nil
 }
-
-// manyFiles has tables of 1,000 and 100,000 files, each an hour of 200 rows.
-var manyFiles = &dataset{"many", nil, func(ctx context.Context, l *loader) error {
-	err := l.sql(ctx, "CREATE SCHEMA many")
-	for _, files := range []int{1000, 100_000} {
-		if err == nil {
-			err = l.sql(ctx, fmt.Sprintf(`CREATE TABLE many.events%d WITH (partition_by = 'hour(at)') AS
-				SELECT i AS id, timestamp '2010-01-01' + i * interval '18 seconds' AS at FROM generate_series(0, 200 * %[1]d - 1) AS i`, files))
-		}
-	}
-	return err
-}}
-
-func (b *bench) fileScaling(ctx context.Context) error {
-	p, err := b.open(ctx, manyFiles, "")
-	if err != nil {
-		return err
-	}
-	defer p.close()
-	on := func(files int) engine {
-		return func(ctx context.Context, sql string) ([][]any, error) {
-			return p.client.query(ctx, fmt.Sprintf(sql, files))
-		}
-	}
-	often := *b
-	often.runs *= 100
-	medians, _, err := often.inTurns(ctx, "SELECT * FROM events%d ORDER BY at DESC LIMIT 100", on(1000), on(100_000))
-	if err == nil {
-		fmt.Printf("\n### Files\n\nA warm Top-K query takes %.2f ms on 1,000 files and %.2f ms on 100,000.\n", medians[0], medians[1])
-	}
-	return err
-}
