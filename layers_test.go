@@ -16,7 +16,7 @@ var layers = []string{
 	"cmd",
 	"wire server/web",
 	"server/engine",
-	"request/command",
+	"request/command server/signon",
 	"request/constraint request/tuning",
 	"request/query",
 	"request/reflection",

@@ -1,6 +1,7 @@
 # For trying the gateway on one machine: every secret here is public.
 catalog: http://catalog:8181
 http: 0.0.0.0:8080
+allow-plaintext: true
 users:
   admin:
     # The password is lakehouse. pggateway passwd makes another verifier.

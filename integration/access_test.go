@@ -8,6 +8,8 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
+	"net"
+	"net/http"
 	"strings"
 	"sync"
 	"testing"
@@ -19,6 +21,7 @@ import (
 	"github.com/pggateway/pggateway/internal/base/scram"
 	"github.com/pggateway/pggateway/internal/request/access"
 	"github.com/pggateway/pggateway/internal/server/engine"
+	"github.com/pggateway/pggateway/internal/server/web"
 	"github.com/pggateway/pggateway/wire"
 )
 
@@ -36,7 +39,7 @@ func (g *gateway) urlFor(user, password, options string) string {
 	return "postgres://" + user + ":" + strings.ReplaceAll(password, "é", "%C3%A9") + "@" + g.address + "/lakehouse?" + options
 }
 
-func selfSigned(t *testing.T) *tls.Config {
+func selfSigned(t *testing.T) func() *tls.Certificate {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	must(t, err)
 	template := &x509.Certificate{NotAfter: time.Now().Add(time.Hour), DNSNames: []string{"localhost"}}
@@ -44,7 +47,9 @@ func selfSigned(t *testing.T) *tls.Config {
 	must(t, err)
 	leaf, err := x509.ParseCertificate(der)
 	must(t, err)
-	return &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{der}, PrivateKey: key, Leaf: leaf}}}
+	return func() *tls.Certificate {
+		return &tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key, Leaf: leaf}
+	}
 }
 
 type sharedLog struct {
@@ -61,7 +66,7 @@ func (l *sharedLog) Write(p []byte) (int, error) {
 func TestLogin(t *testing.T) {
 	var log sharedLog
 	g := startGateway(t, withUsers, func(_ *iceberg.Options, e *engine.Config, c *wire.Config) {
-		c.TLS = selfSigned(t)
+		c.Certificate = selfSigned(t)
 		c.RequireTLS = true
 		e.Log = new(zerolog.New(&log))
 	})
@@ -150,4 +155,65 @@ func TestAReflectionNeedsTheRightToItsSources(t *testing.T) {
 			t.Errorf("%s shows %s", sql, text)
 		}
 	}
+}
+
+// elsewhere is a listener on loopback that claims another address.
+type elsewhere struct{ net.Listener }
+
+func (elsewhere) Addr() net.Addr { return &net.TCPAddr{IP: net.IPv4zero} }
+
+func listenElsewhere(t *testing.T) (_ net.Listener, address string) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	return elsewhere{listener}, listener.Addr().String()
+}
+
+func TestOffLoopbackTLSIsRequiredUnlessSwitchedOff(t *testing.T) {
+	if _, err := startGateway(t, withUsers).server.Listen("0.0.0.0:0"); err == nil || !strings.Contains(err.Error(), "--allow-plaintext") {
+		t.Errorf("got %v, want a refusal with the remedy", err)
+	}
+	for _, allowPlaintext := range []bool{false, true} {
+		g := startGateway(t, withUsers, func(_ *iceberg.Options, _ *engine.Config, c *wire.Config) {
+			c.Certificate = selfSigned(t)
+			c.AllowPlaintext = allowPlaintext
+		})
+		var listener net.Listener
+		listener, g.address = listenElsewhere(t)
+		go g.server.Serve(listener) //nolint:errcheck // It ends with the gateway.
+		connect(t, g.urlFor("admin", password, "sslmode=require"))
+		wantStatus := http.StatusForbidden
+		if allowPlaintext {
+			connect(t, g.urlFor("admin", password, "sslmode=disable"))
+			wantStatus = http.StatusUnauthorized
+		} else {
+			wantCode(t, refusal(t, g.urlFor("admin", password, "sslmode=disable")), "28000")
+		}
+
+		pages, address := listenElsewhere(t)
+		go web.Serve(t.Context(), pages, g.engine, allowPlaintext) //nolint:errcheck // It ends with the test.
+		for path, want := range map[string]int{"/": wantStatus, "/metrics": http.StatusOK} {
+			response, err := http.Get("http://" + address + path)
+			must(t, err)
+			must(t, response.Body.Close())
+			if response.StatusCode != want {
+				t.Errorf("%s gave %d, want %d", path, response.StatusCode, want)
+			}
+		}
+	}
+}
+
+func TestAnAdminGetsInPastSilentSocketsAndAFullServer(t *testing.T) {
+	g := startGateway(t, withUsers, func(_ *iceberg.Options, _ *engine.Config, c *wire.Config) { c.MaxConnections = 1 })
+	analyst := connect(t, g.urlFor("analyst", password, "sslmode=disable"))
+	for range 300 {
+		silent, err := net.Dial("tcp", g.address)
+		must(t, err)
+		t.Cleanup(func() { must(t, silent.Close()) })
+	}
+	wantCode(t, refusal(t, g.urlFor("analyst", password, "sslmode=disable")), "53300")
+	for range 3 {
+		connect(t, g.urlFor("admin", password, "sslmode=disable"))
+	}
+	wantCode(t, refusal(t, g.urlFor("admin", password, "sslmode=disable")), "53300")
+	analyst.expect(t, "SELECT 1", "1")
 }

@@ -3,7 +3,7 @@
 set -eu
 tools="${PGGATEWAY_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/pggateway/tools}"
 
-packages="libpostgresql-jdbc-java odbc-postgresql python3-pyodbc python3-psycopg2 python3-asyncpg python3-sqlalchemy pgbouncer chromium"
+packages="libpostgresql-jdbc-java odbc-postgresql python3-pyodbc python3-psycopg2 python3-asyncpg python3-sqlalchemy pgbouncer chromium slapd"
 command -v javac >/dev/null || packages="$packages default-jdk-headless"
 command -v npm >/dev/null || packages="$packages nodejs npm"
 apt-get update -qq

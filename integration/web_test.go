@@ -21,7 +21,7 @@ func (g *gateway) startPages(t *testing.T) string {
 	must(t, err)
 	ctx, stop := context.WithCancel(context.Background())
 	served := make(chan error)
-	go func() { served <- web.Serve(ctx, listener, g.engine) }()
+	go func() { served <- web.Serve(ctx, listener, g.engine, false) }()
 	t.Cleanup(func() {
 		stop()
 		must(t, <-served)

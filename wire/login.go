@@ -2,8 +2,6 @@ package wire
 
 import (
 	"context"
-	"crypto"
-	"crypto/x509"
 	"errors"
 	"io"
 	"net"
@@ -16,7 +14,6 @@ import (
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/scheduler"
-	"github.com/pggateway/pggateway/internal/base/scram"
 	"github.com/pggateway/pggateway/internal/server/engine"
 )
 
@@ -32,7 +29,9 @@ func (s *Server) takeOver(ctx context.Context, writer *buffer.Writer, reader *bu
 	})
 	var fatal *pgerr.Error
 	if errors.As(err, &fatal) {
-		s.config.Engine.Log().Warn().Str("sqlstate", string(fatal.Code)).Stringer("client", c.conn.RemoteAddr()).Msg(fatal.Message)
+		if fatal.Code != pgerr.InvalidPassword { // That has been logged with its reason.
+			s.config.Engine.Log().Warn().Str("sqlstate", string(fatal.Code)).Stringer("client", c.conn.RemoteAddr()).Msg(fatal.Message)
+		}
 		c.send(c.errorResponse("FATAL", fatal, ""))
 		_ = c.flushWithin(time.Second) // The connection ends either way.
 	}
@@ -46,13 +45,11 @@ func (c *connection) login(parameters psqlwire.Parameters) error {
 		return err
 	}
 	socket, encrypted := socketUnder(c.conn)
-	if config.RequireTLS && !encrypted {
+	if socket.requiresTLS && !encrypted {
 		return pgerr.New(pgerr.InvalidAuthorization, "this server requires TLS").WithHint("Connect with sslmode=require.")
 	}
-	if !config.Engine.Trusting() {
-		if err := c.authenticate(login.User, encrypted); err != nil {
-			return err
-		}
+	if login.Proof, err = c.authenticate(login.User, socket, encrypted); err != nil {
+		return err
 	}
 	c.send(&pgproto3.AuthenticationOk{})
 	login.Address = c.conn.RemoteAddr()
@@ -60,8 +57,7 @@ func (c *connection) login(parameters psqlwire.Parameters) error {
 	if c.session, err = config.Engine.Connect(login); err != nil {
 		return err
 	}
-	socket.loggedIn.Store(true)
-	if err := c.server.admit(c); err != nil {
+	if err := c.server.admit(c, socket); err != nil {
 		return err
 	}
 	c.reader.MaxMessageSize = config.MaxMessageBytes
@@ -71,13 +67,21 @@ func (c *connection) login(parameters psqlwire.Parameters) error {
 	return c.ready()
 }
 
-func (s *Server) admit(c *connection) error {
+// reservedConnections are for admins, beyond MaxConnections, so that one can always get in to end others.
+const reservedConnections = 3
+
+func (s *Server) admit(c *connection, socket *socket) error {
+	most := s.config.MaxConnections
+	if c.session.IsAdmin() && !s.config.Engine.Gate().Trusting() {
+		most += reservedConnections
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.waiting.Remove(socket.place)
 	switch {
 	case s.draining.Load():
 		return pgerr.New(pgerr.CannotConnectNow, "the database system is shutting down")
-	case len(s.connections) >= s.config.MaxConnections:
+	case len(s.connections) >= most:
 		return pgerr.New(pgerr.TooManyConnections, "sorry, too many clients already").
 			WithDetail("The server allows %d connections.", s.config.MaxConnections)
 	}
@@ -145,75 +149,4 @@ func splitOptions(options string) (words []string) {
 		}
 	}
 	return words
-}
-
-func (c *connection) authenticate(name string, encrypted bool) error {
-	user, _ := c.server.config.Engine.User(name)
-	exchange := scram.Exchange{Verifier: scram.VerifierOrDecoy(name, user.Verifier)}
-	mechanisms := []string{scram.Mechanism}
-	if encrypted {
-		exchange.Binding = c.server.endPoint()
-		if exchange.Binding != nil {
-			mechanisms = []string{scram.MechanismPlus, scram.Mechanism}
-		}
-	}
-	var (
-		first pgproto3.SASLInitialResponse
-		last  pgproto3.SASLResponse
-	)
-	if err := c.ask(&pgproto3.AuthenticationSASL{AuthMechanisms: mechanisms}, &first); err != nil {
-		return err
-	}
-	reply, err := exchange.Challenge(first.AuthMechanism, string(first.Data))
-	if err == nil {
-		if err := c.ask(&pgproto3.AuthenticationSASLContinue{Data: []byte(reply)}, &last); err != nil {
-			return err
-		}
-		reply, err = exchange.Verify(string(last.Data))
-	}
-	if errors.Is(err, scram.ErrProof) {
-		return pgerr.New(pgerr.InvalidPassword, `password authentication failed for user "%s"`, name)
-	}
-	if err != nil {
-		return pgerr.New(pgerr.ProtocolViolation, "%w", err)
-	}
-	c.send(&pgproto3.AuthenticationSASLFinal{Data: []byte(reply)})
-	return nil
-}
-
-func (c *connection) ask(question pgproto3.BackendMessage, answer pgproto3.FrontendMessage) error {
-	c.send(question)
-	if err := c.flushWithin(c.server.config.LoginTimeout); err != nil {
-		return err
-	}
-	kind, err := c.receive()
-	if err != nil {
-		return err
-	}
-	if kind != 'p' {
-		return pgerr.New(pgerr.ProtocolViolation, "expected SASL response, got message type %d", kind)
-	}
-	return c.decode(answer)
-}
-
-// endPoint returns the hash of the server's certificate that RFC 5929 binds a channel to, or nil.
-func (s *Server) endPoint() []byte {
-	certificates := s.config.TLS.Certificates
-	if len(certificates) != 1 || certificates[0].Leaf == nil {
-		return nil
-	}
-	var algorithm crypto.Hash
-	switch certificates[0].Leaf.SignatureAlgorithm {
-	case x509.SHA256WithRSA, x509.SHA256WithRSAPSS, x509.ECDSAWithSHA256:
-		algorithm = crypto.SHA256
-	case x509.SHA384WithRSA, x509.SHA384WithRSAPSS, x509.ECDSAWithSHA384:
-		algorithm = crypto.SHA384
-	case x509.SHA512WithRSA, x509.SHA512WithRSAPSS, x509.ECDSAWithSHA512:
-		algorithm = crypto.SHA512
-	default:
-		return nil
-	}
-	h := algorithm.New()
-	h.Write(certificates[0].Leaf.Raw)
-	return h.Sum(nil)
 }

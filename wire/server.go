@@ -2,6 +2,7 @@ package wire
 
 import (
 	"cmp"
+	"container/list"
 	"context"
 	"crypto/tls"
 	"fmt"
@@ -14,15 +15,17 @@ import (
 	psqlwire "github.com/jeroenrinzema/psql-wire"
 
 	"github.com/pggateway/pggateway/internal/server/engine"
+	"github.com/pggateway/pggateway/internal/server/signon"
 )
 
 // Config describes a Server. Only Engine is required.
 type Config struct {
 	Engine *engine.Engine
-	// TLS, if set, is offered to clients, and must have a certificate. RequireTLS refuses the others.
-	TLS        *tls.Config
-	RequireTLS bool
-	// MaxConnections defaults to 1000.
+	// Certificate, if set, gives the one with which TLS is offered to each new client.
+	Certificate func() *tls.Certificate
+	// RequireTLS refuses clients that do not use it. So does an address other than loopback, unless AllowPlaintext is set.
+	RequireTLS, AllowPlaintext bool
+	// MaxConnections defaults to 1000. Admins may have a few more.
 	MaxConnections int
 	// MaxMessageBytes bounds one message, and so a query with its parameters. It defaults to 64 MiB.
 	MaxMessageBytes int
@@ -39,8 +42,9 @@ type Server struct {
 
 	mu        sync.Mutex
 	listeners []net.Listener
-	// sockets are all that are open, and connections those that have logged in.
-	sockets     map[*socket]struct{}
+	// sockets counts all that are open. waiting has those that have yet to log in, the oldest first.
+	sockets     int
+	waiting     list.List
 	connections map[*connection]struct{}
 }
 
@@ -53,11 +57,11 @@ func NewServer(config Config) *Server {
 	config.MaxMessageBytes = cmp.Or(config.MaxMessageBytes, 64<<20)
 	config.LoginTimeout = cmp.Or(config.LoginTimeout, time.Minute)
 	config.WriteTimeout = cmp.Or(config.WriteTimeout, 15*time.Minute)
-	if config.TLS != nil {
-		config.TLS = config.TLS.Clone()
-		config.TLS.NextProtos = []string{"postgresql"}
-	}
-	return &Server{config: config, sockets: map[*socket]struct{}{}, connections: map[*connection]struct{}{}}
+	return &Server{config: config, connections: map[*connection]struct{}{}}
+}
+
+func (s *Server) requiresTLS(address net.Addr) bool {
+	return s.config.RequireTLS || !s.config.AllowPlaintext && !signon.IsLoopback(address.String())
 }
 
 // Listen opens a TCP address for Serve. An engine with no users may be served only on loopback.
@@ -66,19 +70,40 @@ func (s *Server) Listen(address string) (net.Listener, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.config.Engine.Trusting() && !resolved.IP.IsLoopback() {
+	if s.config.Engine.Gate().Trusting() && !resolved.IP.IsLoopback() {
 		return nil, fmt.Errorf("refusing to listen on %s with no users, since anyone could connect: "+
 			"listen on 127.0.0.1, or add users to the --config file (`pggateway passwd` makes a password's verifier)", address)
+	}
+	if s.requiresTLS(resolved) && s.config.Certificate == nil {
+		return nil, fmt.Errorf("refusing to listen on %s without TLS, since anyone on the network could read the rows: "+
+			"give --tls-cert and --tls-key, or --allow-plaintext", address)
 	}
 	return net.ListenTCP("tcp", resolved)
 }
 
+// security returns nil if the server has no certificate.
+func (s *Server) security() *tls.Config {
+	if s.config.Certificate == nil {
+		return nil
+	}
+	return &tls.Config{
+		Certificates: []tls.Certificate{*s.config.Certificate()},
+		NextProtos:   []string{"postgresql"},
+		MinVersion:   tls.VersionTLS12,
+	}
+}
+
 // Serve accepts connections until Shutdown, and then returns nil.
 func (s *Server) Serve(listener net.Listener) error {
+	// The library wants a certificate in advance, but each socket has the one that was current when it was opened.
+	security := s.security()
+	if security != nil {
+		security.GetConfigForClient = func(hello *tls.ClientHelloInfo) (*tls.Config, error) { return hello.Conn.(*socket).security, nil }
+	}
 	opener, err := psqlwire.NewServer(nil,
 		psqlwire.Logger(slog.New(slog.DiscardHandler)),
 		psqlwire.MessageBufferSize(loginBytes),
-		psqlwire.TLSConfig(s.config.TLS),
+		psqlwire.TLSConfig(security),
 		psqlwire.SessionAuthStrategy(s.takeOver),
 		psqlwire.CancelRequest(func(_ context.Context, pid, secret int32) error {
 			s.config.Engine.Cancel(pid, secret)
@@ -123,10 +148,8 @@ func (s *Server) closeIdle(all bool) int {
 			c.session.Terminate()
 		}
 	}
-	for socket := range s.sockets {
-		if !socket.loggedIn.Load() {
-			_ = socket.SetDeadline(time.Now()) // A closed socket needs none.
-		}
+	for place := s.waiting.Front(); place != nil; place = place.Next() {
+		place.Value.(*socket).abandon()
 	}
-	return len(s.sockets)
+	return s.sockets
 }

@@ -1,12 +1,13 @@
 package wire
 
 import (
+	"container/list"
+	"context"
 	"crypto/tls"
 	"encoding/binary"
 	"errors"
 	"io"
 	"net"
-	"sync/atomic"
 	"time"
 )
 
@@ -18,8 +19,8 @@ const (
 
 const tlsHandshakeRecord = 0x16
 
-// socketListener keeps listening after a failure to accept, such as a lack of file descriptors. It closes new
-// connections at once when far more are open than are allowed to log in.
+// socketListener keeps listening after a failure to accept, such as a lack of file descriptors. When far more
+// sockets are open than are allowed to log in, it ends the oldest that has not, so that silent ones keep nobody out.
 type socketListener struct {
 	net.Listener
 	server *Server
@@ -37,15 +38,17 @@ func (l *socketListener) Accept() (net.Conn, error) {
 			time.Sleep(100 * time.Millisecond)
 			continue
 		}
-		opened := &socket{Conn: conn, stream: conn, server: s}
+		opened := &socket{Conn: conn, stream: conn, server: s, security: s.security(), requiresTLS: s.requiresTLS(l.Addr())}
+		_ = conn.SetDeadline(time.Now().Add(s.config.LoginTimeout)) // A closed socket fails at its first read.
+		opened.life, opened.end = context.WithCancel(context.Background())
 		s.mu.Lock()
-		s.sockets[opened] = struct{}{}
-		room := len(s.sockets) <= 2*s.config.MaxConnections+100
-		s.mu.Unlock()
-		if room && conn.SetDeadline(time.Now().Add(s.config.LoginTimeout)) == nil {
-			return opened, nil
+		s.sockets++
+		opened.place = s.waiting.PushBack(opened)
+		if s.waiting.Len() > s.config.MaxConnections+100 {
+			s.waiting.Remove(s.waiting.Front()).(*socket).abandon()
 		}
-		_ = opened.Close() // Nothing was written.
+		s.mu.Unlock()
+		return opened, nil
 	}
 }
 
@@ -56,10 +59,25 @@ type socket struct {
 	net.Conn
 	server *Server
 	// stream is Conn, or TLS over it if the client began with a TLS handshake.
-	stream   io.ReadWriter
-	opened   bool
-	unread   []byte
-	loggedIn atomic.Bool
+	stream io.ReadWriter
+	opened bool
+	unread []byte
+	// security is nil if TLS is not offered.
+	security    *tls.Config
+	requiresTLS bool
+
+	// life ends if the login is abandoned.
+	life context.Context
+	end  context.CancelFunc
+	// place is in the server's waiting list. The server's lock guards it and closed.
+	place  *list.Element
+	closed bool
+}
+
+// abandon ends a login that is under way.
+func (s *socket) abandon() {
+	s.end()
+	_ = s.Conn.Close() // It may be closed already.
 }
 
 func (s *socket) Read(p []byte) (int, error) {
@@ -80,7 +98,7 @@ func (s *socket) Write(p []byte) (int, error) { return s.stream.Write(p) }
 
 func (s *socket) open() error {
 	s.opened = true
-	config := s.server.config.TLS
+	config := s.security
 	head := make([]byte, 8)
 	for range 3 {
 		if _, err := io.ReadFull(s.Conn, head); err != nil {
@@ -103,8 +121,13 @@ func (s *socket) open() error {
 
 func (s *socket) Close() error {
 	s.server.mu.Lock()
-	delete(s.server.sockets, s)
+	if !s.closed {
+		s.closed = true
+		s.server.sockets--
+		s.server.waiting.Remove(s.place)
+	}
 	s.server.mu.Unlock()
+	s.end()
 	return s.Conn.Close()
 }
 

@@ -19,9 +19,8 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/pggateway/pggateway/iceberg"
-	"github.com/pggateway/pggateway/internal/base/scram"
 	"github.com/pggateway/pggateway/internal/base/secrets"
-	"github.com/pggateway/pggateway/internal/request/access"
+	"github.com/pggateway/pggateway/internal/server/signon"
 )
 
 // config holds all that flags, PGGATEWAY_* variables and the file can set. A flag overrides a variable, and a variable
@@ -38,7 +37,7 @@ type config struct {
 	listen, http, trino         string
 	tlsCert, tlsKey, logLevel   string
 	autoReflections             string
-	requireTLS                  bool
+	requireTLS, allowPlaintext  bool
 	maxConnections, maxQueries  int
 	drainTimeout, maintainEvery time.Duration
 
@@ -47,10 +46,10 @@ type config struct {
 
 // sections are the parts of the file that no flag stands for.
 type sections struct {
-	Users      map[string]access.User
-	Properties map[string]string
-	Settings   map[string]string
-	Catalogs   map[string]addedCatalog
+	signon.Config `yaml:",inline"`
+	Properties    map[string]string
+	Settings      map[string]string
+	Catalogs      map[string]addedCatalog
 }
 
 func (c *config) addStorageFlags(f *pflag.FlagSet) {
@@ -75,7 +74,8 @@ func (c *config) addServerFlags(f *pflag.FlagSet, http string) {
 	f.StringVar(&c.autoReflections, "auto-reflections", "", "let the server make and drop Reflections of its own, up to this `SIZE`")
 	f.StringVar(&c.tlsCert, "tls-cert", "", "a PEM `FILE` with the server's certificate chain")
 	f.StringVar(&c.tlsKey, "tls-key", "", "a PEM `FILE` with its private key")
-	f.BoolVar(&c.requireTLS, "require-tls", false, "refuse clients that do not use TLS")
+	f.BoolVar(&c.requireTLS, "require-tls", false, "refuse clients that do not use TLS, even on loopback")
+	f.BoolVar(&c.allowPlaintext, "allow-plaintext", false, "accept clients that do not use TLS, even off loopback")
 	f.IntVar(&c.maxConnections, "max-connections", 1000, "how many clients may be connected")
 	f.IntVar(
 		&c.maxQueries,
@@ -102,16 +102,21 @@ const (
 // otherVariables belong to the tests.
 var otherVariables = []string{"PGGATEWAY_TOOLS", "PGGATEWAY_SHARED"}
 
-// load fills in the flags that were not given, first from the environment and then from the file.
-func (c *config) load(cmd *cobra.Command, environment []string) error {
-	// A command ignores the flags of other commands, but must know their names to tell them from a misspelling.
+// checkFlagName refuses a name that no command has. A command ignores the flags of the others.
+func checkFlagName(name string, _ ...string) error {
 	known := pflag.NewFlagSet("", pflag.ContinueOnError)
 	new(config).addStorageFlags(known)
 	new(config).addServerFlags(known, "")
-	set := func(name string, values ...string) (err error) {
-		if known.Lookup(name) == nil {
-			return errors.New("there is no such setting")
-		}
+	if known.Lookup(name) == nil {
+		return errors.New("there is no such setting")
+	}
+	return nil
+}
+
+// load fills in the flags that were not given, first from the environment and then from the file.
+func (c *config) load(cmd *cobra.Command, environment []string) error {
+	set := func(name string, values ...string) error {
+		err := checkFlagName(name)
 		if flag := cmd.Flags().Lookup(name); flag != nil && !flag.Changed {
 			for _, value := range values {
 				err = errors.Join(err, cmd.Flags().Set(name, value))
@@ -192,6 +197,11 @@ func (c *config) readFile(set func(name string, values ...string) error) error {
 	if _, given := keys["users"]; given && len(file.Users) == 0 {
 		return errors.New("users is empty: list some, or remove the key to trust any name on loopback")
 	}
+	for _, key := range []string{"oidc", "ldap"} {
+		if value, given := keys[key]; given && value == nil {
+			return fmt.Errorf("%s is empty: fill it in, or remove the key", key)
+		}
+	}
 	c.sections = file.sections
 	for _, key := range slices.Sorted(maps.Keys(file.Flags)) {
 		node := file.Flags[key]
@@ -205,12 +215,7 @@ func (c *config) readFile(set func(name string, values ...string) error) error {
 			return fmt.Errorf("line %d: %q: %w", node.Line, key, err)
 		}
 	}
-	for name, user := range c.Users {
-		if _, err := scram.ParseVerifier(user.Verifier); err != nil {
-			return fmt.Errorf("user %q needs a verifier, which pggateway passwd makes: %w", name, err)
-		}
-	}
-	return nil
+	return c.Check()
 }
 
 // propertyNames are the properties that the catalog and storage clients read. One that ends in a dot is a prefix.

@@ -15,6 +15,7 @@ import (
 	"github.com/pggateway/pggateway/internal/base/profile"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/server/engine"
+	"github.com/pggateway/pggateway/internal/server/signon"
 )
 
 // demoData makes 180 days of orders, in commits of 30 days that each have their own manifest.
@@ -117,8 +118,8 @@ func (t *tour) say(format string, args ...any) { _, _ = fmt.Fprintf(t.out, forma
 
 // run uses the server's own engine, so that the profiles page has the queries, unless that admits only some users.
 func (t *tour) run(ctx context.Context, e *engine.Engine) (err error) {
-	if !e.Trusting() {
-		if e, err = t.newEngine(nil, nil); err != nil {
+	if !e.Gate().Trusting() {
+		if e, err = t.newEngine(signon.Config{}, nil); err != nil {
 			return err
 		}
 	}

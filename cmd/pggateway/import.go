@@ -26,6 +26,7 @@ import (
 	"github.com/pggateway/pggateway/internal/request/query"
 	"github.com/pggateway/pggateway/internal/request/statement"
 	"github.com/pggateway/pggateway/internal/server/engine"
+	"github.com/pggateway/pggateway/internal/server/signon"
 )
 
 // importFlags are those of import beyond the lakehouse's and the files' options.
@@ -202,7 +203,7 @@ func (l *lakehouse) importFiles(
 	definition catalog.TableDefinition,
 	replace bool,
 ) (rows int64, err error) {
-	e, err := l.newEngine(nil, nil)
+	e, err := l.newEngine(signon.Config{}, nil)
 	if err != nil {
 		return 0, err
 	}

@@ -17,14 +17,16 @@ import (
 	"github.com/pggateway/pggateway/internal/base/storage"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/planning/trino"
-	"github.com/pggateway/pggateway/internal/request/access"
 	"github.com/pggateway/pggateway/internal/server/engine"
+	"github.com/pggateway/pggateway/internal/server/signon"
 )
 
 // lakehouse is a configuration's catalogs and memory.
 type lakehouse struct {
 	// trino is set only while serving.
 	trino *trino.Cluster
+	// hangups, if set, has a server read its users and its certificate again.
+	hangups <-chan os.Signal
 	// Catalog is the default one.
 	*iceberg.Catalog
 	added  []*iceberg.Catalog
@@ -92,7 +94,7 @@ func (c *config) with(ctx context.Context, use func(*lakehouse) error) (failure 
 	return cmp.Or(err, l.closeCatalogs())
 }
 
-func (l *lakehouse) newEngine(users map[string]access.User, log *zerolog.Logger) (*engine.Engine, error) {
+func (l *lakehouse) newEngine(users signon.Config, log *zerolog.Logger) (*engine.Engine, error) {
 	c := l.config
 	var added []catalog.Catalog
 	for _, opened := range l.added {
@@ -104,7 +106,7 @@ func (l *lakehouse) newEngine(users map[string]access.User, log *zerolog.Logger)
 	}
 	return engine.New(engine.Config{Catalog: l.Catalog, Added: added, Memory: l.memory, Version: productVersion(), TempDir: c.tempDir,
 		Files: c.files, Store: iceberg.NewStore(c.Properties), Private: c.privatePaths(), Caches: l.caches,
-		Users: users, MaxQueries: c.maxQueries, AutoReflections: budget, Trino: l.trino, Settings: c.Settings, Log: log})
+		Config: users, MaxQueries: c.maxQueries, AutoReflections: budget, Trino: l.trino, Settings: c.Settings, Log: log})
 }
 
 // resources returns what work outside any session may use. Its Memory must be closed.

@@ -14,6 +14,7 @@ import (
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/data/export"
 	"github.com/pggateway/pggateway/internal/server/engine"
+	"github.com/pggateway/pggateway/internal/server/signon"
 )
 
 func queryCommand() *cobra.Command {
@@ -78,7 +79,7 @@ func (unclosed) Close() error { return nil }
 
 func (l *lakehouse) query(ctx context.Context, sql, format string, t terminal) error {
 	// Whoever can run this can read the warehouse's files too, so there are no users.
-	e, err := l.newEngine(nil, nil)
+	e, err := l.newEngine(signon.Config{}, nil)
 	if err != nil {
 		return err
 	}

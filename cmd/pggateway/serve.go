@@ -2,13 +2,14 @@ package main
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"os"
+	"os/signal"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -33,7 +34,13 @@ func serveCommand() *cobra.Command {
 			if err := c.load(cmd, os.Environ()); err != nil {
 				return err
 			}
-			return c.with(cmd.Context(), func(l *lakehouse) error { return l.serve(cmd.Context(), cmd.ErrOrStderr(), nil, nil) })
+			hangups := make(chan os.Signal, 1)
+			signal.Notify(hangups, syscall.SIGHUP)
+			defer signal.Stop(hangups)
+			return c.with(cmd.Context(), func(l *lakehouse) error {
+				l.hangups = hangups
+				return l.serve(cmd.Context(), cmd.ErrOrStderr(), nil, nil)
+			})
 		},
 	}
 	c.addStorageFlags(cmd.Flags())
@@ -55,23 +62,6 @@ func (c *config) newLog(w io.Writer) (zerolog.Logger, error) {
 func isTerminal(stream any) bool {
 	file, ok := stream.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))
-}
-
-func (c *config) tlsConfig() (*tls.Config, error) {
-	if c.tlsCert == "" && c.tlsKey == "" && !c.requireTLS {
-		return nil, nil
-	}
-	if c.tlsCert == "" || c.tlsKey == "" {
-		return nil, errors.New("TLS needs both --tls-cert and --tls-key")
-	}
-	if err := checkKeyAccess(c.tlsKey); err != nil {
-		return nil, err
-	}
-	certificate, err := tls.LoadX509KeyPair(c.tlsCert, c.tlsKey)
-	if err != nil {
-		return nil, fmt.Errorf("could not load the TLS certificate: %w", err)
-	}
-	return &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}, nil
 }
 
 // serve runs until ctx ends, and then drains. prepare, if set, has the engine before any client does. ready, if set, is told
@@ -97,18 +87,24 @@ func (l *lakehouse) serve(
 	if err != nil {
 		return err
 	}
-	security, err := c.tlsConfig()
+	credentials, err := c.loadCredentials()
 	if err != nil {
 		return err
 	}
-	e, err := l.newEngine(c.Users, &log)
+	e, err := l.newEngine(c.Config, &log)
 	if err == nil && prepare != nil {
 		err = prepare(e)
 	}
 	if err != nil {
 		return err
 	}
-	server := wire.NewServer(wire.Config{Engine: e, TLS: security, RequireTLS: c.requireTLS, MaxConnections: c.maxConnections})
+	server := wire.NewServer(wire.Config{
+		Engine:         e,
+		Certificate:    credentials.source(),
+		RequireTLS:     c.requireTLS,
+		AllowPlaintext: c.allowPlaintext,
+		MaxConnections: c.maxConnections,
+	})
 	listener, err := server.Listen(c.listen)
 	if err != nil {
 		return err
@@ -119,13 +115,13 @@ func (l *lakehouse) serve(
 	defer background.Wait()
 	defer stop()
 	if c.http != "" {
-		pages, err := web.Listen(e, c.http, security)
+		pages, err := web.Listen(e, c.http, credentials.source())
 		if err != nil {
 			return errors.Join(err, listener.Close())
 		}
 		page = pages.Addr()
 		background.Go(func() {
-			if err := web.Serve(ctx, pages, e); err != nil {
+			if err := web.Serve(ctx, pages, e, c.allowPlaintext); err != nil {
 				log.Error().Err(err).Msg("the profiles page stopped")
 			}
 		})
@@ -133,6 +129,7 @@ func (l *lakehouse) serve(
 	for _, tables := range l.catalogs() {
 		background.Go(func() { l.maintain(ctx, tables, &log) })
 	}
+	background.Go(func() { credentials.reloadOn(ctx, l.hangups, e) })
 	background.Go(func() { e.RefreshOnSchedule(ctx) })
 	background.Go(func() { e.TuneInBackground(ctx) })
 	background.Go(func() {

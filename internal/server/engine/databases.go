@@ -54,12 +54,6 @@ func (e *Engine) databaseFor(login Login) (string, error) {
 	return "", missing.WithHint(`This server's databases are "%s".`, strings.Join(e.databases, `", "`))
 }
 
-// userIn returns the rights of a user name in a database, and whether it may connect.
-func (e *Engine) userIn(database, name string) (access.User, bool) {
-	user, known := e.User(name)
-	return user.In(database, e.databases), known
-}
-
 // atTarget returns a statement working in the database of the relation that it creates or changes. node may be nil.
 func (s *Session) atTarget(x *execution, node *pg.Node) *execution {
 	if node.GetConstraintsSetStmt() != nil {
@@ -83,7 +77,7 @@ func (s *Session) in(x *execution, database string) *execution {
 // Move implements statement.Connection.
 func (c *connection) Move(moved *statement.Context, database string) {
 	moved.Server = c.engine.servers[database]
-	moved.Rights = &access.Rights{User: c.rights[database], ReadOnly: moved.Rights.ReadOnly, Command: moved.Rights.Command}
+	moved.Rights = &access.Rights{User: (*Session)(c).rightsIn(database), ReadOnly: moved.Rights.ReadOnly, Command: moved.Rights.Command}
 	moved.System = c.tx.Over(c.catalogs.In(database))
 	(*Session)(c).equip(moved)
 }

@@ -15,7 +15,6 @@ import (
 	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/planning/plan"
 	"github.com/pggateway/pggateway/internal/planning/trino"
-	"github.com/pggateway/pggateway/internal/request/access"
 	"github.com/pggateway/pggateway/internal/request/foreign"
 	"github.com/pggateway/pggateway/internal/request/history"
 	"github.com/pggateway/pggateway/internal/request/reflection"
@@ -23,6 +22,7 @@ import (
 	"github.com/pggateway/pggateway/internal/request/statement"
 	"github.com/pggateway/pggateway/internal/request/temporary"
 	"github.com/pggateway/pggateway/internal/request/tuning"
+	"github.com/pggateway/pggateway/internal/server/signon"
 )
 
 // Config is what an Engine is made of. Only Catalog and Memory are required.
@@ -41,8 +41,8 @@ type Config struct {
 	Caches storage.Caches
 	// Private lists files and folders that no foreign table may read, even if one of Files holds them.
 	Private []string
-	// Users are those who may connect, by name. With none, anyone may, with every right.
-	Users map[string]access.User
+	// Config says who may connect at first.
+	signon.Config
 	// MaxQueries is how many statements may read tables at once; the others queue. The default
 	// follows the cores and the memory, and lets short queries pass.
 	MaxQueries int
@@ -68,6 +68,9 @@ type Engine struct {
 	workload  *history.Workload
 	folders   foreign.Folders
 	temporary *temporary.Space
+	gate      *signon.Gate
+	// renewing keeps a session from being given older rights after newer ones.
+	renewing sync.Mutex
 
 	// catalogs and databases, their names, start with the default one. The maps are keyed by those names.
 	catalogs    []catalog.Catalog
@@ -104,6 +107,7 @@ func New(config Config) (*Engine, error) {
 		tuners:     map[string]*tuning.Tuner{},
 		tuningTurn: make(chan struct{}, 1),
 		sessions:   map[int32]*Session{},
+		gate:       signon.NewGate(config.Config, config.Log),
 		temporary:  temporary.NewSpace(config.Memory, config.TempDir),
 	}
 	e.addDatabases()
@@ -147,18 +151,6 @@ func (e *Engine) Cancel(pid, secret int32) {
 	}
 }
 
-// Trusting reports whether the engine has no users, and so accepts any name.
-func (e *Engine) Trusting() bool { return len(e.config.Users) == 0 }
-
-// User returns the rights of a user name, and whether it may connect.
-func (e *Engine) User(name string) (access.User, bool) {
-	if e.Trusting() {
-		return access.User{Admin: true}, true
-	}
-	user, known := e.config.Users[name]
-	return user, known
-}
-
 func (e *Engine) allSessions() []*Session {
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -167,7 +159,7 @@ func (e *Engine) allSessions() []*Session {
 
 // Queries lists the running and recent statements that a user may see, newest first.
 func (e *Engine) Queries(viewer string) []history.Record {
-	user, _ := e.User(viewer)
+	user, _ := e.gate.User(viewer)
 	return slices.DeleteFunc(e.history.Records(), func(r history.Record) bool { return !user.Admin && r.User != viewer })
 }
 

@@ -28,7 +28,7 @@ func (s *Session) newExecution(text string) *execution {
 		User:        s.login.User,
 		Database:    s.login.Database,
 		Connected:   s.database,
-		Rights:      &access.Rights{User: s.rights[s.database], ReadOnly: s.settings.ReadOnly},
+		Rights:      &access.Rights{User: s.rightsIn(s.database), ReadOnly: s.settings.ReadOnly},
 		Settings:    s.settings,
 		System:      s.tx,
 		Drawn:       &s.drawn,

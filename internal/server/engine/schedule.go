@@ -65,7 +65,7 @@ func (e *Engine) refreshAutomatic(ctx context.Context, database string, name cat
 // refreshAs runs a scheduled refresh in a session of its own. The log has the outcome.
 func (e *Engine) refreshAs(ctx context.Context, name catalog.Name, owner string, rights access.User) {
 	login := Login{User: owner, Settings: map[string]string{"application_name": "scheduled refresh"}}
-	s, err := e.connectWith(login, name.Database, map[string]access.User{name.Database: rights})
+	s, err := e.connectWith(login, name.Database, rightsByDatabase{name.Database: rights})
 	if err != nil {
 		e.config.Log.Error().Err(err).Stringer("reflection", name).Msg("its owner cannot connect")
 		return

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
@@ -18,6 +19,7 @@ import (
 	"github.com/pggateway/pggateway/internal/request/statement"
 	"github.com/pggateway/pggateway/internal/request/temporary"
 	"github.com/pggateway/pggateway/internal/request/views"
+	"github.com/pggateway/pggateway/internal/server/signon"
 )
 
 // Client is the other end of a session. Its methods are never called concurrently.
@@ -29,22 +31,26 @@ type Client interface {
 
 // Login is what a client says as it connects. The caller has authenticated the user.
 type Login struct {
-	User string
+	User  string
+	Proof signon.Proof
 	// Database may be empty for the default one.
 	Database string
 	Settings map[string]string
 	Address  net.Addr
 	// Client may be nil, in which case notices are dropped and COPY is refused.
 	Client Client
+
+	// followsUsers is false for the server's own work, whose rights are not those of a configured user.
+	followsUsers bool
 }
 
-// Session is one connection's state. Only Terminate and Life are safe for concurrent use.
+// Session is one connection's state. Only Terminate, Life and IsAdmin are safe for concurrent use.
 type Session struct {
 	engine *Engine
 	login  Login
 	// database is the one that the session is connected to, and rights has the user's in each.
 	database    string
-	rights      map[string]access.User
+	rights      atomic.Pointer[rightsByDatabase]
 	pid, secret int32
 	connected   time.Time
 	// scheduled marks a session in which the server refreshes a Reflection by itself.
@@ -96,19 +102,20 @@ func (e *Engine) Connect(login Login) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	rights := map[string]access.User{}
-	for _, name := range e.databases {
-		var known bool
-		rights[name], known = e.userIn(name, login.User)
-		if !known {
-			return nil, access.ErrUnknownRole(login.User)
-		}
+	user, mayConnect := e.gate.Rights(login.User, login.Proof)
+	if !mayConnect {
+		return nil, access.ErrUnknownRole(login.User)
 	}
-	return e.connectWith(login, database, rights)
+	login.followsUsers = true
+	s, err := e.connectWith(login, database, e.inEachDatabase(user))
+	if err == nil {
+		s.renewRights() // The users may have been replaced before the session was listed.
+	}
+	return s, err
 }
 
 // connectWith opens a session that has the given rights in each database.
-func (e *Engine) connectWith(login Login, database string, rights map[string]access.User) (*Session, error) {
+func (e *Engine) connectWith(login Login, database string, rights rightsByDatabase) (*Session, error) {
 	initial, err := e.defaults.ForLogin(login.User, rights[database].Admin, login.Settings)
 	if err != nil {
 		return nil, err
@@ -116,11 +123,12 @@ func (e *Engine) connectWith(login Login, database string, rights map[string]acc
 	var secret [4]byte
 	_, _ = rand.Read(secret[:]) // It never fails.
 	s := &Session{
-		engine: e, login: login, database: database, rights: rights,
+		engine: e, login: login, database: database,
 		secret: int32(binary.BigEndian.Uint32(secret[:])), connected: time.Now(),
 		settings: initial, sessionSettings: initial, initial: initial,
 		prepared: map[string]*Prepared{}, portals: map[string]*Portal{},
 	}
+	s.rights.Store(&rights)
 	s.life, s.end = context.WithCancelCause(context.Background())
 	s.catalogs = databases.Begin(e.catalogs)
 	s.tx = temporary.New(s.catalogs.In(database), e.temporary)

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -85,13 +84,13 @@ func (v *systemView) ReadsSources(role string, name catalog.Name) (bool, error) 
 
 func (v *systemView) Roles() (roles []pgcatalog.Role) {
 	engine := v.session.engine
-	names := slices.Collect(maps.Keys(engine.config.Users))
+	names := engine.gate.Names()
 	for _, s := range engine.allSessions() {
 		names = append(names, s.login.User)
 	}
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
-		user, _ := engine.User(name)
+		user, _ := engine.gate.User(name)
 		roles = append(roles, pgcatalog.Role{Name: name, Admin: user.Admin})
 	}
 	return roles
@@ -138,5 +137,5 @@ func (v *systemView) Signal(pid int32, terminate bool) (bool, error) {
 }
 
 func (s *Session) oversees(other *Session) bool {
-	return s.rights[s.database].Admin || s.login.User == other.login.User
+	return s.IsAdmin() || s.login.User == other.login.User
 }

@@ -28,7 +28,7 @@ const (
 )
 
 // transact returns a way to run transactions in a database, each in a session of its own that has the given rights there.
-func (e *Engine) transact(login Login, rights map[string]access.User) tuning.Transact {
+func (e *Engine) transact(login Login, rights rightsByDatabase) tuning.Transact {
 	return func(ctx context.Context, work func(context.Context, *reflection.Store) error) error {
 		s, err := e.connectWith(login, login.Database, rights)
 		if err != nil {
@@ -50,10 +50,7 @@ func (e *Engine) asServer(database string, inBackground bool) tuning.Transact {
 	if inBackground {
 		login.Settings["pggateway.threads"] = strconv.Itoa(max(runtime.GOMAXPROCS(0)/4, 1))
 	}
-	rights := map[string]access.User{}
-	for _, name := range e.databases {
-		rights[name] = access.User{Admin: true}
-	}
+	rights := e.inEachDatabase(access.User{Admin: true})
 	return e.transact(login, rights)
 }
 
@@ -155,10 +152,8 @@ func (e *Engine) hasAutomatics(ctx context.Context, database string) bool {
 // stands for the default one. settings are those of the connection that is to run it, where they are not the defaults.
 func (e *Engine) Advice(ctx context.Context, viewer, database string, settings map[string]string) (proposals []tuning.Proposal, _ error) {
 	database = cmp.Or(database, e.databases[0])
-	rights := map[string]access.User{}
-	for _, name := range e.databases {
-		rights[name], _ = e.userIn(name, viewer)
-	}
+	user, _ := e.gate.User(viewer)
+	rights := e.inEachDatabase(user)
 	examples := slices.DeleteFunc(e.workload.Examples(database), func(example history.Example) bool {
 		return !rights[database].Admin && example.User != viewer
 	})

@@ -7,41 +7,41 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"strings"
 	"time"
 
-	"github.com/pggateway/pggateway/internal/base/scram"
 	"github.com/pggateway/pggateway/internal/server/engine"
+	"github.com/pggateway/pggateway/internal/server/signon"
 )
 
-// Listen opens an address for Serve, with TLS if security is set. An engine with no users may be
+// Listen opens an address for Serve, with TLS if certificate is set. An engine with no users may be
 // shown only on loopback.
-func Listen(e *engine.Engine, address string, security *tls.Config) (net.Listener, error) {
+func Listen(e *engine.Engine, address string, certificate func() *tls.Certificate) (net.Listener, error) {
 	resolved, err := net.ResolveTCPAddr("tcp", address)
 	if err != nil {
 		return nil, err
 	}
-	if e.Trusting() && !resolved.IP.IsLoopback() {
+	if e.Gate().Trusting() && !resolved.IP.IsLoopback() {
 		return nil, fmt.Errorf(
 			"refusing to show queries on %s with no users, since anyone could read them: use 127.0.0.1, or add users to the --config file",
 			address,
 		)
 	}
 	listener, err := net.Listen("tcp", resolved.String())
-	if err == nil && security != nil {
-		listener = tls.NewListener(listener, security)
+	if err == nil && certificate != nil {
+		current := func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return certificate(), nil }
+		listener = tls.NewListener(listener, &tls.Config{GetCertificate: current, MinVersion: tls.VersionTLS12})
 	}
 	return listener, err
 }
 
-// Serve answers until ctx ends.
-func Serve(ctx context.Context, listener net.Listener, e *engine.Engine) error {
+// Serve answers until ctx ends. Off loopback, it asks for passwords only under TLS or with allowPlaintext.
+func Serve(ctx context.Context, listener net.Listener, e *engine.Engine, allowPlaintext bool) error {
 	ctx, stop := context.WithCancel(ctx)
 	advice := newAdviser(ctx, e)
 	defer advice.working.Wait()
 	defer stop()
 	server := &http.Server{
-		Handler:        routes(site{e, advice}),
+		Handler:        routes(site{engine: e, adviser: advice, needsTLS: !allowPlaintext && !signon.IsLoopback(listener.Addr().String())}),
 		ReadTimeout:    10 * time.Second,
 		WriteTimeout:   time.Minute,
 		IdleTimeout:    time.Minute,
@@ -79,19 +79,23 @@ func protect(header http.Header) {
 }
 
 type site struct {
-	engine  *engine.Engine
-	adviser *adviser
+	engine   *engine.Engine
+	adviser  *adviser
+	needsTLS bool
 }
 
 // authorized passes a page the name of the user who asks for it.
 func (s site) authorized(page func(w http.ResponseWriter, r *http.Request, viewer string)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		name, password, given := r.BasicAuth()
-		user, _ := s.engine.User(name)
-		switch trusting := s.engine.Trusting(); {
-		case trusting && !isLoopback(r.Host): // Another site's name could be made to resolve to loopback.
+		switch method := s.engine.Gate().MethodFor(name); {
+		case method == signon.Trust && !signon.IsLoopback(r.Host): // Another site's name could be made to resolve to loopback.
 			http.Error(w, "with no users, this page answers only to localhost", http.StatusForbidden)
-		case trusting || given && scram.VerifierOrDecoy(name, user.Verifier).Matches(password):
+		case method == signon.Trust:
+			page(w, r, name)
+		case r.TLS == nil && (s.needsTLS || given && method == signon.Provider):
+			http.Error(w, "logging in needs TLS: start the server with --tls-cert and --tls-key", http.StatusForbidden)
+		case given && s.accepts(r, name, password):
 			page(w, r, name)
 		default:
 			w.Header().Set("WWW-Authenticate", `Basic realm="pggateway", charset="UTF-8"`)
@@ -100,9 +104,7 @@ func (s site) authorized(page func(w http.ResponseWriter, r *http.Request, viewe
 	}
 }
 
-func isLoopback(host string) bool {
-	if name, _, err := net.SplitHostPort(host); err == nil {
-		host = name
-	}
-	return host == "localhost" || net.ParseIP(strings.Trim(host, "[]")).IsLoopback()
+func (s site) accepts(r *http.Request, name, password string) bool {
+	_, err := s.engine.Gate().CheckPassword(r.Context(), name, password, r.RemoteAddr)
+	return err == nil
 }

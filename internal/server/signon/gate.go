@@ -1,0 +1,147 @@
+package signon
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"net"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/pggateway/pggateway/internal/base/pgerr"
+	"github.com/pggateway/pggateway/internal/base/scram"
+	"github.com/pggateway/pggateway/internal/request/access"
+)
+
+// Gate checks logins against a Config that can be replaced. It is safe for concurrent use.
+type Gate struct {
+	config   atomic.Pointer[Config]
+	log      *zerolog.Logger
+	throttle *throttle
+
+	mu sync.Mutex
+	// lastGroups has each user's at the last sign-on through a provider.
+	lastGroups map[string][]string
+}
+
+// NewGate returns a gate for a configuration that has been checked.
+func NewGate(config Config, log *zerolog.Logger) *Gate {
+	g := &Gate{log: log, throttle: newThrottle(), lastGroups: map[string][]string{}}
+	g.config.Store(&config)
+	return g
+}
+
+// Replace takes another configuration that has been checked, unless that would let anyone in.
+func (g *Gate) Replace(config Config) error {
+	if config.isTrusting() && !g.Trusting() {
+		return errors.New("it has no users, and only a restart makes the server trust any name")
+	}
+	g.config.Store(&config)
+	return nil
+}
+
+// Trusting reports whether any name is accepted.
+func (g *Gate) Trusting() bool { return g.config.Load().isTrusting() }
+
+// MethodFor returns how a name must be confirmed. An unknown name has the same method as a known one might.
+func (g *Gate) MethodFor(name string) Method { return g.config.Load().methodFor(name) }
+
+// Names lists the configured users.
+func (g *Gate) Names() []string { return slices.Collect(maps.Keys(g.config.Load().Users)) }
+
+// Rights returns those of a login, and whether the configuration still admits it.
+func (g *Gate) Rights(name string, proof Proof) (_ access.User, mayConnect bool) {
+	config := g.config.Load()
+	if config.methodFor(name) != proof.Method {
+		return access.User{}, false
+	}
+	return config.rights(name, proof.Groups)
+}
+
+// User returns the rights of someone who need not be connected, with the groups of the last sign-on.
+func (g *Gate) User(name string) (_ access.User, isKnown bool) {
+	proof := Proof{Method: g.MethodFor(name)}
+	if proof.Method == Provider {
+		g.mu.Lock()
+		proof.Groups = g.lastGroups[name]
+		g.mu.Unlock()
+	}
+	return g.Rights(name, proof)
+}
+
+// VerifierOf returns a user's verifier, or one that no password matches.
+func (g *Gate) VerifierOf(name string) scram.Verifier {
+	return scram.VerifierOrDecoy(name, g.config.Load().Users[name].Verifier)
+}
+
+// errUnreachable marks a failure that is not the user's.
+var errUnreachable = errors.New("the sign-on service cannot be reached")
+
+// ErrNeedsTLS refuses to take a provider's password in the clear.
+var ErrNeedsTLS = pgerr.New(pgerr.InvalidAuthorization, "signing on with OIDC or LDAP requires TLS").
+	WithHint("Connect with sslmode=require.")
+
+// Attempt calls check, which returns why a password is wrong. It waits first if earlier attempts have failed. The reason
+// goes to the log, and the client gets an error that does not tell whether the user exists.
+func (g *Gate) Attempt(ctx context.Context, name, address string, check func() error) error {
+	host, _, _ := net.SplitHostPort(address) // An address with no port shares one count.
+	who := attempter{host: host, user: name}
+	if err := g.throttle.awaitTurn(ctx, who); err != nil {
+		return err
+	}
+	reason := check()
+	if reason == nil {
+		g.throttle.forget(who)
+		return nil
+	}
+	g.log.Warn().Str("user", name).Str("client", address).Err(reason).Msg("a login failed")
+	if errors.Is(reason, errUnreachable) {
+		return pgerr.New(pgerr.CannotConnectNow, "%w", errUnreachable).WithHint("The server's log has the cause.")
+	}
+	g.throttle.fail(ctx, who)
+	return pgerr.New(pgerr.InvalidPassword, `password authentication failed for user "%s"`, name)
+}
+
+// CheckPassword is Attempt for a password, or a token, that the client has sent as it is.
+func (g *Gate) CheckPassword(ctx context.Context, name, password, address string) (proof Proof, _ error) {
+	config := g.config.Load()
+	proof.Method = config.methodFor(name)
+	err := g.Attempt(ctx, name, address, func() (err error) {
+		switch {
+		case proof.Method == Provider:
+			proof.Groups, err = g.askProvider(ctx, config, name, password)
+		case !g.VerifierOf(name).Matches(password):
+			err = scram.ErrProof
+		}
+		return err
+	})
+	return proof, err
+}
+
+// providerTime is the most that a provider may take over one login.
+const providerTime = 10 * time.Second
+
+func (g *Gate) askProvider(ctx context.Context, config *Config, name, password string) (groups []string, err error) {
+	ctx, cancel := context.WithTimeout(ctx, providerTime)
+	defer cancel()
+	// A token is never passed on to LDAP.
+	if config.LDAP == nil || config.OIDC != nil && isToken(password) {
+		groups, err = config.OIDC.groupsOf(ctx, name, password)
+	} else {
+		groups, err = config.LDAP.groupsOf(ctx, name, password)
+	}
+	if err != nil {
+		return nil, err
+	}
+	g.mu.Lock()
+	g.lastGroups[name] = groups
+	g.mu.Unlock()
+	if _, mayConnect := config.rights(name, groups); !mayConnect {
+		return nil, errors.New("the configuration lists neither the user nor any of the user's groups")
+	}
+	return groups, nil
+}
