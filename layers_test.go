@@ -29,7 +29,7 @@ var layers = []string{
 	"planning/dialect",
 	"sqlparse planning/plan",
 	"iceberg data/pgcatalog data/files data/export",
-	"data/arrowformat",
+	"data/arrowformat data/analysis",
 	"data/parquet data/csv data/copyformat data/kept",
 	"data/catalog",
 	"compute/hashtable compute/sorting",

@@ -33,7 +33,17 @@ func (x *transaction) Commit(ctx context.Context) error {
 	if err == nil {
 		err = x.commit(ctx)
 	}
-	return x.conclude(ctx, err)
+	due := x.renewals()
+	if err != nil || due == nil {
+		return x.conclude(ctx, err)
+	}
+	resources := x.ledger.openResources()
+	defer resources.Memory.Close()
+	err = x.conclude(ctx, nil)
+	for _, r := range due {
+		x.catalog.renewAfterCommit(ctx, r, resources)
+	}
+	return err
 }
 
 // conclude leaves the transaction as if new, given how its commit has ended.

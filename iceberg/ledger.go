@@ -16,7 +16,9 @@ import (
 type ledger struct {
 	// resources are those of the last statement that wrote. Their account may be closed.
 	resources catalog.Resources
-	charges   []charge
+	// changedRows counts the rows that were written to or deleted from each table's main branch, even if that was undone.
+	changedRows map[catalog.Name]int64
+	charges     []charge
 	// charged sums the charges, and swept is what it was after the last sweep.
 	charged, swept int64
 	// account holds what the pool has granted. It is opened on first use.
@@ -39,6 +41,13 @@ func track[T any](l *ledger, value *T, bytes int64) {
 func versionBytes(v *version, listed int) int64 {
 	const fixedBytes, columnBytes, listedBytes, snapshotBytes = 16 << 10, 1 << 10, 128, 24
 	return int64(fixedBytes + columnBytes*len(v.schema.Fields) + listedBytes*listed + snapshotBytes*metastore.OwnSnapshots(v.Table))
+}
+
+func (l *ledger) countChanged(name catalog.Name, rows int64) {
+	if l.changedRows == nil {
+		l.changedRows = map[catalog.Name]int64{}
+	}
+	l.changedRows[name] += rows
 }
 
 func (l *ledger) pool() *memory.Pool { return l.resources.Memory.Pool() }

@@ -13,46 +13,41 @@ import (
 	"github.com/apache/iceberg-go/table"
 
 	"github.com/pggateway/pggateway/iceberg/internal/format"
-	"github.com/pggateway/pggateway/iceberg/internal/manifest"
 	"github.com/pggateway/pggateway/internal/base/pgerr"
-	"github.com/pggateway/pggateway/internal/base/storage"
-	"github.com/pggateway/pggateway/internal/base/types"
-	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/data/catalog"
-	"github.com/pggateway/pggateway/internal/data/parquet"
-	"github.com/pggateway/pggateway/internal/data/parquet/scan"
 )
 
 const (
 	thetaSketch = "apache-datasketches-theta-v1"
-	// sampleBlob is a Parquet file inside the Puffin file. Some engines refuse metadata that lists a type
-	// of blob they do not know, so its offset and length stand in a property of the sketches instead.
-	sampleBlob = "pggateway-sample-v1"
-)
-
-// The sample's own columns: each row's partition, and how many rows that partition has.
-var (
-	stratumName = parquet.Field{ID: 2147483001, Name: "_stratum", Type: types.Text, Required: true}
-	stratumRows = parquet.Field{ID: 2147483002, Name: "_stratum_rows", Type: types.Int8, Required: true}
+	// schemaProperty, on the first sketch, has the id of the schema that the table was read with.
+	schemaProperty = "pggateway-schema-v1"
+	// searchedAncestors bounds the search for statistics, so that it takes no longer as a table's history grows.
+	searchedAncestors = 32
 )
 
 // statisticsFile returns that of a snapshot or of its nearest ancestor that has one, or nil.
 func (v *version) statisticsFile(snapshot *table.Snapshot) (nearest *table.StatisticsFile) {
 	files := slices.Collect(v.Table.Statistics())
-	if len(files) == 0 {
+	if len(files) == 0 || snapshot == nil {
 		return nil
 	}
-	ancestry := v.ancestry(snapshot)
-	for _, s := range ancestry {
-		if i := slices.IndexFunc(files, func(f table.StatisticsFile) bool { return f.SnapshotID == s.SnapshotID }); i >= 0 {
+	for range searchedAncestors {
+		if i := slices.IndexFunc(files, func(f table.StatisticsFile) bool { return f.SnapshotID == snapshot.SnapshotID }); i >= 0 {
 			return &files[i]
 		}
+		if snapshot.ParentSnapshotID == nil {
+			return nil
+		}
+		parent := v.Table.SnapshotByID(*snapshot.ParentSnapshotID)
+		if parent == nil {
+			break
+		}
+		snapshot = parent
 	}
-	// Expiry breaks the chain of parents. What is older than its end was most likely on it.
+	// The search has ended, or expiry has broken the chain of parents. What is older was most likely on that.
 	var newest int64
 	for i, file := range files {
-		if s := v.Table.SnapshotByID(file.SnapshotID); s != nil && len(ancestry) > 0 && ancestry[len(ancestry)-1].ParentSnapshotID != nil &&
-			newest <= s.TimestampMs && s.TimestampMs <= ancestry[len(ancestry)-1].TimestampMs {
+		if s := v.Table.SnapshotByID(file.SnapshotID); s != nil && newest <= s.TimestampMs && s.TimestampMs <= snapshot.TimestampMs {
 			nearest, newest = &files[i], s.TimestampMs
 		}
 	}
@@ -78,93 +73,61 @@ func (t *snapshotTable) findStatistics() *catalog.Statistics {
 		if distinct, err := strconv.ParseInt(blob.Properties["ndv"], 10, 64); err == nil && blob.Type == thetaSketch && len(blob.Fields) == 1 {
 			statistics.Sketches[int(blob.Fields[0])] = catalog.Sketch{Distinct: distinct}
 		}
-		var offset, length int64
-		if _, err := fmt.Sscan(blob.Properties[sampleBlob], &offset, &length); err == nil {
-			statistics.Sample = func(ctx context.Context) (*catalog.Sample, error) {
-				return t.readSample(ctx, file, offset, length)
-			}
+	}
+	if samplePlace(file) != nil {
+		statistics.Sample = func(ctx context.Context) (*catalog.Sample, error) {
+			return t.openSample(ctx, file, t.declaredSampleColumn)
 		}
 	}
 	return statistics
 }
 
-// sampledAs returns a primitive field as a sample holds it, which is as a data file does.
-func sampledAs(field *parquet.Field) parquet.Field {
-	return parquet.Field{
-		ID: field.ID, ZeroID: field.ZeroID, Name: "f" + strconv.Itoa(field.ID), Type: field.StoredType(), Nanos: field.Nanos, Verbatim: true,
+// readSketches returns the encoded sketches of a file that we wrote.
+func (t *snapshotTable) readSketches(ctx context.Context, file *table.StatisticsFile) (map[int]catalog.Sketch, error) {
+	data, err := t.Store.ReadFile(ctx, file.StatisticsPath)
+	if err != nil {
+		return nil, err
 	}
-}
-
-// asDeclared converts a sample's column to its field's declared type, or returns nil if a value does not fit.
-func asDeclared(field *parquet.Field, stored *vector.Vector) *vector.Vector {
-	if field.Declared == nil {
-		return stored
+	reader, err := puffin.NewReader(bytes.NewReader(data))
+	if err != nil {
+		return nil, err
 	}
-	declared := vector.New(field.Type)
-	declared.Reset(field.Type, stored.Len)
-	for row := range stored.Len {
-		value, err := field.FromStored(stored.Value(row))
+	sketches := map[int]catalog.Sketch{}
+	for i, described := range reader.Blobs() {
+		if described.Type != thetaSketch || len(described.Fields) != 1 {
+			continue
+		}
+		blob, err := reader.ReadBlob(i)
 		if err != nil {
-			return nil
+			return nil, err
 		}
-		declared.Set(row, value)
+		sketches[int(described.Fields[0])] = catalog.Sketch{Encoded: blob.Data}
 	}
-	return declared
+	return sketches, nil
 }
 
-func (t *snapshotTable) readSample(ctx context.Context, file *table.StatisticsFile, offset, length int64) (*catalog.Sample, error) {
-	stamp := manifest.Stamp(t.Store.Resolve(file.StatisticsPath), file.FileSizeInBytes, file.SnapshotID)
-	key := storage.Key{File: stamp, Kind: "sample " + t.describeTypes(t.schema), Part: [4]int32{int32(t.schema.Source.ID)}}
-	return storage.Get(ctx, t.caches.Metadata, key, func() (*catalog.Sample, int64, error) {
-		fields := []*parquet.Field{&stratumName, &stratumRows}
-		columns := []types.Type{types.Text, types.Int8}
-		for i := range t.schema.Fields {
-			if _, sampled := t.statistics().Sketches[t.schema.Fields[i].ID]; sampled {
-				field := sampledAs(&t.schema.Fields[i])
-				field.Verbatim = false // Nanoseconds are floored, as they are in a scan.
-				fields = append(fields, &field)
-				columns = append(columns, field.Type)
-			}
-		}
-		rows := vector.NewBatch(columns)
-		handle := t.manifests.Store.OpenFixed(ctx, file.StatisticsPath, offset+length, stamp).From(offset)
-		err := scan.ReadFields(ctx, handle, length, fields, func(b *vector.Batch) error {
-			rows.Append(b, nil)
-			return nil
-		})
-		sample := &catalog.Sample{Columns: map[int]*vector.Vector{}}
-		for i, field := range fields[2:] {
-			source, _, _ := t.schema.Find(field.ID)
-			if column := asDeclared(source, rows.Columns[2+i]); column != nil {
-				sample.Columns[field.ID] = column
-			}
-		}
-		for row := range rows.Len {
-			if name := rows.Columns[0].Text(row); row == 0 || name != sample.Strata[len(sample.Strata)-1].Partition {
-				sample.Strata = append(sample.Strata, catalog.Stratum{Partition: name, Rows: rows.Columns[1].Ints[row], From: row})
-			}
-			sample.Strata[len(sample.Strata)-1].To = row + 1
-		}
-		return sample, rows.Size(), err
-	})
-}
-
-func (t *snapshotTable) encodeSample(ctx context.Context, sample *catalog.Sample) ([]byte, error) {
-	fields, rows := []parquet.Field{stratumName, stratumRows}, vector.NewBatch([]types.Type{types.Text, types.Int8})
-	for _, stratum := range sample.Strata {
-		for range stratum.To - stratum.From {
-			rows.Columns[0].AppendValue(stratum.Partition)
-			rows.Columns[1].AppendValue(stratum.Rows)
-		}
-		rows.Len = stratum.To
-	}
-	for i := range t.schema.Fields {
-		if column := sample.Columns[t.schema.Fields[i].ID]; column != nil {
-			fields = append(fields, sampledAs(&t.schema.Fields[i]))
-			rows.Columns = append(rows.Columns, column)
+// supersededBy returns the updates that drop our statistics of the snapshots before one, unless a tag or a branch is at them.
+// Each would make every later metadata file longer.
+func (v *version) supersededBy(snapshot *table.Snapshot) (updates []table.Update) {
+	isKept := map[int64]bool{snapshot.SnapshotID: true}
+	for name, ref := range v.Table.Refs() {
+		if file := v.statisticsFile(v.Table.SnapshotByID(ref.SnapshotID)); file != nil && name != table.MainBranch {
+			isKept[file.SnapshotID] = true
 		}
 	}
-	return encodeParquet(ctx, fields, rows)
+	for file := range v.Table.Statistics() {
+		s := v.Table.SnapshotByID(file.SnapshotID)
+		if s == nil || isKept[s.SnapshotID] || s.TimestampMs > snapshot.TimestampMs || samplePlace(&file) == nil {
+			continue
+		}
+		updates = append(updates, table.NewRemoveStatisticsUpdate(s.SnapshotID))
+		for totals := range v.Table.PartitionStatistics() {
+			if totals.SnapshotID == s.SnapshotID {
+				updates = append(updates, table.NewRemovePartitionStatisticsUpdate(s.SnapshotID))
+			}
+		}
+	}
+	return updates
 }
 
 func (t *snapshotTable) encodeStatistics(
@@ -204,6 +167,7 @@ func (t *snapshotTable) encodeStatistics(
 		input.Properties = map[string]string{"ndv": strconv.FormatInt(sketch.Distinct, 10)}
 		if place != "" {
 			input.Properties[sampleBlob] = place
+			input.Properties[schemaProperty] = strconv.Itoa(t.schema.Source.ID)
 			place = ""
 		}
 		if _, err := w.AddBlob(input, sketch.Encoded); err != nil {
@@ -260,11 +224,12 @@ func (x *transaction) SetStatistics(ctx context.Context, stored catalog.Stored, 
 	}
 	return x.change(ctx, plain(t.name), func(_ context.Context, d *draft) (updates []table.Update, _ error) {
 		// A snapshot of this transaction's own has another id once its commit is made again.
-		if d.Table.SnapshotByID(file.SnapshotID) == nil {
+		snapshot := d.Table.SnapshotByID(file.SnapshotID)
+		if snapshot == nil {
 			return nil, nil
 		}
 		file.StatisticsPath = d.stage(fmt.Sprintf("%d-%s.stats", file.SnapshotID, format.NewFileID(t.UUID())), sketches)
-		updates = append(updates, table.NewSetStatisticsUpdate(file))
+		updates = append(d.supersededBy(snapshot), table.NewSetStatisticsUpdate(file))
 		if partitions != nil {
 			updates = append(updates, table.NewSetPartitionStatisticsUpdate(totals))
 		}

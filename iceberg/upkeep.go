@@ -25,7 +25,9 @@ type upkeep struct {
 	waiting map[catalog.Name]int
 	// noticed has the metadata file of each table's last version.
 	noticed map[catalog.Name]string
-	due     chan struct{}
+	// stale has the tables whose statistics were too much work to renew after a commit.
+	stale map[catalog.Name]bool
+	due   chan struct{}
 }
 
 // prepare is called with u.mu held.
@@ -33,6 +35,7 @@ func (u *upkeep) prepare() {
 	if u.due == nil {
 		u.waiting = map[catalog.Name]int{}
 		u.noticed = map[catalog.Name]string{}
+		u.stale = map[catalog.Name]bool{}
 		u.due = make(chan struct{}, 1)
 	}
 }
@@ -71,6 +74,23 @@ func (u *upkeep) takeWaiting() map[catalog.Name]int {
 	return waiting
 }
 
+func (u *upkeep) noticeStale(name catalog.Name) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	u.prepare()
+	u.stale[name] = true
+}
+
+// takeStale empties the list of tables with stale statistics, and returns it.
+func (u *upkeep) takeStale() map[catalog.Name]bool {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	u.prepare()
+	stale := u.stale
+	u.stale = map[catalog.Name]bool{}
+	return stale
+}
+
 // noticeVersion tells upkeep of a version that this process has read, or has committed.
 //
 // On a REST or Glue catalog, a server compacts only the tables that it writes. Some of those catalogs are safe with only
@@ -94,7 +114,7 @@ func (c *Catalog) MaintenanceDue() <-chan struct{} {
 }
 
 // Maintain removes the files of dropped relations. It clusters or compacts the tables that ask for that and need it,
-// among those of which this process has seen a new version. It goes on past a table that fails.
+// among those of which this process has seen a new version, and renews stale statistics. It goes on past a table that fails.
 func (c *Catalog) Maintain(ctx context.Context, resources catalog.Resources) error {
 	c.upkeep.running.Lock()
 	defer c.upkeep.running.Unlock()
@@ -111,6 +131,12 @@ func (c *Catalog) Maintain(ctx context.Context, resources catalog.Resources) err
 			c.upkeep.notice(name, "")
 		case err != nil:
 			failures = append(failures, fmt.Errorf("compacting %s: %w", name, err))
+		}
+	}
+	for name := range c.upkeep.takeStale() {
+		err := c.renew(ctx, name, resources, func(v *version, _, _ int64) bool { return true })
+		if err != nil && !pgerr.Is(err, pgerr.UndefinedTable) && !pgerr.Is(err, pgerr.SerializationFailure) {
+			failures = append(failures, fmt.Errorf("analyzing %s: %w", name, err))
 		}
 	}
 	return errors.Join(failures...)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/bits-and-blooms/bitset"
 
@@ -30,6 +31,8 @@ type tableWriter struct {
 	rows    *writer.Writer
 	// fileBytes is the size that the table wants its files to have.
 	fileBytes int64
+	// changed counts the rows that were appended or deleted.
+	changed atomic.Int64
 
 	mu   sync.Mutex
 	gone map[string]*bitset.BitSet
@@ -191,12 +194,14 @@ func (w *tableWriter) AppendAs(ctx context.Context, shape int, b *vector.Batch) 
 			return catalog.ErrNull(w.table.name, field.Name)
 		}
 	}
+	w.changed.Add(int64(b.Len))
 	return w.rows.Append(ctx, stored)
 }
 
 func (w *tableWriter) Delete(files, positions *vector.Vector, fresh []uint32) []uint32 {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	w.changed.Add(int64(files.Len))
 	for from, to := 0, 0; from < files.Len; from = to {
 		path := files.String(from)
 		rows := w.gone[path]
@@ -223,6 +228,10 @@ func (w *tableWriter) Finish(ctx context.Context) error {
 	}
 	if err := w.addChange(ctx); err != nil {
 		return err
+	}
+	// Only a Reflection's refresh has a summary. Its rows are estimated well enough from its files.
+	if w.table.branch == catalog.MainBranch && w.options.Summary == nil {
+		x.ledger.countChanged(name, w.changed.Load())
 	}
 	hadRoom, err := x.ledger.balance()
 	if err != nil || hadRoom {

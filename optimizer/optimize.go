@@ -52,6 +52,7 @@ func Optimize(ctx context.Context, query Query) (*plan.Plan, error) {
 	if query.Offload != nil {
 		result.Root, result.Engine = o.offload(result.Root)
 	}
+	o.estimator.ForgetSamples()
 	result.Estimates = sync.OnceValue(func() map[plan.Node]plan.Estimate {
 		late, cancel := context.WithTimeout(context.WithoutCancel(ctx), lateEstimates)
 		defer cancel()

@@ -1,5 +1,5 @@
-// Package stats estimates what a scan returns, answers aggregates that metadata proves, and gathers
-// the statistics of ANALYZE. It opens no data file while planning.
+// Package stats estimates what a scan returns, carries tables' samples through filters, joins and groupings, and answers
+// aggregates that metadata proves. It opens no data file.
 //
-// It imports catalog, eval, prune and the layers below them. Start at Scan.
+// It imports catalog, hashtable, eval, prune and the layers below them. Start at Scan, and then at SampleOf.
 package stats

@@ -35,15 +35,35 @@ func newSampler(ctx context.Context, q *ScanQuery, statistics *catalog.Statistic
 	}
 	s := &sampler{Sample: sample, query: q, passed: map[expr.Expr][]uint64{}, pooled: map[uint64]float64{}}
 	s.batch.Len = sample.Strata[len(sample.Strata)-1].To
+	s.batch.Columns = make([]*vector.Vector, len(q.Columns))
 	used := expr.Columns(q.Filter...)
 	for slot, column := range q.Columns {
-		v := sample.Columns[q.fieldID(slot)]
-		if used.Has(column.ID) && (v == nil || !v.Type.Equal(column.T)) {
+		if !used.Has(column.ID) {
+			continue
+		}
+		s.batch.Columns[slot] = q.sampledColumn(ctx, sample, slot)
+		if s.batch.Columns[slot] == nil {
 			return nil
 		}
-		s.batch.Columns = append(s.batch.Columns, v)
 	}
 	return s
+}
+
+// sampledColumn returns one of the query's columns in a sample, or nil.
+func (q *ScanQuery) sampledColumn(ctx context.Context, sample *catalog.Sample, slot int) *vector.Vector {
+	if v := sample.Column(ctx, q.fieldID(slot)); v != nil && v.Type.Equal(q.Columns[slot].T) {
+		return v
+	}
+	return nil
+}
+
+// isKnownWhilePlanning reports whether an expression can be evaluated before the query runs. env may be nil.
+func isKnownWhilePlanning(value expr.Expr, env function.Env) bool {
+	return !expr.Contains(value, func(e expr.Expr) bool {
+		_, isParam := e.(*expr.Param)
+		call, isCall := e.(*expr.Call)
+		return isParam || isCall && (call.Function.Volatility == function.Volatile || call.Function.Volatility == function.Stable && env == nil)
+	})
 }
 
 // rows returns nil for a condition that cannot be evaluated while planning.
@@ -53,12 +73,7 @@ func (s *sampler) rows(condition expr.Expr) []uint64 {
 		return set
 	}
 	s.passed[condition] = nil
-	if expr.Contains(condition, func(e expr.Expr) bool {
-		_, isParam := e.(*expr.Param)
-		call, isCall := e.(*expr.Call)
-		return isParam ||
-			isCall && (call.Function.Volatility == function.Volatile || call.Function.Volatility == function.Stable && s.query.Env == nil)
-	}) {
+	if !isKnownWhilePlanning(condition, s.query.Env) {
 		return nil
 	}
 	rows, err := eval.Compile(condition, s.query.layout(), s.query.Env).Select(&s.batch, nil, nil)

@@ -3,6 +3,7 @@ package stats
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/pggateway/pggateway/internal/compute/expr"
 	"github.com/pggateway/pggateway/internal/compute/function"
@@ -48,6 +49,8 @@ type Estimate struct {
 	Manifests int
 	// Source says where Rows came from.
 	Source string
+	// HasSample says whether the table has one.
+	HasSample bool
 	// Columns has an entry for each of the query's. They describe the whole table, before the filter.
 	Columns []ColumnEstimate
 }
@@ -91,6 +94,7 @@ func Scan(ctx context.Context, q ScanQuery) (Estimate, error) {
 		w.partitionSources = stored.Info().PartitionSources
 		// Statistics are only advice: a query runs without those that cannot be read.
 		w.statistics, _ = stored.Statistics(ctx)
+		w.HasSample = w.statistics != nil && w.statistics.Sample != nil
 	}
 	if err := w.describeColumns(ctx, table); err != nil {
 		return Estimate{}, err
@@ -99,7 +103,7 @@ func Scan(ctx context.Context, q ScanQuery) (Estimate, error) {
 		w.Rows = w.TableRows
 		w.ScannedRows = w.TableRows
 	} else if !w.countPartitions(ctx) {
-		w.sample = newSampler(ctx, &w.ScanQuery, w.statistics)
+		w.sample = sync.OnceValue(func() *sampler { return newSampler(ctx, &w.ScanQuery, w.statistics) })
 		if err := table.Zones(ctx, q.Columns, w.visit); err != nil {
 			return Estimate{}, err
 		}
@@ -151,7 +155,7 @@ type walk struct {
 	judge            *prune.Judge
 	partitionSources []int
 	statistics       *catalog.Statistics
-	sample           *sampler
+	sample           func() *sampler
 	bytesPerRow      float64
 
 	manifests, files, zones int
@@ -220,9 +224,9 @@ func (w *walk) share(zone *catalog.Zone) float64 {
 		}
 		return &c
 	})
-	if w.sample != nil {
+	if w.sample() != nil {
 		w.Source = fromSample
-		return w.sample.share(zone, w.doubtful, interpolated)
+		return w.sample().share(zone, w.doubtful, interpolated)
 	}
 	w.Source = fromBounds
 	if w.statistics != nil && len(w.statistics.Sketches) > 0 {

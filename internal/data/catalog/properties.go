@@ -29,6 +29,9 @@ const (
 // AutoCompact has a server merge a table's small files by itself, and rewrite those that have lost many rows.
 const AutoCompact = OwnPrefix + "auto-compact"
 
+// AutoAnalyze, if false, keeps writes from renewing a table's statistics.
+const AutoAnalyze = OwnPrefix + "auto-analyze"
+
 // Owned, which can only be set to true, makes a table that is registered in a catalog that catalog's own,
 // so that DROP and VACUUM remove its files.
 const Owned = OwnPrefix + "owned"
@@ -36,10 +39,10 @@ const Owned = OwnPrefix + "owned"
 // RefuseReserved fails if a user may not set or reset one of the properties.
 func RefuseReserved(keys iter.Seq[string]) error {
 	for key := range keys {
-		if strings.HasPrefix(key, OwnPrefix) && !slices.Contains([]string{AutoCluster, AutoClusterFiles, AutoCompact, Owned}, key) {
+		if strings.HasPrefix(key, OwnPrefix) && !slices.Contains([]string{AutoAnalyze, AutoCluster, AutoClusterFiles, AutoCompact, Owned}, key) {
 			return pgerr.New(pgerr.InvalidParameterValue, `property "%s" is reserved`, key).
-				WithDetail(`Of those that start with "%s", only "%s", "%s", "%s" and "%s" can be set.`,
-					OwnPrefix, AutoCluster, AutoClusterFiles, AutoCompact, Owned)
+				WithDetail(`Of those that start with "%s", only "%s", "%s", "%s", "%s" and "%s" can be set.`,
+					OwnPrefix, AutoAnalyze, AutoCluster, AutoClusterFiles, AutoCompact, Owned)
 		}
 	}
 	return nil

@@ -3,9 +3,7 @@ package catalog
 import (
 	"context"
 	"slices"
-	"strings"
 
-	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/compute/prune"
 )
 
@@ -118,7 +116,7 @@ type Zone struct {
 // files record them.
 type ColumnSize struct{ Bytes, Nulls int64 }
 
-// Statistics are what ANALYZE, ours or another engine's, found in a table. They must not be modified.
+// Statistics are what an analysis, ours or another engine's, found in a table. They must not be modified.
 type Statistics struct {
 	// Rows is how many the table had then, or 0 if that is not known.
 	Rows int64
@@ -136,28 +134,4 @@ type Sketch struct {
 	Distinct int64
 	// Encoded is the theta sketch, in Statistics that are to be stored.
 	Encoded []byte
-}
-
-// Sample is rows drawn from each partition of a table.
-type Sample struct {
-	// Columns holds the rows by FieldID, stratum after stratum.
-	Columns map[int]*vector.Vector
-	// Strata are sorted by Partition, and none is empty.
-	Strata []Stratum
-}
-
-// Find returns the stratum of a partition.
-func (s *Sample) Find(partition string) (Stratum, bool) {
-	i, found := slices.BinarySearchFunc(s.Strata, partition, func(s Stratum, p string) int { return strings.Compare(s.Partition, p) })
-	if !found {
-		return Stratum{}, false
-	}
-	return s.Strata[i], true
-}
-
-// Stratum is the part of a sample, rows From up to To, that stands for the Rows of one partition.
-type Stratum struct {
-	Partition string
-	Rows      int64
-	From, To  int
 }

@@ -8,9 +8,9 @@ import (
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/types"
+	"github.com/pggateway/pggateway/internal/data/analysis"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/request/syntax"
-	"github.com/pggateway/pggateway/stats"
 )
 
 // maintained returns the tables that a statement names, or else all that the user may change.
@@ -137,7 +137,7 @@ func analyze(ctx context.Context, s *Context, name catalog.Name) error {
 	if err := s.Tx.SetStatistics(ctx, table, &catalog.Statistics{}); err != nil {
 		return err
 	}
-	statistics, err := stats.Analyze(ctx, table, s.Resources())
+	statistics, err := analysis.Analyze(ctx, table, s.Resources())
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/pggateway/pggateway/internal/compute/function"
 	"github.com/pggateway/pggateway/internal/planning/plan"
 	"github.com/pggateway/pggateway/optimizer/internal/rewrite"
+	"github.com/pggateway/pggateway/stats"
 )
 
 // Costs are in the time that it takes to probe a hash table with one row.
@@ -42,7 +43,10 @@ type Estimator struct {
 
 	estimates map[plan.Node]*Estimate
 	columns   map[expr.ColumnID]*Values
-	scans     []cachedScan
+	scans     []*cachedScan
+	// samples and scanSamples have those that have been made. One is nil where there is none.
+	samples     map[plan.Node]*stats.Sampled
+	scanSamples map[*cachedScan]*stats.Sampled
 	// origins counts those that have been made.
 	origins int
 	// definitions has the definition of each CTE that has been passed.
@@ -57,6 +61,8 @@ func NewEstimator(ctx context.Context, env function.Env, fail func(error)) *Esti
 		fail:        fail,
 		estimates:   map[plan.Node]*Estimate{},
 		columns:     map[expr.ColumnID]*Values{},
+		samples:     map[plan.Node]*stats.Sampled{},
+		scanSamples: map[*cachedScan]*stats.Sampled{},
 		definitions: map[int32]plan.Branch{},
 	}
 }
@@ -93,9 +99,16 @@ const (
 // statement's own context has ended, so ctx replaces the one that the Estimator was made with.
 func (est *Estimator) ForExplain(ctx context.Context, root plan.Node) map[plan.Node]plan.Estimate {
 	est.ctx = ctx
+	defer est.ForgetSamples()
 	result := map[plan.Node]plan.Estimate{}
+	est.Estimate(root)
+	thinned := est.underFilters(root)
 	plan.Walk(root, func(n plan.Node) {
 		e := est.Estimate(n).Estimate
+		// A scan's rows are counted before its join filters.
+		if _, isScan := n.(*plan.Scan); !isScan {
+			e.Rows = thinned[n]
+		}
 		e.Startup = e.Startup * Unit
 		e.Cost = e.Cost * Unit
 		for _, column := range n.Columns() {
@@ -159,10 +172,11 @@ func (est *Estimator) estimateNode(node plan.Node, e *Estimate) {
 		est.recordUnion(n, e.Rows)
 	case *plan.Filter:
 		e.Cost += costPerExpr * e.Rows
+		_, rows := est.filtered(est.sampleOf(n.Input), e.Rows, n.Conditions)
 		if _, isHaving := n.Input.(*plan.Aggregate); isHaving {
-			e.Rows = max(e.Rows*havingShare, min(e.Rows, 1))
+			rows *= havingShare
 		}
-		e.Rows = max(e.Rows*est.Selectivity(n.Conditions), min(e.Rows, 1))
+		e.Rows = max(rows, min(e.Rows, 1))
 	case *plan.Project:
 		est.recordAssignments(n.Outputs)
 	case *plan.Expand:
@@ -180,10 +194,13 @@ func (est *Estimator) estimateNode(node plan.Node, e *Estimate) {
 			e.Rows = min(max(e.Rows-float64(offset), 0), float64(count))
 		}
 	case *plan.Aggregate:
-		groups := est.Groups(n.Keys.Exprs(), e.Rows)
+		sample, groups := est.grouped(n.Input, n.Keys.Exprs())
 		blocking(OfGrouping(e.Rows, groups, len(n.Keys), len(n.Calls)) + e.Rows*est.ofMergingSummaries(n.Calls))
 		e.Rows = groups
-		e.Source = "distinct counts"
+		e.Source = fromCounts
+		if sample != nil {
+			e.Source = fromSamples
+		}
 		est.recordAssignments(n.Keys)
 		est.recordUnique(n.Columns()[len(n.Keys):], groups)
 	case *plan.Join:

@@ -12,12 +12,12 @@ func (est *Estimator) estimateJoin(n *plan.Join, e *Estimate) {
 	right := est.Estimate(n.Right)
 	keys, _ := rewrite.SplitKeys(n)
 	e.Rows = n.Rows
-	e.Source = "distinct counts"
 	if n.Rows == 0 {
-		e.Rows = left.Rows * est.FanOut(n)
-		if n.Kind == plan.Full {
-			e.Rows = max(e.Rows, right.Rows)
-		}
+		e.Rows = max(est.joined(n, 0).rows, min(left.Rows, right.Rows, 1))
+	}
+	e.Source = fromCounts
+	if est.isSampled(n.Left) && est.isSampled(n.Right) {
+		e.Source = fromSamples
 	}
 	probe, build := left, right
 	if n.BuildLeft {

@@ -20,11 +20,21 @@ func (est *Estimator) originOfScan(columns []catalog.ScanColumn, rows float64) o
 	return est.newOrigin(rows)
 }
 
+// queryOf leaves out the conditions that a dependent join's scan has on values that are not known yet.
+func (est *Estimator) queryOf(n *plan.Scan) stats.ScanQuery {
+	filter, _ := splitFilter(n)
+	return stats.ScanQuery{Table: n.Table, Columns: n.Reads, Filter: filter, Env: est.env}
+}
+
+// splitFilter returns a scan's conditions on its own columns alone, and the others.
+func splitFilter(n *plan.Scan) (own, outer []expr.Expr) {
+	columns := expr.SetOf(n.ReadColumns())
+	return rewrite.Split(n.Filter, func(e expr.Expr) bool { return expr.Columns(e).SubsetOf(columns) })
+}
+
 func (est *Estimator) estimateScan(n *plan.Scan, e *Estimate) {
-	// A dependent join's scan may have conditions on values that are not known yet.
-	own := expr.SetOf(n.ReadColumns())
-	filter, outer := rewrite.Split(n.Filter, func(e expr.Expr) bool { return expr.Columns(e).SubsetOf(own) })
-	found := est.scanStatistics(stats.ScanQuery{Table: n.Table, Columns: n.Reads, Filter: filter, Env: est.env})
+	filter, outer := splitFilter(n)
+	found := est.scanStatistics(est.queryOf(n))
 	e.Rows = found.Rows * est.Selectivity(outer)
 	e.Source = found.Source
 	e.Manifests = found.Manifests
@@ -65,22 +75,41 @@ func (est *Estimator) shareRead(n *plan.Scan, filter []expr.Expr) float64 {
 	return share
 }
 
+// IsLaidOutBy reports whether a tree scans a column by which its table is sorted or partitioned.
+func IsLaidOutBy(root plan.Node, column *expr.Column) (found bool) {
+	plan.Walk(root, func(node plan.Node) {
+		scan, isScan := node.(*plan.Scan)
+		if !isScan {
+			return
+		}
+		table, isStored := scan.Table.(catalog.Stored)
+		for _, read := range scan.Reads {
+			if isStored && read.ID == column.ID {
+				stored := table.Columns()[read.Index]
+				found = table.Info().IsSortedBy(stored) || table.Info().IsPartitionedBy(stored)
+			}
+		}
+	})
+	return found
+}
+
 // scanStatistics asks for statistics once, however often the scan's node is copied.
-func (est *Estimator) scanStatistics(query stats.ScanQuery) stats.Estimate {
+func (est *Estimator) scanStatistics(query stats.ScanQuery) *cachedScan {
 	for _, known := range est.scans {
 		if known.query.Table == query.Table && slices.EqualFunc(known.query.Filter, query.Filter, expr.Equal) &&
 			rewrite.All(query.Columns, func(c catalog.ScanColumn) bool {
 				return slices.ContainsFunc(known.query.Columns, func(other catalog.ScanColumn) bool { return other.ID == c.ID })
 			}) {
-			return known.Estimate
+			return known
 		}
 	}
 	found, err := stats.Scan(est.ctx, query)
+	answer := &cachedScan{query, found}
+	est.scans = append(est.scans, answer)
 	if err != nil {
 		est.fail(err)
-		return found
+		return answer
 	}
-	est.scans = append(est.scans, cachedScan{query, found})
 	from := est.originOfScan(query.Columns, found.TableRows)
 	for i, read := range query.Columns {
 		column := &Values{ColumnEstimate: found.Columns[i], origin: from, KeptRows: max(found.Rows, 1)}
@@ -88,7 +117,7 @@ func (est *Estimator) scanStatistics(query stats.ScanQuery) stats.Estimate {
 		own, _ := rewrite.Split(query.Filter, rewrite.BoundsOn(read.Column))
 		column.Distinct = max(column.Distinct*est.Selectivity(own), 1)
 	}
-	return found
+	return answer
 }
 
 // cachedScan is an answer of stats.Scan.

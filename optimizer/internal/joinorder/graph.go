@@ -31,6 +31,8 @@ type joinGraph struct {
 	classes    [][]member
 	edges      []edge
 	predicates []predicate
+	// measures says whether the joins are worth measuring on samples.
+	measures bool
 	// connected is scratch space for estimateRows: a union-find forest for each class.
 	connected [][]int
 }
@@ -60,6 +62,8 @@ type edge struct {
 	links  []link
 	// domain is how many values the keys take together. A join on the edge keeps one pair of rows in that many.
 	domain float64
+	// correction is how many times more pairs the samples show than the domain suggests.
+	correction float64
 	// narrowed has the smaller domains that apply once some third leaf has filtered one of the two.
 	narrowed []narrowing
 }
@@ -168,7 +172,29 @@ func (g *joinGraph) analyze() {
 	for i := range g.edges {
 		g.addNarrowings(&g.edges[i])
 	}
+	// The only join of two leaves is measured once it is made.
+	if g.measures && len(g.leaves) > 2 {
+		for i := range g.edges {
+			g.measure(&g.edges[i])
+		}
+	}
 	slices.SortFunc(g.edges, func(a, b edge) int { return cmp.Or(len(b.links)-len(a.links), cmp.Compare(a.domain, b.domain)) })
+}
+
+// measure replaces an edge's domain with what the samples of its leaves show, which knows of skew and of filters that are
+// correlated with the keys.
+func (g *joinGraph) measure(e *edge) {
+	first := e.leaves.first()
+	var keys []plan.JoinKey
+	for _, l := range e.links {
+		a, b := g.classes[l.class][l.a], g.classes[l.class][l.b]
+		if b.leaf == first {
+			a, b = b, a
+		}
+		keys = append(keys, plan.JoinKey{Left: a.value, Right: b.value})
+	}
+	domain := g.estimator.MeasuredDomain(g.leaves[first].node, g.leaves[(e.leaves&^(1<<first)).first()].node, keys)
+	e.correction = e.domain / domain
 }
 
 // addNarrowings finds the joins that filter one of an edge's leaves by another column. For example, joining a
@@ -290,7 +316,7 @@ func (g *joinGraph) linkClass(c int) {
 			i := slices.IndexFunc(g.edges, func(e edge) bool { return e.leaves == leaves })
 			if i < 0 {
 				i = len(g.edges)
-				g.edges = append(g.edges, edge{leaves: leaves})
+				g.edges = append(g.edges, edge{leaves: leaves, correction: 1})
 			}
 			g.edges[i].links = append(
 				g.edges[i].links,
@@ -318,10 +344,13 @@ func (g *joinGraph) estimateRows(set leafSet) float64 {
 			continue
 		}
 		domain := 1.0
+		implied := 0
 		for _, l := range e.links {
 			forest := g.connected[l.class]
 			if a, b := findRoot(forest, l.a), findRoot(forest, l.b); a != b {
 				forest[a], domain = b, domain*l.domain
+			} else {
+				implied++
 			}
 		}
 		for _, n := range e.narrowed {
@@ -330,6 +359,9 @@ func (g *joinGraph) estimateRows(set leafSet) float64 {
 			}
 		}
 		rows /= min(domain, e.domain)
+		if implied == 0 {
+			rows *= e.correction
+		}
 	}
 	for _, p := range g.predicates {
 		if set.contains(p.leaves) {

@@ -95,6 +95,7 @@ func (o *orderer) reorder(n plan.Node, wanted *topKGoal) plan.Node {
 		l.node = o.orderJoins(l.node, nil)
 		o.estimator.Estimate(l.node)
 	}
+	g.measures = !g.endsEarly(wanted)
 	g.analyze()
 	best := (&joinSearch{joinGraph: g}).run()
 	if wanted != nil {
@@ -107,6 +108,15 @@ func (o *orderer) reorder(n plan.Node, wanted *topKGoal) plan.Node {
 		outputs = append(outputs, plan.Assignment{Column: column, Expr: g.Value(column)})
 	}
 	return &plan.Project{Input: g.toPlan(best), Outputs: outputs}
+}
+
+// endsEarly reports whether a boundary is likely to end the query in less time than measuring its joins would take.
+func (g *joinGraph) endsEarly(wanted *topKGoal) bool {
+	if wanted == nil {
+		return false
+	}
+	column, isColumn := g.Value(&expr.Column{ID: wanted.column}).(*expr.Column)
+	return isColumn && slices.ContainsFunc(g.leaves, func(l *leaf) bool { return cost.IsLaidOutBy(l.node, column) })
 }
 
 // leastShare is the part of a table that a Top-K query is taken to read at the least.
@@ -145,7 +155,7 @@ func (g *joinGraph) toPlan(t *joinTree) plan.Node {
 		join.Left = g.toPlan(left)
 		join.Right = l.node
 		join.BuildLeft = left == t.build
-		return plan.Where(rewrite.FinishJoin(&join), conditions...)
+		return plan.Where(g.finish(&join, t, left, nil), conditions...)
 	}
 	var equalities []expr.Expr
 	for _, class := range g.classes {
@@ -155,7 +165,21 @@ func (g *joinGraph) toPlan(t *joinTree) plan.Node {
 			equalities = append(equalities, expr.Equals(class[a].value, class[b].value))
 		}
 	}
-	return rewrite.FinishJoin(
-		&plan.Join{Kind: plan.Inner, Left: g.toPlan(left), Right: g.toPlan(right), Conditions: append(equalities, conditions...), Rows: t.rows},
-	)
+	join := &plan.Join{Kind: plan.Inner, Left: g.toPlan(left), Right: g.toPlan(right), Conditions: append(equalities, conditions...)}
+	return g.finish(join, t, left, right)
+}
+
+// finish gives the join of a tree its keys and its rows. left and right are the trees of its inputs, of which right is
+// nil for an attached leaf.
+func (g *joinGraph) finish(n *plan.Join, t, left, right *joinTree) *plan.Join {
+	rewrite.FinishJoin(n)
+	if right != nil {
+		// The inputs have been measured since the search, which changes what is expected of their join.
+		n.Rows = t.rows * g.estimator.Estimate(n.Left).Rows / max(left.rows, 1) * g.estimator.Estimate(n.Right).Rows / max(right.rows, 1)
+		n.Rows = min(max(n.Rows, min(t.rows, 1)), cost.MaxRows)
+	}
+	if g.measures {
+		g.estimator.Measure(n)
+	}
+	return n
 }

@@ -1,4 +1,4 @@
-package stats
+package analysis
 
 import (
 	"encoding/binary"
@@ -128,4 +128,20 @@ func (t *theta) finish() (distinct int64, encoded []byte) {
 		encoded = binary.LittleEndian.AppendUint64(encoded, hash)
 	}
 	return int64(math.Round(float64(len(hashes)) * math.MaxInt64 / float64(t.limit))), encoded
+}
+
+// decodeTheta reads what finish wrote, for merging. It returns nil for anything else.
+func decodeTheta(encoded []byte) *theta {
+	const wordBytes = 8
+	if len(encoded) < wordBytes || len(encoded)%wordBytes != 0 || encoded[0] == 0 || int(encoded[0])*wordBytes > len(encoded) {
+		return nil
+	}
+	t := &theta{limit: math.MaxInt64}
+	if encoded[0] == 3 {
+		t.limit = binary.LittleEndian.Uint64(encoded[2*wordBytes:])
+	}
+	for word := range slices.Chunk(encoded[int(encoded[0])*wordBytes:], wordBytes) {
+		t.slots = append(t.slots, binary.LittleEndian.Uint64(word))
+	}
+	return t
 }

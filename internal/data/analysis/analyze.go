@@ -1,13 +1,11 @@
-package stats
+package analysis
 
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
 	"hash/fnv"
 	"maps"
 	"math"
-	"math/bits"
 	"math/rand/v2"
 	"slices"
 	"sync"
@@ -17,13 +15,14 @@ import (
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/compute/expr"
 	"github.com/pggateway/pggateway/internal/data/catalog"
-	"github.com/pggateway/pggateway/internal/data/parquet"
 )
 
 const (
 	// A sample has about sampleRows rows and at most mostBytes. Partitions share them by the square
 	// root of their size, so that small ones are seen well and large ones best.
 	sampleRows = 60_000
+	// A table of up to wholeRows is its own sample, so that joins with a calendar or a small dimension are measured exactly.
+	wholeRows = 100_000
 	// mostBytes bounds the sample, and also all the sketches together. A wide table gets smaller sketches.
 	mostBytes = 32 << 20
 	// copies is how often the sample and the sketches are in memory at once: as they are collected, and as they are returned.
@@ -38,6 +37,10 @@ type analysis struct {
 	files   map[string]*drawnFile
 	// bytes is mostBytes, or less under a small memory limit.
 	bytes int64
+	// width is about what a row takes in memory.
+	width float64
+	// earlier has, for each of fields, the sketch of rows that are not read. It is nil if all are.
+	earlier []*theta
 
 	mu     sync.Mutex
 	strata map[string]*stratum
@@ -58,6 +61,16 @@ type stratum struct {
 
 // Analyze reads all of a table, and returns a sketch of each column's values and a sample of each partition.
 func Analyze(ctx context.Context, table catalog.Stored, resources catalog.Resources) (*catalog.Statistics, error) {
+	a := newAnalysis(table, resources)
+	statistics, err := a.run(ctx, table, resources)
+	if err != nil {
+		return nil, err
+	}
+	a.attachSample(statistics)
+	return statistics, nil
+}
+
+func newAnalysis(table catalog.Stored, resources catalog.Resources) *analysis {
 	a := &analysis{files: map[string]*drawnFile{}, strata: map[string]*stratum{}}
 	a.bytes = min(mostBytes, resources.Memory.Limit()/24)
 	columns := table.Columns()
@@ -72,6 +85,14 @@ func Analyze(ctx context.Context, table catalog.Stored, resources catalog.Resour
 			a.read(columns, i)
 		}
 	}
+	return a
+}
+
+// fields returns the FieldIDs of the columns that get statistics.
+func (a *analysis) fields() []int { return a.ids[:len(a.ids)-2] }
+
+// run reads a table. It returns the sketches, and leaves the sample in the strata.
+func (a *analysis) run(ctx context.Context, table catalog.Stored, resources catalog.Resources) (*catalog.Statistics, error) {
 	if err := a.draw(ctx, table); err != nil {
 		return nil, err
 	}
@@ -115,11 +136,11 @@ func Analyze(ctx context.Context, table catalog.Stored, resources catalog.Resour
 				sketch.merge(other[i].theta)
 			}
 		}
+		if a.earlier != nil {
+			sketch.merge(a.earlier[i])
+		}
 		distinct, encoded := sketch.finish()
 		statistics.Sketches[a.ids[i]] = catalog.Sketch{Distinct: distinct, Encoded: encoded}
-	}
-	if sample := a.sample(); len(sample.Strata) > 0 {
-		statistics.Sample = func(context.Context) (*catalog.Sample, error) { return sample, nil }
 	}
 	return statistics, nil
 }
@@ -141,31 +162,27 @@ func (a *analysis) read(columns []catalog.Column, index int) {
 
 // draw chooses the sample's rows: evenly spaced through each file, each at a random place in its step.
 func (a *analysis) draw(ctx context.Context, table catalog.Stored) error {
-	estimate, err := Scan(ctx, ScanQuery{Table: table, Columns: a.columns[:len(a.columns)-2]})
-	if err != nil {
-		return err
-	}
-	width := 1.0
-	for _, column := range estimate.Columns {
-		width += column.Width
-	}
 	sizes := map[string]float64{}
-	err = table.Zones(ctx, nil, func(zone *catalog.Zone) bool {
+	stored := make([]int64, len(a.fields()))
+	var rows float64
+	err := table.Zones(ctx, a.columns[:len(stored)], func(zone *catalog.Zone) bool {
 		if zone.Kind == catalog.File {
 			a.files[zone.Path] = &drawnFile{partition: zone.Partition, rows: zone.Rows}
 			sizes[zone.Partition] += float64(zone.Rows)
+			rows += float64(zone.Rows)
+			for i, size := range zone.Sizes {
+				stored[i] += size.Bytes
+			}
 		}
 		return true
 	})
-	var weights float64
-	for _, size := range sizes {
-		weights += math.Sqrt(size)
-	}
+	a.width = a.rowWidth(stored, rows)
+	steps := a.steps(sizes)
 	for path, file := range a.files {
 		seed := fnv.New64()
 		_, _ = seed.Write([]byte(path))
 		random := rand.New(rand.NewPCG(seed.Sum64(), 0))
-		step := max(math.Sqrt(sizes[file.partition])*weights/min(sampleRows, float64(a.bytes)/width), 1)
+		step := steps[file.partition]
 		for start := 0.0; start < float64(file.rows); start += step {
 			position := int64(start + random.Float64()*step)
 			if n := len(file.positions); position < file.rows && (n == 0 || position > file.positions[n-1]) {
@@ -174,6 +191,38 @@ func (a *analysis) draw(ctx context.Context, table catalog.Stored) error {
 		}
 	}
 	return err
+}
+
+// rowWidth guesses what a row takes in memory, given what the columns take in the files of so many rows.
+func (a *analysis) rowWidth(stored []int64, rows float64) float64 {
+	const fixedBytes, viewBytes, leastStringBytes, compression = 8, 16, 24, 3
+	width := 1.0
+	for i, bytes := range stored {
+		if a.columns[i].T.Layout() == types.LayoutString {
+			width += max(leastStringBytes, viewBytes+compression*float64(bytes)/max(rows, 1))
+		} else {
+			width += fixedBytes
+		}
+	}
+	return width
+}
+
+// steps returns, for partitions of some sizes, how many rows each one of the sample is to stand for.
+func (a *analysis) steps(sizes map[string]float64) map[string]float64 {
+	var rows, weights float64
+	for _, size := range sizes {
+		rows += size
+		weights += math.Sqrt(size)
+	}
+	room := float64(a.bytes) / a.width
+	steps := map[string]float64{}
+	for partition, size := range sizes {
+		steps[partition] = 1
+		if rows > min(wholeRows, room) {
+			steps[partition] = max(math.Sqrt(size)*weights/min(sampleRows, room), 1)
+		}
+	}
+	return steps
 }
 
 // collect counts a batch, whose rows are of one file and in order, and keeps those that were drawn.
@@ -190,23 +239,28 @@ func (a *analysis) collect(b *vector.Batch) {
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	s := a.strata[file.partition]
-	if s == nil {
-		s = &stratum{drawn: a.newBatch()}
-		a.strata[file.partition] = s
-	}
+	s := a.stratum(file.partition)
 	s.rows += int64(b.Len)
 	if len(rows) > 0 {
 		s.drawn.Retain(&vector.Batch{Len: b.Len, Columns: b.Columns[:n]}, rows)
 	}
 }
 
+// stratum returns that of a partition, which may be new.
+func (a *analysis) stratum(partition string) *stratum {
+	if a.strata[partition] == nil {
+		a.strata[partition] = &stratum{drawn: a.newBatch()}
+	}
+	return a.strata[partition]
+}
+
 func (a *analysis) newBatch() *vector.Batch {
 	return vector.NewBatch(expr.Types(a.columns[:len(a.columns)-2]))
 }
 
-func (a *analysis) sample() *catalog.Sample {
-	sample := &catalog.Sample{Columns: map[int]*vector.Vector{}}
+// attachSample gives statistics the rows of the strata, if there are any.
+func (a *analysis) attachSample(statistics *catalog.Statistics) {
+	sample := &catalog.Sample{}
 	all := a.newBatch()
 	for _, partition := range slices.Sorted(maps.Keys(a.strata)) {
 		if s := a.strata[partition]; s.drawn.Len > 0 {
@@ -214,57 +268,13 @@ func (a *analysis) sample() *catalog.Sample {
 			all.Append(s.drawn, nil)
 		}
 	}
-	for i, column := range all.Columns {
-		sample.Columns[a.ids[i]] = column
-	}
-	return sample
-}
-
-// sketcher adds values to a sketch in Iceberg's binary form, so that other engines can merge it with theirs.
-type sketcher struct {
-	*theta
-	buffer []byte
-	// added marks the entries of the last dictionary that the sketch has had.
-	dictionary *vector.Vector
-	added      []bool
-}
-
-func (s *sketcher) addVector(v *vector.Vector) {
-	if v.Dict != nil && v.Dict != s.dictionary {
-		s.dictionary = v.Dict
-		s.added = make([]bool, v.Dict.Len)
-	}
-	for i := range v.Len {
-		if v.IsNull(i) || v.Dict != nil && s.added[v.Codes[i]] {
-			continue
+	sample.Column = func(_ context.Context, fieldID int) *vector.Vector {
+		if i := slices.Index(a.fields(), fieldID); i >= 0 {
+			return all.Columns[i]
 		}
-		if v.Dict != nil {
-			s.added[v.Codes[i]] = true
-		}
-		s.buffer = appendValue(s.buffer[:0], v, i)
-		s.add(s.buffer)
+		return nil
 	}
-}
-
-func appendValue(dst []byte, v *vector.Vector, i int) []byte {
-	switch v.Type.Kind {
-	case types.KindBool:
-		return append(dst, byte(v.Bools.Bit(i)))
-	case types.KindInt4, types.KindDate:
-		return binary.LittleEndian.AppendUint32(dst, uint32(v.Ints[i]))
-	case types.KindFloat4:
-		return binary.LittleEndian.AppendUint32(dst, math.Float32bits(float32(v.Floats[i])))
-	case types.KindFloat8:
-		return binary.LittleEndian.AppendUint64(dst, math.Float64bits(v.Floats[i]))
-	case types.KindNumeric:
-		d, length := v.Decimal(i), 0
-		if small, ok := d.Unscaled(); ok {
-			length = bits.Len64(uint64(small^small>>63))/8 + 1
-		}
-		return parquet.AppendDecimal(dst, d, length)
+	if all.Len > 0 {
+		statistics.Sample = func(context.Context) (*catalog.Sample, error) { return sample, nil }
 	}
-	if v.Layout == types.LayoutInt {
-		return binary.LittleEndian.AppendUint64(dst, uint64(v.Ints[i]))
-	}
-	return append(dst, v.String(i)...)
 }

@@ -1,0 +1,170 @@
+package iceberg
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+
+	"github.com/apache/iceberg-go/table"
+
+	"github.com/pggateway/pggateway/internal/base/scheduler"
+	"github.com/pggateway/pggateway/internal/data/analysis"
+	"github.com/pggateway/pggateway/internal/data/catalog"
+)
+
+// A table's statistics are renewed once a tenth of its rows has changed. So most commits do nothing but compare two
+// counts, and the others do work in proportion to the rows that were written since the last time. If only appends came
+// between, just their rows are read, and merged into the earlier sketches and sample.
+//
+// The renewal is a commit of its own, after the one that made it due, which it can therefore neither fail nor hold up
+// for others. It describes one snapshot, and stays true of that whatever is committed meanwhile.
+const (
+	staleShare = 10
+	// A table of fewer rows than smallRows waits until it has doubled, and one of fewer than fewestRows has no statistics.
+	smallRows, fewestRows = 1000, 4
+
+	// The writer itself reads up to readPerChanged rows for each that it changed, or else up to quickRows in quickFiles.
+	// More is left to upkeep.
+	readPerChanged        = 4
+	quickRows, quickFiles = 100_000, 128
+)
+
+// renewal is a table whose statistics are stale after a commit, and how many of its rows that changed.
+type renewal struct {
+	name    catalog.Name
+	changed int64
+}
+
+// keepsStatistics reports whether the table's are renewed without ANALYZE.
+func (v *version) keepsStatistics() bool {
+	return v.snapshot != nil && v.properties.GetBool(catalog.AutoAnalyze, true)
+}
+
+// hasStaleStatistics reports whether they should be renewed, given how many rows are known to have just changed.
+func (v *version) hasStaleStatistics(changed int64) bool {
+	_, now := summaryOf(v.snapshot)
+	_, then := summaryOf(v.analyzedSnapshot())
+	var difference int64
+	for _, key := range []string{totalRecords, "total-position-deletes", "total-equality-deletes"} {
+		difference += max(total(now, key)-total(then, key), total(then, key)-total(now, key))
+	}
+	rows := total(then, totalRecords)
+	return max(difference, changed) >= max(rows/staleShare, min(rows, smallRows), fewestRows)
+}
+
+// analyzedSnapshot returns the one whose statistics are in use, or nil.
+func (v *version) analyzedSnapshot() *table.Snapshot {
+	if file := v.statisticsFile(v.snapshot); file != nil {
+		return v.Table.SnapshotByID(file.SnapshotID)
+	}
+	return nil
+}
+
+// renewals lists those that are due, once the transaction has committed.
+func (x *transaction) renewals() (due []renewal) {
+	for name, changed := range x.ledger.changedRows {
+		p := x.relations[name]
+		if p == nil || p.now.Table == nil {
+			continue
+		}
+		if v := x.catalog.version(p.now); v.keepsStatistics() && v.hasStaleStatistics(changed) {
+			due = append(due, renewal{name: name, changed: changed})
+		}
+	}
+	return due
+}
+
+// renewAfterCommit renews a table's statistics if that takes little beside what was written, and otherwise leaves it to upkeep.
+func (c *Catalog) renewAfterCommit(ctx context.Context, r renewal, resources catalog.Resources) {
+	isAffordable := func(rows, files int64) bool {
+		return rows <= readPerChanged*r.changed || rows <= quickRows && files <= quickFiles
+	}
+	// The rows are committed, and statistics are only advice. If they stay stale, a later commit tries again.
+	_ = scheduler.Protect(func() error {
+		return c.renew(ctx, r.name, resources, func(v *version, rows, files int64) bool {
+			if !isAffordable(rows, files) && hasOwnStatistics(v) {
+				c.upkeep.noticeStale(r.name)
+			}
+			return isAffordable(rows, files)
+		})
+	})
+}
+
+func hasOwnStatistics(v *version) bool {
+	file := v.statisticsFile(v.snapshot)
+	return file != nil && samplePlace(file) != nil
+}
+
+// renew gives a table's current snapshot statistics, unless it has them or mayRead refuses the rows that this would read.
+func (c *Catalog) renew(
+	ctx context.Context,
+	name catalog.Name,
+	resources catalog.Resources,
+	mayRead func(v *version, rows, files int64) bool,
+) error {
+	x := &transaction{catalog: c}
+	defer x.Rollback(ctx)
+	_, v, err := x.findTable(ctx, name)
+	if err != nil || !v.keepsStatistics() || snapshotID(v.analyzedSnapshot()) == v.snapshot.SnapshotID {
+		return err
+	}
+	t := v.table(name)
+	statistics, err := t.analyze(ctx, resources, mayRead)
+	if statistics == nil {
+		return err
+	}
+	if err := x.SetStatistics(ctx, t, statistics); err != nil {
+		return err
+	}
+	return x.Commit(ctx)
+}
+
+// analyze returns the table's statistics, or nil if mayRead refuses.
+func (t *snapshotTable) analyze(
+	ctx context.Context,
+	resources catalog.Resources,
+	mayRead func(v *version, rows, files int64) bool,
+) (*catalog.Statistics, error) {
+	if file := t.statisticsFile(t.snapshot); file != nil && t.canExtend(file) {
+		_, then := summaryOf(t.Table.SnapshotByID(file.SnapshotID))
+		rows := t.info.Rows - total(then, totalRecords)
+		if !mayRead(t.version, rows, max(t.info.Files-total(then, totalDataFiles), t.commitsSince(file))) {
+			return nil, nil
+		}
+		if statistics, err := t.extend(ctx, file, resources); statistics != nil || ctx.Err() != nil {
+			return statistics, err
+		}
+	}
+	if _, isCounted := t.info.Summary[totalRecords]; !isCounted || !mayRead(t.version, t.info.Rows, t.info.Files) {
+		return nil, nil
+	}
+	return analysis.Analyze(ctx, t, resources)
+}
+
+// commitsSince returns how many snapshots have followed that of a file, or 0 in format version 1.
+func (t *snapshotTable) commitsSince(file *table.StatisticsFile) int64 {
+	return t.snapshot.SequenceNumber - file.BlobMetadata[0].SequenceNumber
+}
+
+// canExtend reports whether a file is ours, and was made with the columns that the table has now.
+func (t *snapshotTable) canExtend(file *table.StatisticsFile) bool {
+	return samplePlace(file) != nil && file.BlobMetadata[0].Properties[schemaProperty] == strconv.Itoa(t.schema.Source.ID)
+}
+
+// extend merges the rows that were appended since a statistics file into it. The result is nil if anything else has
+// changed the rows, or the file cannot be read.
+func (t *snapshotTable) extend(ctx context.Context, file *table.StatisticsFile, resources catalog.Resources) (*catalog.Statistics, error) {
+	appended, err := t.AppendedSince(ctx, file.SnapshotID)
+	if appended == nil {
+		return nil, err
+	}
+	sketches, err := t.readSketches(ctx, file)
+	if err != nil {
+		return nil, fmt.Errorf("could not read %s: %w", file.StatisticsPath, err)
+	}
+	earlier := &catalog.Statistics{Sketches: sketches}
+	earlier.Sample = func(ctx context.Context) (*catalog.Sample, error) {
+		return t.openSample(ctx, file, t.storedSampleColumn)
+	}
+	return analysis.Extend(ctx, earlier, appended.(catalog.Stored), resources)
+}
