@@ -138,7 +138,7 @@ func (t *snapshotTable) analyze(
 	if _, isCounted := t.info.Summary[totalRecords]; !isCounted || !mayRead(t.version, t.info.Rows, t.info.Files) {
 		return nil, nil
 	}
-	return analysis.Analyze(ctx, t, resources)
+	return analysis.Analyze(ctx, t, analysis.Quick, resources)
 }
 
 // commitsSince returns how many snapshots have followed that of a file, or 0 in format version 1.

@@ -61,7 +61,7 @@ func (a *application) joinRow(row *vector.Batch, out sink) error {
 		once.Right = plan.Substitute(a.node.Right, values)
 		inner.Profile = a.profileOfCopy(a.node.Right, once.Right)
 	}
-	j := inner.newHashJoin(&once)
+	j := inner.newHashJoin(&once, a.metrics(a.node))
 	build := a.remembering(string(key), j)
 	if rows != nil {
 		build = func(out sink) error { return inner.replay([]*vector.Batch{rows}, j.build.layout, out) }

@@ -89,7 +89,7 @@ func (e *execution) canStartEarly(tree plan.Node) bool {
 				needed = append(needed, use.ID)
 			}
 		case *plan.Join:
-			published = append(published, filtersOf(n)...)
+			published = append(published, filtersOf(n.AsStarted())...)
 			fit = fit && !n.Dependent
 		case *plan.Aggregate:
 			fit = fit && n.Known == nil
@@ -116,7 +116,7 @@ func laterBuildSides(probe plan.Node) (builds []plan.Node) {
 				return builds
 			}
 			var build plan.Node
-			probe, build = n.Sides()
+			probe, build = n.AsStarted().Sides()
 			builds = append(builds, build)
 		default:
 			return builds

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
+	"github.com/pggateway/pggateway/internal/base/profile"
 	"github.com/pggateway/pggateway/internal/base/scheduler"
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/compute/expr"
@@ -15,7 +16,8 @@ import (
 // hashJoin runs every kind of join. One with no keys is a table with a single bucket.
 type hashJoin struct {
 	*execution
-	node *plan.Join
+	node     *plan.Join
+	counters *profile.Metrics
 	// keys are the node's, followed by the equalities of a Mark join's test if it has nothing else.
 	keys []plan.JoinKey
 	// alternatives has the keys of each term of an OR among the conditions.
@@ -35,7 +37,13 @@ func (e *execution) join(n *plan.Join, out sink) error {
 	if n.Dependent {
 		return e.apply(n, out)
 	}
-	j := e.newHashJoin(n)
+	counters := e.metrics(n)
+	// A serial sink needs the rows in the order of the probe side.
+	if n.Swap != nil && !out.serial {
+		counters.Add(profile.BuildSideSwaps, 1)
+		n = n.AsStarted()
+	}
+	j := e.newHashJoin(n, counters)
 	probe, _ := n.Sides()
 	// If the join runs again, an early run must not take the filters of this time.
 	defer j.withdrawFilters()
@@ -43,9 +51,10 @@ func (e *execution) join(n *plan.Join, out sink) error {
 	return j.run(e.extended(j.build), e.source(probe), 0, out)
 }
 
-func (e *execution) newHashJoin(n *plan.Join) *hashJoin {
+func (e *execution) newHashJoin(n *plan.Join, counters *profile.Metrics) *hashJoin {
 	probe, build := n.Sides()
-	j := &hashJoin{execution: e, node: n, probeLayout: probe.Columns(), build: extend(build), keys: slices.Concat(n.Keys, n.TestKeys())}
+	j := &hashJoin{execution: e, node: n, probeLayout: probe.Columns(), build: extend(build), counters: counters}
+	j.keys = slices.Concat(n.Keys, n.TestKeys())
 	for _, key := range j.keys {
 		probeKey, buildKey := key.Sides(n.BuildLeft)
 		j.probeKeys, j.buildKeys = append(j.probeKeys, probeKey), append(j.buildKeys, j.build.add(buildKey))
@@ -78,7 +87,7 @@ func (j *hashJoin) newBuildBuffer() *buffer {
 
 // run joins two inputs: the node's, or at a depth above 0 one spilled partition of each.
 func (j *hashJoin) run(build, probe source, depth int, out sink) error {
-	spilled := &joinPartitioner{partitioner: j.newPartitioner(j.build.layout, depth, j.metrics(j.node)), join: j}
+	spilled := &joinPartitioner{partitioner: j.newPartitioner(j.build.layout, depth, j.counters), join: j}
 	defer spilled.close()
 	stored := j.newBuildBuffer()
 	stored.spill = spilled.addBuild
@@ -89,6 +98,10 @@ func (j *hashJoin) run(build, probe source, depth int, out sink) error {
 	}
 	if stored.overflowed.Load() {
 		return j.runPartitions(spilled, probe, out)
+	}
+	if j.shouldSwap(stored.len, depth, out) {
+		batches := stored.take()
+		return j.runSwapped(func(out sink) error { return j.replay(batches, j.build.layout, out) }, out)
 	}
 	if stored.len == 0 && !j.keepsProbe {
 		return nil

@@ -94,6 +94,9 @@ func (j *hashJoin) runPartitions(build *joinPartitioner, input source, out sink)
 	if err := build.finish(); err != nil {
 		return err
 	}
+	if all := build.all(); j.shouldSwap(all.len(), build.depth, out) {
+		return j.runSwapped(all.run, out)
+	}
 	probe := &joinPartitioner{partitioner: j.newPartitioner(j.probeLayout, build.depth, build.metrics), join: j}
 	defer probe.close()
 	if err := probe.addProbe(input); err != nil {

@@ -142,5 +142,8 @@ func (o *optimizer) finish(n plan.Node, outputs expr.ColumnSet) plan.Node {
 		p.eachNode("placeExpressionFilters", o.placeExpressionFilters)
 	}
 	p.eachNode("placeBoundary", o.newBoundaryPlacer(p.root).placeBoundary)
+	if o.query.JoinFilters {
+		p.replace("allowSwaps", o.allowSwaps(p.root, nil))
+	}
 	return p.root
 }

@@ -2,7 +2,7 @@ package stats
 
 import (
 	"context"
-	"maps"
+	"hash/crc32"
 	"math"
 	"slices"
 
@@ -38,6 +38,8 @@ const (
 	scannedPerSampled = 32
 	// fewestRows is the smallest partial sample that says anything about its rows.
 	fewestRows = 30
+	// originColumn is a hidden one. It tells which row of a table's partial sample each row comes from.
+	originColumn expr.ColumnID = math.MaxInt32
 )
 
 // SampleOf returns the rows of a table's sample that pass a query's filter, given the query's estimate. It is nil if the
@@ -67,6 +69,9 @@ func SampleOf(ctx context.Context, q ScanQuery, estimate Estimate) *Sampled {
 		s.partial = []string{table.Info().UUID}
 	}
 	s.compute = func(id expr.ColumnID) *vector.Vector {
+		if id == originColumn && !s.isWhole {
+			return origins(table.Info().UUID, len(s.weights))
+		}
 		slot := slices.IndexFunc(q.Columns, func(c catalog.ScanColumn) bool { return c.ID == id })
 		if slot < 0 {
 			return nil
@@ -81,6 +86,16 @@ func SampleOf(ctx context.Context, q ScanQuery, estimate Estimate) *Sampled {
 		passing = passing.thinned(max(carriedRows, int(estimate.ScannedRows/scannedPerSampled)))
 	}
 	return passing.Scaled(estimate.Rows)
+}
+
+// origins numbers the rows of a table's sample, apart from those of any other table.
+func origins(table string, rows int) *vector.Vector {
+	first := int64(crc32.ChecksumIEEE([]byte(table))) << 24
+	numbers := make([]int64, rows)
+	for i := range numbers {
+		numbers[i] = first + int64(i)
+	}
+	return vector.FromInts(numbers, nil)
 }
 
 // Rows returns how many rows the sample stands for.
@@ -180,7 +195,7 @@ func (s *Sampled) thinned(most int) *Sampled {
 	if len(s.weights) <= most {
 		return s
 	}
-	return s.pick(catalog.Spaced(0, len(s.weights), most)).Scaled(s.Rows())
+	return s.pick(catalog.Spaced(len(s.weights), most, 0)).Scaled(s.Rows())
 }
 
 // Scaled returns the sample, standing for so many rows. A nil sample stays nil.
@@ -211,7 +226,7 @@ func (s *Sampled) With(definitions map[expr.ColumnID]expr.Expr) *Sampled {
 		return nil
 	}
 	extended := *s
-	extended.columns = maps.Clone(s.columns)
+	extended.columns = nil
 	extended.compute = func(id expr.ColumnID) *vector.Vector {
 		if value := definitions[id]; value != nil {
 			return s.values(value)
@@ -266,7 +281,7 @@ func reconcile(guess, measured, unit float64) float64 {
 	return max(measured, unit/2)
 }
 
-// Concat returns a sample of the rows of all the parts, or nil if one of them is. It has the columns that they all have.
+// Concat returns a sample of the rows of all the parts, or nil if one of them is nil. It has the columns that they all have.
 func Concat(parts []*Sampled) *Sampled {
 	if len(parts) == 0 || slices.Contains(parts, nil) {
 		return nil

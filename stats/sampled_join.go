@@ -22,7 +22,10 @@ type Match struct {
 	// Rows estimates the join of all that the samples stand for.
 	Rows float64
 	// IsMeasured is false if the samples tell nothing, and Rows is the guess.
-	IsMeasured  bool
+	IsMeasured bool
+	// IsPrecise says that the right sample is whole, so that it is known which left rows have a match.
+	IsPrecise   bool
+	isCross     bool
 	left, right matchSide
 }
 
@@ -37,11 +40,7 @@ type matchSide struct {
 
 // Join matches two samples. guess is the rows that are expected without them.
 func Join(ctx context.Context, left, right Keyed, guess float64) *Match {
-	m := &Match{Rows: guess, left: matchSide{Sampled: left.Sampled}, right: matchSide{Sampled: right.Sampled}}
-	// A row would always find itself in the same sample, although other matches are found only by chance.
-	if slices.ContainsFunc(left.partial, func(table string) bool { return slices.Contains(right.partial, table) }) {
-		return m
-	}
+	m := &Match{Rows: guess, isCross: len(left.Keys) == 0, left: matchSide{Sampled: left.Sampled}, right: matchSide{Sampled: right.Sampled}}
 	a, b := &m.left, &m.right
 	aKeys := left.allValues(left.Keys)
 	bKeys := right.allValues(right.Keys)
@@ -68,7 +67,15 @@ func Join(ctx context.Context, left, right Keyed, guess float64) *Match {
 	a.sumWeights(len(numbers))
 	b.sumWeights(len(numbers))
 	m.IsMeasured = true
-	m.Rows = measure(a, b, guess)
+	m.IsPrecise = right.isWhole
+	measured, unit := measure(a, b)
+	if slices.ContainsFunc(a.partial, func(table string) bool { return slices.Contains(b.partial, table) }) {
+		measured = max(measured-overcount(a, b), 0)
+	}
+	m.Rows = measured
+	if unit > 0 {
+		m.Rows = reconcile(guess, measured, unit)
+	}
 	// Rows that came later may be just those that match, as the latest days are.
 	m.Rows = max(m.Rows, guess*math.Sqrt(max(a.unseen, b.unseen)))
 	return m
@@ -107,26 +114,49 @@ func (s *matchSide) sumWeights(keys int) {
 	}
 }
 
-// measure estimates a join. a is the side that was indexed.
-func measure(a, b *matchSide, guess float64) float64 {
-	var measured, squares, all float64
+// measure returns the rows of a join, and how many one chance hit stands for, which is 0 if there is no chance in it.
+// a is the side that was indexed.
+func measure(a, b *matchSide) (measured, unit float64) {
+	var squares, all float64
 	for number, weight := range a.weightOf {
 		measured += weight * b.weightOf[number]
 		squares += weight * weight
 		all += weight
 	}
 	if b.isWhole || all == 0 {
-		return measured
+		return measured, 0
 	}
 	// One more row of b would add this much, if it had the key of a random row of a.
-	unit := b.Rows() / float64(len(b.weights)) * squares / all
+	unit = b.Rows() / float64(len(b.weights)) * squares / all
 	if measured > 0 {
 		observed := (a.variance(b) + b.variance(a)) / measured
 		if a.isWhole || observed > unit {
 			unit = observed
 		}
 	}
-	return reconcile(guess, measured, unit)
+	return measured, unit
+}
+
+// overcount returns by how much measure is too high for two samples that are drawn from the same one. Other pairs
+// are both in it by a double chance, but a row meets itself whenever it is there.
+func overcount(a, b *matchSide) (excess float64) {
+	aOrigins := a.column(originColumn)
+	bOrigins := b.column(originColumn)
+	if aOrigins == nil || bOrigins == nil {
+		return 0
+	}
+	rowOf := make(map[int64]int, len(a.numbers))
+	for row, number := range a.numbers {
+		if number != hashtable.Missing && b.weightOf[number] > 0 {
+			rowOf[aOrigins.Ints[row]] = row
+		}
+	}
+	for row, number := range b.numbers {
+		if twin, found := rowOf[bOrigins.Ints[row]]; found && a.numbers[twin] == number {
+			excess += a.weights[twin]*b.weights[row] - max(a.weights[twin], b.weights[row])
+		}
+	}
+	return excess
 }
 
 // variance returns what the chance in this side's sample adds to that of the join's rows.
@@ -164,7 +194,9 @@ func (m *Match) Pairs() *Sampled {
 		aRows, bRows = bRows, aRows
 	}
 	if len(aRows) == 0 || len(aRows) < fewestRows && !(a.isWhole && b.isWhole) {
-		return pairAtRandom(a.Sampled, b.Sampled).Scaled(m.Rows)
+		pairs := pairAtRandom(a.Sampled, b.Sampled)
+		pairs.isWhole = pairs.isWhole && m.isCross
+		return pairs.Scaled(m.Rows)
 	}
 	// The rows of b that have one key form a ring, from which the rows of a take their partners in turn.
 	next := make([]uint32, len(b.weights))
@@ -182,7 +214,7 @@ func (m *Match) Pairs() *Sampled {
 	}
 	isWhole := a.isWhole && b.isWhole && isUnique
 	if !isWhole && len(aRows) > carriedRows {
-		spaced := catalog.Spaced(0, len(aRows), carriedRows)
+		spaced := catalog.Spaced(len(aRows), carriedRows, 0)
 		for i, at := range spaced {
 			spaced[i] = aRows[at]
 		}
@@ -205,13 +237,15 @@ func pairAtRandom(a, b *Sampled) *Sampled {
 	if len(a.weights) < len(b.weights) {
 		a, b = b, a
 	}
-	a = a.thinned(carriedRows)
+	if len(b.weights) > 1 {
+		a = a.thinned(carriedRows)
+	}
 	partners := make([]uint32, len(a.weights))
 	for i := range partners {
 		partners[i] = uint32(catalog.Scattered(i) * float64(len(b.weights)))
 	}
 	pairs := beside(a, b.pick(partners))
-	pairs.isWhole = false
+	pairs.isWhole = pairs.isWhole && len(b.weights) == 1
 	return pairs
 }
 
@@ -231,52 +265,10 @@ func beside(a, b *Sampled) *Sampled {
 
 // LeftRows returns a sample of the left rows that have a match, or of those that have none.
 func (m *Match) LeftRows(match bool) *Sampled {
-	if rows := m.left.rowsThat(match, &m.right); m.right.isWhole && (len(rows) >= fewestRows || m.left.isWhole && len(rows) > 0) {
+	if rows := m.left.rowsThat(match, &m.right); m.IsPrecise && (len(rows) >= fewestRows || m.left.isWhole && len(rows) > 0) {
 		return m.left.pick(rows)
 	}
 	unknown := *m.left.Sampled
 	unknown.isWhole = false
 	return &unknown
-}
-
-// Groups estimates the distinct values of some keys, and returns a sample with a row for each that it has seen. most is
-// the estimate without it. The sample is nil if the keys cannot be computed.
-func (s *Sampled) Groups(ctx context.Context, keys []expr.Expr, most float64) (*Sampled, float64) {
-	columns := s.allValues(keys)
-	if columns == nil {
-		return nil, most
-	}
-	table, numbers := numberKeys(ctx, columns, len(s.weights))
-	if table == nil {
-		return nil, most
-	}
-	table.Release()
-	counts := make([]int32, len(numbers))
-	for _, number := range numbers {
-		counts[number]++
-	}
-	var seen []uint32
-	var once float64
-	for row, count := range counts {
-		if count > 0 {
-			seen = append(seen, uint32(row))
-		}
-		if count == 1 {
-			once++
-		}
-	}
-	groups := s.pick(seen)
-	for i := range groups.weights {
-		groups.weights[i] = 1
-	}
-	drawn := float64(len(numbers))
-	if s.isWhole || once == 0 && drawn >= fewestRows {
-		groups.isWhole = true
-		groups.partial = nil
-		return groups, float64(len(seen))
-	}
-	// This is the first-order jackknife of Haas and Stokes: the more groups were seen only once, the more were missed.
-	estimate := float64(len(seen)) / (1 - (1-min(drawn/s.Rows(), 1))*once/drawn)
-	estimate = max(min(estimate, most), float64(len(seen)))
-	return groups.Scaled(estimate), estimate
 }

@@ -37,6 +37,7 @@ const (
 	BoundaryUpdates
 	BoundarySends
 	SpilledBytes
+	BuildSideSwaps
 	counterCount
 )
 
@@ -71,6 +72,7 @@ var counterNames = [counterCount]string{
 	BoundaryUpdates:           "TOPN_RUNTIME_PRODUCER_BOUNDARY_UPDATES",
 	BoundarySends:             "TOPN_RUNTIME_PRODUCER_OOB_SENDS",
 	SpilledBytes:              "SPILLED_BYTES",
+	BuildSideSwaps:            "BUILD_SIDE_SWAPS",
 }
 
 // String returns the counter's key in a profile.

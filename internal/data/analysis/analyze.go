@@ -3,10 +3,9 @@ package analysis
 import (
 	"cmp"
 	"context"
-	"hash/fnv"
+	"hash/crc32"
 	"maps"
 	"math"
-	"math/rand/v2"
 	"slices"
 	"sync"
 
@@ -29,6 +28,15 @@ const (
 	copies = 2
 )
 
+// Precision is the most hashes that a column's sketch keeps.
+type Precision int
+
+// Fine has a relative standard error of 0.8%. Quick has one of 1.6%, and its sketches fit in the processor's cache.
+const (
+	Fine  Precision = mostEntries
+	Quick Precision = 1 << 12
+)
+
 // analysis is one run of Analyze.
 type analysis struct {
 	// columns are the table's primitive ones, followed by each row's file and position.
@@ -36,7 +44,8 @@ type analysis struct {
 	ids     []int
 	files   map[string]*drawnFile
 	// bytes is mostBytes, or less under a small memory limit.
-	bytes int64
+	bytes     int64
+	precision Precision
 	// width is about what a row takes in memory.
 	width float64
 	// earlier has, for each of fields, the sketch of rows that are not read. It is nil if all are.
@@ -60,8 +69,8 @@ type stratum struct {
 }
 
 // Analyze reads all of a table, and returns a sketch of each column's values and a sample of each partition.
-func Analyze(ctx context.Context, table catalog.Stored, resources catalog.Resources) (*catalog.Statistics, error) {
-	a := newAnalysis(table, resources)
+func Analyze(ctx context.Context, table catalog.Stored, precision Precision, resources catalog.Resources) (*catalog.Statistics, error) {
+	a := newAnalysis(table, precision, resources)
 	statistics, err := a.run(ctx, table, resources)
 	if err != nil {
 		return nil, err
@@ -70,8 +79,8 @@ func Analyze(ctx context.Context, table catalog.Stored, resources catalog.Resour
 	return statistics, nil
 }
 
-func newAnalysis(table catalog.Stored, resources catalog.Resources) *analysis {
-	a := &analysis{files: map[string]*drawnFile{}, strata: map[string]*stratum{}}
+func newAnalysis(table catalog.Stored, precision Precision, resources catalog.Resources) *analysis {
+	a := &analysis{precision: precision, files: map[string]*drawnFile{}, strata: map[string]*stratum{}}
 	a.bytes = min(mostBytes, resources.Memory.Limit()/24)
 	columns := table.Columns()
 	for i, c := range columns {
@@ -147,7 +156,7 @@ func (a *analysis) run(ctx context.Context, table catalog.Stored, resources cata
 
 // sketchEntries returns the size of each column's sketch.
 func (a *analysis) sketchEntries() int {
-	entries := mostEntries
+	entries := int(a.precision)
 	for entries > fewestEntries && int64(8*entries*(len(a.columns)-2)) > a.bytes {
 		entries /= 2
 	}
@@ -160,7 +169,7 @@ func (a *analysis) read(columns []catalog.Column, index int) {
 	a.ids = append(a.ids, columns[index].FieldID)
 }
 
-// draw chooses the sample's rows: evenly spaced through each file, each at a random place in its step.
+// draw chooses the sample's rows in each file.
 func (a *analysis) draw(ctx context.Context, table catalog.Stored) error {
 	sizes := map[string]float64{}
 	stored := make([]int64, len(a.fields()))
@@ -179,18 +188,17 @@ func (a *analysis) draw(ctx context.Context, table catalog.Stored) error {
 	a.width = a.rowWidth(stored, rows)
 	steps := a.steps(sizes)
 	for path, file := range a.files {
-		seed := fnv.New64()
-		_, _ = seed.Write([]byte(path))
-		random := rand.New(rand.NewPCG(seed.Sum64(), 0))
-		step := steps[file.partition]
-		for start := 0.0; start < float64(file.rows); start += step {
-			position := int64(start + random.Float64()*step)
-			if n := len(file.positions); position < file.rows && (n == 0 || position > file.positions[n-1]) {
-				file.positions = append(file.positions, position)
-			}
+		seed := int(crc32.ChecksumIEEE([]byte(path)))
+		for _, position := range drawRows(int(file.rows), float64(file.rows)/steps[file.partition], seed) {
+			file.positions = append(file.positions, int64(position))
 		}
 	}
 	return err
+}
+
+// drawRows chooses some of so many rows. A fraction of one is drawn by chance, so that small parts keep their share.
+func drawRows(rows int, wanted float64, seed int) []uint32 {
+	return catalog.Spaced(rows, min(int(wanted+catalog.Scattered(-seed)), rows), seed)
 }
 
 // rowWidth guesses what a row takes in memory, given what the columns take in the files of so many rows.

@@ -3,7 +3,6 @@ package analysis
 import (
 	"context"
 	"maps"
-	"math"
 	"slices"
 
 	"github.com/pggateway/pggateway/internal/base/vector"
@@ -14,7 +13,7 @@ import (
 // since. It reads only these. The earlier sketches are Encoded, and the earlier sample has values as they are stored.
 // The result is nil if the earlier statistics cannot be extended.
 func Extend(ctx context.Context, earlier *catalog.Statistics, appended catalog.Stored, resources catalog.Resources) (*catalog.Statistics, error) {
-	a := newAnalysis(appended, resources)
+	a := newAnalysis(appended, Quick, resources)
 	sample, err := earlier.Sample(ctx)
 	if err != nil {
 		return nil, err
@@ -57,11 +56,13 @@ func (a *analysis) addSample(strata []catalog.Stratum, rows *vector.Batch) {
 		later := a.stratum(partition)
 		step := max(steps[partition], stepOf(old.Rows, old.To-old.From), stepOf(later.rows, later.drawn.Len))
 		merged := &stratum{rows: old.Rows + later.rows, drawn: a.newBatch()}
-		// Rounding up by chance keeps the right share of a part that is smaller than a step.
 		keep := func(source *vector.Batch, from, to int, standsFor int64) {
-			n := min(int(math.Floor(float64(standsFor)/step+catalog.Scattered(i+int(merged.rows)))), to-from)
-			if n > 0 {
-				merged.drawn.Retain(source, catalog.Spaced(from, to, n))
+			chosen := drawRows(to-from, float64(standsFor)/step, i+int(merged.rows+standsFor))
+			for at := range chosen {
+				chosen[at] += uint32(from)
+			}
+			if len(chosen) > 0 {
+				merged.drawn.Retain(source, chosen)
 			}
 		}
 		keep(rows, old.From, old.To, old.Rows)

@@ -52,7 +52,9 @@ func (t *theta) addHash(hash uint64) {
 		t.slots = make([]uint64, 2*len(old))
 		t.refill(old)
 	default:
-		t.trim()
+		// Hashes are spread evenly, so this keeps a few more than are needed, with no sort.
+		t.limit -= t.limit / 5
+		t.refill(t.takeHashes())
 	}
 }
 
@@ -78,20 +80,28 @@ func (t *theta) refill(hashes []uint64) {
 	}
 }
 
-// trim keeps the smallest hashes, and returns them in order.
-func (t *theta) trim() []uint64 {
-	sorted := make([]uint64, 0, t.count)
+// takeHashes frees the slots, and returns those of their hashes that lie below the limit.
+func (t *theta) takeHashes() []uint64 {
+	hashes := make([]uint64, len(t.slots))
+	n := 0
 	for _, hash := range t.slots {
-		if hash != 0 && hash < t.limit {
-			sorted = append(sorted, hash)
+		hashes[n] = hash
+		if hash-1 < t.limit-1 { // A free slot's 0 wraps around.
+			n++
 		}
 	}
+	clear(t.slots)
+	return hashes[:n]
+}
+
+// trim keeps the smallest hashes, and returns them in order.
+func (t *theta) trim() []uint64 {
+	sorted := t.takeHashes()
 	slices.Sort(sorted)
 	if len(sorted) > t.entries {
 		t.limit = sorted[t.entries]
 		sorted = sorted[:t.entries]
 	}
-	clear(t.slots)
 	t.refill(sorted)
 	return sorted
 }

@@ -33,17 +33,29 @@ type Stratum struct {
 	From, To  int
 }
 
-// Spaced chooses n of the rows from one up to another: one in each of n equal steps. Its place in the step varies, so
-// that a pattern in the rows does not decide which are chosen. n is at most the number of rows.
-func Spaced(from, to, n int) []uint32 {
-	rows := make([]uint32, n)
-	start := from
-	for i := range rows {
-		end := from + (i+1)*(to-from)/n
-		rows[i] = uint32(start + int(Scattered(start)*float64(end-start)))
-		start = end
+// Spaced chooses n of so many rows at random, in order, and always the same for one seed.
+//
+// Each stretch of the rows gets its share, so that sorted values are covered evenly. Within a stretch any row is as likely
+// as any other, even beside one that was chosen. Otherwise a sample would never show that neighbors have a value in common.
+func Spaced(rows, n, seed int) []uint32 {
+	const perStretch = 16
+	chosen := make([]uint32, 0, n)
+	for len(chosen) < n {
+		first := len(chosen)
+		count := min(perStretch, n-first)
+		from := first * rows / n
+		to := (first + count) * rows / n
+		// This is Floyd's algorithm.
+		for last := to - count; last < to; last++ {
+			row := uint32(from + int(Scattered(seed+last)*float64(last+1-from)))
+			if slices.Contains(chosen[first:], row) {
+				row = uint32(last)
+			}
+			chosen = append(chosen, row)
+		}
+		slices.Sort(chosen[first:])
 	}
-	return rows
+	return chosen
 }
 
 // Scattered returns a fraction that looks random, and is always the same for one number.

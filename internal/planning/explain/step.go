@@ -217,6 +217,9 @@ func (d *describer) join(n *plan.Join, s *step) {
 	if n.Test != nil {
 		s.add("Test", d.text(n.Test))
 	}
+	if n.Swap != nil {
+		s.add("Swapped", "the outer side is far smaller, so it builds and filters the inner one")
+	}
 	if n.Dependent {
 		s.add("Correlated", "the inner side runs once for each outer row")
 	}
@@ -292,7 +295,10 @@ func (d *describer) count(node plan.Node, s *step) {
 			s.counterLines = []string{fmt.Sprintf("Boundary Updates: %d", get(first))}
 		}
 	default:
-		if get(profile.SpilledBytes) == 0 {
+		if swaps := get(profile.BuildSideSwaps); swaps > 0 {
+			last = profile.BuildSideSwaps
+			s.counterLines = []string{fmt.Sprintf("Build Side Swaps: %d", swaps)}
+		} else if get(profile.SpilledBytes) == 0 {
 			return
 		}
 	}

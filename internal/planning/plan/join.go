@@ -53,6 +53,42 @@ type Join struct {
 	Outputs []*expr.Column
 	// Rows, if not 0, is the estimate by which the join's place was chosen.
 	Rows float64
+	// Swap, if set, says that the join had better start with its sides swapped.
+	Swap *JoinSwap
+	// MostProbeRows, if not 0, lets the join swap its sides once it has read a build side of far more rows than this.
+	MostProbeRows float64
+}
+
+// JoinSwap has a join's Keys and Bounds with the filters that it publishes if its probe side builds.
+type JoinSwap struct {
+	Keys   []JoinKey
+	Bounds []JoinBound
+}
+
+// Swapped returns the join with its other side building, and with no filters to publish.
+func (n *Join) Swapped() *Join {
+	c := *n
+	c.BuildLeft = !n.BuildLeft
+	c.Keys = slices.Clone(n.Keys)
+	for i := range c.Keys {
+		c.Keys[i].Filter = 0
+	}
+	c.Bounds = nil
+	c.Swap = nil
+	c.MostProbeRows = 0
+	return &c
+}
+
+// AsStarted returns the join with its Swap applied.
+func (n *Join) AsStarted() *Join {
+	if n.Swap == nil {
+		return n
+	}
+	c := n.Swapped()
+	c.Keys = n.Swap.Keys
+	c.Bounds = n.Swap.Bounds
+	c.MostProbeRows = n.MostProbeRows
+	return c
 }
 
 // JoinKey is an equality between the two inputs.
@@ -158,14 +194,25 @@ func (n *Join) rewrite(r *rewriter) Node {
 	c.Conditions = r.exprs(n.Conditions)
 	c.Mark = r.optionalColumn(n.Mark)
 	c.Test = r.optionalExpr(n.Test)
-	c.Keys = mapSlice(n.Keys, func(k JoinKey) JoinKey {
+	c.Keys = r.joinKeys(n.Keys)
+	c.Bounds = r.joinBounds(n.Bounds)
+	if n.Swap != nil {
+		c.Swap = &JoinSwap{Keys: r.joinKeys(n.Swap.Keys), Bounds: r.joinBounds(n.Swap.Bounds)}
+	}
+	c.Outputs = r.columns(n.Outputs)
+	return &c
+}
+
+func (r *rewriter) joinKeys(keys []JoinKey) []JoinKey {
+	return mapSlice(keys, func(k JoinKey) JoinKey {
 		k.Left, k.Right = r.expr(k.Left), r.expr(k.Right)
 		return k
 	})
-	c.Bounds = mapSlice(n.Bounds, func(b JoinBound) JoinBound {
+}
+
+func (r *rewriter) joinBounds(bounds []JoinBound) []JoinBound {
+	return mapSlice(bounds, func(b JoinBound) JoinBound {
 		b.Build = r.expr(b.Build)
 		return b
 	})
-	c.Outputs = r.columns(n.Outputs)
-	return &c
 }

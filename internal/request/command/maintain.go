@@ -137,7 +137,7 @@ func analyze(ctx context.Context, s *Context, name catalog.Name) error {
 	if err := s.Tx.SetStatistics(ctx, table, &catalog.Statistics{}); err != nil {
 		return err
 	}
-	statistics, err := analysis.Analyze(ctx, table, s.Resources())
+	statistics, err := analysis.Analyze(ctx, table, analysis.Fine, s.Resources())
 	if err != nil {
 		return err
 	}

@@ -44,8 +44,9 @@ type Estimator struct {
 	estimates map[plan.Node]*Estimate
 	columns   map[expr.ColumnID]*Values
 	scans     []*cachedScan
-	// samples and scanSamples have those that have been made. One is nil where there is none.
+	// samples, groupings and scanSamples have those that have been made. One is nil where there is none.
 	samples     map[plan.Node]*stats.Sampled
+	groupings   map[*plan.Aggregate]*stats.Grouped
 	scanSamples map[*cachedScan]*stats.Sampled
 	// origins counts those that have been made.
 	origins int
@@ -62,6 +63,7 @@ func NewEstimator(ctx context.Context, env function.Env, fail func(error)) *Esti
 		estimates:   map[plan.Node]*Estimate{},
 		columns:     map[expr.ColumnID]*Values{},
 		samples:     map[plan.Node]*stats.Sampled{},
+		groupings:   map[*plan.Aggregate]*stats.Grouped{},
 		scanSamples: map[*cachedScan]*stats.Sampled{},
 		definitions: map[int32]plan.Branch{},
 	}
@@ -102,13 +104,11 @@ func (est *Estimator) ForExplain(ctx context.Context, root plan.Node) map[plan.N
 	defer est.ForgetSamples()
 	result := map[plan.Node]plan.Estimate{}
 	est.Estimate(root)
-	thinned := est.underFilters(root)
+	running := map[plan.Node]float64{}
+	est.recordRunningRows(root, nil, running)
 	plan.Walk(root, func(n plan.Node) {
 		e := est.Estimate(n).Estimate
-		// A scan's rows are counted before its join filters.
-		if _, isScan := n.(*plan.Scan); !isScan {
-			e.Rows = thinned[n]
-		}
+		e.Rows = running[n]
 		e.Startup = e.Startup * Unit
 		e.Cost = e.Cost * Unit
 		for _, column := range n.Columns() {
@@ -172,10 +172,7 @@ func (est *Estimator) estimateNode(node plan.Node, e *Estimate) {
 		est.recordUnion(n, e.Rows)
 	case *plan.Filter:
 		e.Cost += costPerExpr * e.Rows
-		_, rows := est.filtered(est.sampleOf(n.Input), e.Rows, n.Conditions)
-		if _, isHaving := n.Input.(*plan.Aggregate); isHaving {
-			rows *= havingShare
-		}
+		_, rows := est.passing(n)
 		e.Rows = max(rows, min(e.Rows, 1))
 	case *plan.Project:
 		est.recordAssignments(n.Outputs)
@@ -186,6 +183,7 @@ func (est *Estimator) estimateNode(node plan.Node, e *Estimate) {
 		blocking(ofSorting(e.Rows))
 	case *plan.Window:
 		blocking(OfWindow(e.Rows))
+		est.recordUnique(n.Columns()[len(n.Input.Columns()):], e.Rows/max(est.Groups(n.PartitionBy, e.Rows), 1))
 	case *plan.TopN:
 		blocking(costPerExpr*e.Rows + ofSorting(min(e.Rows, float64(n.Count+n.Offset))))
 		e.Rows = min(max(e.Rows-float64(n.Offset), 0), float64(n.Count))
@@ -194,13 +192,14 @@ func (est *Estimator) estimateNode(node plan.Node, e *Estimate) {
 			e.Rows = min(max(e.Rows-float64(offset), 0), float64(count))
 		}
 	case *plan.Aggregate:
-		sample, groups := est.grouped(n.Input, n.Keys.Exprs())
-		blocking(OfGrouping(e.Rows, groups, len(n.Keys), len(n.Calls)) + e.Rows*est.ofMergingSummaries(n.Calls))
-		e.Rows = groups
+		groups := est.Groups(n.Keys.Exprs(), e.Rows)
 		e.Source = fromCounts
-		if sample != nil {
+		if len(n.Keys) > 0 && est.groupsOf(n) != nil {
+			groups = min(est.groupsOf(n).Count, e.Rows)
 			e.Source = fromSamples
 		}
+		blocking(OfGrouping(e.Rows, groups, len(n.Keys), len(n.Calls)) + e.Rows*est.ofMergingSummaries(n.Calls))
+		e.Rows = groups
 		est.recordAssignments(n.Keys)
 		est.recordUnique(n.Columns()[len(n.Keys):], groups)
 	case *plan.Join:

@@ -52,7 +52,10 @@ func (est *Estimator) KeyDomain(keys []plan.JoinKey) float64 {
 		largest = max(largest, distinct)
 		smallestSource = min(smallestSource, a.origin.rows, b.origin.rows)
 	}
-	return min(product, max(largest, smallestSource))
+	// The keys of one side may come from several tables, and then combine more freely.
+	left, right := sidesOf(keys)
+	combined := min(est.Groups(left, MaxRows), est.Groups(right, MaxRows))
+	return min(product, max(largest, smallestSource, combined))
 }
 
 // SharedDomain estimates how many values two equated columns draw from, which is what their join divides by.

@@ -15,6 +15,7 @@ const (
 // ForgetSamples frees the samples, which are large beside a plan. They are made again if they are needed.
 func (est *Estimator) ForgetSamples() {
 	clear(est.samples)
+	clear(est.groupings)
 	clear(est.scanSamples)
 }
 
@@ -48,7 +49,7 @@ func (est *Estimator) draw(node plan.Node) *stats.Sampled {
 	case *plan.Project:
 		return est.sampleOf(n.Input).With(n.Outputs.Definitions())
 	case *plan.Filter:
-		sample, _ := est.filtered(est.sampleOf(n.Input), 0, n.Conditions)
+		sample, _ := est.passing(n)
 		return sample
 	case *plan.Sort, *plan.Window:
 		return est.sampleOf(plan.Inputs(n)[0])
@@ -66,8 +67,9 @@ func (est *Estimator) draw(node plan.Node) *stats.Sampled {
 		}
 		return stats.Concat(parts)
 	case *plan.Aggregate:
-		sample, _ := est.grouped(n.Input, n.Keys.Exprs())
-		return sample.With(n.Keys.Definitions())
+		if groups := est.groupsOf(n); groups != nil {
+			return groups.WithCalls(plainCalls(n)).With(n.Keys.Definitions())
+		}
 	case *plan.Join:
 		return est.joined(n, n.Rows).sample()
 	}
@@ -85,19 +87,45 @@ func (est *Estimator) drawScan(n *plan.Scan) *stats.Sampled {
 	return sample
 }
 
-// filtered estimates how many of some rows pass the conditions. Their sample may be nil, and then so is the result's.
-func (est *Estimator) filtered(sample *stats.Sampled, rows float64, conditions []expr.Expr) (*stats.Sampled, float64) {
-	if sample == nil || len(conditions) == 0 {
-		return sample, rows * est.Selectivity(conditions)
+// passing estimates the rows of a filter, and returns a sample of them or nil.
+func (est *Estimator) passing(n *plan.Filter) (*stats.Sampled, float64) {
+	_, isHaving := n.Input.(*plan.Aggregate)
+	guess := func(conditions []expr.Expr) float64 {
+		if isHaving && len(conditions) > 0 {
+			return havingShare * est.Selectivity(conditions)
+		}
+		return est.Selectivity(conditions)
 	}
-	return sample.Filter(conditions, est.Selectivity)
+	if sample := est.sampleOf(n.Input); sample != nil {
+		return sample.Filter(n.Conditions, guess)
+	}
+	return nil, est.Estimate(n.Input).Rows * guess(n.Conditions)
 }
 
-// grouped estimates the distinct values of keys among a tree's rows. The sample of them may be nil.
-func (est *Estimator) grouped(n plan.Node, keys []expr.Expr) (*stats.Sampled, float64) {
-	most := est.Groups(keys, est.Estimate(n).Rows)
-	if len(keys) == 0 || est.sampleOf(n) == nil {
-		return nil, most
+// groupsOf returns a sample of a grouping's groups, or nil.
+func (est *Estimator) groupsOf(n *plan.Aggregate) *stats.Grouped {
+	groups, isKnown := est.groupings[n]
+	if isKnown || n.Known != nil {
+		return groups
 	}
-	return est.sampleOf(n).Groups(est.ctx, keys, most)
+	if sample := est.sampleOf(n.Input); sample != nil {
+		groups = sample.Groups(est.ctx, n.Keys.Exprs(), est.Groups(n.Keys.Exprs(), est.Estimate(n.Input).Rows))
+	}
+	est.groupings[n] = groups
+	return groups
+}
+
+// plainCalls returns those of a grouping's calls that take all the values of at most one argument.
+func plainCalls(n *plan.Aggregate) (calls []stats.Call) {
+	for _, call := range n.Calls {
+		if call.Distinct || call.Filter != nil || len(call.Args) > 1 {
+			continue
+		}
+		plain := stats.Call{Column: call.Column, Name: call.Function.Name}
+		if len(call.Args) == 1 {
+			plain.Arg = call.Args[0]
+		}
+		calls = append(calls, plain)
+	}
+	return calls
 }

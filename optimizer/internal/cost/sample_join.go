@@ -1,6 +1,8 @@
 package cost
 
 import (
+	"slices"
+
 	"github.com/pggateway/pggateway/internal/compute/expr"
 	"github.com/pggateway/pggateway/internal/planning/plan"
 	"github.com/pggateway/pggateway/optimizer/internal/rewrite"
@@ -63,26 +65,33 @@ func (est *Estimator) joined(n *plan.Join, guess float64) joinEstimate {
 	if guess == 0 || n.Kind != plan.Inner {
 		guess = leftRows * est.FanOut(n)
 	}
+	keys, rest := rewrite.SplitKeys(n)
+	keys = slices.Concat(keys, n.TestKeys())
 	switch {
 	case n.Kind == plan.Full:
 		return estimateOf(nil, est.fullRows(n))
-	case n.Kind == plan.Inner && !n.Dependent && est.sampleOf(n.Right) != nil && left != nil:
-		return est.pairs(n, guess)
-	case n.Dependent || n.Kind == plan.Mark || n.Kind == plan.Single || n.Kind == plan.Inner:
+	case n.Dependent || left == nil || est.sampleOf(n.Right) == nil:
 		return estimateOf(left, guess)
-	}
-	keys, rest := rewrite.SplitKeys(n)
-	if len(keys) == 0 || len(rest) > 0 || left == nil || est.sampleOf(n.Right) == nil {
+	case n.Kind == plan.Inner:
+		return est.pairs(n, guess)
+	case n.Kind.OutputsRight() && len(keys)+len(rest) == 0:
+		return est.pairs(n, guess)
+	case len(keys) == 0 || len(rest) > 0:
 		return estimateOf(left, guess)
 	}
 	leftKeys, rightKeys := sidesOf(keys)
-	known := est.distinctKeys(est.sampleOf(n.Right), est.Estimate(n.Right).Rows, rightKeys)
-	if n.Kind != plan.Left {
-		return estimateOf(est.among(left, leftRows, leftKeys, known, n.Kind == plan.Semi))
+	split := est.among(left, leftRows, leftKeys, est.distinctKeys(est.sampleOf(n.Right), est.Estimate(n.Right).Rows, rightKeys))
+	switch n.Kind {
+	case plan.Semi, plan.Anti:
+		return estimateOf(split.rowsThat(n.Kind == plan.Semi))
+	case plan.Mark:
+		return joinEstimate{rows: leftRows, sample: func() *stats.Sampled { return split.marked(n.Mark) }}
 	}
-	_, matched := est.among(left, leftRows, leftKeys, known, true)
-	est.recordPadding(n, 1-matched/leftRows)
-	return estimateOf(left, max(est.pairs(n, est.innerRows(n)).rows-matched, 0)+leftRows)
+	pairs := est.pairs(n, est.innerRows(n))
+	if n.Kind == plan.Left {
+		leftRows += max(pairs.rows-split.matched, 0)
+	}
+	return joinEstimate{rows: leftRows, sample: func() *stats.Sampled { return split.padded(pairs.sample(), n.Right.Columns()) }}
 }
 
 // innerRows guesses at the pairs that a join's conditions accept.
@@ -103,15 +112,6 @@ func (est *Estimator) fullRows(n *plan.Join) float64 {
 	return pairs + max(left-pairs, 0) + max(right-pairs, 0)
 }
 
-// recordPadding notes that a left join makes a share of the values of its right side NULL.
-func (est *Estimator) recordPadding(n *plan.Join, share float64) {
-	for _, column := range n.Right.Columns() {
-		padded := *est.ValuesOf(column)
-		padded.NullFraction = max(padded.NullFraction, share)
-		est.columns[column.ID] = &padded
-	}
-}
-
 // pairs estimates the pairs that a join's conditions accept. Both inputs have samples.
 func (est *Estimator) pairs(n *plan.Join, guess float64) joinEstimate {
 	keys, rest := rewrite.SplitKeys(n)
@@ -122,7 +122,10 @@ func (est *Estimator) pairs(n *plan.Join, guess float64) joinEstimate {
 	if len(rest) == 0 {
 		return joinEstimate{rows: match.Rows, sample: match.Pairs}
 	}
-	return estimateOf(est.filtered(match.Pairs(), match.Rows, rest))
+	if pairs := match.Pairs(); pairs != nil {
+		return estimateOf(pairs.Filter(rest, est.Selectivity))
+	}
+	return estimateOf(nil, 0)
 }
 
 // distinctKeys is the values that some keys take.
@@ -135,31 +138,73 @@ type distinctKeys struct {
 // distinctKeys describes the values of keys among so many rows, whose sample may be nil.
 func (est *Estimator) distinctKeys(sample *stats.Sampled, rows float64, keys []expr.Expr) distinctKeys {
 	known := distinctKeys{Keyed: stats.Keyed{Keys: keys}, count: est.Groups(keys, rows)}
-	if sample != nil {
-		known.Sampled, known.count = sample.Groups(est.ctx, keys, known.count)
+	if sample == nil {
+		return known
+	}
+	if groups := sample.Groups(est.ctx, keys, known.count); groups != nil {
+		known.Sampled = groups.Sampled
+		known.count = groups.Count
 	}
 	return known
 }
 
-// among estimates those of some rows whose keys are among the known ones, or else those whose keys are not. Their sample
-// may be nil, and then so is the result's.
-func (est *Estimator) among(sample *stats.Sampled, rows float64, keys []expr.Expr, known distinctKeys, wanted bool) (*stats.Sampled, float64) {
+// division splits some rows into those whose keys are among some known ones, and the others.
+type division struct {
+	rows, matched float64
+	// sample is of all the rows. It and match may be nil.
+	sample *stats.Sampled
+	match  *stats.Match
+	// leastUnmatched is the fewest rows that are taken to have no match.
+	leastUnmatched float64
+}
+
+func (est *Estimator) among(sample *stats.Sampled, rows float64, keys []expr.Expr, known distinctKeys) division {
 	equalities := make([]plan.JoinKey, len(keys))
 	for i, key := range keys {
 		equalities[i] = plan.JoinKey{Left: key, Right: known.Keys[i]}
 	}
-	matched := rows * min(known.count/est.KeyDomain(equalities), 1)
-	leastLeft := rows * leastUnmatched
+	guess := rows * min(known.count/est.KeyDomain(equalities), 1)
+	d := division{rows: rows, matched: guess, sample: sample, leastUnmatched: rows * leastUnmatched}
 	if sample != nil && known.Sampled != nil {
-		match := stats.Join(est.ctx, stats.Keyed{Sampled: sample, Keys: keys}, known.Keyed, matched)
-		if match.Rows != matched {
-			leastLeft /= 10
+		d.match = stats.Join(est.ctx, stats.Keyed{Sampled: sample, Keys: keys}, known.Keyed, guess)
+		d.matched = min(d.match.Rows, rows)
+		if d.match.IsPrecise {
+			d.leastUnmatched = 0
 		}
-		matched = min(match.Rows, rows)
-		sample = match.LeftRows(wanted)
 	}
-	if !wanted {
-		matched = max(rows-matched, leastLeft)
+	return d
+}
+
+// rowsThat estimates the rows that have a match, or those that have none. The sample of them may be nil.
+func (d division) rowsThat(match bool) (*stats.Sampled, float64) {
+	rows := d.matched
+	if !match {
+		rows = max(d.rows-d.matched, d.leastUnmatched)
 	}
-	return sample.Scaled(matched), matched
+	if d.match == nil {
+		return d.sample.Scaled(rows), rows
+	}
+	return d.match.LeftRows(match).Scaled(rows), rows
+}
+
+// marked returns a sample of all the rows, with a column that says which have a match.
+func (d division) marked(mark *expr.Column) *stats.Sampled {
+	matched, _ := d.rowsThat(true)
+	return d.withUnmatched(matched.With(map[expr.ColumnID]expr.Expr{mark.ID: expr.True}), map[expr.ColumnID]expr.Expr{mark.ID: expr.False})
+}
+
+// padded returns a sample of some pairs, and of the rows that have no match with NULLs in some columns.
+func (d division) padded(pairs *stats.Sampled, columns []*expr.Column) *stats.Sampled {
+	nulls := map[expr.ColumnID]expr.Expr{}
+	for _, column := range columns {
+		nulls[column.ID] = expr.Null(column.T)
+	}
+	return d.withUnmatched(pairs, nulls)
+}
+
+// withUnmatched adds to a sample, which may be nil, the rows that have no match with some more columns.
+func (d division) withUnmatched(matched *stats.Sampled, definitions map[expr.ColumnID]expr.Expr) *stats.Sampled {
+	unmatched, _ := d.rowsThat(false)
+	parts := []*stats.Sampled{matched, unmatched.With(definitions)}
+	return stats.Concat(slices.DeleteFunc(parts, func(part *stats.Sampled) bool { return part == nil }))
 }

@@ -11,7 +11,9 @@ import (
 // A node's estimate is of the rows that it gives by itself, so that it does not depend on the joins above. Their filters
 // reach the scans under it, however, and it then gives fewer. This file estimates those.
 
-// published is a join filter that is in force.
+// Filters are the join filters that are in force.
+type Filters []published
+
 type published struct {
 	id int32
 	// probe is the key that it applies to, in the probe side of its join.
@@ -19,24 +21,36 @@ type published struct {
 	keys  distinctKeys
 }
 
-// thinning is one pass over a plan whose join filters have been placed.
-type thinning struct {
-	*Estimator
-	// rows has the result for each node.
-	rows map[plan.Node]float64
+// Publish returns the filters that are in force on a join's probe side, given those that are on the join.
+func (est *Estimator) Publish(n *plan.Join, filters Filters) Filters {
+	if !slices.ContainsFunc(n.Keys, func(key plan.JoinKey) bool { return key.Filter != 0 }) {
+		return filters
+	}
+	_, build := n.Sides()
+	built, rows := est.thinned(build, filters)
+	for _, key := range n.Keys {
+		if key.Filter != 0 {
+			probeKey, buildKey := key.Sides(n.BuildLeft)
+			keys := est.distinctKeys(built, rows, []expr.Expr{buildKey})
+			filters = append(slices.Clip(filters), published{id: key.Filter, probe: probeKey, keys: keys})
+		}
+	}
+	return filters
 }
 
-// underFilters returns the rows that each node is expected to give when the plan runs.
-func (est *Estimator) underFilters(root plan.Node) map[plan.Node]float64 {
-	t := thinning{Estimator: est, rows: map[plan.Node]float64{}}
-	t.visit(root, nil)
-	return t.rows
+// RowsUnder estimates the rows that a tree gives under some filters.
+func (est *Estimator) RowsUnder(node plan.Node, filters Filters) float64 {
+	if !slices.ContainsFunc(filters, func(filter published) bool { return filteredColumn(node, filter.id) != nil }) {
+		return est.Estimate(node).Rows
+	}
+	_, rows := est.thinned(node, filters)
+	return rows
 }
 
-// visit records the rows of a tree, and returns a sample of them or nil.
-func (t thinning) visit(node plan.Node, filters []published) *stats.Sampled {
-	sample := t.sampleOf(node)
-	rows := t.Estimate(node).Rows
+// thinned is RowsUnder with a sample of the rows, which may be nil.
+func (est *Estimator) thinned(node plan.Node, filters Filters) (*stats.Sampled, float64) {
+	sample := est.sampleOf(node)
+	rows := est.Estimate(node).Rows
 	for _, filter := range filters {
 		column := filteredColumn(node, filter.id)
 		if column == nil {
@@ -45,30 +59,27 @@ func (t thinning) visit(node plan.Node, filters []published) *stats.Sampled {
 		if sample != nil && !sample.Has(column) && sample.Has(filter.probe) {
 			column = filter.probe
 		}
-		sample, rows = t.among(sample, rows, []expr.Expr{column}, filter.keys, true)
+		sample, rows = est.among(sample, rows, []expr.Expr{column}, filter.keys).rowsThat(true)
 	}
-	t.rows[node] = max(rows, min(t.Estimate(node).Rows, 1))
-	if n, isJoin := node.(*plan.Join); isJoin {
-		t.visitSides(n, filters)
-		return sample
-	}
-	for _, input := range plan.Inputs(node) {
-		t.visit(input, filters)
-	}
-	return sample
+	return sample, max(rows, min(est.Estimate(node).Rows, 1))
 }
 
-func (t thinning) visitSides(n *plan.Join, filters []published) {
-	probe, build := n.Sides()
-	built := t.visit(build, filters)
-	for _, key := range n.Keys {
-		if key.Filter != 0 {
-			probeKey, buildKey := key.Sides(n.BuildLeft)
-			keys := t.distinctKeys(built, t.rows[build], []expr.Expr{buildKey})
-			filters = append(slices.Clip(filters), published{id: key.Filter, probe: probeKey, keys: keys})
-		}
+// recordRunningRows stores the rows that each node of a tree is expected to give when it runs. A scan's are counted
+// before its join filters.
+func (est *Estimator) recordRunningRows(node plan.Node, filters Filters, rows map[plan.Node]float64) {
+	if _, isScan := node.(*plan.Scan); isScan {
+		filters = nil
 	}
-	t.visit(probe, filters)
+	rows[node] = est.RowsUnder(node, filters)
+	if n, isJoin := node.(*plan.Join); isJoin {
+		probe, build := n.AsStarted().Sides()
+		est.recordRunningRows(build, filters, rows)
+		est.recordRunningRows(probe, est.Publish(n.AsStarted(), filters), rows)
+		return
+	}
+	for _, input := range plan.Inputs(node) {
+		est.recordRunningRows(input, filters, rows)
+	}
 }
 
 // filteredColumn returns a column to which a scan in the tree applies a filter, or nil.
