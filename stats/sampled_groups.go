@@ -47,13 +47,14 @@ func (s *Sampled) Groups(ctx context.Context, keys []expr.Expr, most float64) *G
 	}
 	g.Count = float64(len(g.seen))
 	drawn := float64(len(g.numbers))
-	if s.isWhole || len(keys) == 0 || once == 0 && drawn >= fewestRows {
+	if s.isWhole || len(keys) == 0 || once == 0 && drawn >= fewestRows && s.Rows() >= drawn {
 		g.isWhole = true
 		g.partial = nil
 		return g
 	}
 	// This is the first-order jackknife of Haas and Stokes: the more groups were seen only once, the more were missed.
 	g.Count = max(min(g.Count/(1-(1-min(drawn/s.Rows(), 1))*once/drawn), most), g.Count)
+	g.Count = min(g.Count, s.Rows())
 	g.Sampled = g.Scaled(g.Count)
 	return g
 }

@@ -25,6 +25,8 @@ type Match struct {
 	IsMeasured bool
 	// IsPrecise says that the right sample is whole, so that it is known which left rows have a match.
 	IsPrecise   bool
+	// hasTwins says that rows have met themselves, so that the pairs that were found are not typical.
+	hasTwins bool
 	isCross     bool
 	left, right matchSide
 }
@@ -70,7 +72,9 @@ func Join(ctx context.Context, left, right Keyed, guess float64) *Match {
 	m.IsPrecise = right.isWhole
 	measured, unit := measure(a, b)
 	if slices.ContainsFunc(a.partial, func(table string) bool { return slices.Contains(b.partial, table) }) {
-		measured = max(measured-overcount(a, b), 0)
+		excess := overcount(a, b)
+		m.hasTwins = excess > 0
+		measured = max(measured-excess, 0)
 	}
 	m.Rows = measured
 	if unit > 0 {
@@ -193,7 +197,7 @@ func (m *Match) Pairs() *Sampled {
 		a, b = b, a
 		aRows, bRows = bRows, aRows
 	}
-	if len(aRows) == 0 || len(aRows) < fewestRows && !(a.isWhole && b.isWhole) {
+	if m.hasTwins || len(aRows) == 0 || len(aRows) < fewestRows && !(a.isWhole && b.isWhole) {
 		pairs := pairAtRandom(a.Sampled, b.Sampled)
 		pairs.isWhole = pairs.isWhole && m.isCross
 		return pairs.Scaled(m.Rows)

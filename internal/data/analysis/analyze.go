@@ -24,6 +24,8 @@ const (
 	wholeRows = 100_000
 	// mostBytes bounds the sample, and also all the sketches together. A wide table gets smaller sketches.
 	mostBytes = 32 << 20
+	// mostMarkBytes bounds the marks of a sketcher.
+	mostMarkBytes = 1 << 20
 	// copies is how often the sample and the sketches are in memory at once: as they are collected, and as they are returned.
 	copies = 2
 )
@@ -108,12 +110,13 @@ func (a *analysis) run(ctx context.Context, table catalog.Stored, resources cata
 	n := len(a.columns) - 2
 	entries := a.sketchEntries()
 	sketchBytes := int64(8 * entries * max(n, 1))
+	markBytes := min(mostMarkBytes, a.bytes/int64(max(n, 1)))
 	reserved := copies * (a.bytes + sketchBytes)
 	if err := resources.Memory.Reserve(reserved, "a table's statistics"); err != nil {
 		return nil, err
 	}
 	defer resources.Memory.Release(reserved)
-	threads, release := resources.Memory.ReserveWorkers(max(resources.Threads, 1), slotsPerEntry*sketchBytes)
+	threads, release := resources.Memory.ReserveWorkers(max(resources.Threads, 1), slotsPerEntry*sketchBytes+int64(n)*markBytes)
 	defer release()
 	scan, err := table.Scan(ctx, catalog.ScanRequest{
 		Columns: a.columns, Output: len(a.columns), Threads: threads, Memory: resources.Memory, SpillDir: resources.SpillDir,
@@ -125,15 +128,19 @@ func (a *analysis) run(ctx context.Context, table catalog.Stored, resources cata
 	sketches := make([][]*sketcher, threads)
 	err = scheduler.Parallel(ctx, threads, func(ctx context.Context, worker int) error {
 		for range n {
-			sketches[worker] = append(sketches[worker], &sketcher{theta: newTheta(entries)})
+			sketches[worker] = append(sketches[worker], &sketcher{theta: newTheta(entries), mostSpan: uint64(8 * markBytes)})
 		}
-		return catalog.Drain(ctx, scan.NewReader(), func(b *vector.Batch) error {
+		err := catalog.Drain(ctx, scan.NewReader(), func(b *vector.Batch) error {
 			for i, sketch := range sketches[worker] {
 				sketch.addVector(b.Columns[i])
 			}
 			a.collect(b)
 			return nil
 		})
+		for _, sketch := range sketches[worker] {
+			sketch.flush()
+		}
+		return err
 	})
 	if err != nil {
 		return nil, err

@@ -17,8 +17,13 @@ type sketcher struct {
 	// added marks the entries of the last dictionary that the sketch has had.
 	dictionary *vector.Vector
 	added      []bool
-	// recent has the last integer that was added of those with the same low bits.
-	recent *[recentValues]int64
+	// marks has a bit for each integer from low on. Those that are marked have yet to be hashed, which for values
+	// that repeat is far less work than hashing each row's. It covers at most mostSpan integers.
+	marks []uint64
+	low int64
+	mostSpan uint64
+	// kind is that of the integers.
+	kind types.Kind
 }
 
 func (s *sketcher) addVector(v *vector.Vector) {
@@ -42,34 +47,77 @@ func (s *sketcher) addVector(v *vector.Vector) {
 	}
 }
 
-// recentValues is how many integers a sketcher remembers, so that it need not hash them again.
-const recentValues = 1 << 11
-
 // addIntegers is addVector for a flat vector of integers, or of numerics with one scale.
 func (s *sketcher) addIntegers(v *vector.Vector) {
-	if s.recent == nil {
-		s.recent = new([recentValues]int64)
-		s.recent[0] = 1 // Only here is zero a value that belongs in the slot.
+	s.kind = v.Type.Kind
+	values := v.Ints[:v.Len]
+	low, high := vector.Bounds(values, v.Valid)
+	switch {
+	case low > high:
+	case !s.cover(low, high):
+		for i, value := range values {
+			if !v.IsNull(i) && (i == 0 || value != values[i-1] || v.IsNull(i-1)) {
+				s.addInteger(value)
+			}
+		}
+	default:
+		marks := s.marks
+		first := s.low
+		for i, value := range values {
+			if offset := uint64(value - first); v.Valid == nil || v.Valid.Bit(i) != 0 {
+				marks[offset/64] |= 1 << (offset % 64)
+			}
+		}
 	}
+}
+
+// cover makes the marks include a range, unless that would make them too many.
+func (s *sketcher) cover(low, high int64) bool {
+	const safe = 1 << 61
+	if low < -safe || high > safe {
+		return false
+	}
+	if s.marks != nil {
+		last := s.low + int64(64*len(s.marks)) - 1
+		if s.low <= low && high <= last {
+			return true
+		}
+		low = min(low, s.low)
+		high = max(high, last)
+	}
+	// A margin on each side makes it rare that they must grow again.
+	margin := (high-low)/2 + 64
+	if uint64(high-low+2*margin) > s.mostSpan {
+		return false
+	}
+	s.flush()
+	s.low = low - margin
+	s.marks = make([]uint64, (high+margin-s.low)/64+1)
+	return true
+}
+
+// flush hashes the integers that are marked.
+func (s *sketcher) flush() {
+	for i, word := range s.marks {
+		for ; word != 0; word &= word - 1 {
+			s.addInteger(s.low + int64(64*i+bits.TrailingZeros64(word)))
+		}
+	}
+	s.marks = nil
+}
+
+func (s *sketcher) addInteger(value int64) {
+	word := uint64(value)
 	length := 8
-	if v.Type.Kind == types.KindInt4 || v.Type.Kind == types.KindDate {
+	switch s.kind {
+	case types.KindInt4, types.KindDate:
 		length = 4
+	case types.KindNumeric:
+		length = decimalLength(value)
+		word = bits.ReverseBytes64(word) >> (64 - 8*length)
 	}
-	isNumeric := v.Layout == types.LayoutScaled
-	for i, value := range v.Ints[:v.Len] {
-		slot := &s.recent[value&(recentValues-1)]
-		if *slot == value || v.Valid != nil && v.IsNull(i) {
-			continue
-		}
-		*slot = value
-		word := uint64(value)
-		if isNumeric {
-			length = decimalLength(value)
-			word = bits.ReverseBytes64(word) >> (64 - 8*length)
-		}
-		if hash := hashWord(word, length) >> 1; hash < s.limit {
-			s.addHash(hash)
-		}
+	if hash := hashWord(word, length) >> 1; hash < s.limit {
+		s.addHash(hash)
 	}
 }
 
