@@ -48,7 +48,7 @@ var filterKinds = []struct {
 	}},
 }
 
-// estimates reports q-errors: the estimate of a scan's rows over the true count, or the inverse if that is larger.
+// estimates reports the q-errors of scans.
 func (b *bench) estimates(ctx context.Context) error {
 	p, err := b.open(ctx, skewed, "")
 	if err != nil {
@@ -60,7 +60,7 @@ func (b *bench) estimates(ctx context.Context) error {
 		table  string
 	}
 	estimators := []estimator{{p.client, "flights"}, {p.client, "analyzed"}}
-	header := "| Filter | Before ANALYZE | After ANALYZE |"
+	header := "| Filter | As loaded | After ANALYZE |"
 	if b.postgres != "" {
 		c, err := connect(ctx, b.postgres)
 		if err != nil {
@@ -97,8 +97,7 @@ func (b *bench) estimates(ctx context.Context) error {
 				if err != nil {
 					return err
 				}
-				ratio := max(estimate, 1) / max(actual, 1)
-				qErrors[i] = append(qErrors[i], max(ratio, 1/ratio))
+				qErrors[i] = append(qErrors[i], qError(estimate, actual))
 			}
 		}
 		line := "| " + kind.name + " |"
@@ -108,6 +107,12 @@ func (b *bench) estimates(ctx context.Context) error {
 		fmt.Println(line)
 	}
 	return nil
+}
+
+// qError returns an estimate over the true count, or the inverse if that is larger.
+func qError(estimate, actual float64) float64 {
+	ratio := max(estimate, 1) / max(actual, 1)
+	return max(ratio, 1/ratio)
 }
 
 func estimatedRows(ctx context.Context, c client, sql string) (float64, error) {

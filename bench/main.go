@@ -96,7 +96,7 @@ var experiments = map[string]func(*bench, context.Context) error{
 	"clients": (*bench).clients, "threads": (*bench).threadScaling, "files": (*bench).fileScaling, "estimates": (*bench).estimates,
 	"reflections": (*bench).reflections, "rows": (*bench).rowScaling, "memory": (*bench).memoryLimit, "export": (*bench).export,
 	"functions": (*bench).functions, "upserts": (*bench).upserts, "crowd": (*bench).crowd, "changes": (*bench).smallChanges,
-	"objects": (*bench).objects, "merge": (*bench).merge, "dashboards": (*bench).dashboards,
+	"objects": (*bench).objects, "merge": (*bench).merge, "dashboards": (*bench).dashboards, "joins": (*bench).joins,
 }
 
 func suiteNames() (names []string) {

@@ -95,13 +95,13 @@ func hasOwnStatistics(v *version) bool {
 	return file != nil && samplePlace(file) != nil
 }
 
+// readLimit reports whether a renewal may read so many of a table's rows, in so many files.
+type readLimit func(v *version, rows, files int64) bool
+
+func readAny(*version, int64, int64) bool { return true }
+
 // renew gives a table's current snapshot statistics, unless it has them or mayRead refuses the rows that this would read.
-func (c *Catalog) renew(
-	ctx context.Context,
-	name catalog.Name,
-	resources catalog.Resources,
-	mayRead func(v *version, rows, files int64) bool,
-) error {
+func (c *Catalog) renew(ctx context.Context, name catalog.Name, resources catalog.Resources, mayRead readLimit) error {
 	x := &transaction{catalog: c}
 	defer x.Rollback(ctx)
 	_, v, err := x.findTable(ctx, name)
@@ -120,11 +120,7 @@ func (c *Catalog) renew(
 }
 
 // analyze returns the table's statistics, or nil if mayRead refuses.
-func (t *snapshotTable) analyze(
-	ctx context.Context,
-	resources catalog.Resources,
-	mayRead func(v *version, rows, files int64) bool,
-) (*catalog.Statistics, error) {
+func (t *snapshotTable) analyze(ctx context.Context, resources catalog.Resources, mayRead readLimit) (*catalog.Statistics, error) {
 	if file := t.statisticsFile(t.snapshot); file != nil && t.canExtend(file) {
 		_, then := summaryOf(t.Table.SnapshotByID(file.SnapshotID))
 		rows := t.info.Rows - total(then, totalRecords)

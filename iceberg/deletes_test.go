@@ -307,7 +307,7 @@ func TestOverlappingTablesKeepTheirFiles(t *testing.T) {
 	f.done(f.change(background, inner, func(context.Context, *draft) ([]table.Update, error) {
 		return []table.Update{table.NewSetLocationUpdate(location)}, nil
 	}))
-	if report, err := f.Vacuum(background, inner); !strings.Contains(report.Skipped, "same folder") {
+	if report, err := f.Vacuum(background, inner, catalog.Resources{}); !strings.Contains(report.Skipped, "same folder") {
 		t.Errorf("VACUUM gave %+v and %v", report, err)
 	}
 	f.done(f.Drop(background, inner))

@@ -134,7 +134,7 @@ func (c *Catalog) Maintain(ctx context.Context, resources catalog.Resources) err
 		}
 	}
 	for name := range c.upkeep.takeStale() {
-		err := c.renew(ctx, name, resources, func(v *version, _, _ int64) bool { return true })
+		err := c.renew(ctx, name, resources, readAny)
 		if err != nil && !pgerr.Is(err, pgerr.UndefinedTable) && !pgerr.Is(err, pgerr.SerializationFailure) {
 			failures = append(failures, fmt.Errorf("analyzing %s: %w", name, err))
 		}

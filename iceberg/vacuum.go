@@ -15,7 +15,7 @@ func collectsGarbage(entry *metastore.Entry) bool {
 	return entry.Properties().GetBool("gc.enabled", true)
 }
 
-func (x *transaction) Vacuum(ctx context.Context, name catalog.Name) (report catalog.VacuumReport, err error) {
+func (x *transaction) Vacuum(ctx context.Context, name catalog.Name, resources catalog.Resources) (report catalog.VacuumReport, err error) {
 	name = plain(name)
 	c := x.catalog
 	x.endTurn() // The expiry would wait for it.
@@ -28,6 +28,13 @@ func (x *transaction) Vacuum(ctx context.Context, name catalog.Name) (report cat
 	if !collectsGarbage(before.Entry) {
 		report.Skipped = "its property gc.enabled is false"
 		return report, nil
+	}
+	// The snapshot whose statistics are in use cannot expire. It would keep rows that were deleted, as would its sample.
+	if hasOwnStatistics(before) && time.Since(time.UnixMilli(before.analyzedSnapshot().TimestampMs)) >= c.retention(before) {
+		if err := c.renew(ctx, name, resources, readAny); err != nil {
+			return report, err
+		}
+		expiry.Refresh()
 	}
 	err = expiry.change(ctx, name, func(_ context.Context, d *draft) (updates []table.Update, _ error) {
 		before = d.version

@@ -12,6 +12,8 @@ type planNode struct {
 	Relation       string   `json:"Relation Name"`
 	Role           string   `json:"Parent Relationship"`
 	Rows           int64    `json:"Plan Rows"`
+	ActualRows     int64    `json:"Actual Rows"`
+	Loops          int64    `json:"Actual Loops"`
 	Cost           float64  `json:"Total Cost"`
 	RuntimeFilters []string `json:"Runtime Filters"`
 	NoBoundary     string   `json:"No Boundary"`

@@ -24,9 +24,9 @@ type Match struct {
 	// IsMeasured is false if the samples tell nothing, and Rows is the guess.
 	IsMeasured bool
 	// IsPrecise says that the right sample is whole, so that it is known which left rows have a match.
-	IsPrecise   bool
+	IsPrecise bool
 	// hasTwins says that rows have met themselves, so that the pairs that were found are not typical.
-	hasTwins bool
+	hasTwins    bool
 	isCross     bool
 	left, right matchSide
 }

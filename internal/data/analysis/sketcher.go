@@ -19,8 +19,8 @@ type sketcher struct {
 	added      []bool
 	// marks has a bit for each integer from low on. Those that are marked have yet to be hashed, which for values
 	// that repeat is far less work than hashing each row's. It covers at most mostSpan integers.
-	marks []uint64
-	low int64
+	marks    []uint64
+	low      int64
 	mostSpan uint64
 	// kind is that of the integers.
 	kind types.Kind

@@ -77,7 +77,7 @@ type Transaction interface {
 	// Cluster rewrites a table into its sort order and target file size, applying deletes.
 	Cluster(ctx context.Context, name Name, resources Resources) error
 	// Vacuum expires old snapshots and removes files that none references. It commits by itself.
-	Vacuum(ctx context.Context, name Name) (VacuumReport, error)
+	Vacuum(ctx context.Context, name Name, resources Resources) (VacuumReport, error)
 	// PurgeDropped removes the files of relations that were dropped long enough ago, and counts them.
 	PurgeDropped(ctx context.Context) (files int, err error)
 	// SetStatistics stores what ANALYZE found in a table that Lookup returned.

@@ -191,11 +191,11 @@ func (g *guard) Cluster(ctx context.Context, name catalog.Name, resources catalo
 	return g.tx.Cluster(ctx, name, resources)
 }
 
-func (g *guard) Vacuum(ctx context.Context, name catalog.Name) (catalog.VacuumReport, error) {
+func (g *guard) Vacuum(ctx context.Context, name catalog.Name, resources catalog.Resources) (catalog.VacuumReport, error) {
 	if err := g.rights.CheckWrite(name.Schema); err != nil {
 		return catalog.VacuumReport{}, err
 	}
-	return g.tx.Vacuum(ctx, name)
+	return g.tx.Vacuum(ctx, name, resources)
 }
 
 func (g *guard) SetStatistics(ctx context.Context, table catalog.Stored, statistics *catalog.Statistics) error {

@@ -93,7 +93,7 @@ func vacuum(ctx context.Context, s *Context, node *pg.VacuumStmt) (string, error
 	purgeDropped(ctx, s)
 	analyzes, _ := types.ParseBool(options["analyze"])
 	return "", eachMaintained(ctx, s, names, func(name catalog.Name) error {
-		report, err := s.Tx.Vacuum(ctx, name)
+		report, err := s.Tx.Vacuum(ctx, name, s.Resources())
 		switch {
 		case err != nil:
 			return err

@@ -302,11 +302,11 @@ func (t *Schema) Cluster(ctx context.Context, name catalog.Name, resources catal
 	return t.Transaction.Cluster(ctx, name, resources)
 }
 
-func (t *Schema) Vacuum(ctx context.Context, name catalog.Name) (catalog.VacuumReport, error) {
+func (t *Schema) Vacuum(ctx context.Context, name catalog.Name, resources catalog.Resources) (catalog.VacuumReport, error) {
 	if name.Schema == catalog.TemporarySchema {
 		return catalog.VacuumReport{}, nil
 	}
-	return t.Transaction.Vacuum(ctx, name)
+	return t.Transaction.Vacuum(ctx, name, resources)
 }
 
 func (t *Schema) Write(ctx context.Context, name catalog.Name, options catalog.WriteOptions) (catalog.Writer, error) {

@@ -76,7 +76,7 @@ func (r *round) vacuumJournal(ctx context.Context) error {
 	}
 	r.vacuumed = time.Now()
 	return r.Transact(ctx, func(ctx context.Context, store *reflection.Store) error {
-		_, err := store.System.Vacuum(ctx, journalTable)
+		_, err := store.System.Vacuum(ctx, journalTable, store.Resources())
 		return err
 	})
 }

@@ -53,7 +53,7 @@ func (e *Engine) refreshAutomatic(ctx context.Context, database string, name cat
 	})
 	if err == nil {
 		err = transact(ctx, func(ctx context.Context, store *reflection.Store) error {
-			_, err := store.System.Vacuum(ctx, name)
+			_, err := store.System.Vacuum(ctx, name, store.Resources())
 			return err
 		})
 	}

@@ -1,0 +1,188 @@
+package integration
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// snowflake is skewed: a few customers and products have most of the sales. It is also correlated: the busy customers
+// live in the first cities, dear products sell in small quantities, and toys sell in December. No table is analyzed.
+const snowflake = `
+CREATE TABLE regions AS SELECT i AS region, 'zone ' || i % 3 AS zone FROM generate_series(0, 11) i;
+CREATE TABLE cities AS SELECT i AS city, i / 25 AS region, i % 4 AS size FROM generate_series(0, 299) i;
+CREATE TABLE customers AS SELECT i AS customer, i / 100 AS city, i / 6000 AS tier, i * 7 % 60 AS age FROM generate_series(0, 29999) i;
+CREATE TABLE families AS SELECT i AS family, CASE WHEN i < 4 THEN 'toys' ELSE 'aisle ' || i / 8 END AS aisle FROM generate_series(0, 39) i;
+CREATE TABLE products AS SELECT i AS product, i / 100 AS family, i / 40 AS price FROM generate_series(0, 3999) i;
+CREATE TABLE days AS SELECT i AS day, i / 360 AS year, i / 30 % 12 AS month FROM generate_series(-3600, 7199) i;
+CREATE TABLE sales WITH (partition_by = 'truncate(120, day)') AS
+SELECT sale, customer, product, 1 + sale % (1 + (3999 - product) / 400) AS quantity,
+	CASE WHEN sale % 29 = 0 THEN NULL WHEN product < 400 AND sale % 5 > 1 THEN sale % 3 * 360 + 330 + sale % 29 ELSE sale * 31 % 1080 END AS day
+FROM (SELECT i AS sale, floor(30000 * power(i::bigint * 7919 % 100003 / 100003.0::float8, 4))::int AS customer,
+	floor(4000 * power(i::bigint * 104729 % 99991 / 99991.0::float8, 3))::int AS product FROM generate_series(1, 240000) i) s;
+CREATE TABLE returns AS SELECT sale, sale % 7 AS reason FROM sales WHERE sale % 23 = 0 OR product > 3000 AND sale % 2 = 0`
+
+// branch is a table of the snowflake, and how it joins one that comes before it.
+type branch struct{ table, parent, key string }
+
+var branches = []branch{
+	{"customers", "sales", "customer"}, {"cities", "customers", "city"}, {"regions", "cities", "region"},
+	{"products", "sales", "product"}, {"families", "products", "family"}, {"days", "sales", "day"}, {"returns", "sales", "sale"},
+}
+
+// snowflakeQuery is some connected tables, and filters on them.
+type snowflakeQuery struct {
+	tables   []string
+	branches []branch
+	filters  []string
+}
+
+func randomSnowflakeQuery(r *rand.Rand) snowflakeQuery {
+	filters := map[string]string{
+		"sales":     fmt.Sprintf("quantity <= %d", 1+r.IntN(5)),
+		"customers": []string{fmt.Sprintf("tier = %d", r.IntN(5)), fmt.Sprintf("age < %d", 5+r.IntN(30))}[r.IntN(2)],
+		"cities":    fmt.Sprintf("size = %d", r.IntN(4)),
+		"regions":   fmt.Sprintf("zone = 'zone %d'", r.IntN(3)),
+		"products":  fmt.Sprintf("price %s %d", []string{"<", ">"}[r.IntN(2)], 10+r.IntN(70)),
+		"families":  fmt.Sprintf("aisle = '%s'", []string{"toys", "aisle 1", "aisle 4"}[r.IntN(3)]),
+		"days":      []string{"month = 11", fmt.Sprintf("month = %d", r.IntN(11)), fmt.Sprintf("year = %d", r.IntN(3))}[r.IntN(3)],
+		"returns":   fmt.Sprintf("reason < %d", 1+r.IntN(4)),
+	}
+	q := snowflakeQuery{tables: []string{"sales"}}
+	for _, b := range branches {
+		if slices.Contains(q.tables, b.parent) && r.IntN(3) > 0 {
+			q.tables = append(q.tables, b.table)
+			q.branches = append(q.branches, b)
+		}
+	}
+	for _, table := range q.tables {
+		if r.IntN(2) == 0 {
+			q.filters = append(q.filters, filters[table])
+		}
+	}
+	return q
+}
+
+// from writes the joins in a random order in which each table has a condition. kind gives each join's keywords.
+func (q snowflakeQuery) from(r *rand.Rand, kind func() string) string {
+	joined := []string{q.tables[r.IntN(len(q.tables))]}
+	text := joined[0]
+	for len(joined) < len(q.tables) {
+		b := q.branches[r.IntN(len(q.branches))]
+		if slices.Contains(joined, b.table) == slices.Contains(joined, b.parent) {
+			continue
+		}
+		next := b.table
+		if slices.Contains(joined, next) {
+			next = b.parent
+		}
+		joined = append(joined, next)
+		text += fmt.Sprintf(" %s %s ON %s.%[5]s = %[4]s.%[5]s", kind(), next, b.table, b.parent, b.key)
+	}
+	return text + " WHERE " + strings.Join(append([]string{"true"}, q.filters...), " AND ")
+}
+
+func innerJoin() string { return "JOIN" }
+
+func TestJoinsOfASkewedSnowflakeAreEstimatedClosely(t *testing.T) {
+	db := connect(t, startGateway(t).url)
+	db.exec(t, snowflake)
+	for _, settings := range []string{"RESET ALL", "SET pggateway.join_filters = off", "SET pggateway.join_reorder = off"} {
+		db.exec(t, "RESET ALL; "+settings)
+		r := rand.New(rand.NewPCG(*randomSeed, 21))
+		var errors []float64
+		for range 60 {
+			for _, join := range db.profiled(t, "SELECT sum(quantity) FROM "+randomSnowflakeQuery(r).from(r, innerJoin)).ofType("Hash Join") {
+				ratio := float64(max(join.Rows, 1)) / float64(max(join.ActualRows, 1))
+				if join.Loops > 0 {
+					errors = append(errors, max(ratio, 1/ratio))
+				}
+			}
+		}
+		slices.Sort(errors)
+		median := errors[len(errors)/2]
+		high := errors[len(errors)*95/100]
+		t.Logf("%s: the q-errors of %d joins have a median of %.2f and a 95th percentile of %.2f", settings, len(errors), median, high)
+		if median > 1.2 || high > 10 {
+			t.Error("that is too far off")
+		}
+	}
+}
+
+// The small batches let a join swap after a small build side, and the small memory makes it spill first.
+func TestSwappingSidesChangesNoResult(t *testing.T) {
+	db := connect(t, startGateway(t).url)
+	db.exec(t, snowflake)
+	r := rand.New(rand.NewPCG(*randomSeed, 22))
+	pick := func(options ...string) string { return options[r.IntN(len(options))] }
+	var swaps int64
+	for range 80 {
+		q := randomSnowflakeQuery(r)
+		q.filters = append(q.filters, pick("true", "true",
+			"EXISTS (SELECT FROM sales s WHERE s.customer = sales.customer AND s.quantity > 8 AND s.sale % 50 = 0)",
+			"NOT EXISTS (SELECT FROM sales s WHERE s.sale = sales.sale + 1 AND s.day < sales.day)",
+			"sales.sale % 500 = 0 AND sales.day IN (SELECT s.day::bigint FROM sales s WHERE s.day % 2 = 0)"))
+		from := q.from(r, func() string { return pick("JOIN", "JOIN", "JOIN", "LEFT JOIN", "RIGHT JOIN") })
+		sql := "SELECT quantity, count(*), sum(sales.sale), count(sales.day) FROM " + from + " GROUP BY 1"
+		db.exec(t, "RESET ALL; SET pggateway.join_filters = off")
+		want := db.exec(t, sql)
+		settings := "RESET ALL; SET pggateway.join_reorder = " + pick("on", "off", "off", "off") +
+			pick("", "; SET pggateway.batch_size = 100", "; SET pggateway.operator_memory = '1MB'")
+		db.exec(t, settings)
+		swaps += db.profiled(t, sql).total("BUILD_SIDE_SWAPS")
+		if problem := difference(db.run(sql), want, false); problem != "" {
+			t.Errorf("%s; %s\n%s", settings, sql, problem)
+		}
+	}
+	if swaps < 20 {
+		t.Errorf("only %d joins swapped their sides", swaps)
+	}
+}
+
+func TestAJoinSwapsOnceItsBuildSideProvesLarge(t *testing.T) {
+	db := connect(t, startGateway(t).url)
+	db.exec(t, `CREATE TABLE large WITH ("pggateway.auto-analyze" = false) AS SELECT i AS id, nullif(i % 5000, 7) AS k FROM generate_series(1, 150000) i;
+		CREATE TABLE small AS SELECT nullif(i * 3, 9) AS k FROM generate_series(1, 4000) i`)
+	// Each term is taken to pass few rows, and passes all.
+	const large = "(SELECT * FROM large WHERE id * 0 = 0 AND id / id = 1) l"
+	for _, sql := range []string{
+		"SELECT count(*), sum(id) FROM small s JOIN " + large + " ON l.k = s.k",
+		"SELECT count(*), sum(id), count(s.k) FROM small s LEFT JOIN " + large + " ON l.k + 1 = s.k AND id % 3 <> s.k % 4",
+		"SELECT count(*), sum(id), count(s.k) FROM small s RIGHT JOIN " + large + " ON l.k = s.k",
+		"SELECT count(*), sum(k) FROM small s WHERE EXISTS (SELECT FROM " + large + " WHERE l.k = s.k)",
+		"SELECT count(*), sum(k) FROM small s WHERE NOT EXISTS (SELECT FROM " + large + " WHERE l.k = s.k)",
+	} {
+		db.exec(t, "RESET ALL; SET pggateway.join_filters = off")
+		want := db.exec(t, sql)
+		for _, settings := range []string{"RESET ALL", "RESET ALL; SET pggateway.operator_memory = '64kB'"} {
+			db.exec(t, settings)
+			if swaps := db.profiled(t, sql).total("BUILD_SIDE_SWAPS"); swaps != 1 {
+				t.Errorf("%s; %s\nswapped %d times, want once", settings, sql, swaps)
+			}
+			if problem := difference(db.run(sql), want, false); problem != "" {
+				t.Errorf("%s; %s\n%s", settings, sql, problem)
+			}
+		}
+	}
+}
+
+func TestAFilterReachesEveryTableInAnyWrittenOrder(t *testing.T) {
+	db := connect(t, startGateway(t).url)
+	db.exec(t, snowflake+"; SET pggateway.join_reorder = off")
+	q := snowflakeQuery{
+		tables:   []string{"sales", "customers", "cities", "regions", "days"},
+		branches: []branch{branches[0], branches[1], branches[2], branches[5]},
+		filters:  []string{"regions.region = 11", "year = 1"},
+	}
+	r := rand.New(rand.NewPCG(*randomSeed, 23))
+	for range 40 {
+		sql := "SELECT sum(quantity) FROM " + q.from(r, innerJoin)
+		for _, node := range db.profiled(t, sql).nodes() {
+			if node.Relation == "sales" && node.ActualRows > 2500 {
+				t.Errorf("%s\nlet %d of the sales through, of which 1 in 150 is needed", sql, node.ActualRows)
+			}
+		}
+	}
+}

@@ -1,0 +1,148 @@
+package integration
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"sync"
+	"testing"
+
+	"github.com/pggateway/pggateway/iceberg"
+	"github.com/pggateway/pggateway/internal/server/engine"
+	"github.com/pggateway/pggateway/wire"
+)
+
+// storedStatistics is what a table's latest metadata file says of its statistics.
+type storedStatistics struct {
+	Current    int64 `json:"current-snapshot-id"`
+	Snapshots  []struct{}
+	Statistics []struct {
+		Snapshot int64 `json:"snapshot-id"`
+		Blobs    []struct {
+			Properties map[string]string
+		} `json:"blob-metadata"`
+	}
+	Partitions []struct {
+		Snapshot int64 `json:"snapshot-id"`
+	} `json:"partition-statistics"`
+}
+
+// inNewWarehouse starts a gateway, and returns its warehouse too.
+func inNewWarehouse(t *testing.T) (*gateway, warehouseFolder) {
+	folder := t.TempDir()
+	return startGateway(t, func(o *iceberg.Options, _ *engine.Config, _ *wire.Config) { o.Warehouse = folder }), warehouseFolder(folder)
+}
+
+type warehouseFolder string
+
+func (w warehouseFolder) statisticsOf(t *testing.T, table string) (stored storedStatistics) {
+	t.Helper()
+	paths, err := filepath.Glob(filepath.Join(string(w), "public", table+"*", "metadata", "*.metadata.json"))
+	must(t, err)
+	text, err := os.ReadFile(slices.Max(paths))
+	must(t, err)
+	must(t, json.Unmarshal(text, &stored))
+	return stored
+}
+
+func (s storedStatistics) areCurrent() bool {
+	return len(s.Statistics) == 1 && s.Statistics[0].Snapshot == s.Current
+}
+
+// checkSketches compares the distinct values of a table's first columns with its sketches.
+func (s storedStatistics) checkSketches(t *testing.T, db database, table string, columns ...string) {
+	t.Helper()
+	for i, column := range columns {
+		want, _ := strconv.ParseFloat(db.value(t, fmt.Sprintf("SELECT count(DISTINCT %s) FROM %s", column, table)), 64)
+		got, _ := strconv.ParseFloat(s.Statistics[0].Blobs[i].Properties["ndv"], 64)
+		if math.Abs(got-want) > 0.06*want {
+			t.Errorf("%s has %.0f values, and its sketch %.0f", column, want, got)
+		}
+	}
+}
+
+func TestWritesKeepStatistics(t *testing.T) {
+	g, warehouse := inNewWarehouse(t)
+	db := connect(t, g.url)
+	const columns = "(id bigint, part int, name varchar(20), price numeric(9, 2), free numeric, small smallint)"
+	db.exec(t, "CREATE TABLE kept "+columns+" WITH (partition_by = 'part')")
+	db.exec(t, "CREATE TABLE plain "+columns+` WITH (partition_by = 'part', "pggateway.auto-analyze" = false)`)
+	r := rand.New(rand.NewPCG(*randomSeed, 24))
+	next := 0
+	for round := range 9 {
+		rows := 20000 + r.IntN(20000)
+		change := fmt.Sprintf(`INSERT INTO %%s SELECT i, i / 40000, 'name ' || mod(i, %d), mod(i, 7001) / 100.0, -mod(i, 900), nullif(%d, 3)
+			FROM generate_series(%d, %d) i`, 1+r.IntN(9000), round, next, next+rows-1)
+		if round == 5 {
+			change = "DELETE FROM %s WHERE mod(id, 3) = 0"
+		}
+		next += rows
+		db.exec(t, fmt.Sprintf(change, "kept"))
+		db.exec(t, fmt.Sprintf(change, "plain"))
+		stored := warehouse.statisticsOf(t, "kept")
+		if !stored.areCurrent() || len(stored.Partitions) != 1 || stored.Partitions[0].Snapshot != stored.Current {
+			t.Fatalf("after %s, the statistics are %+v", change, stored)
+		}
+		stored.checkSketches(t, db, "kept", "id", "part", "name", "price", "free", "small")
+		filter := fmt.Sprintf(" WHERE mod(id, 10) < %d AND small IS DISTINCT FROM 1", 3+r.IntN(5))
+		if scan := db.profiled(t, "SELECT id FROM kept"+filter); math.Abs(float64(scan.Rows-scan.ActualRows)) > 0.1*float64(scan.ActualRows) {
+			t.Errorf("%d rows pass%s, and %d were expected", scan.ActualRows, filter, scan.Rows)
+		}
+		const join = "SELECT a.small, count(*), sum(b.price) FROM %s a JOIN %[1]s b ON a.id = b.id + b.part WHERE b.free < -500 GROUP BY 1"
+		if problem := difference(db.run(fmt.Sprintf(join, "kept")), db.exec(t, fmt.Sprintf(join, "plain")), false); problem != "" {
+			t.Error(problem)
+		}
+	}
+	if stored := warehouse.statisticsOf(t, "plain"); len(stored.Statistics) > 0 {
+		t.Errorf("a table that asks for no statistics has %+v", stored.Statistics)
+	}
+}
+
+func TestSmallCommitsLeaveStatisticsAlone(t *testing.T) {
+	g, warehouse := inNewWarehouse(t)
+	db := connect(t, g.url)
+	db.exec(t, "CREATE TABLE log AS SELECT i AS id FROM generate_series(1, 50000) i")
+	first := warehouse.statisticsOf(t, "log").Current
+	for i := range 40 {
+		db.exec(t, fmt.Sprintf("INSERT INTO log VALUES (%d)", -i))
+	}
+	if stored := warehouse.statisticsOf(t, "log"); len(stored.Statistics) != 1 || stored.Statistics[0].Snapshot != first {
+		t.Errorf("the statistics are %+v, want those of snapshot %d", stored.Statistics, first)
+	}
+	if scan := db.profiled(t, "SELECT id FROM log WHERE id % 2 = 0"); scan.Rows < 24000 || scan.Rows > 26000 {
+		t.Errorf("%d rows were expected of about 25,000", scan.Rows)
+	}
+}
+
+func TestConcurrentWritersLoseNoRowsFromStatistics(t *testing.T) {
+	g, warehouse := inNewWarehouse(t)
+	db := connect(t, g.url)
+	db.exec(t, "CREATE TABLE shared (id int)")
+	const insert = "INSERT INTO shared SELECT %d + i FROM generate_series(1, %d) i"
+	var writers sync.WaitGroup
+	for writer := range 4 {
+		own := connect(t, g.url)
+		writers.Go(func() {
+			for batch := range 6 {
+				if r := own.run(fmt.Sprintf(insert, (6*writer+batch)*2000, 2000)); r.err != nil {
+					t.Error(r.err)
+				}
+			}
+		})
+	}
+	writers.Wait()
+	db.exec(t, fmt.Sprintf(insert, 48000, 12000))
+	if rows := db.value(t, "SELECT count(DISTINCT id) FROM shared"); rows != "60000" {
+		t.Errorf("the table has %s rows, want 60000", rows)
+	}
+	stored := warehouse.statisticsOf(t, "shared")
+	if !stored.areCurrent() {
+		t.Fatalf("the statistics are %+v", stored)
+	}
+	stored.checkSketches(t, db, "shared", "id")
+}
