@@ -1,11 +1,17 @@
 package iceberg
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"maps"
 	"strconv"
+	"sync"
+	"time"
 
 	"github.com/apache/iceberg-go/table"
+	"github.com/google/uuid"
 
 	"github.com/pggateway/pggateway/internal/base/scheduler"
 	"github.com/pggateway/pggateway/internal/data/analysis"
@@ -27,11 +33,15 @@ const (
 	// More is left to upkeep.
 	readPerChanged        = 4
 	quickRows, quickFiles = 100_000, 128
+
+	// retryPause is how long small commits do not try again after a renewal that did not happen.
+	retryPause = time.Minute
 )
 
 // renewal is a table whose statistics are stale after a commit, and how many of its rows that changed.
 type renewal struct {
 	name    catalog.Name
+	table   uuid.UUID
 	changed int64
 }
 
@@ -67,40 +77,80 @@ func (x *transaction) renewals() (due []renewal) {
 		if p == nil || p.now.Table == nil {
 			continue
 		}
-		if v := x.catalog.version(p.now); v.keepsStatistics() && v.hasStaleStatistics(changed) {
-			due = append(due, renewal{name: name, changed: changed})
+		v := x.catalog.version(p.now)
+		r := renewal{name: name, table: v.UUID(), changed: changed}
+		if v.keepsStatistics() && v.hasStaleStatistics(changed) && !x.catalog.setbacks.holdsBack(r) {
+			due = append(due, r)
 		}
 	}
 	return due
 }
 
-// renewAfterCommit renews a table's statistics if that takes little beside what was written, and otherwise leaves it to upkeep.
-func (c *Catalog) renewAfterCommit(ctx context.Context, r renewal, resources catalog.Resources) {
-	isAffordable := func(rows, files int64) bool {
-		return rows <= readPerChanged*r.changed || rows <= quickRows && files <= quickFiles
-	}
-	// The rows are committed, and statistics are only advice. If they stay stale, a later commit tries again.
-	_ = scheduler.Protect(func() error {
-		return c.renew(ctx, r.name, resources, func(v *version, rows, files int64) bool {
-			if !isAffordable(rows, files) && hasOwnStatistics(v) {
-				c.upkeep.noticeStale(r.name)
-			}
-			return isAffordable(rows, files)
-		})
-	})
+// setbacks remembers the renewals that did not happen, so that a table's every commit does not pay for another try.
+type setbacks struct {
+	mu sync.Mutex
+	// last has the latest of each table.
+	last map[uuid.UUID]setback
 }
 
-func hasOwnStatistics(v *version) bool {
-	file := v.statisticsFile(v.snapshot)
-	return file != nil && samplePlace(file) != nil
+type setback struct {
+	at      time.Time
+	changed int64
 }
+
+// holdsBack reports whether a renewal comes soon after one that did not happen, and after no larger a commit.
+func (s *setbacks) holdsBack(r renewal) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	last, found := s.last[r.table]
+	return found && time.Since(last.at) < retryPause && r.changed <= 2*last.changed && r.changed < quickRows
+}
+
+func (s *setbacks) add(r renewal) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.last == nil {
+		s.last = map[uuid.UUID]setback{}
+	}
+	maps.DeleteFunc(s.last, func(_ uuid.UUID, old setback) bool { return time.Since(old.at) >= retryPause })
+	s.last[r.table] = setback{at: time.Now(), changed: r.changed}
+}
+
+// renewAfterCommit renews a table's statistics if that takes little beside what was written, and otherwise leaves it to upkeep.
+// It returns no error, as the rows are committed and statistics are only advice.
+func (c *Catalog) renewAfterCommit(ctx context.Context, r renewal, resources catalog.Resources) {
+	isAffordable := func(v *version, rows, files int64) bool {
+		if rows <= readPerChanged*r.changed || rows <= quickRows && files <= quickFiles {
+			return true
+		}
+		if v.hasOwnStatistics() {
+			c.upkeep.noticeStale(r.name)
+		}
+		return false
+	}
+	err := scheduler.Protect(func() error { return c.renew(ctx, r.name, resources, isAffordable) })
+	if errors.Is(err, errClaimed) {
+		c.upkeep.noticeStale(r.name)
+	}
+	if err != nil {
+		c.setbacks.add(r)
+	}
+}
+
+func (v *version) hasOwnStatistics() bool {
+	file := v.statisticsFile(v.snapshot)
+	return file != nil && isOwnStatistics(file)
+}
+
+// errNotAnalyzed says that a table was too large to read, or has no column that could have statistics.
+var errNotAnalyzed = errors.New("the table was not analyzed")
 
 // readLimit reports whether a renewal may read so many of a table's rows, in so many files.
 type readLimit func(v *version, rows, files int64) bool
 
 func readAny(*version, int64, int64) bool { return true }
 
-// renew gives a table's current snapshot statistics, unless it has them or mayRead refuses the rows that this would read.
+// renew gives a table's current snapshot statistics, unless it has them.
 func (c *Catalog) renew(ctx context.Context, name catalog.Name, resources catalog.Resources, mayRead readLimit) error {
 	x := &transaction{catalog: c}
 	defer x.Rollback(ctx)
@@ -109,14 +159,25 @@ func (c *Catalog) renew(ctx context.Context, name catalog.Name, resources catalo
 		return err
 	}
 	t := v.table(name)
+	if c.claims.olderThan(name, drainPatience) {
+		return errClaimed
+	}
 	statistics, err := t.analyze(ctx, resources, mayRead)
-	if statistics == nil {
-		return err
+	if statistics == nil || len(statistics.Sketches) == 0 {
+		return cmp.Or(err, errNotAnalyzed)
 	}
 	if err := x.SetStatistics(ctx, t, statistics); err != nil {
 		return err
 	}
-	return x.Commit(ctx)
+	// As a compaction does, this gives way to a transaction that any commit would fail.
+	open := c.claims.close(ctx, name)
+	defer open()
+	patient, cancel := context.WithTimeout(ctx, claimPatience)
+	defer cancel()
+	if x.AwaitTurn(patient) != nil {
+		return errClaimed
+	}
+	return x.commitUnclaimed(ctx, name)
 }
 
 // analyze returns the table's statistics, or nil if mayRead refuses.

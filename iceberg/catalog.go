@@ -51,6 +51,7 @@ type Catalog struct {
 	cursorPins cursorPins
 	turns      turns
 	claims     claims
+	setbacks   setbacks
 	upkeep     upkeep
 	frozen     frozenStates
 	// number tells this catalog's entries from another's in the cache.

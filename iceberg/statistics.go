@@ -106,6 +106,11 @@ func (t *snapshotTable) readSketches(ctx context.Context, file *table.Statistics
 	return sketches, nil
 }
 
+// isOwnStatistics reports whether we wrote a file. Those of earlier releases are known by their sample alone.
+func isOwnStatistics(file *table.StatisticsFile) bool {
+	return samplePlace(file) != nil || len(file.BlobMetadata) > 0 && file.BlobMetadata[0].Properties[schemaProperty] != ""
+}
+
 // supersededBy returns the updates that drop our statistics of the snapshots before one, unless a tag or a branch is at them.
 // Each would make every later metadata file longer.
 func (v *version) supersededBy(snapshot *table.Snapshot) (updates []table.Update) {
@@ -117,7 +122,7 @@ func (v *version) supersededBy(snapshot *table.Snapshot) (updates []table.Update
 	}
 	for file := range v.Table.Statistics() {
 		s := v.Table.SnapshotByID(file.SnapshotID)
-		if s == nil || isKept[s.SnapshotID] || s.TimestampMs > snapshot.TimestampMs || samplePlace(&file) == nil {
+		if s == nil || isKept[s.SnapshotID] || s.TimestampMs > snapshot.TimestampMs || !isOwnStatistics(&file) {
 			continue
 		}
 		updates = append(updates, table.NewRemoveStatisticsUpdate(s.SnapshotID))
@@ -165,9 +170,11 @@ func (t *snapshotTable) encodeStatistics(
 		input.Type = thetaSketch
 		input.Fields = []int32{int32(id)}
 		input.Properties = map[string]string{"ndv": strconv.FormatInt(sketch.Distinct, 10)}
+		if id == ids[0] {
+			input.Properties[schemaProperty] = strconv.Itoa(t.schema.Source.ID)
+		}
 		if place != "" {
 			input.Properties[sampleBlob] = place
-			input.Properties[schemaProperty] = strconv.Itoa(t.schema.Source.ID)
 			place = ""
 		}
 		if _, err := w.AddBlob(input, sketch.Encoded); err != nil {

@@ -135,7 +135,12 @@ func (c *Catalog) Maintain(ctx context.Context, resources catalog.Resources) err
 	}
 	for name := range c.upkeep.takeStale() {
 		err := c.renew(ctx, name, resources, readAny)
-		if err != nil && !pgerr.Is(err, pgerr.UndefinedTable) && !pgerr.Is(err, pgerr.SerializationFailure) {
+		switch {
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case errors.Is(err, errClaimed), pgerr.Is(err, pgerr.SerializationFailure):
+			c.upkeep.noticeStale(name)
+		case err != nil && !errors.Is(err, errNotAnalyzed) && !pgerr.Is(err, pgerr.UndefinedTable):
 			failures = append(failures, fmt.Errorf("analyzing %s: %w", name, err))
 		}
 	}

@@ -30,10 +30,8 @@ func (x *transaction) Vacuum(ctx context.Context, name catalog.Name, resources c
 		return report, nil
 	}
 	// The snapshot whose statistics are in use cannot expire. It would keep rows that were deleted, as would its sample.
-	if hasOwnStatistics(before) && time.Since(time.UnixMilli(before.analyzedSnapshot().TimestampMs)) >= c.retention(before) {
-		if err := c.renew(ctx, name, resources, readAny); err != nil {
-			return report, err
-		}
+	if before.hasOwnStatistics() && time.Since(time.UnixMilli(before.analyzedSnapshot().TimestampMs)) >= c.retention(before) {
+		_ = c.renew(ctx, name, resources, readAny) // The other snapshots can expire anyway.
 		expiry.Refresh()
 	}
 	err = expiry.change(ctx, name, func(_ context.Context, d *draft) (updates []table.Update, _ error) {

@@ -229,8 +229,7 @@ func (w *tableWriter) Finish(ctx context.Context) error {
 	if err := w.addChange(ctx); err != nil {
 		return err
 	}
-	// Only a Reflection's refresh has a summary. Its rows are estimated well enough from its files.
-	if w.table.branch == catalog.MainBranch && w.options.Summary == nil {
+	if w.table.branch == catalog.MainBranch {
 		x.ledger.countChanged(name, w.changed.Load())
 	}
 	hadRoom, err := x.ledger.balance()

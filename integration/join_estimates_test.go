@@ -129,7 +129,7 @@ func TestSwappingSidesChangesNoResult(t *testing.T) {
 		db.exec(t, "RESET ALL; SET pggateway.join_filters = off")
 		want := db.exec(t, sql)
 		settings := "RESET ALL; SET pggateway.join_reorder = " + pick("on", "off", "off", "off") +
-			pick("", "; SET pggateway.batch_size = 100", "; SET pggateway.operator_memory = '1MB'")
+			pick("", "; SET pggateway.batch_size = 100", "; SET pggateway.operator_memory = 1000000")
 		db.exec(t, settings)
 		swaps += db.profiled(t, sql).total("BUILD_SIDE_SWAPS")
 		if problem := difference(db.run(sql), want, false); problem != "" {
@@ -156,7 +156,7 @@ func TestAJoinSwapsOnceItsBuildSideProvesLarge(t *testing.T) {
 	} {
 		db.exec(t, "RESET ALL; SET pggateway.join_filters = off")
 		want := db.exec(t, sql)
-		for _, settings := range []string{"RESET ALL", "RESET ALL; SET pggateway.operator_memory = '64kB'"} {
+		for _, settings := range []string{"RESET ALL", "RESET ALL; SET pggateway.operator_memory = 65536"} {
 			db.exec(t, settings)
 			if swaps := db.profiled(t, sql).total("BUILD_SIDE_SWAPS"); swaps != 1 {
 				t.Errorf("%s; %s\nswapped %d times, want once", settings, sql, swaps)
@@ -180,8 +180,8 @@ func TestAFilterReachesEveryTableInAnyWrittenOrder(t *testing.T) {
 	for range 40 {
 		sql := "SELECT sum(quantity) FROM " + q.from(r, innerJoin)
 		for _, node := range db.profiled(t, sql).nodes() {
-			if node.Relation == "sales" && node.ActualRows > 2500 {
-				t.Errorf("%s\nlet %d of the sales through, of which 1 in 150 is needed", sql, node.ActualRows)
+			if node.Relation == "sales" && node.ActualRows > 6000 {
+				t.Errorf("%s\nlet %d of the sales through, of which the region has 5,163", sql, node.ActualRows)
 			}
 		}
 	}

@@ -140,6 +140,37 @@ func (s *sampler) share(zone *catalog.Zone, conditions []expr.Expr, guess float6
 	return (hits + priorHits) / (drawn + weight)
 }
 
+// check returns an estimate that was summed over zones, unless the sample as a whole contradicts it. That can happen
+// where zones are too narrow for the sample, and the conditions say little of their bounds.
+func (s *sampler) check(estimate, tableRows float64) float64 {
+	var sets [][]uint64
+	for _, condition := range s.query.Filter {
+		set := s.rows(condition)
+		if set == nil {
+			return estimate
+		}
+		sets = append(sets, set)
+	}
+	var all, measured, variance, longestStep float64
+	for _, stratum := range s.Strata {
+		step := float64(stratum.Rows) / float64(stratum.To-stratum.From)
+		hits := float64(count(stratum, sets))
+		all += float64(stratum.Rows)
+		measured += hits * step
+		variance += hits * step * step
+		longestStep = max(longestStep, step)
+	}
+	switch {
+	case all != tableRows:
+		return estimate
+	case longestStep == 1:
+		return measured
+	case measured == 0 || math.Abs(measured-estimate) <= 3*math.Sqrt(variance+longestStep*longestStep):
+		return estimate
+	}
+	return measured
+}
+
 // isNarrow reports whether a zone spans much less of a column of the conditions than the table does,
 // so that what holds of the table says little of it.
 func (s *sampler) isNarrow(zone *catalog.Zone, conditions []expr.Expr) bool {

@@ -151,7 +151,13 @@ func (s *Sampled) values(value expr.Expr) *vector.Vector {
 	if program == nil {
 		return nil
 	}
-	v, err := program.Eval(input, nil)
+	// Large values would take too much memory, which nothing accounts for.
+	const triedRows, mostValueBytes = 16, 256
+	v, err := program.Eval(input, vector.AllRows(min(input.Len, triedRows)))
+	if err != nil || (&vector.Batch{Len: v.Len, Columns: []*vector.Vector{v}}).RowBytes() > mostValueBytes {
+		return nil
+	}
+	v, err = program.Eval(input, nil)
 	if err != nil {
 		return nil
 	}
@@ -195,7 +201,9 @@ func (s *Sampled) thinned(most int) *Sampled {
 	if len(s.weights) <= most {
 		return s
 	}
-	return s.pick(catalog.Spaced(len(s.weights), most, 0)).Scaled(s.Rows())
+	some := s.pick(catalog.Spaced(len(s.weights), most, 0))
+	some.isWhole = false
+	return some.Scaled(s.Rows())
 }
 
 // Scaled returns the sample, standing for so many rows. A nil sample stays nil.
@@ -286,8 +294,12 @@ func Concat(parts []*Sampled) *Sampled {
 	if len(parts) == 0 || slices.Contains(parts, nil) {
 		return nil
 	}
+	const mostRows = 1 << 18
 	all := &Sampled{isWhole: true, env: parts[0].env}
-	for _, part := range parts {
+	parts = slices.Clone(parts)
+	for i := range parts {
+		parts[i] = parts[i].thinned(max(mostRows/len(parts), fewestRows))
+		part := parts[i]
 		all.weights = append(all.weights, part.weights...)
 		all.inherit(part)
 	}
@@ -311,6 +323,6 @@ func Concat(parts []*Sampled) *Sampled {
 // inherit gives a new sample the limits of one that it is made from.
 func (s *Sampled) inherit(source *Sampled) {
 	s.isWhole = s.isWhole && source.isWhole
-	s.partial = slices.Concat(s.partial, source.partial)
+	s.partial = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.partial, source.partial))))
 	s.unseen = max(s.unseen, source.unseen)
 }

@@ -107,6 +107,9 @@ func Scan(ctx context.Context, q ScanQuery) (Estimate, error) {
 		if err := table.Zones(ctx, q.Columns, w.visit); err != nil {
 			return Estimate{}, err
 		}
+		if w.Source == fromSample {
+			w.Rows = min(w.sample().check(w.Rows, w.TableRows), w.ScannedRows)
+		}
 	}
 	if w.Source != fromCounts && w.Source != fromFile {
 		w.Rows = max(w.Rows, 1)

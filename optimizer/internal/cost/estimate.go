@@ -84,6 +84,8 @@ type Estimate struct {
 	plan.Estimate
 	// ScanCost is the part of the cost that is spent in reading tables.
 	ScanCost float64
+	// isSampled says that the tree reads only tables that have samples.
+	isSampled bool
 }
 
 const (
@@ -131,9 +133,10 @@ func (est *Estimator) Estimate(n plan.Node) *Estimate {
 	case *plan.Recursive:
 		est.definitions[n.ID] = n.Anchor
 	}
-	e := &Estimate{Estimate: plan.Estimate{Source: plan.FromInputs}}
+	e := &Estimate{Estimate: plan.Estimate{Source: plan.FromInputs}, isSampled: len(plan.Inputs(n)) > 0}
 	for _, input := range plan.Inputs(n) {
 		below := est.Estimate(input)
+		e.isSampled = e.isSampled && below.isSampled
 		e.Rows = e.Rows + below.Rows
 		e.Startup = e.Startup + below.Startup
 		e.Cost = e.Cost + below.Cost
@@ -161,6 +164,7 @@ func (est *Estimator) estimateNode(node plan.Node, e *Estimate) {
 	case *plan.CTEScan:
 		definition := est.definitions[n.ID]
 		e.Rows = est.Estimate(definition.Input).Rows
+		e.isSampled = est.Estimate(definition.Input).isSampled
 		e.Cost = costPerExpr * e.Rows
 		est.recordAssignments(plan.Rename(n.Outputs, definition.Sources(n)))
 	case *plan.With:

@@ -16,7 +16,7 @@ func (est *Estimator) estimateJoin(n *plan.Join, e *Estimate) {
 		e.Rows = max(est.joined(n, 0).rows, min(left.Rows, right.Rows, 1))
 	}
 	e.Source = fromCounts
-	if est.isSampled(n.Left) && est.isSampled(n.Right) {
+	if e.isSampled {
 		e.Source = fromSamples
 	}
 	probe, build := left, right

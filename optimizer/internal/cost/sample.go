@@ -30,17 +30,6 @@ func (est *Estimator) sampleOf(n plan.Node) *stats.Sampled {
 	return sample
 }
 
-// isSampled reports whether each table of a tree has a sample.
-func (est *Estimator) isSampled(root plan.Node) bool {
-	isSampled := true
-	plan.Walk(root, func(node plan.Node) {
-		if scan, isScan := node.(*plan.Scan); isScan {
-			isSampled = isSampled && est.scanStatistics(est.queryOf(scan)).HasSample
-		}
-	})
-	return isSampled
-}
-
 // draw makes a tree's sample from those of its inputs.
 func (est *Estimator) draw(node plan.Node) *stats.Sampled {
 	switch n := node.(type) {

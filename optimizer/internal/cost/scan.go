@@ -37,6 +37,7 @@ func (est *Estimator) estimateScan(n *plan.Scan, e *Estimate) {
 	found := est.scanStatistics(est.queryOf(n))
 	e.Rows = found.Rows * est.Selectivity(outer)
 	e.Source = found.Source
+	e.isSampled = found.HasSample
 	e.Manifests = found.Manifests
 	e.Cost = costPerValueRead*found.ScannedRows*float64(max(len(n.Reads), 1)) + costPerByteRead*found.Bytes
 	e.Cost *= est.shareRead(n, filter)

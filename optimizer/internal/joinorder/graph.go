@@ -136,6 +136,9 @@ func (g *joinGraph) leavesOf(exprs ...expr.Expr) (set leafSet) {
 	return set
 }
 
+// mostMeasuredEdges bounds the time of planning, as n tables with one key have an edge for each two.
+const mostMeasuredEdges = 64
+
 // analyze sorts the conditions into classes and predicates, once the leaves are final.
 func (g *joinGraph) analyze() {
 	for _, condition := range g.Conditions {
@@ -173,7 +176,7 @@ func (g *joinGraph) analyze() {
 		g.addNarrowings(&g.edges[i])
 	}
 	// The only join of two leaves is measured once it is made.
-	if g.measures && len(g.leaves) > 2 {
+	if g.measures && len(g.leaves) > 2 && len(g.edges) <= mostMeasuredEdges {
 		for i := range g.edges {
 			g.measure(&g.edges[i])
 		}
