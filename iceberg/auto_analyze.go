@@ -26,8 +26,9 @@ import (
 // for others. It describes one snapshot, and stays true of that whatever is committed meanwhile.
 const (
 	staleShare = 10
-	// A table of fewer rows than smallRows waits until it has doubled, and one of fewer than fewestRows has no statistics.
-	smallRows, fewestRows = 1000, 4
+	// A table of fewer rows than smallRows waits until it has doubled. Even a tiny one waits for a commit of fewestAtOnce
+	// rows, or for fewestInAll from smaller commits.
+	smallRows, fewestAtOnce, fewestInAll = 1000, 4, 100
 
 	// The writer itself reads up to readPerChanged rows for each that it changed, or else up to quickRows in quickFiles.
 	// More is left to upkeep.
@@ -59,7 +60,8 @@ func (v *version) hasStaleStatistics(changed int64) bool {
 		difference += max(total(now, key)-total(then, key), total(then, key)-total(now, key))
 	}
 	rows := total(then, totalRecords)
-	return max(difference, changed) >= max(rows/staleShare, min(rows, smallRows), fewestRows)
+	enough := max(rows/staleShare, min(rows, smallRows))
+	return changed >= max(enough, fewestAtOnce) || difference >= max(enough, fewestInAll)
 }
 
 // analyzedSnapshot returns the one whose statistics are in use, or nil.

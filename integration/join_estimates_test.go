@@ -186,3 +186,18 @@ func TestAFilterReachesEveryTableInAnyWrittenOrder(t *testing.T) {
 		}
 	}
 }
+
+// Distinct counts make both filters look alike, and the joins cost enough to be measured while they are ordered. One kind has half of the log's rows.
+func TestCostlyJoinsAreMeasuredOnSamples(t *testing.T) {
+	db := connect(t, startGateway(t).url)
+	db.exec(t, `CREATE TABLE log AS SELECT CASE WHEN i % 2 = 0 THEN 0 ELSE i % 101 END AS kind, i % 97 AS place FROM generate_series(1, 6000) i;
+		CREATE TABLE kinds AS SELECT i % 101 AS kind, i % 101 IN (0, 1) AS common, i % 101 IN (2, 3) AS rare FROM generate_series(1, 10100) i;
+		CREATE TABLE places AS SELECT i % 97 AS place FROM generate_series(1, 9700) i`)
+	for filter, want := range map[string]int64{"common": 302_900, "rare": 6000} {
+		sql := "SELECT count(*) FROM log JOIN kinds USING (kind) JOIN places USING (place) WHERE " + filter
+		if top := db.profiled(t, sql).ofType("Hash Join")[0]; top.Rows < 90*want || top.Rows > 110*want {
+			t.Errorf("%s\nis estimated at %d rows, and has %d", sql, top.Rows, top.ActualRows)
+		}
+		db.sameWithout(t, "join_reorder", sql, false)
+	}
+}

@@ -11,10 +11,6 @@ import (
 	"strconv"
 	"sync"
 	"testing"
-
-	"github.com/pggateway/pggateway/iceberg"
-	"github.com/pggateway/pggateway/internal/server/engine"
-	"github.com/pggateway/pggateway/wire"
 )
 
 // storedStatistics is what a table's latest metadata file says of its statistics.
@@ -35,7 +31,7 @@ type storedStatistics struct {
 // inNewWarehouse starts a gateway, and returns its warehouse too.
 func inNewWarehouse(t *testing.T) (*gateway, warehouseFolder) {
 	folder := t.TempDir()
-	return startGateway(t, func(o *iceberg.Options, _ *engine.Config, _ *wire.Config) { o.Warehouse = folder }), warehouseFolder(folder)
+	return startGateway(t, inWarehouse(folder)), warehouseFolder(folder)
 }
 
 type warehouseFolder string

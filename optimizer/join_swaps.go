@@ -5,6 +5,7 @@ import (
 
 	"github.com/pggateway/pggateway/internal/planning/plan"
 	"github.com/pggateway/pggateway/optimizer/internal/cost"
+	"github.com/pggateway/pggateway/optimizer/internal/rewrite"
 )
 
 const (
@@ -42,7 +43,7 @@ func (o *optimizer) allowSwaps(node plan.Node, filters cost.Filters) plan.Node {
 		c.MostProbeRows = o.mostRows(probe)
 	}
 	probeFilters := filters
-	if !o.query.JoinReorder && hasJoin(probe) {
+	if !o.query.JoinReorder && rewrite.HasJoin(probe) {
 		probeFilters = o.estimator.Publish(running, filters)
 	}
 	c.Left = o.allowSwaps(probe, probeFilters)
@@ -71,14 +72,6 @@ func (o *optimizer) buildsTooMuch(n *plan.Join, filters cost.Filters) bool {
 	probe, build := n.Sides()
 	built := o.estimator.RowsUnder(build, filters)
 	return built >= leastSwapped && built > swapRatio*o.estimator.RowsUnder(probe, filters)
-}
-
-func hasJoin(root plan.Node) (found bool) {
-	plan.Walk(root, func(node plan.Node) {
-		_, isJoin := node.(*plan.Join)
-		found = found || isJoin
-	})
-	return found
 }
 
 // mostRows returns a cautious estimate of a tree's rows, or 0 if there is none. It takes no join or grouping to give

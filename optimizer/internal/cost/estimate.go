@@ -44,6 +44,10 @@ type Estimator struct {
 	estimates map[plan.Node]*Estimate
 	columns   map[expr.ColumnID]*Values
 	scans     []*cachedScan
+	// measures says that estimates use the tables' samples.
+	measures bool
+	// guessed has the estimates by which a plan was chosen, once measureFinished has replaced them.
+	guessed map[plan.Node]*Estimate
 	// samples, groupings and scanSamples have those that have been made. One is nil where there is none.
 	samples     map[plan.Node]*stats.Sampled
 	groupings   map[*plan.Aggregate]*stats.Grouped
@@ -99,18 +103,16 @@ const (
 	havingShare = 0.2
 )
 
-// ForExplain returns the estimate of each node, in the units that EXPLAIN shows. EXPLAIN may ask after the
+// ForExplain returns the estimate of each node, in the units that EXPLAIN shows. The costs are those by which the plan
+// was chosen, and the rows are measured on samples even if those were not. EXPLAIN may ask after the
 // statement's own context has ended, so ctx replaces the one that the Estimator was made with.
 func (est *Estimator) ForExplain(ctx context.Context, root plan.Node) map[plan.Node]plan.Estimate {
 	est.ctx = ctx
 	defer est.ForgetSamples()
 	result := map[plan.Node]plan.Estimate{}
 	est.Estimate(root)
-	running := map[plan.Node]float64{}
-	est.recordRunningRows(root, nil, running)
 	plan.Walk(root, func(n plan.Node) {
 		e := est.Estimate(n).Estimate
-		e.Rows = running[n]
 		e.Startup = e.Startup * Unit
 		e.Cost = e.Cost * Unit
 		for _, column := range n.Columns() {
@@ -118,6 +120,16 @@ func (est *Estimator) ForExplain(ctx context.Context, root plan.Node) map[plan.N
 		}
 		result[n] = e
 	})
+	if !est.measures {
+		est.measureFinished(root)
+	}
+	running := map[plan.Node]float64{}
+	est.recordRunningRows(root, nil, running)
+	for n, e := range result {
+		e.Rows = running[n]
+		e.Source = est.Estimate(n).Source
+		result[n] = e
+	}
 	return result
 }
 

@@ -12,11 +12,11 @@ func (est *Estimator) estimateJoin(n *plan.Join, e *Estimate) {
 	right := est.Estimate(n.Right)
 	keys, _ := rewrite.SplitKeys(n)
 	e.Rows = n.Rows
-	if n.Rows == 0 {
-		e.Rows = max(est.joined(n, 0).rows, min(left.Rows, right.Rows, 1))
+	if n.Rows == 0 || est.guessed != nil && e.isSampled {
+		e.Rows = max(est.joined(n, est.guessFor(n)).rows, min(left.Rows, right.Rows, 1))
 	}
 	e.Source = fromCounts
-	if e.isSampled {
+	if e.isSampled && est.measures {
 		e.Source = fromSamples
 	}
 	probe, build := left, right

@@ -1,8 +1,11 @@
 package cost
 
 import (
+	"maps"
+
 	"github.com/pggateway/pggateway/internal/compute/expr"
 	"github.com/pggateway/pggateway/internal/planning/plan"
+	"github.com/pggateway/pggateway/optimizer/internal/rewrite"
 	"github.com/pggateway/pggateway/stats"
 )
 
@@ -11,6 +14,61 @@ const (
 	fromSamples = "samples"
 	fromCounts  = "distinct counts"
 )
+
+const (
+	// typicalSample is about the most rows that a table's sample has.
+	typicalSample = 80_000
+	// costPerSampledRow is four times what it costs to carry a row of a sample through a plan.
+	costPerSampledRow = 100
+)
+
+// StartMeasuring makes later estimates use samples, if a plan with joins costs so much that this takes little beside
+// running it. It reports whether they have changed, so that the joins should be ordered again.
+func (est *Estimator) StartMeasuring(root plan.Node) bool {
+	if est.measures || !rewrite.HasJoin(root) {
+		return false
+	}
+	cost := est.Estimate(root).Cost
+	var sampled float64
+	plan.Walk(root, func(node plan.Node) {
+		if scan, isScan := node.(*plan.Scan); isScan && est.Estimate(scan).isSampled {
+			sampled += min(est.scanStatistics(est.queryOf(scan)).TableRows, typicalSample)
+		}
+	})
+	if sampled == 0 || cost < costPerSampledRow*sampled {
+		return false
+	}
+	est.measureFromNowOn()
+	return true
+}
+
+// measureFromNowOn forgets the estimates that samples could change.
+func (est *Estimator) measureFromNowOn() {
+	est.measures = true
+	est.ForgetSamples()
+	maps.DeleteFunc(est.estimates, func(node plan.Node, _ *Estimate) bool {
+		_, isScan := node.(*plan.Scan)
+		return !isScan
+	})
+}
+
+// measureFinished measures a plan that was made without samples. What its joins were expected to give is the first guess.
+func (est *Estimator) measureFinished(root plan.Node) {
+	est.guessed = maps.Clone(est.estimates)
+	est.measureFromNowOn()
+	est.Estimate(root)
+}
+
+// guessFor returns the rows that a join of a finished plan was expected to give, allowing for what its inputs now are.
+func (est *Estimator) guessFor(n *plan.Join) float64 {
+	rows := n.Rows
+	for _, input := range plan.Inputs(n) {
+		if before := est.guessed[input]; before != nil && before.Rows > 0 {
+			rows *= est.Estimate(input).Rows / before.Rows
+		}
+	}
+	return rows
+}
 
 // ForgetSamples frees the samples, which are large beside a plan. They are made again if they are needed.
 func (est *Estimator) ForgetSamples() {
@@ -22,6 +80,9 @@ func (est *Estimator) ForgetSamples() {
 // sampleOf returns a sample of a tree's rows, or nil.
 func (est *Estimator) sampleOf(n plan.Node) *stats.Sampled {
 	rows := est.Estimate(n).Rows
+	if !est.measures {
+		return nil
+	}
 	sample, isKnown := est.samples[n]
 	if !isKnown {
 		sample = est.draw(n).Scaled(rows)
@@ -60,7 +121,7 @@ func (est *Estimator) draw(node plan.Node) *stats.Sampled {
 			return groups.WithCalls(plainCalls(n)).With(n.Keys.Definitions())
 		}
 	case *plan.Join:
-		return est.joined(n, n.Rows).sample()
+		return est.joined(n, est.Estimate(n).Rows).sample()
 	}
 	return nil
 }

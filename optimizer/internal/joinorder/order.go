@@ -19,10 +19,15 @@ type Options struct {
 	TopK bool
 }
 
-// Order chooses the order of each tree of joins in a plan, and each join's keys and build side.
+// Order chooses the order of each tree of joins in a plan, and each join's keys and build side. If the result
+// is costly, it chooses again by estimates that are measured on samples.
 func Order(rewriter *rewrite.Rewriter, estimator *cost.Estimator, options Options, root plan.Node) plan.Node {
 	o := &orderer{Rewriter: rewriter, Options: options, estimator: estimator}
-	return o.orderJoins(root, nil)
+	ordered := o.orderJoins(root, nil)
+	if estimator.StartMeasuring(ordered) {
+		return o.orderJoins(root, nil)
+	}
+	return ordered
 }
 
 // orderer is the state of one call of Order.

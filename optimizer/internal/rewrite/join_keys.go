@@ -57,3 +57,12 @@ func guardedKey(n *plan.Join, key plan.JoinKey, earlier []expr.Expr) plan.JoinKe
 	}
 	return key
 }
+
+// HasJoin reports whether a tree has a join.
+func HasJoin(root plan.Node) (found bool) {
+	plan.Walk(root, func(node plan.Node) {
+		_, isJoin := node.(*plan.Join)
+		found = found || isJoin
+	})
+	return found
+}
