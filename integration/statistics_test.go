@@ -11,6 +11,11 @@ import (
 	"strconv"
 	"sync"
 	"testing"
+	"time"
+
+	"github.com/pggateway/pggateway/iceberg"
+	"github.com/pggateway/pggateway/internal/server/engine"
+	"github.com/pggateway/pggateway/wire"
 )
 
 // storedStatistics is what a table's latest metadata file says of its statistics.
@@ -141,4 +146,30 @@ func TestConcurrentWritersLoseNoRowsFromStatistics(t *testing.T) {
 		t.Fatalf("the statistics are %+v", stored)
 	}
 	stored.checkSketches(t, db, "shared", "id")
+}
+
+func TestDamagedStatisticsFailNoQueryAndAreReplaced(t *testing.T) {
+	g, warehouse := inNewWarehouse(t)
+	connect(t, g.url).exec(t, "CREATE TABLE t AS SELECT i AS id FROM generate_series(1, 2000) i")
+	paths, err := filepath.Glob(filepath.Join(string(warehouse), "public", "t", "metadata", "*.stats"))
+	must(t, err)
+	must(t, os.WriteFile(paths[0], make([]byte, 100), 0o666))
+	db := connect(t, startGateway(t, inWarehouse(string(warehouse))).url)
+	const join = "SELECT count(*) FROM t a JOIN t b USING (id) WHERE a.id % 2 = 0"
+	db.profiled(t, join)
+	db.expect(t, join, "1000")
+	db.exec(t, "INSERT INTO t SELECT id + 2000 FROM t")
+	warehouse.statisticsOf(t, "t").checkSketches(t, db, "t", "id")
+}
+
+func TestVacuumExpiresTheSnapshotThatHasTheStatistics(t *testing.T) {
+	folder := t.TempDir()
+	spareNothing := func(o *iceberg.Options, _ *engine.Config, _ *wire.Config) { o.MinRetention = time.Nanosecond }
+	db := connect(t, startGateway(t, inWarehouse(folder), spareNothing).url)
+	db.exec(t, `CREATE TABLE t WITH ("history.expire.max-snapshot-age-ms" = 0) AS SELECT i AS id FROM generate_series(1, 2000) i`)
+	db.exec(t, "DELETE FROM t WHERE id = 7")
+	db.exec(t, "VACUUM t")
+	if stored := warehouseFolder(folder).statisticsOf(t, "t"); len(stored.Snapshots) != 1 || !stored.areCurrent() {
+		t.Errorf("the table has %+v", stored)
+	}
 }

@@ -62,7 +62,8 @@ func TestACorruptOrMissingFileFailsOnlyItsQuery(t *testing.T) {
 	connect(
 		t,
 		startGateway(t, inWarehouse(warehouse)).url,
-	).exec(t, "CREATE TABLE t AS SELECT i, md5(i::text) FROM generate_series(1, 999) i; CREATE TABLE sound AS SELECT 1 AS i")
+	).exec(t, `CREATE TABLE t WITH ("pggateway.auto-analyze" = false) AS SELECT i, md5(i::text) FROM generate_series(1, 999) i;
+		CREATE TABLE sound AS SELECT 1 AS i`)
 	for _, path := range filesUnder(t, filepath.Join(warehouse, "public", "t")) {
 		whole, err := os.ReadFile(path)
 		must(t, err)
@@ -136,7 +137,7 @@ func TestWritingManyPartitionsInLittleMemory(t *testing.T) {
 
 func TestEstimates(t *testing.T) {
 	db := connect(t, startGateway(t).url)
-	db.exec(t, `CREATE TABLE t WITH (partition_by = 'kind') AS
+	db.exec(t, `CREATE TABLE t WITH (partition_by = 'kind', "pggateway.auto-analyze" = false) AS
 		SELECT floor(ln(i))::int AS kind, i, (i::int8 * 7919 % 1000) ^ 3 / 1e6 + 100 * floor(ln(i)) AS skewed, 'v' || i::int8 * i % 1013 AS word FROM generate_series(1, 300000) i`)
 	qError := func(filter string) float64 {
 		var actual float64
@@ -174,7 +175,7 @@ func TestABatchOfInsertsSharesItsFiles(t *testing.T) {
 	g := startGateway(t, inWarehouse(warehouse))
 	db := connect(t, g.url)
 	other := connect(t, g.url)
-	db.exec(t, "CREATE TABLE t (i int) WITH (partition_by = 'bucket(2, i)')")
+	db.exec(t, `CREATE TABLE t (i int) WITH (partition_by = 'bucket(2, i)', "pggateway.auto-analyze" = false)`)
 	db.exec(t, "BEGIN; INSERT INTO t VALUES (0); SAVEPOINT early; INSERT INTO t VALUES (-1); INSERT INTO t VALUES (-2); ROLLBACK TO early")
 	for i := range 50 {
 		db.exec(t, fmt.Sprintf("INSERT INTO t VALUES (%d)", i+1))

@@ -160,15 +160,16 @@ func (s *sampler) check(estimate, tableRows float64) float64 {
 		variance += hits * step * step
 		longestStep = max(longestStep, step)
 	}
-	switch {
-	case all != tableRows:
-		return estimate
-	case longestStep == 1:
-		return measured
-	case measured == 0 || math.Abs(measured-estimate) <= 3*math.Sqrt(variance+longestStep*longestStep):
+	// Any row that was added since may pass.
+	unseen := math.Abs(tableRows - all)
+	chance := 3 * math.Sqrt(variance+longestStep*longestStep)
+	if longestStep == 1 {
+		chance = 0
+	}
+	if math.Abs(measured-estimate) <= chance+unseen {
 		return estimate
 	}
-	return measured
+	return measured * tableRows / all
 }
 
 // isNarrow reports whether a zone spans much less of a column of the conditions than the table does,
