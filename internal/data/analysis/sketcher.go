@@ -51,24 +51,33 @@ func (s *sketcher) addVector(v *vector.Vector) {
 func (s *sketcher) addIntegers(v *vector.Vector) {
 	s.kind = v.Type.Kind
 	values := v.Ints[:v.Len]
-	low, high := vector.Bounds(values, v.Valid)
-	switch {
-	case low > high:
-	case !s.cover(low, high):
-		for i, value := range values {
-			if !v.IsNull(i) && (i == 0 || value != values[i-1] || v.IsNull(i-1)) {
-				s.addInteger(value)
-			}
-		}
-	default:
-		marks := s.marks
-		first := s.low
-		for i, value := range values {
-			if offset := uint64(value - first); v.Valid == nil || v.Valid.Bit(i) != 0 {
-				marks[offset/64] |= 1 << (offset % 64)
-			}
+	if !mark(s.marks, s.low, values, v.Valid) {
+		return
+	}
+	if s.cover(vector.Bounds(values, v.Valid)) {
+		mark(s.marks, s.low, values, v.Valid)
+		return
+	}
+	for i, value := range values {
+		if !v.IsNull(i) && (i == 0 || value != values[i-1] || v.IsNull(i-1)) {
+			s.addInteger(value)
 		}
 	}
+}
+
+// mark sets the bits of some values, of which valid may be nil. It stops at one that has no bit, and reports that.
+func mark(marks []uint64, low int64, values []int64, valid vector.Bitmap) (isOutside bool) {
+	for i, value := range values {
+		if valid != nil && valid.Bit(i) == 0 {
+			continue
+		}
+		offset := uint64(value - low)
+		if offset/64 >= uint64(len(marks)) {
+			return true
+		}
+		marks[offset/64] |= 1 << (offset % 64)
+	}
+	return false
 }
 
 // cover makes the marks include a range, unless that would make them too many.
@@ -78,12 +87,8 @@ func (s *sketcher) cover(low, high int64) bool {
 		return false
 	}
 	if s.marks != nil {
-		last := s.low + int64(64*len(s.marks)) - 1
-		if s.low <= low && high <= last {
-			return true
-		}
 		low = min(low, s.low)
-		high = max(high, last)
+		high = max(high, s.low+int64(64*len(s.marks))-1)
 	}
 	// A margin on each side makes it rare that they must grow again.
 	margin := (high-low)/2 + 64
