@@ -56,7 +56,12 @@ func sampledAs(field *parquet.Field) parquet.Field {
 }
 
 // scanSample reads some fields of a file's sample.
-func (t *snapshotTable) scanSample(ctx context.Context, file *table.StatisticsFile, fields []*parquet.Field, consume func(*vector.Batch) error) error {
+func (t *snapshotTable) scanSample(
+	ctx context.Context,
+	file *table.StatisticsFile,
+	fields []*parquet.Field,
+	consume func(*vector.Batch) error,
+) error {
 	place := samplePlace(file)
 	handle := t.manifests.Store.OpenFixed(ctx, file.StatisticsPath, place.offset+place.length, t.statisticsStamp(file)).From(place.offset)
 	return scan.ReadFields(ctx, handle, place.length, fields, consume)
@@ -108,7 +113,11 @@ func (t *snapshotTable) storedSampleColumn(ctx context.Context, file *table.Stat
 }
 
 // declaredSampleColumn is a columnReader of values as a query sees them.
-func (t *snapshotTable) declaredSampleColumn(ctx context.Context, file *table.StatisticsFile, field *parquet.Field) (*vector.Vector, error) {
+func (t *snapshotTable) declaredSampleColumn(
+	ctx context.Context,
+	file *table.StatisticsFile,
+	field *parquet.Field,
+) (*vector.Vector, error) {
 	key := storage.Key{File: t.statisticsStamp(file), Kind: "sample " + t.describeTypes(t.schema)}
 	key.Part = [4]int32{int32(t.schema.Source.ID), int32(field.ID)}
 	return storage.Get(ctx, t.caches.Metadata, key, func() (*vector.Vector, int64, error) {

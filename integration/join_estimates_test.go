@@ -143,8 +143,11 @@ func TestSwappingSidesChangesNoResult(t *testing.T) {
 
 func TestAJoinSwapsOnceItsBuildSideProvesLarge(t *testing.T) {
 	db := connect(t, startGateway(t).url)
-	db.exec(t, `CREATE TABLE large WITH ("pggateway.auto-analyze" = false) AS SELECT i AS id, nullif(i % 5000, 7) AS k FROM generate_series(1, 150000) i;
-		CREATE TABLE small AS SELECT nullif(i * 3, 9) AS k FROM generate_series(1, 4000) i`)
+	db.exec(
+		t,
+		`CREATE TABLE large WITH ("pggateway.auto-analyze" = false) AS SELECT i AS id, nullif(i % 5000, 7) AS k FROM generate_series(1, 150000) i;
+		CREATE TABLE small AS SELECT nullif(i * 3, 9) AS k FROM generate_series(1, 4000) i`,
+	)
 	// Each term is taken to pass few rows, and passes all.
 	const large = "(SELECT * FROM large WHERE id * 0 = 0 AND id / id = 1) l"
 	for _, sql := range []string{
@@ -190,9 +193,12 @@ func TestAFilterReachesEveryTableInAnyWrittenOrder(t *testing.T) {
 // Distinct counts make both filters look alike, and the joins cost enough to be measured while they are ordered. One kind has half of the log's rows.
 func TestCostlyJoinsAreMeasuredOnSamples(t *testing.T) {
 	db := connect(t, startGateway(t).url)
-	db.exec(t, `CREATE TABLE log AS SELECT CASE WHEN i % 2 = 0 THEN 0 ELSE i % 101 END AS kind, i % 97 AS place FROM generate_series(1, 6000) i;
+	db.exec(
+		t,
+		`CREATE TABLE log AS SELECT CASE WHEN i % 2 = 0 THEN 0 ELSE i % 101 END AS kind, i % 97 AS place FROM generate_series(1, 6000) i;
 		CREATE TABLE kinds AS SELECT i % 101 AS kind, i % 101 IN (0, 1) AS common, i % 101 IN (2, 3) AS rare FROM generate_series(1, 10100) i;
-		CREATE TABLE places AS SELECT i % 97 AS place FROM generate_series(1, 9700) i`)
+		CREATE TABLE places AS SELECT i % 97 AS place FROM generate_series(1, 9700) i`,
+	)
 	for filter, want := range map[string]int64{"common": 302_900, "rare": 6000} {
 		sql := "SELECT count(*) FROM log JOIN kinds USING (kind) JOIN places USING (place) WHERE " + filter
 		if top := db.profiled(t, sql).ofType("Hash Join")[0]; top.Rows < 90*want || top.Rows > 110*want {

@@ -140,7 +140,8 @@ func (g *Grouped) estimateCall(call Call) *vector.Vector {
 func (g *Grouped) tally(call Call) []tally {
 	var values *vector.Vector
 	if call.Arg != nil {
-		if values = g.input.values(call.Arg); values == nil {
+		values = g.input.values(call.Arg)
+		if values == nil {
 			return nil
 		}
 	}

@@ -26,7 +26,8 @@ type Match struct {
 	// IsPrecise says that the right sample is whole, so that it is known which left rows have a match.
 	IsPrecise bool
 	// hasTwins says that rows have met themselves, so that the pairs that were found are not typical.
-	hasTwins    bool
+	hasTwins bool
+	// isCross says that there are no keys, so that any two rows are a pair.
 	isCross     bool
 	left, right matchSide
 }
@@ -197,7 +198,8 @@ func (m *Match) Pairs() *Sampled {
 		a, b = b, a
 		aRows, bRows = bRows, aRows
 	}
-	if m.hasTwins || len(aRows) == 0 || len(aRows) < fewestRows && !(a.isWhole && b.isWhole) {
+	areWhole := a.isWhole && b.isWhole
+	if m.hasTwins || len(aRows) == 0 || len(aRows) < fewestRows && !areWhole {
 		pairs := pairAtRandom(a.Sampled, b.Sampled)
 		pairs.isWhole = pairs.isWhole && m.isCross
 		return pairs.Scaled(m.Rows)
@@ -216,7 +218,7 @@ func (m *Match) Pairs() *Sampled {
 			isUnique = false
 		}
 	}
-	isWhole := a.isWhole && b.isWhole && isUnique
+	isWhole := areWhole && isUnique
 	if !isWhole && len(aRows) > carriedRows {
 		spaced := catalog.Spaced(len(aRows), carriedRows, 0)
 		for i, at := range spaced {

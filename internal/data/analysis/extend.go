@@ -12,7 +12,12 @@ import (
 // Extend returns the statistics of a table, given those that it had earlier and a table of the rows that were appended
 // since. It reads only these. The earlier sketches are Encoded, and the earlier sample has values as they are stored.
 // The result is nil if the earlier statistics cannot be extended.
-func Extend(ctx context.Context, earlier *catalog.Statistics, appended catalog.Stored, resources catalog.Resources) (*catalog.Statistics, error) {
+func Extend(
+	ctx context.Context,
+	earlier *catalog.Statistics,
+	appended catalog.Stored,
+	resources catalog.Resources,
+) (*catalog.Statistics, error) {
 	a := newAnalysis(appended, Quick, resources)
 	sample, err := earlier.Sample(ctx)
 	if err != nil {
