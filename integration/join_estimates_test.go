@@ -152,7 +152,7 @@ func TestAJoinSwapsOnceItsBuildSideProvesLarge(t *testing.T) {
 	const large = "(SELECT * FROM large WHERE id * 0 = 0 AND id / id = 1) l"
 	for _, sql := range []string{
 		"SELECT count(*), sum(id) FROM small s JOIN " + large + " ON l.k = s.k",
-		"SELECT count(*), sum(id), count(s.k) FROM small s LEFT JOIN " + large + " ON l.k + 1 = s.k AND id % 3 <> s.k % 4",
+		"SELECT count(*), sum(id), count(s.k) FROM small s LEFT JOIN " + large + " ON l.k + 1 = s.k AND id > s.k",
 		"SELECT count(*), sum(id), count(s.k) FROM small s RIGHT JOIN " + large + " ON l.k = s.k",
 		"SELECT count(*), sum(k) FROM small s WHERE EXISTS (SELECT FROM " + large + " WHERE l.k = s.k)",
 		"SELECT count(*), sum(k) FROM small s WHERE NOT EXISTS (SELECT FROM " + large + " WHERE l.k = s.k)",

@@ -173,3 +173,20 @@ func TestVacuumExpiresTheSnapshotThatHasTheStatistics(t *testing.T) {
 		t.Errorf("the table has %+v", stored)
 	}
 }
+
+func TestARenewalThatIsTooLargeForItsStatementIsLeftToUpkeep(t *testing.T) {
+	folder := t.TempDir()
+	g, maintain := startMaintained(t, folder)
+	db := connect(t, g.url)
+	db.exec(t, `CREATE TABLE t WITH ("pggateway.auto-compact" = false) AS SELECT i AS id FROM generate_series(1, 200000) i`)
+	db.exec(t, "DELETE FROM t WHERE id <= 30000")
+	if warehouseFolder(folder).statisticsOf(t, "t").areCurrent() {
+		t.Error("a statement that deleted 30,000 rows has read 200,000")
+	}
+	maintain()
+	stored := warehouseFolder(folder).statisticsOf(t, "t")
+	if !stored.areCurrent() {
+		t.Fatalf("the statistics are %+v", stored)
+	}
+	stored.checkSketches(t, db, "t", "id")
+}

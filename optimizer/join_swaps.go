@@ -54,7 +54,8 @@ func (o *optimizer) allowSwaps(node plan.Node, filters cost.Filters) plan.Node {
 	return &c
 }
 
-// canSwap reports whether either side of a join may build. A boundary needs its scan to stay on the probe side.
+// canSwap reports whether either side of a join may build. A boundary needs its scan to stay on the probe side. A
+// condition on that side alone is tested before its rows are matched, so one that can fail would then fail for more rows.
 func canSwap(n *plan.Join) bool {
 	if n.Dependent || len(n.Keys) == 0 || !slices.Contains([]plan.JoinKind{plan.Inner, plan.Left, plan.Semi, plan.Anti}, n.Kind) {
 		return false
@@ -65,7 +66,7 @@ func canSwap(n *plan.Join) bool {
 		scan, isScan := node.(*plan.Scan)
 		isBounded = isBounded || isScan && (scan.TopK != nil || scan.Limit != 0)
 	})
-	return !isBounded && !plan.IsVolatile(n)
+	return !isBounded && rewrite.All(n.Conditions, rewrite.IsHarmless) && !plan.IsVolatile(n)
 }
 
 func (o *optimizer) buildsTooMuch(n *plan.Join, filters cost.Filters) bool {
