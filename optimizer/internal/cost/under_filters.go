@@ -82,13 +82,13 @@ func (est *Estimator) recordRunningRows(node plan.Node, filters Filters, rows ma
 	}
 }
 
-// filteredColumn returns a column to which a scan in the tree applies a filter, or nil.
+// filteredColumn returns a column, or an expression of one, to which a scan in the tree applies a filter, or nil.
 func filteredColumn(root plan.Node, id int32) (column expr.Expr) {
 	plan.Walk(root, func(node plan.Node) {
 		if scan, isScan := node.(*plan.Scan); isScan {
 			for _, use := range scan.JoinFilters {
 				if use.ID == id {
-					column = use.Column
+					column = use.Tested()
 				}
 			}
 		}
