@@ -149,7 +149,7 @@ func TestAJoinSwapsOnceItsBuildSideProvesLarge(t *testing.T) {
 		CREATE TABLE small AS SELECT nullif(i * 3, 9) AS k FROM generate_series(1, 4000) i`,
 	)
 	// Each term is taken to pass few rows, and passes all.
-	const large = "(SELECT * FROM large WHERE id * 0 = 0 AND id / id = 1) l"
+	const large = "(SELECT * FROM large WHERE (id > 9) = (id >= 10) AND (id > 99) = (id >= 100)) l"
 	for _, sql := range []string{
 		"SELECT count(*), sum(id) FROM small s JOIN " + large + " ON l.k = s.k",
 		"SELECT count(*), sum(id), count(s.k) FROM small s LEFT JOIN " + large + " ON l.k + 1 = s.k AND id > s.k",
