@@ -190,7 +190,7 @@ func TestOffLoopbackTLSIsRequiredUnlessSwitchedOff(t *testing.T) {
 		}
 
 		pages, address := listenElsewhere(t)
-		go web.Serve(t.Context(), pages, g.engine, allowPlaintext) //nolint:errcheck // It ends with the test.
+		go web.Serve(t.Context(), pages, g.engine, web.Options{AllowPlaintext: allowPlaintext}) //nolint:errcheck // It ends with the test.
 		for path, want := range map[string]int{"/": wantStatus, "/metrics": http.StatusOK} {
 			response, err := http.Get("http://" + address + path)
 			must(t, err)

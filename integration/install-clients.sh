@@ -9,7 +9,7 @@ command -v npm >/dev/null || packages="$packages nodejs npm"
 apt-get update -qq
 # shellcheck disable=SC2086 # The list is meant to be split.
 DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $packages
-npm install --silent --prefix "$tools/node" pg@8 pg-cursor@2
+npm install --silent --prefix "$tools/node" pg@8 pg-cursor@2 puppeteer-core@23
 
 # PostgreSQL will not run as root, and no other user can read root's home.
 if [ ! -x /opt/pggateway/bin/postgres ] && [ ! -x /usr/lib/postgresql/17/bin/postgres ]; then

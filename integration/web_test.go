@@ -3,9 +3,11 @@ package integration
 import (
 	"context"
 	"flag"
+	"fmt"
 	"io"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -14,14 +16,14 @@ import (
 	"github.com/pggateway/pggateway/internal/server/web"
 )
 
-var screenshot = flag.String("screenshot", "", "save a picture of a profile page to this `file`")
+var screenshots = flag.String("screenshots", "", "save pictures of the pages, wide, narrow and dark, in this `folder`")
 
 func (g *gateway) startPages(t *testing.T) string {
 	listener, err := web.Listen(g.engine, "127.0.0.1:0", nil)
 	must(t, err)
 	ctx, stop := context.WithCancel(context.Background())
 	served := make(chan error)
-	go func() { served <- web.Serve(ctx, listener, g.engine, false) }()
+	go func() { served <- web.Serve(ctx, listener, g.engine, web.Options{}) }()
 	t.Cleanup(func() {
 		stop()
 		must(t, <-served)
@@ -50,67 +52,84 @@ func wantAll(t *testing.T, page string, parts ...string) {
 	}
 }
 
-// browse returns the document as Chromium has it. The browser can resolve no name.
-func browse(t *testing.T, url string) string {
-	dir := testenv.ServerDir(t)
-	picture := filepath.Join(dir, "page.png")
-	cmd := testenv.Unprivileged(
-		dir,
-		testenv.Tool(t, "chromium"),
-		"--headless",
-		"--no-sandbox",
-		"--disable-gpu",
-		"--disable-background-networking",
-		"--no-proxy-server",
-		"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-		"--user-data-dir="+dir,
-		"--window-size=1200,760",
-		"--screenshot="+picture,
-		"--dump-dom",
-		url,
-	)
-	cmd.Env = append(os.Environ(), "HOME="+dir)
-	page := output(t, cmd)
-	if *screenshot != "" {
-		data, err := os.ReadFile(picture)
-		must(t, err)
-		must(t, os.WriteFile(*screenshot, data, 0o644))
+func TestThePagesJobsInChromium(t *testing.T) {
+	g := startGateway(t, withUsers)
+	site := g.startPages(t)
+	db := connect(t, g.urlFor("admin", password, ""))
+	const shuffled = "INSERT INTO shuffled SELECT date '2024-01-01' + %d + i FROM generate_series(0, 9) i"
+	for _, sql := range []string{
+		`CREATE TABLE orders WITH (partition_by = 'day(at)', sort_by = 'at') AS SELECT i AS id,
+			TIMESTAMP '2024-01-01' + i * INTERVAL '2 seconds' AS at, i % 7 AS region, i * 37 % 1000 AS amount FROM generate_series(1, 1200000) i`,
+		"CREATE TABLE shuffled (at date)", fmt.Sprintf(shuffled, 0), fmt.Sprintf(shuffled, 1), fmt.Sprintf(shuffled, 2),
+		"CREATE MATERIALIZED VIEW by_region AS SELECT region, sum(amount) FROM orders GROUP BY region",
+		"SELECT region, sum(amount) FROM orders GROUP BY region",
+		"DELETE FROM orders WHERE id = 5",
+		"SELECT amount / 100, count(*) FROM orders GROUP BY 1",
+		"SELECT id, at, amount FROM orders\nWHERE at < '2024-01-20 12:00' AND region = 3\nORDER BY at DESC LIMIT 100",
+		"SELECT length(regexp_replace(repeat(md5(id::text), 40), '[a-f]+', 'x', 'g')) FROM orders WHERE id < 5000",
+		"SELECT count(*) FROM generate_series(1, 50000) a JOIN (SELECT generate_series(1, 20000 + a) FROM (VALUES (1), (2)) v (a)) s (b) ON a = b",
+		"SELECT id AS api_token FROM orders WHERE id::text = 'sk_live_X'",
+		"SELECT '" + strings.Repeat("hay ", 1000) + "needle'",
+	} {
+		db.exec(t, sql)
 	}
-	return page
+	db.fails(t, "42703", `SELECT "<script>document.title='run'</script>"`)
+	for i := range 60 {
+		db.exec(t, fmt.Sprint("SELECT ", i))
+	}
+	stopped := make(chan result, 1)
+	slow := connect(t, g.urlFor("admin", password, ""))
+	go func() { stopped <- slow.run("SELECT count(pg_sleep(0.01 + 0 * id)) FROM orders") }()
+
+	script := exec.Command(testenv.Tool(t, "node"), "testdata/clients/pages.js", testenv.Tool(t, "chromium"), site, password, *screenshots)
+	script.Env = append(os.Environ(), "HOME="+t.TempDir(), "NODE_PATH="+installed(t, filepath.Join(testenv.ToolsDir(), "node", "node_modules")))
+	output(t, script)
+	wantCode(t, (<-stopped).err, "57014")
 }
 
-func TestProfilesInChromium(t *testing.T) {
-	g := startGateway(t)
+func TestOnlyItsUserOrAnAdminStopsAQueryAndOnlyFromThePage(t *testing.T) {
+	g := startGateway(t, withUsers)
 	site := g.startPages(t)
-	db := connect(t, g.url)
-	db.exec(t, `CREATE TABLE orders WITH (partition_by = 'day(at)', sort_by = 'at') AS
-		SELECT i AS id, TIMESTAMP '2024-01-01' + i * INTERVAL '2 seconds' AS at, i % 7 AS region, i * 37 % 1000 AS amount FROM generate_series(1, 1200000) i;
-		CREATE MATERIALIZED VIEW by_region AS SELECT region, sum(amount) FROM orders GROUP BY region`)
-	db.exec(t, "SELECT region, sum(amount) FROM orders GROUP BY region")
-	db.fails(t, "42703", `SELECT "<script>document.title='run'</script>"`)
-	db.exec(t, "SELECT id, at, amount FROM orders\nWHERE at < '2024-01-20 12:00' AND region = 3\nORDER BY at DESC LIMIT 100")
-	list := browse(t, site)
-	wantAll(t, list, "<title>Queries", "⚡", "&lt;script&gt;", `class="failed"`)
-	id := db.value(t, "SELECT max(id) FROM pggateway.queries WHERE query LIKE 'SELECT id, at%'")
-	wantAll(
-		t,
-		browse(t, site+"/queries/"+id),
-		"TopN",
-		"Iceberg Scan on public.orders",
-		"100 rows",
-		"skipped by the filter",
-		"skipped by the Top-K boundary",
-		`<rect class="read"`,
-	)
-	if status, _ := get(t, site, func(r *http.Request) { r.Host = "elsewhere.example" }); status != http.StatusForbidden {
-		t.Errorf("another site's name got status %d", status)
+	db := connect(t, g.urlFor("admin", password, ""))
+	slow := connect(t, g.urlFor("admin", password, ""))
+	slow.exec(t, "SELECT 'earlier'")
+	stopped := make(chan result, 1)
+	go func() { stopped <- slow.run("SELECT pg_sleep(600)") }()
+	const running = "SELECT coalesce(max(query_id), 0) FROM pg_stat_activity WHERE query = 'SELECT pg_sleep(600)' AND state = 'active'"
+	id := "0"
+	for id == "0" {
+		id = db.value(t, running)
+	}
+	stop := func(id, user, origin string) {
+		get(t, site+"/queries/"+id+"/stop", func(r *http.Request) {
+			r.Method = http.MethodPost
+			r.SetBasicAuth(user, password)
+			r.Header.Set("Origin", origin)
+		})
+	}
+	stop(id, "analyst", site)
+	stop(id, "admin", "https://elsewhere.example")
+	stop("1", "admin", site)
+	db.exec(t, "SELECT pg_sleep(0.1)")
+	db.expect(t, running, id)
+	stop(id, "admin", site)
+	wantCode(t, (<-stopped).err, "57014")
+}
+
+func TestWithNoUsersThePagesAnswerOnlyToLocalhost(t *testing.T) {
+	site := startGateway(t).startPages(t)
+	for host, want := range map[string]int{"localhost": http.StatusOK, "elsewhere.example": http.StatusForbidden} {
+		if status, _ := get(t, site, func(r *http.Request) { r.Host = host }); status != want {
+			t.Errorf("%s got status %d", host, status)
+		}
 	}
 }
 
 func TestPagesAreBehindTheUsers(t *testing.T) {
 	g := startGateway(t, withUsers)
 	site := g.startPages(t)
-	connect(t, g.urlFor("admin", password, "")).exec(t, "CREATE TABLE t AS SELECT 'private' AS x")
+	connect(t, g.urlFor("admin", password, "")).exec(t, `CREATE TABLE t AS SELECT 'private' AS x; CREATE TABLE private (x int);
+		CREATE MATERIALIZED VIEW m AS TABLE private`)
 	for _, c := range []struct {
 		user, password, path string
 		status               int
@@ -121,6 +140,11 @@ func TestPagesAreBehindTheUsers(t *testing.T) {
 		{"admin", password, "/queries/1/plan.json", http.StatusOK, false},
 		{"analyst", password, "/?all", http.StatusOK, false},
 		{"analyst", password, "/queries/1", http.StatusNotFound, false},
+		{"admin", password, "/tables", http.StatusOK, true},
+		{"analyst", password, "/tables", http.StatusOK, false},
+		{"admin", password, "/reflections", http.StatusOK, true},
+		{"analyst", password, "/reflections", http.StatusOK, false},
+		{"admin", password, "/tables?database=none", http.StatusNotFound, false},
 		{"admin", "guess", "/", http.StatusUnauthorized, false},
 		{"nobody", password, "/queries/1/plan.json", http.StatusUnauthorized, false},
 		{"", "", "/healthz", http.StatusOK, false},
@@ -135,8 +159,8 @@ func TestPagesAreBehindTheUsers(t *testing.T) {
 		t,
 		metrics,
 		"pggateway_sessions 1\n",
-		`pggateway_queries_total{state="finished"} 1`,
-		`pggateway_query_duration_seconds_bucket{le="+Inf"} 1`,
+		`pggateway_queries_total{state="finished"} 3`,
+		`pggateway_query_duration_seconds_bucket{le="+Inf"} 3`,
 	)
-	wantAll(t, metrics, `pggateway_query_duration_seconds_bucket{le="60"} 1`, "pggateway_memory_limit_bytes ", "go_gc_duration_seconds")
+	wantAll(t, metrics, `pggateway_query_duration_seconds_bucket{le="60"} 3`, "pggateway_memory_limit_bytes ", "go_gc_duration_seconds")
 }

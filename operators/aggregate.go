@@ -60,7 +60,7 @@ type share struct {
 
 // group outputs the groups of input together with some that exist already.
 func (a aggregation) group(existing []share, input source, depth int, out sink) error {
-	a.held, a.spilled = a.reserve("a grouping"), a.newPartitioner(a.layout, depth, a.counters)
+	a.held, a.spilled = a.reserve("a grouping", a.counters), a.newPartitioner(a.layout, depth, a.counters)
 	defer a.held.release()
 	defer a.spilled.close()
 	a.partitions = sync.OnceValue(func() *radixPartitions { return new(radixPartitions) })

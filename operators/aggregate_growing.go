@@ -51,7 +51,7 @@ func (a aggregation) groupGrowing(input source, depth int, canSplit bool, out si
 
 // groupOnDisk has one table for all workers, whose DISTINCT and ordered calls keep their rows on disk.
 func (a aggregation) groupOnDisk(input source, out sink) error {
-	a.held = a.reserve("a grouping")
+	a.held = a.reserve("a grouping", a.counters)
 	defer a.held.release()
 	a.spilled = &partitioner{depth: maxDepth}
 	var sorted []*diskAccumulator

@@ -23,7 +23,7 @@ type application struct {
 }
 
 func (e *execution) apply(n *plan.Join, out sink) error {
-	a := &application{execution: e, node: n, needed: plan.OuterColumns(n.Right), held: e.reserve("a subquery's results")}
+	a := &application{execution: e, node: n, needed: plan.OuterColumns(n.Right), held: e.reserve("a subquery's results", e.metrics(n))}
 	defer a.held.release()
 	if !plan.IsVolatile(n.Right) {
 		a.known = map[string]*vector.Batch{}

@@ -16,7 +16,7 @@ type cte struct {
 
 func (e *execution) newCTE(n plan.Node, layout []*expr.Column, rows source) *cte {
 	c := &cte{pending: rows, spilled: spillFile{execution: e, layout: layout, metrics: e.metrics(n)}}
-	c.stored = buffer{execution: e, layout: layout, held: e.reserve("a WITH query"), spill: func(rows *vector.Batch) error {
+	c.stored = buffer{execution: e, layout: layout, held: e.reserve("a WITH query", e.metrics(n)), spill: func(rows *vector.Batch) error {
 		return c.spilled.write(0, rows, vector.AllRows(rows.Len))
 	}}
 	return c

@@ -74,7 +74,7 @@ func (x *expander) push(worker int, b *vector.Batch) (err error) {
 
 // expandRow streams the first call's values, and holds those of the others.
 func (x *expander) expandRow(row int, args []*vector.Batch) error {
-	held := x.reserve("a set-returning function")
+	held := x.reserve("a set-returning function", x.metrics(x.node))
 	defer held.release()
 	lists := make([][]any, len(args))
 	longest := 0

@@ -68,7 +68,7 @@ func (e *execution) limitEachGroup(n *plan.KeyLimit, out sink) error {
 	g := &groupLimit{
 		ordering: &ordering{execution: e, extension: values, keys: keys, positions: values.addAll(plan.KeyExprs(keys))},
 		split:    len(n.Groups), keep: int(n.Count), boundary: prune.NewBoundary(n.Keys), metrics: e.metrics(n),
-		held: e.reserve("the best rows of each group"), filters: perWorker(e, func() *standingFilter { return &standingFilter{} }),
+		held: e.reserve("the best rows of each group", e.metrics(n)), filters: perWorker(e, func() *standingFilter { return &standingFilter{} }),
 	}
 	g.credit = firstCredit
 	g.rows, g.spare = newBatch(g.layout), newBatch(g.layout)

@@ -80,7 +80,7 @@ const bytesPerBuildRow = 64
 // newBuildBuffer returns a buffer for the build side, which as yet has nowhere to spill.
 func (j *hashJoin) newBuildBuffer() *buffer {
 	return &buffer{
-		execution: j.execution, layout: j.build.layout, held: j.reserve("a join's hash table"),
+		execution: j.execution, layout: j.build.layout, held: j.reserve("a join's hash table", j.metrics(j.node)),
 		perRow: bytesPerBuildRow * int64(1+len(j.alternatives)),
 	}
 }

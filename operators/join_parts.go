@@ -11,7 +11,7 @@ func (j *hashJoin) runInParts(build, probe spilledRows, out sink) error {
 	stored := j.newBuildBuffer()
 	defer stored.held.release()
 	history := &probeHistory{blocks: make([]probeMarks, len(probe.blocks)), current: make([]*probeMarks, j.Threads)}
-	marks := j.reserve("a join's marks")
+	marks := j.reserve("a join's marks", j.metrics(j.node))
 	defer marks.release()
 	marks.charge(int64(probe.len() / 4))
 	input := func(out sink) error {

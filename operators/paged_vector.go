@@ -19,7 +19,7 @@ type pageStore struct {
 }
 
 func (e *execution) newPageStore(purpose string, metrics *profile.Metrics) *pageStore {
-	return &pageStore{spillFile: spillFile{execution: e, metrics: metrics}, held: e.reserve(purpose)}
+	return &pageStore{spillFile: spillFile{execution: e, metrics: metrics}, held: e.reserve(purpose, metrics)}
 }
 
 func (s *pageStore) close() {

@@ -12,7 +12,7 @@ import (
 
 // recursive passes rows on as they are found, so that a LIMIT can end a recursion that has no end.
 func (e *execution) recursive(n *plan.Recursive, out sink) error {
-	seen := &seenRows{execution: e, node: n, held: e.reserve("a recursive query"), scratch: newBatch(n.Outputs)}
+	seen := &seenRows{execution: e, node: n, held: e.reserve("a recursive query", e.metrics(n)), scratch: newBatch(n.Outputs)}
 	seen.table = hashtable.New(expr.Types(n.Outputs))
 	defer seen.close()
 	round := func(term plan.Branch) *cte {

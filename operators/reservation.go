@@ -2,6 +2,8 @@ package operators
 
 import (
 	"sync/atomic"
+
+	"github.com/pggateway/pggateway/internal/base/profile"
 )
 
 // reservation is the memory that one operator holds. It is safe for concurrent use.
@@ -9,17 +11,19 @@ type reservation struct {
 	owner   *execution
 	purpose string
 	held    atomic.Int64
+	// metrics are those of the operator's node.
+	metrics *profile.Metrics
 }
 
-func (e *execution) reserve(purpose string) *reservation {
-	return &reservation{owner: e, purpose: purpose}
+func (e *execution) reserve(purpose string, metrics *profile.Metrics) *reservation {
+	return &reservation{owner: e, purpose: purpose, metrics: metrics}
 }
 
 // need takes memory that the operator cannot do without, and waits for it if other queries have it.
 func (r *reservation) need(bytes int64) error {
 	err := r.owner.Memory.Reserve(bytes, r.purpose)
 	if err == nil {
-		r.held.Add(bytes)
+		r.count(bytes)
 	}
 	return err
 }
@@ -35,14 +39,23 @@ func (r *reservation) take(bytes int64) bool { return !r.shouldSpill(bytes) && r
 
 // charge counts the little that an operator must hold even when it spills, such as one batch.
 func (r *reservation) charge(bytes int64) {
-	r.held.Add(bytes)
+	r.count(bytes)
 	r.owner.Memory.Charge(bytes)
 }
 
 // give returns part of what is held.
 func (r *reservation) give(bytes int64) {
-	r.held.Add(-bytes)
+	r.count(-bytes)
 	r.owner.Memory.Release(bytes)
 }
 
-func (r *reservation) release() { r.owner.Memory.Release(r.held.Swap(0)) }
+func (r *reservation) release() {
+	bytes := r.held.Swap(0)
+	r.metrics.Hold(-bytes)
+	r.owner.Memory.Release(bytes)
+}
+
+func (r *reservation) count(bytes int64) {
+	r.held.Add(bytes)
+	r.metrics.Hold(bytes)
+}

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/pggateway/pggateway/internal/base/memory"
 	"github.com/pggateway/pggateway/internal/base/profile"
@@ -176,24 +175,13 @@ func (e *execution) run(n plan.Node, out sink) error {
 	if record == nil {
 		return e.dispatch(n, out)
 	}
-	record.Loops.Add(1)
-	var startup atomic.Int64
-	start := time.Now()
-	downstream := make([]time.Duration, e.Threads)
-	err := e.dispatch(n, out.through(func(worker int, b *vector.Batch) error {
-		before := time.Since(start)
-		if downstream[worker] == 0 {
-			startup.CompareAndSwap(0, int64(before))
-		}
-		record.Rows.Add(int64(b.Len))
-		err := out.push(worker, b)
-		downstream[worker] += time.Since(start) - before
-		return err
+	loop := record.Begin(e.Threads)
+	defer loop.End()
+	return e.dispatch(n, out.through(func(worker int, b *vector.Batch) error {
+		loop.Leave(worker, b.Len)
+		defer loop.Return(worker)
+		return out.push(worker, b)
 	}))
-	total := time.Since(start) - slices.Max(downstream)
-	startup.CompareAndSwap(0, int64(total))
-	record.AddTime(min(time.Duration(startup.Load()), total), total)
-	return err
 }
 
 func (e *execution) inspecting(n plan.Node, out sink) sink {

@@ -90,7 +90,13 @@ func (o *ordering) newSorter(purpose string, metrics *profile.Metrics) *sorter {
 		Dir:       o.SpillDir,
 		OnWrite:   func(bytes int) { metrics.Add(profile.SpilledBytes, int64(bytes)) },
 	}}
-	s.input = &buffer{execution: o.execution, layout: o.layout, held: o.reserve(purpose), perRow: sorting.BytesPerRow, overflow: s.addRun}
+	s.input = &buffer{
+		execution: o.execution,
+		layout:    o.layout,
+		held:      o.reserve(purpose, metrics),
+		perRow:    sorting.BytesPerRow,
+		overflow:  s.addRun,
+	}
 	return s
 }
 

@@ -53,7 +53,7 @@ type cutoffFilter struct {
 
 func (e *execution) newTopRows(n plan.Node, o *ordering, keep int64, boundary int32) *topRows {
 	t := &topRows{
-		ordering: o, keep: int(keep), metrics: e.metrics(n), held: e.reserve("the best rows of an ORDER BY"),
+		ordering: o, keep: int(keep), metrics: e.metrics(n), held: e.reserve("the best rows of an ORDER BY", e.metrics(n)),
 		filters: perWorker(e, func() *cutoffFilter { return &cutoffFilter{} }), rows: newBatch(o.layout), spare: newBatch(o.layout),
 	}
 	t.outgrown = errors.New("the best rows have outgrown memory")

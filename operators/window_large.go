@@ -34,7 +34,11 @@ type largePartition struct {
 
 // computeLarge computes the partitions of sorted rows one by one, on one worker.
 func (w *windowing) computeLarge(sorted func(sorting.Emit) error, worker int, out sink) error {
-	p := &largePartition{windowing: w, store: w.newPageStore("a window's partition", w.metrics(w.node)), held: w.reserve("a window's frame")}
+	p := &largePartition{
+		windowing: w,
+		store:     w.newPageStore("a window's partition", w.metrics(w.node)),
+		held:      w.reserve("a window's frame", w.metrics(w.node)),
+	}
 	defer p.store.close()
 	defer p.reset()
 	p.reset()

@@ -35,7 +35,7 @@ func (w *windowing) limited(input source) source {
 		return input
 	}
 	return func(out sink) error {
-		held := w.reserve("a window's best keys")
+		held := w.reserve("a window's best keys", w.metrics(w.node))
 		defer held.release()
 		filters := perWorker(w.execution, func() *rankFilter {
 			return &rankFilter{

@@ -114,14 +114,17 @@ func (l *lakehouse) serve(
 	var background sync.WaitGroup
 	defer background.Wait()
 	defer stop()
+	// The pages outlast the drain, so that it can be watched.
+	pagesLife, stopPages := context.WithCancel(context.WithoutCancel(ctx))
 	if c.http != "" {
 		pages, err := web.Listen(e, c.http, credentials.source())
 		if err != nil {
+			stopPages()
 			return errors.Join(err, listener.Close())
 		}
 		page = pages.Addr()
 		background.Go(func() {
-			if err := web.Serve(ctx, pages, e, c.allowPlaintext); err != nil {
+			if err := web.Serve(pagesLife, pages, e, web.Options{AllowPlaintext: c.allowPlaintext, Draining: ctx.Done()}); err != nil {
 				log.Error().Err(err).Msg("the profiles page stopped")
 			}
 		})
@@ -133,6 +136,7 @@ func (l *lakehouse) serve(
 	background.Go(func() { e.RefreshOnSchedule(ctx) })
 	background.Go(func() { e.TuneInBackground(ctx) })
 	background.Go(func() {
+		defer stopPages()
 		<-ctx.Done()
 		draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), c.drainTimeout)
 		defer cancel()

@@ -80,7 +80,8 @@ func (c Counter) String() string { return counterNames[c] }
 
 // Metrics is one plan node's counters. It is safe for concurrent use.
 type Metrics struct {
-	counters [counterCount]atomic.Int64
+	counters   [counterCount]atomic.Int64
+	held, peak atomic.Int64
 }
 
 // Add raises a counter.
@@ -88,3 +89,14 @@ func (m *Metrics) Add(c Counter, n int64) { m.counters[c].Add(n) }
 
 // Get reads a counter.
 func (m *Metrics) Get(c Counter) int64 { return m.counters[c].Load() }
+
+// Hold counts memory that the node takes, or gives back if bytes is negative.
+func (m *Metrics) Hold(bytes int64) {
+	held := m.held.Add(bytes)
+	for peak := m.peak.Load(); held > peak && !m.peak.CompareAndSwap(peak, held); {
+		peak = m.peak.Load()
+	}
+}
+
+// PeakMemory returns the most that the node has held.
+func (m *Metrics) PeakMemory() int64 { return m.peak.Load() }

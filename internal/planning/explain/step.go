@@ -9,8 +9,9 @@ import (
 	"github.com/pggateway/pggateway/internal/planning/plan"
 )
 
-// step is a plan node as it is shown. Projections are not: their expressions appear where they are used.
+// step is a plan node as it is shown. EXPLAIN shows no projection: its expressions appear where they are used.
 type step struct {
+	node        plan.Node
 	kind, title string
 	// identity holds the properties that the title already shows, such as a table's name. details holds the others.
 	identity, details object
@@ -20,6 +21,13 @@ type step struct {
 	metrics      object
 	counterLines []string
 	inputs       []*step
+	// projections are those just above the node that compute something, the lowest first.
+	projections []projection
+}
+
+type projection struct {
+	text   string
+	actual *profile.Node
 }
 
 func (s *step) add(key string, value any) { s.details = append(s.details, property{key, value}) }
@@ -41,13 +49,16 @@ func (r Report) steps() *step {
 func (d *describer) step(node plan.Node) *step {
 	if project, ok := node.(*plan.Project); ok {
 		s := d.step(project.Input)
+		if computed := slices.DeleteFunc(project.Outputs.Exprs(), expr.IsLeaf); len(computed) > 0 {
+			s.projections = append(s.projections, projection{text: d.joined(computed, ", "), actual: d.Profile[node]})
+		}
 		d.define(project.Outputs)
 		return s
 	}
 	if rounds, ok := node.(*plan.Rounds); ok && rounds.Boundary == 0 {
 		return d.step(rounds.Input)
 	}
-	s := &step{estimate: d.estimates[node], actual: d.Profile[node]}
+	s := &step{node: node, estimate: d.estimates[node], actual: d.Profile[node]}
 	inputs := plan.Inputs(node)
 	roles := []string{"Outer", "Inner"}
 	switch n := node.(type) {

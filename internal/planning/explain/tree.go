@@ -2,49 +2,117 @@ package explain
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/pggateway/pggateway/internal/base/profile"
+	"github.com/pggateway/pggateway/internal/planning/plan"
 )
 
-// Step is a node of a plan that has run, for drawing.
+// Step is a node of a plan that has run or is running, for drawing.
 type Step struct {
 	Title   string
 	Details []Detail
-	// Rows and Estimate are for one loop. Time is for all Loops and includes the inputs. Share is Time as a part of the
-	// whole execution's time.
+	// Rows and Estimate are for one loop.
 	Rows, Estimate, Loops int64
-	Time                  time.Duration
-	Share                 float64
+	// Time is for all Loops and leaves the inputs out. Share is that as a part of the whole execution's time.
+	Time  time.Duration
+	Share float64
+	// Memory is the most that it has held.
+	Memory int64
+	// IsSlowest marks the step with the most Time. Miss is set on the one whose Estimate is furthest off, if that is far: it is
+	// the ratio of the larger to the smaller.
+	IsRunning, IsSlowest bool
+	Miss                 int64
 	// Levels, RowsRead and BytesRead describe a scan of stored data.
 	Levels              []Level
 	RowsRead, BytesRead int64
-	Inputs              []Step
+	Inputs              []*Step
+
+	node plan.Node
+	// total includes the inputs.
+	total time.Duration
 }
 
 // Detail is a labelled fact about a step.
 type Detail struct{ Label, Text string }
 
-// Level is what became of a scan's manifests, files, row groups or pages.
-type Level struct {
-	Name  string
-	Parts []Part
-}
-
-// Part is some of a Level. From and Width place it on a bar 100 wide.
-type Part struct {
-	// Class is read, static, join, boundary or unreached.
-	Class, Label string
-	Count        int64
-	From, Width  float64
-}
-
 // Tree returns the steps of a report that has a Profile.
-func (r Report) Tree() Step { return r.draw(r.steps()) }
+func (r Report) Tree() *Step {
+	root := r.draw(r.steps())
+	steps := root.all(nil)
+	for _, s := range steps {
+		if with, isWith := s.node.(*plan.With); isWith {
+			s.discountDefinition(with.ID)
+		}
+	}
+	for _, s := range steps {
+		s.Share = rounded(min(s.Time.Seconds()/max(r.Execution, 1).Seconds(), 1), 3)
+	}
+	if len(steps) > 1 {
+		slices.MaxFunc(steps, byTime).IsSlowest = true
+	}
+	root.markWorstEstimate()
+	return root
+}
 
-func (r Report) draw(s *step) Step {
-	drawn := Step{Title: s.title, Estimate: wholeRows(s.estimate.Rows)}
+func byTime(a, b *Step) int { return int(a.Time - b.Time) }
+
+func (s *Step) all(steps []*Step) []*Step {
+	steps = append(steps, s)
+	for _, input := range s.Inputs {
+		steps = input.all(steps)
+	}
+	return steps
+}
+
+// discountDefinition takes a CTE's time from the scan that was the first to need its rows, and so waited for them.
+func (s *Step) discountDefinition(id int32) {
+	scans := slices.DeleteFunc(s.all(nil), func(below *Step) bool {
+		scan, isScan := below.node.(*plan.CTEScan)
+		return !isScan || scan.ID != id
+	})
+	if len(scans) > 0 {
+		first := slices.MaxFunc(scans, byTime)
+		first.Time = max(first.Time-s.Inputs[0].total, 0)
+	}
+}
+
+// markWorstEstimate passes over the steps whose rows a limit or a run-time filter may have cut, since estimates leave those out.
+func (s *Step) markWorstEstimate() {
+	const far = 10
+	var worst *Step
+	var most int64 = far - 1
+	var visit func(s *Step) (isCut bool)
+	visit = func(s *Step) (isCut bool) {
+		switch n := s.node.(type) {
+		case *plan.Limit:
+			return false
+		case *plan.Scan:
+			isCut = n.TopK != nil || n.JoinFilters != nil
+		}
+		for _, input := range s.Inputs {
+			isCut = visit(input) || isCut
+		}
+		miss := s.Rows / max(s.Estimate, 1)
+		if !isCut && !s.IsRunning && s.Loops > 0 {
+			miss = max(miss, s.Estimate/max(s.Rows, 1))
+		}
+		if miss > most {
+			worst = s
+			most = miss
+		}
+		return isCut
+	}
+	visit(s)
+	if worst != nil {
+		worst.Miss = most
+	}
+}
+
+func (r Report) draw(s *step) *Step {
+	drawn := &Step{Title: s.title, Estimate: wholeRows(s.estimate.Rows), node: s.node}
 	for _, p := range s.details {
 		if list, ok := p.value.([]string); ok {
 			p.value = strings.Join(list, ", ")
@@ -53,80 +121,36 @@ func (r Report) draw(s *step) Step {
 			drawn.Details = append(drawn.Details, Detail{Label: p.key, Text: fmt.Sprint(p.value)})
 		}
 	}
-	if m := s.actual; m != nil {
-		drawn.Rows, drawn.Loops, _, _ = perLoop(m)
-		_, drawn.Time = m.Time()
-		drawn.Share = rounded(min(drawn.Time.Seconds()/max(r.Execution, 1).Seconds(), 1), 3)
-		if spilled := m.Get(profile.SpilledBytes); spilled > 0 {
-			drawn.Details = append(drawn.Details, Detail{Label: "Spilled", Text: size(spilled)})
-		}
-		if m.Get(profile.DataFilesTotal) > 0 {
-			drawn.Levels = levels(&m.Metrics)
-			drawn.RowsRead = m.Get(profile.RowsRead)
-			drawn.BytesRead = m.Get(profile.BytesRead)
-		}
-	}
 	for _, input := range s.inputs {
 		drawn.Inputs = append(drawn.Inputs, r.draw(input))
+	}
+	drawn.measure(s.actual)
+	for _, p := range s.projections {
+		drawn = &Step{Title: "Compute", Details: []Detail{{Label: "Values", Text: p.text}}, Estimate: drawn.Estimate, Inputs: []*Step{drawn}}
+		drawn.measure(p.actual)
 	}
 	return drawn
 }
 
-func levels(m *profile.Metrics) []Level {
-	level := func(name string, total int64, counters ...profile.Counter) Level {
-		parts := []Part{
-			{Class: "read", Label: "read"}, {Class: "static", Label: "skipped by the filter"}, {Class: "join", Label: "skipped by a join filter"},
-			{Class: "boundary", Label: "skipped by the Top-K boundary"}, {Class: "unreached", Label: "never reached", Count: total},
-		}
-		for i, counter := range counters {
-			parts[i].Count = m.Get(counter)
-			parts[len(counters)].Count -= parts[i].Count
-		}
-		return Level{Name: name, Parts: place(parts)}
+// measure fills in what a step did, once its Inputs are known. actual may be nil.
+func (s *Step) measure(actual *profile.Node) {
+	if actual == nil {
+		return
 	}
-	return []Level{
-		level(
-			"Manifests",
-			m.Get(profile.ManifestsTotal),
-			profile.ManifestsRead,
-			profile.StaticManifestsPruned,
-			profile.JoinFilterManifestsPruned,
-			profile.TopNManifestsPruned,
-		),
-		level(
-			"Data files",
-			m.Get(profile.DataFilesTotal),
-			profile.DataFilesRead,
-			profile.StaticDataFilesPruned,
-			profile.JoinFilterDataFilesPruned,
-			profile.TopNDataFilesPruned,
-		),
-		level(
-			"Row groups",
-			0,
-			profile.RowGroupsRead,
-			profile.StaticRowGroupsPruned,
-			profile.JoinFilterRowGroupsPruned,
-			profile.TopNRowGroupsPruned,
-		),
-		level("Pages", 0, profile.PagesRead, profile.StaticPagesPruned, profile.JoinFilterPagesPruned, profile.TopNPagesPruned),
+	s.IsRunning = actual.IsRunning()
+	s.Rows, s.Loops, _, _ = perLoop(actual)
+	s.Memory = actual.PeakMemory()
+	_, s.total = actual.Time()
+	s.Time = s.total
+	for _, input := range s.Inputs {
+		s.Time = max(s.Time-input.total, 0) // An input that started early has also run beside it.
 	}
-}
-
-// place drops the empty parts, and gives each of the others enough of the bar to be seen.
-func place(parts []Part) (placed []Part) {
-	var total, from float64
-	for _, part := range parts {
-		if part.Count > 0 {
-			placed = append(placed, part)
-			total = total + float64(part.Count)
-		}
+	if spilled := actual.Get(profile.SpilledBytes); spilled > 0 {
+		s.Details = append(s.Details, Detail{Label: "Spilled", Text: size(spilled)})
 	}
-	for i := range placed {
-		width := 1 + float64(100-len(placed))*float64(placed[i].Count)/total
-		placed[i].From = rounded(from, 2)
-		placed[i].Width = rounded(width, 2)
-		from = from + width
+	if scan, isScan := s.node.(*plan.Scan); isScan && actual.Get(profile.DataFilesTotal) > 0 {
+		s.Levels = levels(scan, actual)
+		s.RowsRead = actual.Get(profile.RowsRead)
+		s.BytesRead = actual.Get(profile.BytesRead)
 	}
-	return placed
 }

@@ -36,10 +36,11 @@ func copyRows(ctx context.Context, s *Context, node *pg.CopyStmt) (string, error
 	var rows int64
 	if node.IsFrom {
 		rows, err = copyFrom(ctx, s, node, options)
+		s.Entry.SetRows(rows)
 	} else {
 		rows, err = copyTo(ctx, s, node, options)
+		s.Entry.AddRows(rows)
 	}
-	s.Entry.SetRows(rows)
 	return "COPY " + strconv.FormatInt(rows, 10), err
 }
 

@@ -35,10 +35,11 @@ type Entry struct {
 
 	mu sync.Mutex
 	// state is empty until it is first set, which means Running.
-	state  State
-	rows   int64
-	given  given
-	report func() explain.Report
+	state      State
+	rows       int64
+	hasWritten bool
+	given      given
+	report     func() explain.Report
 }
 
 // SetState says how far the statement has got.
@@ -53,6 +54,7 @@ func (e *Entry) SetRows(n int64) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.rows = n
+	e.hasWritten = true
 }
 
 // AddRows counts rows that the statement has returned.
@@ -85,5 +87,6 @@ func (e *Entry) record() Record {
 	return Record{
 		ID: e.ID, PID: e.PID, User: e.User, Text: e.Text, State: cmp.Or(e.state, Running), Started: e.Started,
 		Duration: time.Since(e.Started), Rows: e.rows, PeakMemory: e.Memory.Peak(), Report: e.report, given: e.given,
+		HasWritten: e.hasWritten,
 	}
 }

@@ -29,7 +29,7 @@ func (h *heldTables) release(record *Record) {
 		}
 	}
 	record.tables = nil
-	record.Report = nil
+	record.dropReport("it was dropped to make room for later ones")
 }
 
 // add puts a record in a ring. The oldest records lose their reports if the tables would take too much memory.

@@ -40,9 +40,11 @@ type Record struct {
 	UsesTables bool
 	// Error is nil unless the statement failed or was canceled.
 	Error *pgerr.Error
-	// Report gives what EXPLAIN ANALYZE would show. It is nil if the statement ran no plan, or
-	// may hold a secret, or has ended and was very long or read a table in memory, or is old and heldTables has dropped it.
-	Report func() explain.Report
+	// Report gives what EXPLAIN ANALYZE would show. It is nil if the statement ran no plan, or for the reason in NoReport.
+	Report   func() explain.Report
+	NoReport string
+	// HasWritten says that Rows are those that the statement changed.
+	HasWritten bool
 
 	// Command names the kind of statement, once it has ended.
 	Command string
@@ -108,12 +110,19 @@ func (r *ring) add(record Record) (replaced Record) {
 	return replaced
 }
 
+func (r *Record) dropReport(reason string) {
+	if r.Report != nil {
+		r.Report = nil
+		r.NoReport = reason
+	}
+}
+
 // withoutSecrets returns a record as it may be shown. A plan and an error message can quote what the text hides.
 func (r Record) withoutSecrets() Record {
 	var withheld bool
 	r.Text, withheld = shownText(r.Text, r.Error == nil || parses(r.Text), r.given)
 	if withheld {
-		r.Report = nil
+		r.dropReport("the statement may hold a secret")
 	}
 	if withheld && r.Error != nil {
 		r.Error = pgerr.New(r.Error.Code, "the message is withheld, since the statement may hold a secret")
@@ -166,8 +175,11 @@ func (h *History) Close(e *Entry, err error) Record {
 	record.State = Finished
 	record.Command = e.Command
 	record.UsesTables = e.UsesTables
-	if e.HoldsRows || len(e.Text)+e.parameterBytes > profiledBytes {
-		record.Report = nil // A plan keeps its constants and temporary tables alive, outside any budget.
+	// A plan keeps its constants and temporary tables alive, outside any budget.
+	if e.HoldsRows {
+		record.dropReport("none is kept of a statement that reads the catalog or a temporary table, or computes a large constant")
+	} else if len(e.Text)+e.parameterBytes > profiledBytes {
+		record.dropReport("none is kept of a statement over 32 kB")
 	}
 	if err != nil {
 		record.State = Failed

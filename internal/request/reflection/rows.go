@@ -53,7 +53,7 @@ func (s *Store) describeFreshness(ctx context.Context, r *Reflection) (state, re
 	case d.Stale(stored) != "":
 		return "stale", d.Stale(stored)
 	case stored.Behind():
-		return "behind", "queries add the rows appended since its refresh"
+		return "behind", "queries add the changes since its refresh"
 	}
 	return "fresh", d.Unmatchable
 }

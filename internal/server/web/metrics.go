@@ -20,11 +20,7 @@ func metricsHandler(e *engine.Engine) http.Handler {
 		collectors.NewGoCollector(),
 		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
 	)
-	handler := promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		protect(w.Header())
-		handler.ServeHTTP(w, r)
-	})
+	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
 }
 
 // engineCollector reads the engine's totals at each scrape.

@@ -2,99 +2,121 @@ package web
 
 import (
 	"bytes"
-	_ "embed" // The pages ship in the binary.
+	"embed"
 	"fmt"
 	"html/template"
 	"net/http"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/pggateway/pggateway/internal/planning/plan"
-	"github.com/pggateway/pggateway/internal/request/history"
-	"github.com/pggateway/pggateway/internal/request/tuning"
+	"github.com/pggateway/pggateway/internal/base/pgerr"
+	"github.com/pggateway/pggateway/internal/server/engine"
+	"github.com/pggateway/pggateway/internal/server/signon"
 )
 
 var (
-	//go:embed pages.html
-	pagesText string
-	//go:embed style.css
-	styleSheet []byte
+	//go:embed templates
+	templates embed.FS
 
 	pages = template.Must(template.New("").Funcs(template.FuncMap{
-		"count": groupDigits, "bytes": byteSize, "duration": shortDuration, "reflected": usesReflection,
-	}).Parse(pagesText))
+		"count": groupDigits, "counted": counted, "bytes": byteSize, "duration": shortDuration, "digest": digest,
+		"milliseconds": func(ms float64) string { return shortDuration(time.Duration(ms * float64(time.Millisecond))) },
+		"percent":      func(share float64) string { return fmt.Sprintf("%d%%", int(100*share)) },
+	}).ParseFS(templates, "templates/*.html"))
 )
 
-func render(w http.ResponseWriter, page string, data any) {
+// visit is one request. Its exported fields and methods are for the templates.
+type visit struct {
+	w http.ResponseWriter
+	r *http.Request
+	// Viewer and Databases are empty until the user is known.
+	Viewer    engine.Viewer
+	Databases []string
+}
+
+// IsSignedIn is false where the server trusts any name.
+func (v visit) IsSignedIn() bool { return v.Viewer.Proof.Method != signon.Trust }
+
+// Path is that of the page.
+func (v visit) Path() string { return v.r.URL.Path }
+
+// Parameter returns one of the request's.
+func (v visit) Parameter(name string) string { return v.r.URL.Query().Get(name) }
+
+// With returns the address of the first page of this one, with a parameter changed. An empty value removes it.
+func (v visit) With(name, value string) string {
+	parameters := v.r.URL.Query()
+	parameters.Del("page")
+	parameters.Del(name)
+	if value != "" {
+		parameters.Set(name, value)
+	}
+	return v.r.URL.Path + "?" + parameters.Encode()
+}
+
+// data is what a template shows, beside the visit.
+type data = map[string]any
+
+func (v visit) show(page, title string, shown data) { v.render(http.StatusOK, page, title, shown) }
+
+func (v visit) tell(status int, message string) {
+	v.render(status, "message", http.StatusText(status), data{"Message": message})
+}
+
+func (v visit) fail(err error) { v.tell(http.StatusInternalServerError, pgerr.From(err).Message) }
+
+func (v visit) render(status int, page, title string, shown data) {
+	shown["Visit"] = v
+	shown["Title"] = title
 	var out bytes.Buffer
-	if err := pages.ExecuteTemplate(&out, page, data); err != nil {
-		http.Error(w, err.Error(), http.StatusInternalServerError)
+	if err := pages.ExecuteTemplate(&out, page, shown); err != nil {
+		http.Error(v.w, err.Error(), http.StatusInternalServerError)
 		return
 	}
-	respond(w, "text/html", out.Bytes())
+	respond(v.w, status, "text/html", out.Bytes())
 }
 
-func isLive(q history.Record) bool { return q.State == history.Running || q.State == history.Queued }
+const pageLength = 50
 
-func (s site) list(w http.ResponseWriter, r *http.Request, viewer string) {
-	queries := s.engine.Queries(viewer)
-	all := r.URL.Query().Has("all")
-	if !all {
-		queries = slices.DeleteFunc(queries, func(q history.Record) bool {
-			return !q.UsesTables && q.State == history.Finished && q.Duration < 10*time.Millisecond
-		})
-	}
-	render(w, "list", map[string]any{
-		"Title":   "Queries",
-		"Queries": queries,
-		"All":     all,
-		"Live":    slices.ContainsFunc(queries, isLive),
-		"Advice":  s.adviser.recent(viewer),
-	})
+// skipped returns how many rows come before the page that is asked for.
+func (v visit) skipped() int {
+	page, _ := strconv.ParseInt(v.Parameter("page"), 10, 24) // Nonsense means the first.
+	return (max(int(page), 1) - 1) * pageLength
 }
 
-func (s site) find(w http.ResponseWriter, r *http.Request, viewer string) (history.Record, bool) {
-	for _, q := range s.engine.Queries(viewer) {
-		if strconv.FormatInt(q.ID, 10) == r.PathValue("id") {
-			return q, true
-		}
-	}
-	http.Error(w, "there is no such query among the recent ones", http.StatusNotFound)
-	return history.Record{}, false
+// pager leads through a list. Previous and Next are empty at its ends.
+type pager struct {
+	First, Last, Total int64
+	Previous, Next     string
 }
 
-func (s site) profile(w http.ResponseWriter, r *http.Request, viewer string) {
-	q, found := s.find(w, r, viewer)
-	if !found {
-		return
+func (v visit) pager(total int) pager {
+	skipped := v.skipped()
+	p := pager{First: int64(min(skipped+1, total)), Last: int64(min(skipped+pageLength, total)), Total: int64(total)}
+	if skipped > 0 {
+		p.Previous = v.With("page", strconv.Itoa(skipped/pageLength))
 	}
-	data := map[string]any{"Title": fmt.Sprint("Query ", q.ID), "Query": q, "Live": isLive(q)}
-	if q.Report != nil {
-		report := q.Report()
-		data["Report"] = report
-		data["Plan"] = report.Tree()
-		data["Advice"] = slices.DeleteFunc(s.adviser.recent(viewer), func(p tuning.Proposal) bool { return !slices.Contains(p.Texts, q.Text) })
+	if p.Last < p.Total {
+		p.Next = v.With("page", strconv.Itoa(skipped/pageLength+2))
 	}
-	render(w, "profile", data)
+	return p
 }
 
-func (s site) planJSON(w http.ResponseWriter, r *http.Request, viewer string) {
-	if q, found := s.find(w, r, viewer); found && q.Report == nil {
-		http.Error(w, "no plan was kept for this statement", http.StatusNotFound)
-	} else if found {
-		text, err := q.Report().JSON()
-		if err != nil {
-			http.Error(w, err.Error(), http.StatusInternalServerError)
-			return
-		}
-		respond(w, "application/json", text)
-	}
+func pageOf[T any](v visit, list []T) []T {
+	return list[min(v.skipped(), len(list)):min(v.skipped()+pageLength, len(list))]
 }
 
-func usesReflection(q history.Record) bool {
-	return q.Report != nil && slices.ContainsFunc(q.Report().Plan.Candidates, func(c plan.Candidate) bool { return c.Chosen })
+func containsFolded(text, part string) bool {
+	return strings.Contains(strings.ToLower(text), strings.ToLower(part))
+}
+
+// counted writes a number and a noun, as in "1 row" and "1,200 rows".
+func counted(n int64, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return groupDigits(n) + " " + noun
 }
 
 func groupDigits(n int64) string {

@@ -3,10 +3,12 @@ package web
 import (
 	"context"
 	"crypto/tls"
+	"embed"
 	"errors"
 	"fmt"
 	"net"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/pggateway/pggateway/internal/server/engine"
@@ -34,14 +36,35 @@ func Listen(e *engine.Engine, address string, certificate func() *tls.Certificat
 	return listener, err
 }
 
-// Serve answers until ctx ends. Off loopback, it asks for passwords only under TLS or with allowPlaintext.
-func Serve(ctx context.Context, listener net.Listener, e *engine.Engine, allowPlaintext bool) error {
+// Options say how pages are served.
+type Options struct {
+	// AllowPlaintext asks for passwords without TLS even off loopback.
+	AllowPlaintext bool
+	// Draining is closed when the server begins to shut down. The pages go on meanwhile.
+	Draining <-chan struct{}
+}
+
+type site struct {
+	// life ends with the server, which then waits for the work that requests have left running.
+	life       context.Context
+	background sync.WaitGroup
+
+	engine   *engine.Engine
+	adviser  adviser
+	needsTLS bool
+	draining <-chan struct{}
+}
+
+// Serve answers until ctx ends.
+func Serve(ctx context.Context, listener net.Listener, e *engine.Engine, options Options) error {
 	ctx, stop := context.WithCancel(ctx)
-	advice := newAdviser(ctx, e)
-	defer advice.working.Wait()
+	s := &site{life: ctx, engine: e, adviser: newAdviser(), draining: options.Draining}
+	s.needsTLS = !options.AllowPlaintext && !signon.IsLoopback(listener.Addr().String())
+	defer s.background.Wait()
 	defer stop()
 	server := &http.Server{
-		Handler:        routes(site{engine: e, adviser: advice, needsTLS: !allowPlaintext && !signon.IsLoopback(listener.Addr().String())}),
+		// A browser sends a user's password with another site's form too.
+		Handler:        http.NewCrossOriginProtection().Handler(protected(s.routes())),
 		ReadTimeout:    10 * time.Second,
 		WriteTimeout:   time.Minute,
 		IdleTimeout:    time.Minute,
@@ -54,57 +77,54 @@ func Serve(ctx context.Context, listener net.Listener, e *engine.Engine, allowPl
 	return nil
 }
 
-func routes(site site) http.Handler {
+//go:embed static
+var static embed.FS
+
+func (s *site) routes() http.Handler {
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { respond(w, "text/plain", []byte("ok\n")) })
-	mux.Handle("GET /metrics", metricsHandler(site.engine))
-	mux.HandleFunc("GET /style.css", func(w http.ResponseWriter, _ *http.Request) { respond(w, "text/css", styleSheet) })
-	mux.HandleFunc("GET /{$}", site.authorized(site.list))
-	mux.HandleFunc("GET /queries/{id}", site.authorized(site.profile))
-	mux.HandleFunc("GET /queries/{id}/plan.json", site.authorized(site.planJSON))
+	mux.HandleFunc("GET /healthz", s.health)
+	mux.Handle("GET /metrics", metricsHandler(s.engine))
+	mux.Handle("GET /static/{file}", http.FileServerFS(static))
+	mux.HandleFunc("GET /{$}", s.authorized(s.queries))
+	mux.HandleFunc("GET /queries/{id}", s.authorized(s.profile))
+	mux.HandleFunc("GET /queries/{id}/plan.json", s.authorized(s.planJSON))
+	mux.HandleFunc("POST /queries/{id}/stop", s.authorized(s.stop))
+	mux.HandleFunc("GET /reflections", s.authorized(s.reflections))
+	mux.HandleFunc("GET /tables", s.authorized(s.tables))
+	mux.HandleFunc("GET /advice", s.authorized(s.advice))
+	mux.HandleFunc("POST /advice", s.authorized(s.applyAdvice))
+	mux.HandleFunc("POST /sign-out", func(w http.ResponseWriter, r *http.Request) { challenge(visit{w: w, r: r}) })
+	mux.HandleFunc("GET /signed-out", func(w http.ResponseWriter, r *http.Request) {
+		visit{w: w, r: r}.tell(http.StatusOK, "You have signed out.")
+	})
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		visit{w: w, r: r}.tell(http.StatusNotFound, "There is no such page.")
+	})
 	return mux
 }
 
-func respond(w http.ResponseWriter, contentType string, body []byte) {
-	w.Header().Set("Content-Type", contentType+"; charset=utf-8")
-	protect(w.Header())
-	_, _ = w.Write(body) // A reader who has left needs no answer.
-}
-
-// protect tells a browser not to run, frame or keep a response.
-func protect(header http.Header) {
-	header.Set("Content-Security-Policy", "default-src 'none'; style-src 'self'; frame-ancestors 'none'")
-	header.Set("X-Content-Type-Options", "nosniff")
-	header.Set("Cache-Control", "no-store")
-}
-
-type site struct {
-	engine   *engine.Engine
-	adviser  *adviser
-	needsTLS bool
-}
-
-// authorized passes a page the name of the user who asks for it.
-func (s site) authorized(page func(w http.ResponseWriter, r *http.Request, viewer string)) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		name, password, given := r.BasicAuth()
-		switch method := s.engine.Gate().MethodFor(name); {
-		case method == signon.Trust && !signon.IsLoopback(r.Host): // Another site's name could be made to resolve to loopback.
-			http.Error(w, "with no users, this page answers only to localhost", http.StatusForbidden)
-		case method == signon.Trust:
-			page(w, r, name)
-		case r.TLS == nil && (s.needsTLS || given && method == signon.Provider):
-			http.Error(w, "logging in needs TLS: start the server with --tls-cert and --tls-key", http.StatusForbidden)
-		case given && s.accepts(r, name, password):
-			page(w, r, name)
-		default:
-			w.Header().Set("WWW-Authenticate", `Basic realm="pggateway", charset="UTF-8"`)
-			http.Error(w, "log in as a user of the database", http.StatusUnauthorized)
-		}
+func (s *site) health(w http.ResponseWriter, _ *http.Request) {
+	select {
+	case <-s.draining:
+		http.Error(w, "shutting down", http.StatusServiceUnavailable)
+	default:
+		respond(w, http.StatusOK, "text/plain", []byte("ok\n"))
 	}
 }
 
-func (s site) accepts(r *http.Request, name, password string) bool {
-	_, err := s.engine.Gate().CheckPassword(r.Context(), name, password, r.RemoteAddr)
-	return err == nil
+// protected tells a browser to run only the server's own script, and not to frame or keep a response.
+func protected(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Security-Policy",
+			"default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; form-action 'self'; frame-ancestors 'none'")
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		w.Header().Set("Cache-Control", "no-store")
+		next.ServeHTTP(w, r)
+	})
+}
+
+func respond(w http.ResponseWriter, status int, contentType string, body []byte) {
+	w.Header().Set("Content-Type", contentType+"; charset=utf-8")
+	w.WriteHeader(status)
+	_, _ = w.Write(body) // A reader who has left needs no answer.
 }
