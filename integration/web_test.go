@@ -82,7 +82,11 @@ func TestThePagesJobsInChromium(t *testing.T) {
 	go func() { stopped <- slow.run("SELECT count(pg_sleep(0.01 + 0 * id)) FROM orders") }()
 
 	script := exec.Command(testenv.Tool(t, "node"), "testdata/clients/pages.js", testenv.Tool(t, "chromium"), site, password, *screenshots)
-	script.Env = append(os.Environ(), "HOME="+t.TempDir(), "NODE_PATH="+installed(t, filepath.Join(testenv.ToolsDir(), "node", "node_modules")))
+	script.Env = append(
+		os.Environ(),
+		"HOME="+t.TempDir(),
+		"NODE_PATH="+installed(t, filepath.Join(testenv.ToolsDir(), "node", "node_modules")),
+	)
 	output(t, script)
 	wantCode(t, (<-stopped).err, "57014")
 }

@@ -1,6 +1,7 @@
 package matview
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -33,7 +34,7 @@ type mismatch struct {
 
 func (m mismatch) String() string {
 	if m.culprit == nil {
-		return m.reason
+		return cmp.Or(m.reason, "the query has no part that it could replace, as when a volatile function is called")
 	}
 	return m.reason + ": " + m.culprit()
 }

@@ -21,7 +21,7 @@ async function search(page, text, show = "") {
 }
 
 async function openProfile(page, text) {
-  await search(page, text);
+  await search(page, text, "all");
   await follow(page, ".statement");
 }
 
@@ -40,7 +40,7 @@ async function look(page, name) {
 
 async function watchAndStop(page) {
   await page.goto(site);
-  await expectText(page, "#running", /pid \d+[^]*pg_sleep[^]*[ \n]\d% of its tables read/);
+  await expectText(page, "#running", /pid \d+[^]*pg_sleep[^]*[ \n]\d\d?% of its tables read/);
   await look(page, "queries");
 
   await page.$eval("#running code", (code) => getSelection().selectAllChildren(code));

@@ -172,9 +172,18 @@ func (s *Store) refresh(ctx context.Context, r *Reflection, mode refreshMode) (r
 		return 0, err
 	}
 	undo := s.System.Savepoint()
+	started := time.Now()
 	err = writing.Run(ctx, query.Inserting(name, options), func(b *vector.Batch) error {
 		rows += int64(b.Len)
 		return nil
+	})
+	s.Entry.SetRows(rows)
+	s.registry.Note(name, func(usage *Usage) {
+		if mode == fullRefresh {
+			usage.Building += time.Since(started)
+		} else {
+			usage.Refreshing += time.Since(started)
+		}
 	})
 	if err == nil && readNow.Load() && !state.Transient && d.Unusable == "" {
 		// The state is fixed before the first row is written, and only the rows could tell.

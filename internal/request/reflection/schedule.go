@@ -194,7 +194,6 @@ func (s *Schedule) refreshUnderLease(ctx context.Context, r *Reflection, name ca
 	if err != nil && !errors.Is(err, ErrLeased) && ctx.Err() == nil {
 		s.Log.Error().Err(err).Stringer("reflection", name).Msg("the lease for its refresh could not be taken")
 	}
-	s.Registry.Note(name, func(usage *Usage) { usage.Refreshing += took })
 	return took
 }
 

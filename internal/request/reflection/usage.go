@@ -12,7 +12,7 @@ type Usage struct {
 	// Hits counts the queries that it has served, and Saved is how much sooner they ended.
 	Hits  int64
 	Saved time.Duration
-	// Building and Refreshing are the times that the server has spent on it by itself.
+	// Building and Refreshing are the times spent on writing its first rows, and its later ones.
 	Building, Refreshing time.Duration
 	// Plain is how long its queries typically take without it, or 0.
 	Plain time.Duration

@@ -11,6 +11,9 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/planning/advice"
@@ -97,7 +100,8 @@ func (w *workbench) describe(c *choice) Proposal {
 	column := types.QuoteIdentifier(copied.Column.Name)
 	switch {
 	case !c.design.IsCopy():
-		p.Reason = fmt.Sprintf("queries group its %.0f rows, for which about %.0f would do", w.sizes.tableRows(c.design), c.rows)
+		p.Reason = message.NewPrinter(language.English).
+			Sprintf("queries group its %.0f rows, for which about %.0f would do", w.sizes.tableRows(c.design), c.rows)
 	case copied.IsTopK:
 		p.Reason = "queries sort by " + column + " with a limit, and its values are spread over the files"
 	default:

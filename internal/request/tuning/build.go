@@ -51,13 +51,9 @@ func (r *round) carryOut(ctx context.Context) error {
 	return r.dropUntil(ctx, -1, kept)
 }
 
-func (r *round) note(name string, change func(*reflection.Usage)) {
-	r.Registries[r.Catalog.Name()].Note(reflection.AutomaticName(name), change)
-}
-
 func (r *round) notePlain(o *offer) {
 	if runs := o.runs(); runs > 0 {
-		r.note(o.name, func(usage *reflection.Usage) {
+		r.Registries[r.Catalog.Name()].Note(reflection.AutomaticName(o.name), func(usage *reflection.Usage) {
 			usage.Plain = time.Duration(o.plainMillis() / runs * float64(time.Millisecond))
 		})
 	}
@@ -118,7 +114,6 @@ func (r *round) build(ctx context.Context, o *offer, room int64, kept map[string
 	}
 	a.recency = recency{IsUsed: !r.IsCalled}
 	r.existing[o.name] = a.Bytes
-	r.note(o.name, func(usage *reflection.Usage) { usage.Building += time.Since(started) })
 	r.Log.Info().Str("database", r.Catalog.Name()).Str("reflection", o.name).Stringer("source", o.design.Source()).
 		Int64("bytes", a.Bytes).Dur("ms", time.Since(started)).Msg("made an automatic Reflection")
 	return nil
@@ -146,7 +141,6 @@ func (w *workbench) isChosen(c *choice) bool {
 }
 
 func (r *round) refresh(ctx context.Context, name string) error {
-	started := time.Now()
 	full := reflection.AutomaticName(name)
 	var bytes int64
 	err := r.Transact(ctx, func(ctx context.Context, store *reflection.Store) error {
@@ -164,6 +158,5 @@ func (r *round) refresh(ctx context.Context, name string) error {
 	}
 	r.existing[name] = bytes
 	r.journal.account(name).Bytes = bytes
-	r.note(name, func(usage *reflection.Usage) { usage.Refreshing += time.Since(started) })
 	return nil
 }

@@ -10,6 +10,9 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/server/engine"
 	"github.com/pggateway/pggateway/internal/server/signon"
@@ -60,8 +63,8 @@ type data = map[string]any
 
 func (v visit) show(page, title string, shown data) { v.render(http.StatusOK, page, title, shown) }
 
-func (v visit) tell(status int, message string) {
-	v.render(status, "message", http.StatusText(status), data{"Message": message})
+func (v visit) tell(status int, text string) {
+	v.render(status, "message", http.StatusText(status), data{"Message": text})
 }
 
 func (v visit) fail(err error) { v.tell(http.StatusInternalServerError, pgerr.From(err).Message) }
@@ -119,13 +122,7 @@ func counted(n int64, noun string) string {
 	return groupDigits(n) + " " + noun
 }
 
-func groupDigits(n int64) string {
-	digits := strconv.FormatInt(n, 10)
-	for at := len(digits) - 3; at > 0; at -= 3 {
-		digits = digits[:at] + "," + digits[at:]
-	}
-	return digits
-}
+func groupDigits(n int64) string { return message.NewPrinter(language.English).Sprint(n) }
 
 func byteSize(n int64) string {
 	size := float64(n)
