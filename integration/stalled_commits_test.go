@@ -40,7 +40,7 @@ func exerciseCommitsToAStore(t *testing.T, s3 testenv.S3, postgres string) {
 	defer close(resume)
 	g := startGateway(t, onCatalog(postgres, "s3://lake/batches", s3.Properties(proxy.URL)))
 	db := connect(t, g.url)
-	db.exec(t, "CREATE TABLE batches (id int PRIMARY KEY)")
+	db.exec(t, `CREATE TABLE batches (id int PRIMARY KEY) WITH ("pggateway.auto-analyze" = false)`)
 
 	requests.Store(0)
 	db.exec(t, "BEGIN")
