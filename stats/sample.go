@@ -1,6 +1,7 @@
 package stats
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"math/bits"
@@ -76,13 +77,26 @@ func (s *sampler) rows(condition expr.Expr) []uint64 {
 	if !isKnownWhilePlanning(condition, s.query.Env) {
 		return nil
 	}
-	rows, err := eval.Compile(condition, s.query.layout(), s.query.Env).Select(&s.batch, nil, nil)
-	if err != nil {
-		return nil
-	}
+	program := eval.Compile(condition, s.query.layout(), s.query.Env)
 	set = make([]uint64, (s.batch.Len+63)/64)
-	for _, row := range rows {
-		set[row/64] |= 1 << (row % 64)
+	// The program's scratch space for the whole sample would cost more to allocate than to fill.
+	part := &vector.Batch{Columns: make([]*vector.Vector, len(s.batch.Columns))}
+	var rows []uint32
+	for from := 0; from < s.batch.Len; from += part.Len {
+		part.Len = min(vector.DefaultBatchSize, s.batch.Len-from)
+		for slot, column := range s.batch.Columns {
+			if column != nil {
+				part.Columns[slot] = cmp.Or(part.Columns[slot], new(vector.Vector))
+				part.Columns[slot].Slice(column, from, from+part.Len)
+			}
+		}
+		var err error
+		if rows, err = program.Select(part, nil, rows); err != nil {
+			return nil
+		}
+		for _, row := range rows {
+			set[(from+int(row))/64] |= 1 << (row % 64)
+		}
 	}
 	s.passed[condition] = set
 	return set

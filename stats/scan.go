@@ -227,7 +227,7 @@ func (w *walk) share(zone *catalog.Zone) float64 {
 		}
 		return &c
 	})
-	if w.sample() != nil {
+	if !w.isRangeOfTime() && w.sample() != nil {
 		w.Source = fromSample
 		return w.sample().share(zone, w.doubtful, interpolated)
 	}
@@ -236,4 +236,14 @@ func (w *walk) share(zone *catalog.Zone) float64 {
 		w.Source = fromSketches
 	}
 	return interpolated
+}
+
+// isRangeOfTime reports whether the conditions in doubt only cut a partition's stretch of time in two. Its bounds tell
+// that about as well as its few sampled rows, which then need not be read.
+func (w *walk) isRangeOfTime() bool {
+	return !slices.ContainsFunc(w.doubtful, func(condition expr.Expr) bool {
+		compare, isCompare := condition.(*expr.Compare)
+		return !isCompare || !expr.IsLeaf(compare.Left) || !expr.IsLeaf(compare.Right) || !compare.Left.Type().IsTimestamp() ||
+			compare.Op == function.Equal || compare.Op == function.NotEqual || !w.onPartitions(condition)
+	})
 }
