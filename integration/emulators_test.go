@@ -25,7 +25,7 @@ func startEmulator(t *testing.T, env []string, program string, args ...string) (
 	cmd := exec.Command(testenv.Tool(t, program), append(args, port)...)
 	cmd.Dir, cmd.Env = t.TempDir(), append(os.Environ(), env...)
 	testenv.Start(t, cmd, syscall.SIGKILL)
-	eventually(t, program+" answers", func() bool {
+	testenv.Eventually(t, program+" answers", func() bool {
 		response, err := http.Get("http://127.0.0.1:" + port)
 		return err == nil && response.Body.Close() == nil
 	})

@@ -110,5 +110,5 @@ func TestAlteredMessagesNeverFailInside(t *testing.T) {
 			t.Fatalf("%q gave %q", data, replies)
 		}
 	}
-	eventually(t, "the sessions end", func() bool { return g.engine.Totals().Sessions == 1 })
+	testenv.Eventually(t, "the sessions end", func() bool { return g.engine.Totals().Sessions == 1 })
 }

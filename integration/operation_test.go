@@ -16,20 +16,12 @@ import (
 
 	"github.com/pggateway/pggateway/iceberg"
 	"github.com/pggateway/pggateway/internal/base/memory"
+	"github.com/pggateway/pggateway/internal/base/testenv"
 	"github.com/pggateway/pggateway/internal/server/engine"
 	"github.com/pggateway/pggateway/wire"
 )
 
 const endless = "SELECT count(*) FROM generate_series(1, 1e15::int8)"
-
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(20 * time.Second); !holds(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("timed out waiting until %s", what)
-		}
-	}
-}
 
 // inBackground starts a statement, and returns where its result will come.
 func (db database) inBackground(sql string) <-chan result {
@@ -40,7 +32,7 @@ func (db database) inBackground(sql string) <-chan result {
 
 func (g *gateway) awaitStatements(t *testing.T, running, queued int) {
 	t.Helper()
-	eventually(t, "the statements are under way", func() bool {
+	testenv.Eventually(t, "the statements are under way", func() bool {
 		totals := g.engine.Totals()
 		return totals.Running == running && totals.Queued == queued
 	})
@@ -137,9 +129,9 @@ func TestClientsThatLeaveOrStallLeakNothing(t *testing.T) {
 			g.awaitStatements(t, 1, 0)
 			must(t, db.Conn().Close())
 		}
-		eventually(t, "the session ends", func() bool { return g.engine.Totals().Sessions == 1 })
+		testenv.Eventually(t, "the session ends", func() bool { return g.engine.Totals().Sessions == 1 })
 	}
-	eventually(t, "all is released", func() bool { return runtime.NumGoroutine() <= before && g.engine.Memory().Used() == 0 })
+	testenv.Eventually(t, "all is released", func() bool { return runtime.NumGoroutine() <= before && g.engine.Memory().Used() == 0 })
 }
 
 func TestQueriesPastTheLimitQueue(t *testing.T) {
@@ -176,7 +168,7 @@ func TestShortQueriesPassTheQueue(t *testing.T) {
 
 	// A long query is stopped, queues, and gives each row once when its turn comes.
 	long := db.inBackground("SELECT count(md5(i::text)) FROM t, generate_series(x, 10000000) i")
-	eventually(t, "the long query queues", func() bool {
+	testenv.Eventually(t, "the long query queues", func() bool {
 		before := g.engine.Totals().Queued
 		time.Sleep(20 * time.Millisecond)
 		return before == 1 && g.engine.Totals().Queued == 1

@@ -17,6 +17,7 @@ import (
 	"github.com/pggateway/pggateway/iceberg"
 	"github.com/pggateway/pggateway/internal/base/memory"
 	"github.com/pggateway/pggateway/internal/base/storage"
+	"github.com/pggateway/pggateway/internal/base/testenv"
 	"github.com/pggateway/pggateway/internal/server/engine"
 	"github.com/pggateway/pggateway/wire"
 )
@@ -180,7 +181,7 @@ func TestSoak(t *testing.T) {
 	if got := db.value(t, "SELECT concat(count(DISTINCT entry), ' ', count(*)) FROM ledger"); got != fmt.Sprint(want, want*entryRows) {
 		t.Errorf("the ledger has %s entries and rows, want %d entries", got, want)
 	}
-	eventually(t, "all is released", func() bool { return runtime.NumGoroutine() <= goroutines && queries.Used() == 0 })
+	testenv.Eventually(t, "all is released", func() bool { return runtime.NumGoroutine() <= goroutines && queries.Used() == 0 })
 	t.Logf("%d statements answered, %d disrupted, %d entries", s.answered.Load(), s.disrupted.Load(), s.lastEntry.Load())
 	if s.disrupted.Load() > s.answered.Load() {
 		t.Error("most statements were disrupted")

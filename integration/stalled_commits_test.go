@@ -54,7 +54,7 @@ func exerciseCommitsToAStore(t *testing.T, s3 testenv.S3, postgres string) {
 
 	isArmed.Store(true)
 	stalled := db.inBackground("INSERT INTO batches VALUES (100)")
-	eventually(t, "the commit stalls", isSilent.Load)
+	testenv.Eventually(t, "the commit stalls", isSilent.Load)
 	connect(t, g.url+"&statement_timeout=200").fails(t, "57014", "INSERT INTO batches VALUES (101)")
 	must(t, db.CancelRequest(context.Background()))
 	if r := <-stalled; r.err == nil || r.err.Code != "57014" {

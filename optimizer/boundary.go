@@ -9,6 +9,7 @@ import (
 	"github.com/pggateway/pggateway/internal/compute/expr"
 	"github.com/pggateway/pggateway/internal/compute/prune"
 	"github.com/pggateway/pggateway/internal/planning/plan"
+	"github.com/pggateway/pggateway/optimizer/internal/cost"
 	"github.com/pggateway/pggateway/optimizer/internal/rewrite"
 )
 
@@ -184,11 +185,8 @@ func (p *placement) descend(node plan.Node, keys []expr.SortKey, reachesTop bool
 		}
 		return n
 	case *plan.Union:
-		branches := n.Branches
-		return plan.MapInputs(n, func(input plan.Node) plan.Node {
-			own := rewrite.SubstituteKeys(keys, plan.Rename(n.Outputs, branches[0].Outputs).Definitions())
-			branches = branches[1:]
-			return p.descend(input, own, reachesTop)
+		return n.MapBranches(func(input plan.Node, own map[expr.ColumnID]expr.Expr) plan.Node {
+			return p.descend(input, rewrite.SubstituteKeys(keys, own), reachesTop)
 		})
 	case *plan.Join:
 		return p.join(n, keys, reachesTop)
@@ -251,7 +249,7 @@ func (p *placement) listValues(n *plan.Scan, use *plan.BoundaryUse, key expr.Exp
 		}
 	}
 	column, isColumn := prune.Uncast(key).(*expr.Column)
-	if fewest <= plan.MaxListedGroups || !isColumn || !isLaidOutBy(n, p.OrderedBy(use.Keys[0].Expr)) {
+	if fewest <= plan.MaxListedGroups || !isColumn || !cost.IsLaidOutBy(n, p.OrderedBy(use.Keys[0].Expr)) {
 		return fewest
 	}
 	use.Implied = append(use.Implied, p.impliedByFiles(n, column)...)

@@ -148,11 +148,8 @@ func (o *optimizer) filterByExpression(node plan.Node, id int32, value expr.Expr
 			return below(value)
 		}
 	case *plan.Union:
-		branches := n.Branches
-		return plan.MapInputs(n, func(input plan.Node) plan.Node {
-			own := expr.Substitute(value, plan.Rename(n.Outputs, branches[0].Outputs).Definitions())
-			branches = branches[1:]
-			return o.filterByExpression(input, id, own)
+		return n.MapBranches(func(input plan.Node, own map[expr.ColumnID]expr.Expr) plan.Node {
+			return o.filterByExpression(input, id, expr.Substitute(value, own))
 		})
 	case *plan.Join:
 		if !n.Dependent && (n.Kind == plan.Inner || n.Kind != plan.Full && !rewrite.Reads(rewrite.ColumnSet(n.Right))(value)) {

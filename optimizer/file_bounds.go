@@ -9,6 +9,7 @@ import (
 	"github.com/pggateway/pggateway/internal/compute/prune"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/planning/plan"
+	"github.com/pggateway/pggateway/optimizer/internal/cost"
 	"github.com/pggateway/pggateway/optimizer/internal/rewrite"
 )
 
@@ -32,15 +33,6 @@ func (o *optimizer) fileBounds(n *plan.Scan, column *expr.Column) (files []prune
 	return files
 }
 
-// isLaidOutBy reports whether a scan's table is partitioned or sorted by a column.
-func isLaidOutBy(n *plan.Scan, column *expr.Column) bool {
-	table, isStored := n.Table.(catalog.Stored)
-	return isStored && slices.ContainsFunc(n.Reads, func(read catalog.ScanColumn) bool {
-		stored := table.Columns()[read.Index]
-		return read.ID == column.ID && (table.Info().IsPartitionedBy(stored) || table.Info().IsSortedBy(stored))
-	})
-}
-
 // Files overlap widely if more than one in overlapShare may hold a typical value. With fewer than fewestOverlapping, the
 // row groups and pages within them decide, of which planning knows nothing.
 const (
@@ -51,7 +43,7 @@ const (
 // overlapsWidely reports whether a column's values are spread over a scan's files, so that reading any stretch of them
 // means reading most files.
 func (o *optimizer) overlapsWidely(n *plan.Scan, column *expr.Column) bool {
-	if isLaidOutBy(n, column) {
+	if cost.IsLaidOutBy(n, column) {
 		return false
 	}
 	files := slices.DeleteFunc(o.fileBounds(n, column), func(b prune.Bounds) bool { return b.Min == nil || b.Max == nil })

@@ -47,12 +47,8 @@ func (f filtering) into(node plan.Node, value expr.Expr) plan.Node {
 			return below(column)
 		}
 	case *plan.Union:
-		position := expr.Index(plan.Exprs(n.Outputs), column)
-		branches := n.Branches
-		return plan.MapInputs(n, func(input plan.Node) plan.Node {
-			value := branches[0].Outputs[position]
-			branches = branches[1:]
-			return f.into(input, value)
+		return n.MapBranches(func(input plan.Node, own map[expr.ColumnID]expr.Expr) plan.Node {
+			return f.into(input, own[column.ID])
 		})
 	case *plan.CTEScan:
 		f.shared[n.ID] = append(f.shared[n.ID], n.Sources[expr.Index(plan.Exprs(n.Outputs), column)])

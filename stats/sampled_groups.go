@@ -8,6 +8,7 @@ import (
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/compute/expr"
+	"github.com/pggateway/pggateway/internal/compute/function"
 )
 
 // Grouped is a sample of the groups of some rows, with a row for each group that their sample has.
@@ -77,9 +78,9 @@ func (s *Sampled) numberGroups(ctx context.Context, keys []expr.Expr) []uint32 {
 
 // Call is an aggregate function's use. Arg is nil for count(*).
 type Call struct {
-	Column *expr.Column
-	Name   string
-	Arg    expr.Expr
+	Column   *expr.Column
+	Function *function.Function
+	Arg      expr.Expr
 }
 
 // WithCalls returns the groups with an estimate of each call that is a count, or a sum, an average or an extreme of numbers.
@@ -112,21 +113,21 @@ func (g *Grouped) estimateCall(call Call) *vector.Vector {
 	for i, row := range g.seen {
 		t := tallies[row]
 		var value float64
-		switch call.Name {
-		case "count":
+		switch f := call.Function; {
+		case f.Merging == function.Counted:
 			value = max(t.rows*share, min(t.rows, 1))
-		case "sum":
+		case f.Merging == function.Summed:
 			value = t.sum * share
-		case "avg":
+		case f.Merging == function.Averaged:
 			value = t.sum / t.rows
-		case "min":
+		case f.Extreme == function.Minimum:
 			value = t.least
-		case "max":
+		case f.Extreme == function.Maximum:
 			value = t.greatest
 		default:
 			return nil
 		}
-		if t.rows == 0 && call.Name != "count" {
+		if t.rows == 0 && call.Function.Merging != function.Counted {
 			v.SetNull(i)
 		} else if !setNumber(v, i, value) {
 			return nil

@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -102,12 +103,17 @@ const (
 // otherVariables belong to the tests.
 var otherVariables = []string{"PGGATEWAY_TOOLS", "PGGATEWAY_SHARED"}
 
+// allFlags has those of every command.
+var allFlags = sync.OnceValue(func() *pflag.FlagSet {
+	all := pflag.NewFlagSet("", pflag.ContinueOnError)
+	new(config).addStorageFlags(all)
+	new(config).addServerFlags(all, "")
+	return all
+})
+
 // checkFlagName refuses a name that no command has. A command ignores the flags of the others.
 func checkFlagName(name string, _ ...string) error {
-	known := pflag.NewFlagSet("", pflag.ContinueOnError)
-	new(config).addStorageFlags(known)
-	new(config).addServerFlags(known, "")
-	if known.Lookup(name) == nil {
+	if allFlags().Lookup(name) == nil {
 		return errors.New("there is no such setting")
 	}
 	return nil

@@ -125,18 +125,9 @@ func startDirectory(t *testing.T) (startTLS, overTLS, caFile string) {
 	plain := fmt.Sprint("127.0.0.1:", testenv.FreePort(t))
 	secure := fmt.Sprint("127.0.0.1:", testenv.FreePort(t))
 	testenv.Start(t, exec.Command(slapd, "-d", "0", "-f", settings, "-h", "ldap://"+plain+" ldaps://"+secure), syscall.SIGTERM)
-	await(t, "slapd to listen", func() bool {
+	testenv.Eventually(t, "slapd listens", func() bool {
 		conn, err := net.Dial("tcp", secure)
 		return err == nil && conn.Close() == nil
 	})
 	return "ldap://" + plain, "ldaps://" + secure, caFile
-}
-
-func await(t *testing.T, what string, isDone func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(30 * time.Second); !isDone(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("gave up waiting for " + what)
-		}
-	}
 }

@@ -23,7 +23,7 @@ func TestADrainCanBeWatched(t *testing.T) {
 		return response.StatusCode
 	}
 	must(t, server.Process.Signal(syscall.SIGTERM))
-	await(t, "the drain", func() bool { return status("/healthz") == http.StatusServiceUnavailable })
+	testenv.Eventually(t, "it drains", func() bool { return status("/healthz") == http.StatusServiceUnavailable })
 	if got := status("/metrics"); got != http.StatusOK {
 		t.Errorf("/metrics gave %d", got)
 	}

@@ -54,7 +54,7 @@ func startGuarded(t *testing.T, configuration string) *guarded {
 	g.process.Stderr = log
 	testenv.Start(t, g.process, syscall.SIGTERM)
 	must(t, log.Close())
-	await(t, "the server to listen", func() bool { return strings.Contains(g.log(), "listening") })
+	testenv.Eventually(t, "the server listens", func() bool { return strings.Contains(g.log(), "listening") })
 	return g
 }
 
@@ -71,7 +71,7 @@ func (g *guarded) reload(configuration string) {
 	before := strings.Count(g.log(), "reloaded")
 	must(g.t, os.WriteFile(g.path("config"), []byte(configuration), 0o600))
 	must(g.t, g.process.Process.Signal(syscall.SIGHUP))
-	await(g.t, "the reload", func() bool { return strings.Count(g.log(), "reloaded") > before })
+	testenv.Eventually(g.t, "it has reloaded", func() bool { return strings.Count(g.log(), "reloaded") > before })
 }
 
 // url trusts only the certificate that is in the folder now.

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"testing"
+	"time"
 )
 
 // Missing skips a test for want of something, or fails it in CI.
@@ -73,4 +74,14 @@ func FreePort(t testing.TB) int {
 	}
 	defer listener.Close() //nolint:errcheck // Nothing was accepted.
 	return listener.Addr().(*net.TCPAddr).Port
+}
+
+// Eventually waits for a condition, and fails the test if that takes 20 seconds.
+func Eventually(t testing.TB, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(20 * time.Second); !holds(); time.Sleep(5 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("timed out waiting until %s", what)
+		}
+	}
 }

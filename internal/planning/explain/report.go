@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
-	"strings"
 	"time"
 
 	"github.com/pggateway/pggateway/internal/base/profile"
@@ -179,13 +178,8 @@ func (r Report) stepLines(lines []string, s *step, arrow, indent string) []strin
 		}
 	}
 	lines = append(lines, line)
-	for _, p := range s.details {
-		if list, ok := p.value.([]string); ok {
-			p.value = strings.Join(list, ", ")
-		}
-		if p.value != "" {
-			lines = append(lines, fmt.Sprintf("%s%s: %v", indent, p.key, p.value))
-		}
+	for _, detail := range s.detailTexts() {
+		lines = append(lines, indent+detail.Label+": "+detail.Text)
 	}
 	if r.Costs && s.estimate.Source != plan.FromInputs {
 		lines = append(lines, indent+"Estimate Source: "+s.estimate.Source)

@@ -19,28 +19,18 @@ func scanLines(n *plan.Scan, m *profile.Metrics) []string {
 	lines := []string{fmt.Sprintf("Read: %d of %d manifests, %d of %d data files, %d row groups, %d pages, %d rows, %s",
 		m.Get(profile.ManifestsRead), m.Get(profile.ManifestsTotal), m.Get(profile.DataFilesRead), m.Get(profile.DataFilesTotal),
 		m.Get(profile.RowGroupsRead), m.Get(profile.PagesRead), m.Get(profile.RowsRead), size(m.Get(profile.BytesRead)))}
-	for _, filter := range []struct {
-		name     string
-		counters [4]profile.Counter
-	}{
-		{"Filter", [...]profile.Counter{
-			profile.StaticManifestsPruned, profile.StaticDataFilesPruned, profile.StaticRowGroupsPruned, profile.StaticPagesPruned,
-		}},
-		{"Join Filter", [...]profile.Counter{
-			profile.JoinFilterManifestsPruned, profile.JoinFilterDataFilesPruned, profile.JoinFilterRowGroupsPruned, profile.JoinFilterPagesPruned,
-		}},
-		{"Boundary", [...]profile.Counter{
-			profile.TopNManifestsPruned, profile.TopNDataFilesPruned, profile.TopNRowGroupsPruned, profile.TopNPagesPruned,
-		}},
-	} {
+	for cause, name := range []string{"Filter", "Join Filter", "Boundary"} {
 		var skipped []string
-		for i, level := range []string{"manifests", "data files", "row groups", "pages"} {
-			if count := m.Get(filter.counters[i]); count > 0 {
-				skipped = append(skipped, fmt.Sprintf("%d %s", count, level))
+		for _, level := range []struct {
+			name     string
+			counters zoneCounters
+		}{{"manifests", manifestCounters}, {"data files", fileCounters}, {"row groups", rowGroupCounters}, {"pages", pageCounters}} {
+			if count := m.Get(level.counters[1+cause]); count > 0 {
+				skipped = append(skipped, fmt.Sprintf("%d %s", count, level.name))
 			}
 		}
 		if skipped != nil {
-			lines = append(lines, "Skipped by "+filter.name+": "+strings.Join(skipped, ", "))
+			lines = append(lines, "Skipped by "+name+": "+strings.Join(skipped, ", "))
 		}
 	}
 	return lines

@@ -3,6 +3,7 @@ package explain
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/pggateway/pggateway/internal/base/profile"
 	"github.com/pggateway/pggateway/internal/compute/expr"
@@ -31,6 +32,19 @@ type projection struct {
 }
 
 func (s *step) add(key string, value any) { s.details = append(s.details, property{key, value}) }
+
+// detailTexts leaves out the details that are empty.
+func (s *step) detailTexts() (texts []Detail) {
+	for _, p := range s.details {
+		if list, ok := p.value.([]string); ok {
+			p.value = strings.Join(list, ", ")
+		}
+		if p.value != "" {
+			texts = append(texts, Detail{Label: p.key, Text: fmt.Sprint(p.value)})
+		}
+	}
+	return texts
+}
 
 type describer struct {
 	Report

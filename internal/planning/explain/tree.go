@@ -1,9 +1,7 @@
 package explain
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/pggateway/pggateway/internal/base/profile"
@@ -112,15 +110,7 @@ func (s *Step) markWorstEstimate() {
 }
 
 func (r Report) draw(s *step) *Step {
-	drawn := &Step{Title: s.title, Estimate: wholeRows(s.estimate.Rows), node: s.node}
-	for _, p := range s.details {
-		if list, ok := p.value.([]string); ok {
-			p.value = strings.Join(list, ", ")
-		}
-		if p.value != "" {
-			drawn.Details = append(drawn.Details, Detail{Label: p.key, Text: fmt.Sprint(p.value)})
-		}
-	}
+	drawn := &Step{Title: s.title, Details: s.detailTexts(), Estimate: wholeRows(s.estimate.Rows), node: s.node}
 	for _, input := range s.inputs {
 		drawn.Inputs = append(drawn.Inputs, r.draw(input))
 	}

@@ -190,6 +190,16 @@ func (n *Union) rewrite(r *rewriter) Node {
 	return &Union{Outputs: r.columns(n.Outputs), Branches: mapSlice(n.Branches, r.branch)}
 }
 
+// MapBranches is MapInputs for an f that needs to know which of a branch's columns each of the union's is.
+func (n *Union) MapBranches(f func(input Node, own map[expr.ColumnID]expr.Expr) Node) Node {
+	branches := n.Branches
+	return MapInputs(n, func(input Node) Node {
+		own := Rename(n.Outputs, branches[0].Outputs).Definitions()
+		branches = branches[1:]
+		return f(input, own)
+	})
+}
+
 // Tables lists the tables that a tree reads, each once.
 func Tables(root Node) (tables []catalog.Table) {
 	Walk(root, func(n Node) {

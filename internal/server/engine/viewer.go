@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/types"
@@ -78,10 +77,15 @@ type TableHealth struct {
 	Overlap float64
 }
 
-// Tables describes up to count of those whose names hold some text, after the first few. total counts all those.
-func (e *Engine) Tables(ctx context.Context, viewer Viewer, text string, skip, count int) (tables []TableHealth, total int, _ error) {
+// Tables describes up to count of those whose names match, after the first few. total counts all those.
+func (e *Engine) Tables(
+	ctx context.Context,
+	viewer Viewer,
+	matches func(name string) bool,
+	skip, count int,
+) (tables []TableHealth, total int, _ error) {
 	err := e.look(ctx, viewer, func(ctx context.Context, store *reflection.Store) error {
-		names, err := tableNames(ctx, store.Tx, text)
+		names, err := tableNames(ctx, store.Tx, matches)
 		if err != nil {
 			return err
 		}
@@ -101,7 +105,7 @@ func (e *Engine) Tables(ctx context.Context, viewer Viewer, text string, skip, c
 	return tables, total, err
 }
 
-func tableNames(ctx context.Context, tx catalog.Transaction, text string) (names []catalog.Name, _ error) {
+func tableNames(ctx context.Context, tx catalog.Transaction, matches func(name string) bool) (names []catalog.Name, _ error) {
 	schemas, err := tx.Schemas(ctx)
 	if err != nil {
 		return nil, err
@@ -113,7 +117,7 @@ func tableNames(ctx context.Context, tx catalog.Transaction, text string) (names
 		}
 		for _, relation := range relations {
 			name := catalog.Name{Schema: schema, Relation: relation.Name}
-			if !relation.IsView && strings.Contains(strings.ToLower(name.String()), strings.ToLower(text)) {
+			if !relation.IsView && matches(name.String()) {
 				names = append(names, name)
 			}
 		}

@@ -20,7 +20,9 @@ func (s *site) reflections(v visit) {
 }
 
 func (s *site) tables(v visit) {
-	tables, total, err := s.engine.Tables(v.r.Context(), v.Viewer, v.Parameter("q"), v.skipped(), pageLength)
+	search := v.Parameter("q")
+	matches := func(name string) bool { return containsFolded(name, search) }
+	tables, total, err := s.engine.Tables(v.r.Context(), v.Viewer, matches, v.skipped(), pageLength)
 	if err != nil {
 		v.fail(err)
 		return

@@ -171,7 +171,7 @@ func plainCalls(n *plan.Aggregate) (calls []stats.Call) {
 		if call.Distinct || call.Filter != nil || len(call.Args) > 1 {
 			continue
 		}
-		plain := stats.Call{Column: call.Column, Name: call.Function.Name}
+		plain := stats.Call{Column: call.Column, Function: call.Function}
 		if len(call.Args) == 1 {
 			plain.Arg = call.Args[0]
 		}
