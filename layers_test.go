@@ -30,7 +30,7 @@ var layers = []string{
 	"sqlparse planning/plan",
 	"iceberg data/pgcatalog data/files data/export",
 	"data/arrowformat data/analysis",
-	"data/parquet data/csv data/copyformat data/kept",
+	"data/acl data/parquet data/csv data/copyformat data/kept",
 	"data/catalog",
 	"compute/hashtable compute/sorting",
 	"compute/eval compute/prune compute/spill",

@@ -113,7 +113,7 @@ func (t *snapshotTable) describe() {
 	t.info = catalog.TableInfo{
 		UUID: t.Table.TableUUID().String(), Location: t.Table.Location(), SnapshotID: snapshotID(t.snapshot), SchemaID: t.schema.Source.ID,
 		Properties: map[string]string{}, FormatVersion: t.Table.Version(),
-		Summary: summary, ReadOnly: t.ReadOnly(), MetadataBytes: t.Size(),
+		Summary: summary, ReadOnly: t.ReadOnly(), IsAttached: t.Attached, MetadataBytes: t.Size(),
 		Rows: total(summary, totalRecords), Files: total(summary, totalDataFiles), Bytes: total(summary, totalBytes),
 	}
 	maps.Copy(t.info.Properties, t.properties)

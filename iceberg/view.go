@@ -3,6 +3,7 @@ package iceberg
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -34,7 +35,27 @@ type viewRecord struct {
 	Types   []catalog.TypeID `json:"types"`
 	Sources []catalog.Source `json:"sources"`
 	// Members does the same within composites, by the column's position.
-	Members map[int][]catalog.TypeID `json:"members,omitempty"`
+	Members  map[int][]catalog.TypeID `json:"members,omitempty"`
+	Security catalog.Security         `json:"security,omitzero"`
+	// Seal is a digest of the query that the record was written for.
+	Seal string `json:"seal,omitempty"`
+}
+
+const (
+	engineKey  = "engine-name"
+	engineName = "pggateway"
+)
+
+func sealOf(v *catalog.View) string {
+	return fmt.Sprintf("%.12x", sha256.Sum256([]byte(v.DefaultSchema+"\x00"+v.SQL)))
+}
+
+// securityOf gives a version that another engine wrote its reader's rights, even if that engine has copied our summary.
+func securityOf(v *catalog.View, record viewRecord, summary view.VersionSummary) catalog.Security {
+	if record.Format != 0 && (summary[engineKey] != engineName || record.Seal != "" && record.Seal != sealOf(v)) {
+		return catalog.Security{Invoker: new(true)}
+	}
+	return record.Security
 }
 
 func (c *Catalog) viewOf(name catalog.Name, entry *metastore.Entry) (catalog.Relation, error) {
@@ -63,6 +84,7 @@ func (c *Catalog) viewOf(name catalog.Name, entry *metastore.Entry) (catalog.Rel
 		record = viewRecord{}
 	}
 	v.Sources = record.Sources
+	v.Security = securityOf(v, record, current.Summary)
 	readSequence(v)
 	schema := entry.View.CurrentSchema()
 	for i, field := range format.NewSchema(schema, nil).Fields {
@@ -125,7 +147,7 @@ func (x *transaction) CreateView(ctx context.Context, v *catalog.View) error {
 	schema, record := viewSchema(v)
 	texts := []view.Representation{view.NewRepresentation(v.SQL, dialect)}
 	version, err := view.NewVersion(1, schema.ID, texts, strings.Split(v.DefaultSchema, "."),
-		view.WithVersionSummary(view.VersionSummary{"engine-name": "pggateway", viewKey: record}))
+		view.WithVersionSummary(view.VersionSummary{engineKey: engineName, viewKey: record}))
 	if err != nil {
 		return err
 	}
@@ -193,7 +215,7 @@ func setCurrentVersion(b *view.MetadataBuilder, old view.Metadata, version *view
 func viewSchema(v *catalog.View) (*iceberg.Schema, string) {
 	fields := make([]iceberg.NestedField, len(v.ViewColumns))
 	lastID := len(v.ViewColumns)
-	record := viewRecord{Format: viewFormat, Sources: v.Sources, Members: map[int][]catalog.TypeID{}}
+	record := viewRecord{Format: viewFormat, Sources: v.Sources, Members: map[int][]catalog.TypeID{}, Security: v.Security, Seal: sealOf(v)}
 	for i, column := range v.ViewColumns {
 		var err error
 		column.Stored = nil

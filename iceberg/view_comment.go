@@ -13,7 +13,7 @@ import (
 	"github.com/pggateway/pggateway/internal/data/catalog"
 )
 
-// describeView changes a comment, and leaves the view's text, dialects and history as they are.
+// describeView changes a comment or a property, and leaves the view's text, dialects and history as they are.
 func (x *transaction) describeView(ctx context.Context, name catalog.Name, d catalog.Description) error {
 	p, err := x.edit(ctx, name)
 	if err != nil {
@@ -31,12 +31,12 @@ func (x *transaction) describeView(ctx context.Context, name catalog.Name, d cat
 		return err
 	case d.Column != "":
 		describeColumn(b, p.now.View, d)
-	case d.Text == p.now.View.Properties()[catalog.Comment]:
+	case d.Text == p.now.View.Properties()[d.Property]:
 		return nil
 	case d.Text == "":
-		b.RemoveProperties([]string{catalog.Comment})
+		b.RemoveProperties([]string{d.Property})
 	default:
-		b.SetProperties(iceberg.Properties{catalog.Comment: d.Text})
+		b.SetProperties(iceberg.Properties{d.Property: d.Text})
 	}
 	built, err := b.Build()
 	if err != nil {

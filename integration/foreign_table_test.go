@@ -182,8 +182,8 @@ func TestFilesNeedARight(t *testing.T) {
 
 	admin.exec(t, "CREATE SCHEMA scratch; CREATE FOREIGN TABLE scratch.part (shown int) SERVER files OPTIONS (path 'hr')")
 	const definition = `("pggateway.foreign-table" = '{"format": 1, "options": {"path": "hr"}}')`
-	analyst.exec(t, "CREATE VIEW scratch.v WITH "+definition+" AS SELECT 0 AS other")
-	analyst.expect(t, "TABLE scratch.v", "0")
+	analyst.fails(t, "22023", "CREATE VIEW scratch.v WITH "+definition+" AS SELECT 0 AS other")
+	analyst.exec(t, "CREATE VIEW scratch.v AS SELECT 0 AS other")
 	analyst.fails(t, "22023", "ALTER VIEW scratch.v SET "+definition)
 	analyst.fails(t, "42501", "CREATE FOREIGN TABLE scratch.g (LIKE scratch.part) SERVER files OPTIONS (path 'hr')")
 	analyst.fails(t, "42809", "CREATE OR REPLACE VIEW scratch.part AS SELECT 0 AS shown, 0 AS other")

@@ -101,6 +101,7 @@ func TestIcebergsJavaHandlers(t *testing.T) {
 		catalog := newJavaCatalog(server).option()
 		exerciseSequences(t, startGateway(t, catalog), startGateway(t, catalog))
 	})
+	t.Run("grants", func(t *testing.T) { exerciseGrants(t, newJavaCatalog(server).option()) })
 	t.Run("joint commits", func(t *testing.T) { exerciseJointCommits(t, newJavaCatalog(server)) })
 	t.Run("schedules", func(t *testing.T) { runSchedules(t, newJavaCatalog(server).option(), true) })
 

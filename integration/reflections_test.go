@@ -149,7 +149,7 @@ func TestARefreshReadsOnlyWhatChanged(t *testing.T) {
 			db.exec(t, sql)
 		}
 		var files int64
-		for _, node := range g.engine.Queries("postgres")[0].Report().Profile {
+		for _, node := range g.engine.Queries(engine.Viewer{Name: "postgres"})[0].Report().Profile {
 			files += node.Get(profile.DataFilesRead)
 		}
 		if problem := difference(

@@ -42,7 +42,7 @@ func TestNoSecretIsRecorded(t *testing.T) {
 	db.fails(t, "42P01", "TABLE missing")
 	watcher.expect(t, "SELECT query FROM pggateway.queries WHERE query LIKE 'SELECT name%' ORDER BY id",
 		"SELECT name FROM logins WHERE password = '<hidden>';SELECT name FROM logins WHERE name = 'private'")
-	for _, record := range g.engine.Queries("") {
+	for _, record := range g.engine.Queries(engine.Viewer{}) {
 		if record.Report != nil && strings.Contains(fmt.Sprint(record.Report().Text()), "hunter2") {
 			t.Errorf("the plan of %s has the secret", record.Text)
 		}

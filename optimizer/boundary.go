@@ -203,6 +203,13 @@ func (p *placement) descend(node plan.Node, keys []expr.SortKey, reachesTop bool
 		}
 		return p.stop(n, "the scan has another boundary")
 	case *plan.Limit, *plan.TopN:
+		if plan.IsHiding(n) {
+			keys = leadingKeys(keys, rewrite.IsHarmless)
+			if len(keys) > p.groups {
+				return below(keys, reachesTop)
+			}
+			return p.stop(n, "the first sort key could fail on a row that a view hides")
+		}
 		return p.stop(n, "a LIMIT below the sort decides which rows there are")
 	case *plan.CTEScan, *plan.Recursive:
 		return p.stop(n, "the rows come from a WITH query that is computed in full")

@@ -49,6 +49,8 @@ func isFilteredScan(n plan.Node) bool {
 		return isFilteredScan(n.Input)
 	case *plan.Filter:
 		return isFilteredScan(n.Input)
+	case *plan.Limit:
+		return n.Hides && isFilteredScan(n.Input)
 	}
 	_, isScan := n.(*plan.Scan)
 	return isScan

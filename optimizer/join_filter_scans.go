@@ -50,6 +50,10 @@ func (f filtering) into(node plan.Node, value expr.Expr) plan.Node {
 		return n.MapBranches(func(input plan.Node, own map[expr.ColumnID]expr.Expr) plan.Node {
 			return f.into(input, own[column.ID])
 		})
+	case *plan.Limit:
+		if n.Hides {
+			return probed(n, f.into(n.Input, column))
+		}
 	case *plan.CTEScan:
 		f.shared[n.ID] = append(f.shared[n.ID], n.Sources[expr.Index(plan.Exprs(n.Outputs), column)])
 	case *plan.With:

@@ -49,6 +49,10 @@ func (o *optimizer) pushDown(node plan.Node, conditions, later []expr.Expr) plan
 		return o.pushIntoWith(n, conditions, later)
 	case *plan.Join:
 		return o.pushIntoJoin(n, conditions, later)
+	case *plan.Limit:
+		if n.Hides {
+			return o.pushPastHiding(n, conditions)
+		}
 	}
 	return plan.Where(plan.MapInputs(node, func(input plan.Node) plan.Node { return o.pushDown(input, nil, nil) }), conditions...)
 }

@@ -66,8 +66,10 @@ func hintLimit(node plan.Node, rows int64) plan.Node {
 		c := *n
 		c.Limit = rows
 		return &c
-	case *plan.Project, *plan.Union:
-		return plan.MapInputs(n, func(input plan.Node) plan.Node { return hintLimit(input, rows) })
+	case *plan.Project, *plan.Union, *plan.Limit:
+		if limit, isLimit := n.(*plan.Limit); !isLimit || limit.Hides {
+			return plan.MapInputs(n, func(input plan.Node) plan.Node { return hintLimit(input, rows) })
+		}
 	}
 	return node
 }

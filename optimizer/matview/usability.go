@@ -69,6 +69,9 @@ func uncomparedStep(node plan.Node) string {
 			return "a subquery that is not a plain join"
 		}
 	case *plan.Limit:
+		if plan.IsHiding(n) {
+			return "a view with security_barrier or its owner's rights"
+		}
 		return "LIMIT or OFFSET"
 	case *plan.Sort:
 		return "ORDER BY in a subquery"

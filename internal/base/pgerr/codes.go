@@ -7,9 +7,12 @@ type Code string
 const (
 	SuccessfulCompletion            Code = "00000"
 	Warning                         Code = "01000"
+	PrivilegeNotRevoked             Code = "01006"
+	PrivilegeNotGranted             Code = "01007"
 	ConnectionFailure               Code = "08006"
 	ProtocolViolation               Code = "08P01"
 	FeatureNotSupported             Code = "0A000"
+	InvalidGrantOperation           Code = "0LP01"
 	CardinalityViolation            Code = "21000"
 	DataException                   Code = "22000"
 	StringDataRightTruncation       Code = "22001"

@@ -23,7 +23,8 @@ type Function struct {
 	// Volatility is pg_proc.provolatile, as it was declared. What the body calls decides how it is run.
 	Volatility string `json:"volatility"`
 	// Body is a query whose unqualified names are those of the function's schema.
-	Body string `json:"body"`
+	Body  string `json:"body"`
+	Owner string `json:"owner,omitempty"`
 }
 
 // Parameter is an argument of a Function, or a column of its result.
@@ -42,6 +43,9 @@ func (f *Function) Signature() string {
 	}
 	return f.Name + "(" + strings.Join(arguments, ", ") + ")"
 }
+
+// IsLike reports whether two functions have one Signature.
+func (f *Function) IsLike(other Function) bool { return other.Signature() == f.Signature() }
 
 // The functions of one name are looked up, replaced and dropped as a View that has Functions. So rights, search paths and
 // views' dependencies treat them as they do relations. That view's name ends with functionsSuffix, which SQL cannot spell.

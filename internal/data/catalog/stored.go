@@ -58,7 +58,8 @@ type TableInfo struct {
 	// or if that starts with a transform or is a Z-order.
 	SortedBy int
 	// ReadOnly marks an attached table, or one read at a version: its definition cannot be changed.
-	ReadOnly bool
+	ReadOnly   bool
+	IsAttached bool
 	// Branch is set if that version is a branch, to which one can write. BranchOf is then the table's own name.
 	Branch   string
 	BranchOf Name

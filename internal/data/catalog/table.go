@@ -102,7 +102,8 @@ type View struct {
 	// DefaultSchema is where the query's unqualified names are looked up.
 	DefaultSchema string
 	// Sources are what the query's names meant when it was written. Another engine's view has none.
-	Sources []Source
+	Sources  []Source
+	Security Security
 	// Foreign is set if SQL is in another engine's dialect.
 	Foreign *ForeignText
 	// Follow is set in a replacement that only follows a renamed relation. It makes the same of a version that another has
@@ -117,6 +118,20 @@ type View struct {
 	// Properties are stored with the definition.
 	Properties map[string]string
 }
+
+// Security is a view's options. Its JSON is part of the stored formats.
+type Security struct {
+	// Invoker is security_invoker, or nil if that is not given. If it is false, the view reads with its owner's rights, and if it is
+	// true with its reader's. With neither, it reads with the rights with which it is itself read.
+	Invoker *bool `json:"invoker,omitempty"`
+	Barrier bool  `json:"barrier,omitempty"`
+}
+
+// Lends reports whether the view reads with its owner's rights.
+func (s Security) Lends() bool { return s.Invoker != nil && !*s.Invoker }
+
+// Hides reports whether a reader's expressions must not see the rows that the view leaves out.
+func (s Security) Hides() bool { return s.Barrier || s.Lends() }
 
 // ForeignText says how to read the text of another engine's view.
 type ForeignText struct {

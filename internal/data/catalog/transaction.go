@@ -165,8 +165,8 @@ type Alteration struct {
 // ErrNoInitialValue is how Alter refuses an Initial that the table's format cannot record exactly.
 var ErrNoInitialValue = errors.New("the table cannot record that initial value")
 
-// Description is a comment on a column of a view, or on the view if Column is empty.
-type Description struct{ Column, Text string }
+// Description is a comment on a Column of a view, or else the value of a Property of the view, such as its Comment.
+type Description struct{ Column, Property, Text string }
 
 // Resources are what a statement may use.
 type Resources struct {

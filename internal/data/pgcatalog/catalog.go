@@ -10,6 +10,7 @@ import (
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/types"
+	"github.com/pggateway/pggateway/internal/data/acl"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 )
 
@@ -34,11 +35,7 @@ type Connection interface {
 	// Warn sends a warning when the statement ends.
 	Warn(warning *pgerr.Error)
 
-	Roles() []Role
-	// Allowed reports whether a role may read, or write, in a schema.
-	Allowed(role, schema string, write bool) bool
-	// ReadsSources reports whether a role may read all that a view or a Reflection is made from.
-	ReadsSources(role string, name catalog.Name) (bool, error)
+	Rights
 	Setting(name string) (value string, found bool)
 	// SetSetting takes effect after the statement, and returns the value as SHOW will. Nil resets.
 	SetSetting(name string, value *string, local bool) (string, error)
@@ -50,18 +47,12 @@ type Connection interface {
 
 // Identity says who is connected to what.
 type Identity struct {
-	Database, User, Version string
+	Database, User, SessionUser, Version string
 	// Databases are all that the server has.
 	Databases   []string
 	PID         int32
 	Client      net.Addr
 	ServerStart time.Time
-}
-
-// Role is a user.
-type Role struct {
-	Name  string
-	Admin bool
 }
 
 // Catalog is the system catalog as one statement sees it. It lists relations once, and loads a
@@ -76,12 +67,16 @@ type Catalog struct {
 	pathOnce sync.Once
 	path     []string
 	pathErr  error
+
+	rolesOnce sync.Once
+	// roleNames has, by OID, the names of the roles and of the owners and grantees that have been shown.
+	roleNames sync.Map
 }
 
 // The OIDs that PostgreSQL fixes, and two that stand for things of our own.
 const (
 	ownerOID        = 10
-	ownerName       = "pggateway"
+	ownerName       = acl.Server
 	btreeOID        = 403
 	icebergOID      = 9000
 	tablespaceOID   = 1663
@@ -344,12 +339,4 @@ func (c *Catalog) resolve(name string) (*class, error) {
 func (c *Catalog) searchPath() ([]string, error) {
 	c.pathOnce.Do(func() { c.path, c.pathErr = c.SearchPath(true) })
 	return c.path, c.pathErr
-}
-
-func (c *Catalog) roles() []Role {
-	roles := c.Roles()
-	if !slices.ContainsFunc(roles, func(r Role) bool { return r.Name == ownerName }) {
-		roles = append(roles, Role{Name: ownerName, Admin: true})
-	}
-	return roles
 }

@@ -48,7 +48,8 @@ func init() {
 			return fmt.Sprintf("PostgreSQL %s on %s-%s, compiled by %s, 64-bit", id.Version, runtime.GOARCH, runtime.GOOS, runtime.Version())
 		}),
 		identity("current_database() name", func(id Identity) any { return id.Database }),
-		identity("current_user session_user getpgusername() name", func(id Identity) any { return id.User }),
+		identity("current_user getpgusername() name", func(id Identity) any { return id.User }),
+		identity("session_user() name", func(id Identity) any { return id.SessionUser }),
 		identity("pg_backend_pid() int4", func(id Identity) any { return id.PID }),
 		identity("pg_postmaster_start_time pg_conf_load_time() timestamptz", func(id Identity) any { return id.ServerStart }),
 		identity("inet_client_addr() inet", func(id Identity) any { return ClientRow(id.Client)["client_addr"] }),

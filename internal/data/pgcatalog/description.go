@@ -28,6 +28,8 @@ func describeTable(table catalog.Stored) *tableDescription {
 func (d *tableDescription) Name() catalog.Name        { return d.name }
 func (d *tableDescription) Columns() []catalog.Column { return d.columns }
 
+func (d *tableDescription) Info() *catalog.TableInfo { return &d.info }
+
 func (d *tableDescription) Constraints() (catalog.Constraints, error) {
 	return d.constraints, d.badConstraints
 }

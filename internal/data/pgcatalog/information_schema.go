@@ -8,6 +8,7 @@ import (
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/compute/function"
+	"github.com/pggateway/pggateway/internal/data/acl"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 )
 
@@ -47,9 +48,9 @@ func init() {
 			), nil
 		},
 		"schemata": eachNamespace(func(c *Catalog, n *namespace) Row {
-			return Row{"catalog_name": c.Identity().Database, "schema_name": n.shown, "schema_owner": ownerName}
+			return Row{"catalog_name": c.Identity().Database, "schema_name": n.shown, "schema_owner": lazy(func() any { return c.RecordOf(acl.OfSchema(n.name)).OwnerName() })}
 		}),
-		"tables": eachClass("rvf", func(c *Catalog, r *class) group {
+		"tables": eachUsable("rvf", func(c *Catalog, r *class) group {
 			row := tableName(c, r).with(Row{"table_type": "BASE TABLE", "is_insertable_into": yesOrNo(r.kind == "r"), "is_typed": "NO"})
 			if r.namespace.name == catalog.TemporarySchema {
 				row["table_type"] = "LOCAL TEMPORARY"
@@ -60,7 +61,7 @@ func init() {
 			}
 			return group{known: row}
 		}),
-		"views": eachClass("v", func(c *Catalog, r *class) group {
+		"views": eachUsable("v", func(c *Catalog, r *class) group {
 			return one(tableName(c, r), func() Row {
 				return Row{
 					"view_definition": r.query(), "check_option": "NONE", "is_updatable": "NO", "is_insertable_into": "NO",
@@ -68,7 +69,7 @@ func init() {
 				}
 			})
 		}),
-		"columns": eachClass("rvf", func(c *Catalog, r *class) group {
+		"columns": eachUsable("rvf", func(c *Catalog, r *class) group {
 			return group{known: tableName(c, r), rows: func() (rows []Row) {
 				for i, column := range r.columns() {
 					row := columnRow(column, i+1).with(Row{"udt_catalog": c.Identity().Database, "is_updatable": yesOrNo(r.kind == "r")})
@@ -81,8 +82,6 @@ func init() {
 				return rows
 			}}
 		}),
-		"table_privileges":  grants,
-		"role_table_grants": grants,
 	})
 }
 
@@ -96,28 +95,6 @@ func yesOrNo(truth bool) string {
 func tableName(c *Catalog, r *class) Row {
 	return Row{"table_catalog": c.Identity().Database, "table_schema": r.namespace.shown, "table_name": r.name}
 }
-
-// grants shows the connected user's own rights.
-var grants = eachClass("rvf", func(c *Catalog, r *class) group {
-	return group{known: tableName(c, r), rows: func() (rows []Row) {
-		user := c.Identity().User
-		for _, privilege := range []string{"SELECT", "INSERT", "UPDATE", "DELETE", "TRUNCATE"} {
-			if c.Allowed(user, r.namespace.name, privilege != "SELECT") {
-				rows = append(
-					rows,
-					Row{
-						"grantor":        ownerName,
-						"grantee":        user,
-						"privilege_type": privilege,
-						"is_grantable":   "NO",
-						"with_hierarchy": yesOrNo(privilege == "SELECT"),
-					},
-				)
-			}
-		}
-		return rows
-	}}
-})
 
 func columnRow(column catalog.Column, number int) Row {
 	t := column.Type

@@ -67,12 +67,16 @@ func (c *Catalog) shortName(r *class) string {
 }
 
 func (c *Catalog) roleName(oid uint32) (string, bool) {
-	for _, role := range c.roles() {
-		if RoleOID(role.Name) == oid {
-			return role.Name, true
+	c.rolesOnce.Do(func() {
+		for _, role := range c.Roles() {
+			c.shownRole(role.Name)
 		}
+	})
+	name, found := c.roleNames.Load(oid)
+	if !found {
+		return "", false
 	}
-	return "", false
+	return name.(string), true
 }
 
 // namespace finds a schema by name or by OID. It returns nil if there is none.

@@ -145,9 +145,7 @@ func init() {
 			return strings.Join(argumentTypes(Row{"proargtypes": args[0]}), ", "), nil
 		}),
 		always("pg_indexam_has_property(oid, text) bool", true),
-		always("acldefault(char, oid) aclitem[]", []string{}),
 		function.Def("pg_partition_ancestors(regclass) (relid regclass); pg_options_to_table(text[]) (option_name text, option_value text);"+
-			"aclexplode(aclitem[]) (grantor oid, grantee oid, privilege_type text, is_grantable bool);"+
 			"pg_partition_tree(regclass) (relid regclass, parentrelid regclass, isleaf bool, level int4)", function.Expander(options)),
 		ofClass("pg_relation_size(regclass, text?) int8; pg_table_size pg_total_relation_size(regclass) int8", "rvmi",
 			func(_ *Catalog, r *class, _ []any) any { return r.info().Bytes }),

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/pggateway/pggateway/internal/base/types"
+	"github.com/pggateway/pggateway/internal/data/acl"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 )
 
@@ -20,8 +21,8 @@ func init() {
 	maps.Copy(sources, map[string]source{
 		"pg_namespace": eachNamespace(namespaceRow),
 		"pg_class":     union(eachClass("rvmifS", classGroup), compositeClasses, indexClasses, sequenceClasses),
-		"pg_attribute": union(eachClass("rvmif", func(_ *Catalog, r *class) group {
-			return group{known: Row{"attrelid": r.oid}, rows: func() []Row { return attributeRows(r) }}
+		"pg_attribute": union(eachClass("rvmif", func(c *Catalog, r *class) group {
+			return group{known: Row{"attrelid": r.oid}, rows: func() []Row { return c.withColumnLists(r, attributeRows(r)) }}
 		}), compositeAttributes, indexAttributes),
 		"pg_attrdef": eachClass("r", func(c *Catalog, r *class) group {
 			return group{known: Row{"adrelid": r.oid}, rows: func() (rows []Row) {
@@ -37,11 +38,11 @@ func init() {
 			}}
 		}),
 		"pg_description": descriptions,
-		"pg_tables": eachClass("r", func(_ *Catalog, r *class) group {
+		"pg_tables": eachClass("r", func(c *Catalog, r *class) group {
 			known := Row{
 				"schemaname":  r.namespace.shown,
 				"tablename":   r.name,
-				"tableowner":  ownerName,
+				"tableowner":  c.ownerOf(r),
 				"tablespace":  nil,
 				"hasrules":    false,
 				"hastriggers": false,
@@ -49,18 +50,18 @@ func init() {
 			}
 			return one(known, func() Row { return Row{"hasindexes": len(r.keys()) > 0} })
 		}),
-		"pg_views": eachClass("v", func(_ *Catalog, r *class) group {
+		"pg_views": eachClass("v", func(c *Catalog, r *class) group {
 			return one(
-				Row{"schemaname": r.namespace.shown, "viewname": r.name, "viewowner": ownerName},
+				Row{"schemaname": r.namespace.shown, "viewname": r.name, "viewowner": c.ownerOf(r)},
 				func() Row { return Row{"definition": r.query()} },
 			)
 		}),
-		"pg_matviews": eachClass("m", func(_ *Catalog, r *class) group {
+		"pg_matviews": eachClass("m", func(c *Catalog, r *class) group {
 			return group{
 				known: Row{
 					"schemaname":   r.namespace.shown,
 					"matviewname":  r.name,
-					"matviewowner": ownerName,
+					"matviewowner": c.ownerOf(r),
 					"hasindexes":   false,
 					"ispopulated":  true,
 					"definition":   r.query(),
@@ -110,20 +111,26 @@ func stored(all source) source {
 	}
 }
 
-func namespaceRow(_ *Catalog, n *namespace) Row {
-	row := Row{"oid": n.oid, "nspname": n.shown, "nspowner": ownerOID}
-	if n.name == "public" { // As in a new PostgreSQL database, so that pg_dump has nothing to revoke.
-		row["nspacl"] = []string{ownerName + "=UC/" + ownerName, "=U/" + ownerName}
+func namespaceRow(c *Catalog, n *namespace) Row {
+	o := acl.OfSchema(n.name)
+	return Row{
+		"oid": n.oid, "nspname": n.shown,
+		"nspowner": lazy(func() any { return c.shownRole(c.RecordOf(o).OwnerName()) }),
+		"nspacl": lazy(func() any {
+			if n.name == acl.Home && c.RecordOf(o).Owner == "" { // As in a new PostgreSQL database, so that pg_dump has nothing to revoke.
+				return acl.OpenHome().ListOf(o).Items()
+			}
+			return c.shownList(o)
+		}),
 	}
-	return row
 }
 
-func classGroup(_ *Catalog, r *class) group {
+func classGroup(c *Catalog, r *class) group {
 	known := Row{
 		"oid":            r.oid,
 		"relname":        r.name,
 		"relnamespace":   r.namespace.oid,
-		"relowner":       ownerOID,
+		"relowner":       lazy(func() any { return c.shownRole(c.recordOf(r).OwnerName()) }),
 		"relkind":        r.kind,
 		"relpersistence": "p",
 		"relam":          map[string]int{"r": icebergOID, "m": icebergOID, "i": btreeOID}[r.kind],
@@ -135,7 +142,7 @@ func classGroup(_ *Catalog, r *class) group {
 		"reltablespace":  0,
 		"relpages":       0,
 		"reltype":        0,
-		"relacl":         nil,
+		"relacl":         lazy(func() any { return c.listOf(r) }),
 		"relpartbound":   nil,
 		"tableoid":       pgClassOID,
 	}
@@ -158,11 +165,24 @@ func classGroup(_ *Catalog, r *class) group {
 			row["reltuples"] = float64(float32(info.Rows))
 			row["reloptions"] = options
 		}
+		if view, isView := r.load().(*catalog.View); isView {
+			row["reloptions"] = securityOptions(view.Security)
+		}
 		if r.kind == "i" && row["relnatts"] == 0 {
 			return nil
 		}
 		return []Row{row}
 	}}
+}
+
+func securityOptions(security catalog.Security) (options []string) {
+	if security.Invoker != nil {
+		options = append(options, "security_invoker="+strconv.FormatBool(*security.Invoker))
+	}
+	if security.Barrier {
+		options = append(options, "security_barrier=true")
+	}
+	return options
 }
 
 func attributeRows(r *class) (rows []Row) {

@@ -8,6 +8,7 @@ import (
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/compute/function"
+	"github.com/pggateway/pggateway/internal/data/acl"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 )
 
@@ -33,12 +34,12 @@ func init() {
 				"seqcache": 1, "seqcycle": q.Cycle,
 			}
 		}),
-		"pg_sequences": eachSequence(func(_ *Catalog, r *class, q *catalog.Sequence) Row {
+		"pg_sequences": eachSequence(func(c *Catalog, r *class, q *catalog.Sequence) Row {
 			row := Row{
-				"schemaname": r.namespace.shown, "sequencename": r.name, "sequenceowner": ownerName, "data_type": q.Type[0], "start_value": q.Start,
+				"schemaname": r.namespace.shown, "sequencename": r.name, "sequenceowner": c.ownerOf(r), "data_type": q.Type[0], "start_value": q.Start,
 				"min_value": q.Min, "max_value": q.Max, "increment_by": q.Increment, "cycle": q.Cycle, "cache_size": 1,
 			}
-			if q.IsCalled {
+			if q.IsCalled && c.own().HasAny(r.object(), acl.Select|acl.Usage) {
 				row["last_value"] = q.Last
 			}
 			return row
@@ -87,7 +88,7 @@ func ofSequence(signatures string, f func(catalog.Sequences, *catalog.Sequence, 
 
 func serialSequence(c *Catalog, args []any) (any, error) {
 	if names, _ := types.SplitIdentifiers(args[0].(string), '.'); len(names) == 2 {
-		if n, err := c.namespace(names[0]); n == nil && err == nil && c.Allowed(c.Identity().User, names[0], false) {
+		if n, err := c.namespace(names[0]); n == nil && err == nil && c.own().MayUse(names[0]) {
 			return nil, errNoSchema(names[0])
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/compute/function"
+	"github.com/pggateway/pggateway/internal/data/acl"
 )
 
 const (
@@ -34,8 +35,14 @@ func init() {
 		"pg_language": constant(
 			Row{"oid": internalOID, "lanname": "internal", "lanowner": ownerOID},
 			Row{"oid": sqlLanguageOID, "lanname": "sql", "lanowner": ownerOID}),
-		"pg_database": eachDatabase(func(_ *Catalog, name string) Row {
+		"pg_database": eachDatabase(func(c *Catalog, name string) Row {
 			return Row{
+				"datacl": lazy(func() any {
+					if name != c.Identity().Database {
+						return nil
+					}
+					return c.shownList(acl.Object{Kind: acl.Database})
+				}),
 				"oid": ObjectOID("database", name), "datname": name, "datdba": ownerOID, "encoding": utf8, "datlocprovider": "b", "datallowconn": true,
 				"datconnlimit": -1, "dattablespace": tablespaceOID, "datcollate": "C", "datctype": "C", "datlocale": "C.UTF-8",
 			}
@@ -45,23 +52,6 @@ func init() {
 			return Row{"datid": ObjectOID("database", name), "datname": name, "numbackends": len(connected)}
 		}),
 		"pg_timezone_names": zoneRows,
-		"pg_roles": eachRole(func(r Role, login bool) Row {
-			return Row{
-				"oid": RoleOID(r.Name), "rolname": r.Name, "rolsuper": r.Admin, "rolinherit": true, "rolcreaterole": false, "rolcreatedb": false,
-				"rolcanlogin": login, "rolreplication": false, "rolconnlimit": -1, "rolpassword": "********", "rolbypassrls": false,
-			}
-		}),
-		"pg_user": eachRole(func(r Role, _ bool) Row {
-			return Row{
-				"usename":      r.Name,
-				"usesysid":     RoleOID(r.Name),
-				"usecreatedb":  false,
-				"usesuper":     r.Admin,
-				"userepl":      false,
-				"usebypassrls": false,
-				"passwd":       "********",
-			}
-		}),
 	})
 	for _, name := range []string{"pg_settings", "pg_stat_activity", "pg_prepared_statements", "pg_cursors"} {
 		sources[name] = func(c *Catalog) ([]group, error) { return groupsOf(c.ServerRows(name)), nil }
@@ -98,16 +88,6 @@ func eachDatabase(row func(c *Catalog, name string) Row) source {
 	return func(c *Catalog) (groups []group, _ error) {
 		for _, name := range c.Identity().Databases {
 			groups = append(groups, group{known: row(c, name)})
-		}
-		return groups, nil
-	}
-}
-
-func eachRole(row func(r Role, login bool) Row) source {
-	return func(c *Catalog) (groups []group, _ error) {
-		users := c.Roles()
-		for _, role := range c.roles() {
-			groups = append(groups, group{known: row(role, slices.Contains(users, role))})
 		}
 		return groups, nil
 	}

@@ -19,6 +19,9 @@ import (
 // time.Time, a slice of strings or ints, or the text of the value.
 type Row map[string]any
 
+// lazy is a value of a Row that is computed only if a query reads its column.
+type lazy func() any
+
 func (r Row) with(more Row) Row {
 	both := maps.Clone(r)
 	maps.Copy(both, more)
@@ -134,6 +137,13 @@ func (t *table) Scan(ctx context.Context, request catalog.ScanRequest) (catalog.
 				expanded[i] = append(expanded[i], row.with(g.known))
 			}
 		}
+		for _, row := range expanded[i] {
+			for _, column := range request.Columns {
+				if value, isLazy := row[t.columns[column.Index].Name].(lazy); isLazy {
+					row[t.columns[column.Index].Name] = value()
+				}
+			}
+		}
 		return nil
 	}); err != nil {
 		return nil, err
@@ -184,8 +194,11 @@ func (t *table) choose(groups []group, known []catalog.ScanColumn, request catal
 		rows[i] = g.known
 	}
 	var layout []*expr.Column
+	tested := expr.Columns(expr.AllOf(slices.Concat(request.Filter, request.JoinFilters)...))
 	for _, column := range known {
-		layout, batch.Columns = append(layout, column.Column), append(batch.Columns, vectorOf(t.columns[column.Index], rows))
+		if tested.Has(column.ID) {
+			layout, batch.Columns = append(layout, column.Column), append(batch.Columns, vectorOf(t.columns[column.Index], rows))
+		}
 	}
 	selected := vector.Sequence(nil, 0, len(groups))
 	for _, condition := range slices.Concat(request.Filter, request.JoinFilters) {
@@ -220,6 +233,8 @@ func vectorOf(column catalog.Column, rows []Row) *vector.Vector {
 
 func valueOf(t types.Type, value any) any {
 	switch v := value.(type) {
+	case lazy:
+		return valueOf(t, v())
 	case int:
 		return int64(v)
 	case int16:

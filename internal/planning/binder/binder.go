@@ -18,6 +18,8 @@ type Options struct {
 	Neighbors func(schema string) []catalog.Name
 	// Lookup finds a table or view, or returns nil. view is the one whose definition holds the name, or nil.
 	Lookup func(name catalog.Name, view *catalog.View) (catalog.Relation, error)
+	// Permit, if set, fails unless the statement has the privileges that it needs. It is nil for a query that will not be run.
+	Permit func([]*plan.Need) error
 	Env    function.Env
 	// ParamTypes are the declared types of $1, $2...; those missing or Unknown are inferred.
 	ParamTypes []types.Type
@@ -57,6 +59,9 @@ type Binder struct {
 	into *pg.IntoClause
 	// reads are the relations found so far.
 	reads []plan.Read
+	// needs are the privileges found to be needed so far. unread has those on a table that is changed, and need not be read.
+	needs  []*plan.Need
+	unread map[*plan.Need]bool
 	// views are the views whose definitions are being bound, outermost first.
 	views []*catalog.View
 	// parameters has the arguments of each stored function among views, and under nil those of one that is being created.
@@ -97,7 +102,11 @@ func (b *Binder) Query(statement *pg.SelectStmt) (*plan.Plan, error) {
 		first = first.Larg
 	}
 	b.into = first.IntoClause
-	return catch(func() *plan.Plan { return b.finish(b.query(statement, nil, queryOptions{})) })
+	return catch(func() *plan.Plan {
+		q := b.query(statement, nil, queryOptions{})
+		b.permit()
+		return b.finish(q)
+	})
 }
 
 // Scalar binds an expression that refers to no table, such as an argument of EXECUTE, and casts it
@@ -132,6 +141,7 @@ func (b *Binder) finish(q *query) *plan.Plan {
 	}
 	p.IDs = b.ids
 	p.Reads = b.reads
+	p.Needs = b.needs
 	return p
 }
 

@@ -119,7 +119,7 @@ func (b *Binder) star(node *pg.Node, at *site) (columns []namedColumn, isStar bo
 	}
 	for _, r := range relations {
 		for _, column := range r.visible() {
-			column.value = b.noteReference(column.value, r, column.name, ref.Location)
+			column.value = b.noteReference(column, r, ref.Location)
 			columns = append(columns, column)
 		}
 	}
@@ -162,8 +162,8 @@ func namedField(e expr.Expr, name string, location int32) expr.Expr {
 	for i, f := range e.Type().Fields() {
 		fields.columns = append(fields.columns, namedColumn{name: f.Name, value: field(e, i)})
 	}
-	if value := fields.find(name, location); value != nil {
-		return value
+	if field := fields.find(name, location); field != nil {
+		return field.value
 	}
 	panic(errorAt(location, pgerr.UndefinedColumn, `could not identify column "%s" in record data type`, name))
 }

@@ -152,7 +152,7 @@ func (b *Binder) named(n *pg.RangeVar, s *scope) source {
 		check(connection.CheckReadable(found), nowhere)
 	}
 	b.reads = append(b.reads, plan.Read{Name: name, Relation: found, Within: b.innermostView(), IsFresh: b.volatileCalls > 0})
-	return b.relation(found, n)
+	return b.relation(found, n, true)
 }
 
 // innermostView returns the stored query whose text is being bound, or nil.
@@ -181,7 +181,8 @@ func (b *Binder) castColumns(view *catalog.View) (plan.Node, []*expr.Column) {
 	return &plan.Project{Input: scan, Outputs: outputs}, outputs.Columns()
 }
 
-func (b *Binder) relation(found catalog.Relation, n *pg.RangeVar) source {
+// relation binds a table or a view. isRead is false for the table that a statement changes.
+func (b *Binder) relation(found catalog.Relation, n *pg.RangeVar, isRead bool) source {
 	r := &relation{name: n.Relname, schema: found.Name().Schema}
 	var (
 		node    plan.Node
@@ -201,6 +202,7 @@ func (b *Binder) relation(found catalog.Relation, n *pg.RangeVar) source {
 		r.columns = append(r.columns, namedColumn{name: column.Name, value: columns[i], hidden: column.Hidden, key: column.Key})
 		b.origins[columns[i].ID] = plan.Output{Relation: found, Index: i}
 	}
+	b.watchReads(r.columns, found, isRead)
 	unnameTwins(found, r.columns)
 	r.columns = b.asFirstSeen(found, r.columns, n.Location)
 	if len(n.Alias.GetColnames()) > 0 {
@@ -222,6 +224,9 @@ func (b *Binder) view(view *catalog.View, location int32) *query {
 		if extra := len(q.outputs) - len(view.ViewColumns); extra < 0 || extra > 0 && view.Sources != nil {
 			const format = "the definition gives %d columns, and the view has %d"
 			panic(errorAt(nowhere, pgerr.InvalidObjectDefinition, format, len(q.outputs), len(view.ViewColumns)))
+		}
+		if view.Security.Hides() {
+			q.node = plan.Hiding(q.node)
 		}
 		return q
 	})

@@ -145,9 +145,9 @@ func (b *Binder) using(n *pg.JoinExpr, left, right *relation) (shown *relation, 
 }
 
 func (b *Binder) usingColumn(r *relation, name, side string) expr.Expr {
-	value := r.find(name, nowhere)
-	if value == nil {
+	column := r.find(name, nowhere)
+	if column == nil {
 		panic(errorAt(nowhere, pgerr.UndefinedColumn, `column "%s" specified in USING clause does not exist in %s table`, name, side))
 	}
-	return b.noteReference(value, r, name, nowhere)
+	return b.noteReference(*column, r, nowhere)
 }

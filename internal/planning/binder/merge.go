@@ -12,6 +12,7 @@ import (
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/compute/expr"
+	"github.com/pggateway/pggateway/internal/data/acl"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/planning/plan"
 )
@@ -36,7 +37,7 @@ type mergeCase struct {
 func (b *Binder) merge(statement *pg.MergeStmt, table catalog.Table, outer *scope) (*query, *Change) {
 	whens := whenClauses(statement)
 	s := newLevel(outer)
-	target := b.relation(table, statement.Relation)
+	target := b.relation(table, statement.Relation, false)
 	change := &Change{Action: plan.Merge, Table: table, Old: target.node.Columns()}
 	source := b.fromItem(statement.SourceRelation, s)
 	if name := target.shown().name; name == source.shown().name {
@@ -158,6 +159,7 @@ func (b *Binder) addMergeClause(input plan.Node, change *Change, when *pg.MergeW
 		targets := overridden(b.insertTargets(change.Table, when.TargetList), when.Override)
 		return b.addInsert(input, change, when.TargetList, when.Override, b.valuesFor(targets, when.TargetList, when.Values, at), at)
 	}
+	b.need(change.Table, acl.Delete)
 	change.Clauses = append(change.Clauses, Clause{Action: plan.Delete})
 	return input
 }

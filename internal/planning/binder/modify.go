@@ -8,6 +8,7 @@ import (
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/compute/expr"
 	"github.com/pggateway/pggateway/internal/compute/function"
+	"github.com/pggateway/pggateway/internal/data/acl"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/planning/plan"
 )
@@ -141,7 +142,11 @@ func (b *Binder) addInsert(
 		}
 		row[i] = b.withPart(row[i], columns[i], node.GetResTarget(), columnListSite(), func(catalog.Column) expr.Expr { return given[n] })
 	}
+	need := b.need(change.Table, acl.Insert)
 	for i, column := range columns {
+		if row[i] != nil {
+			need.Columns = append(need.Columns, i)
+		}
 		if row[i] == nil || override == pg.OverridingKind_OVERRIDING_USER_VALUE && column.Identity() != "" {
 			row[i] = b.defaultOf(column)
 		}
@@ -206,6 +211,7 @@ func (b *Binder) addUpdate(input plan.Node, change *Change, list []*pg.Node, at 
 			return b.assign(row[several.Colno-1], part, target.Location)
 		})
 	}
+	b.need(change.Table, acl.Update, clause.Assigned...)
 	return b.addClause(input, change, clause, values, at)
 }
 
@@ -228,6 +234,7 @@ func (b *Binder) assignedRow(several *pg.MultiAssignRef, at *site) (row []expr.E
 // delete binds a DELETE, apart from its WITH. With a USING list, a row may come several times.
 func (b *Binder) delete(statement *pg.DeleteStmt, table catalog.Table, outer *scope) (*query, *Change) {
 	change := &Change{Action: plan.Delete, Table: table, Clauses: []Clause{{Action: plan.Delete}}}
+	b.need(table, acl.Delete)
 	input, s := b.targetRows(change, statement.Relation, statement.UsingClause, statement.WhereClause, outer)
 	return b.returningList(statement.ReturningList, input, s, nil), change
 }
@@ -238,7 +245,7 @@ func (b *Binder) targetRows(change *Change, name *pg.RangeVar, from []*pg.Node, 
 		panic(unsupported(nowhere, "WHERE CURRENT OF"))
 	}
 	placeOf(change.Table)
-	target := b.relation(change.Table, name)
+	target := b.relation(change.Table, name, false)
 	change.Old = target.node.Columns()
 	s := newLevel(outer)
 	s.relations = target.relations

@@ -8,6 +8,7 @@ import (
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/compute/expr"
+	"github.com/pggateway/pggateway/internal/data/acl"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/planning/plan"
 )
@@ -20,6 +21,11 @@ import (
 func (b *Binder) onConflict(statement *pg.InsertStmt, input plan.Node, change *Change, outer *scope) *query {
 	clause := statement.OnConflictClause
 	keys := arbiters(clause, change.Table)
+	if clause.Infer != nil {
+		for _, id := range keys[0].Columns {
+			b.need(change.Table, acl.Select, catalog.ColumnByID(change.Table, id))
+		}
+	}
 	change.Proposed = change.Clauses[0].Values
 	change.Choice = b.ids.NewColumn("clause", types.Int8)
 	var number *expr.Column
@@ -174,7 +180,7 @@ func (b *Binder) doNothing(input plan.Node, change *Change, keys []catalog.Const
 
 func (b *Binder) doUpdate(statement *pg.InsertStmt, input plan.Node, change *Change, keys []catalog.Constraint, outer *scope) plan.Node {
 	clause := statement.OnConflictClause
-	target := b.relation(change.Table, statement.Relation)
+	target := b.relation(change.Table, statement.Relation, false)
 	change.Action = plan.Upsert
 	change.Old = target.node.Columns()
 	input = &plan.Join{Kind: plan.Left, Left: input, Right: target.node, Conditions: b.conflicts(change, keys[0], change.Old)}
@@ -182,6 +188,7 @@ func (b *Binder) doUpdate(statement *pg.InsertStmt, input plan.Node, change *Cha
 	for i, value := range change.Proposed {
 		excluded.columns = append(excluded.columns, namedColumn{name: change.Table.Columns()[i].Name, value: value})
 	}
+	b.watchReads(excluded.columns, change.Table, false)
 	s := newLevel(outer)
 	s.relations = []*relation{target.shown(), excluded}
 	var (

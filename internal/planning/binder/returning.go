@@ -48,6 +48,7 @@ func (b *Binder) writtenRow(table catalog.Table, name *pg.RangeVar, values []exp
 			b.origins[column.ID] = plan.Output{Relation: table, Index: i}
 		}
 	}
+	b.watchReads(r.columns, table, false)
 	return aliased(nil, r, name.Alias).shown()
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/compute/expr"
 	"github.com/pggateway/pggateway/internal/compute/function"
+	"github.com/pggateway/pggateway/internal/planning/plan"
 )
 
 // scope holds the names that one part of a query can see. A name that is not found here is looked up in parent.
@@ -56,6 +57,9 @@ type namedColumn struct {
 	hidden   bool
 	// key marks a column of the table's primary key.
 	key bool
+	// need is set for a column of a table or a view. A reference adds the column's position there to it.
+	need     *plan.Need
+	position int
 }
 
 func (r *relation) visible() []namedColumn {
@@ -77,14 +81,14 @@ func answersTo(name, written string) bool {
 	return name == written
 }
 
-func (r *relation) find(name string, location int32) expr.Expr {
-	var found expr.Expr
-	for _, column := range r.columns {
+// find returns nil if there is no such column.
+func (r *relation) find(name string, location int32) (found *namedColumn) {
+	for i, column := range r.columns {
 		if answersTo(column.name, name) {
 			if found != nil {
 				panic(ambiguous(name, location))
 			}
-			found = column.value
+			found = &r.columns[i]
 		}
 	}
 	return found
@@ -95,16 +99,16 @@ func ambiguous(name string, location int32) failure {
 }
 
 // findHere looks a bare name up without going to outer queries.
-func (s *scope) findHere(name string, location int32) (found expr.Expr, owner *relation) {
+func (s *scope) findHere(name string, location int32) (found *namedColumn, owner *relation) {
 	for _, r := range s.relations {
 		if r.qualifiedOnly {
 			continue
 		}
-		if value := r.find(name, location); value != nil {
+		if column := r.find(name, location); column != nil {
 			if found != nil {
 				panic(ambiguous(name, location))
 			}
-			found, owner = value, r
+			found, owner = column, r
 		}
 	}
 	return found, owner
@@ -158,15 +162,15 @@ func (b *Binder) columnRef(ref *pg.ColumnRef, s *scope) expr.Expr {
 		if endsInStar(ref.Fields) {
 			return b.wholeRow(r, ref.Location)
 		}
-		if value := r.find(name, ref.Location); value != nil {
-			return b.noteReference(value, r, name, ref.Location)
+		if column := r.find(name, ref.Location); column != nil {
+			return b.noteReference(*column, r, ref.Location)
 		}
 		refuseSystemColumn([]*relation{r}, name, ref.Location)
 		panic(suggest(errorAt(ref.Location, pgerr.UndefinedColumn, "column %s.%s does not exist", r.name, name), s, r.name, name))
 	}
 	for outer := s; outer != nil; outer = outer.parent {
-		if value, owner := outer.findHere(name, ref.Location); value != nil {
-			return b.noteReference(value, owner, name, ref.Location)
+		if column, owner := outer.findHere(name, ref.Location); column != nil {
+			return b.noteReference(*column, owner, ref.Location)
 		}
 	}
 	if r := s.findRelation(parts, ref.Location); r != nil && name != "" {
@@ -192,12 +196,14 @@ func endsInStar(nodes []*pg.Node) bool {
 
 // noteReference copies a column for one reference to it, and records under the copy's address where the reference was
 // written. Errors use that to point at the right place.
-func (b *Binder) noteReference(value expr.Expr, owner *relation, name string, location int32) expr.Expr {
-	column, ok := value.(*expr.Column)
+func (b *Binder) noteReference(named namedColumn, owner *relation, location int32) expr.Expr {
+	named.noteRead()
+	column, ok := named.value.(*expr.Column)
 	if !ok {
-		return value
+		return named.value
 	}
 	own := *column
+	name := named.name
 	if owner.name != "" {
 		name = owner.name + "." + name
 	}
@@ -216,7 +222,7 @@ func (b *Binder) wholeRow(r *relation, location int32) expr.Expr {
 	for _, column := range r.visible() {
 		fields = append(fields, types.Field{Name: cmp.Or(column.declared, column.name), Type: column.value.Type()})
 		aliases = append(aliases, types.Field{Name: column.name, Type: column.value.Type()})
-		values = append(values, b.noteReference(column.value, r, column.name, location))
+		values = append(values, b.noteReference(column, r, location))
 	}
 	row := r.rowOf(fields, values)
 	setEntry(&b.aliasedRows, row, r.rowOf(aliases, values))

@@ -71,6 +71,7 @@ func (b *Binder) Steps(node *pg.Node, targets Targets, store *kept.Store) ([]*St
 	return catch(func() []*Step {
 		list := &stepList{Binder: b, targets: targets, store: store, reads: map[int32]int{}, results: map[int32]*kept.Rows{}}
 		list.bind(node)
+		b.permit()
 		for _, step := range list.steps {
 			step.Query.IDs = b.ids
 			step.Query.Reads = b.reads

@@ -10,6 +10,7 @@ import (
 	"github.com/pggateway/pggateway/internal/compute/eval"
 	"github.com/pggateway/pggateway/internal/compute/expr"
 	"github.com/pggateway/pggateway/internal/compute/function"
+	"github.com/pggateway/pggateway/internal/data/acl"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/planning/plan"
 )
@@ -127,6 +128,7 @@ func (b *Binder) versionedTable(argument *pg.Node) catalog.Versioned {
 		panic(errorAt(at, pgerr.WrongObjectType, `"%s" is not an Iceberg table`, name.Relation))
 	}
 	b.reads = append(b.reads, plan.Read{Name: name, Relation: table})
+	b.need(table, acl.Select).IsWhole = true
 	return table
 }
 

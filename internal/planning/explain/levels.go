@@ -81,7 +81,7 @@ func progressOf(scan *plan.Scan, actual *profile.Node) (read, left int64) {
 func (r Report) Progress() (share float64, isKnown bool) {
 	var read, all int64
 	for node, actual := range r.Profile {
-		if scan, isScan := node.(*plan.Scan); isScan {
+		if scan, isScan := node.(*plan.Scan); isScan && !r.Withholds {
 			done, left := progressOf(scan, actual)
 			read += done
 			all += done + left

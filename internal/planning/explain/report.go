@@ -19,6 +19,8 @@ type Report struct {
 	Planning, Execution time.Duration
 	// Costs, Timing, Summary and Verbose are EXPLAIN's options.
 	Costs, Timing, Summary, Verbose bool
+	// Withholds leaves out what could tell of the values that a view hides, as withheld.go describes.
+	Withholds bool
 }
 
 // property is one fact about a step. Its value is a string, a number, a list of strings, an
@@ -73,7 +75,7 @@ func (r Report) JSON() ([]byte, error) {
 		top = append(top, property{"Engine", r.Plan.Engine})
 	}
 	var candidates []object
-	for _, c := range r.Plan.Candidates {
+	for _, c := range r.candidates() {
 		candidate := object{{"Name", c.Name.Relation}, {"Schema", c.Name.Schema}, {"Chosen", c.Chosen}, {"Reason", c.Reason}}
 		if c.Cost > 0 && r.Costs {
 			candidate = append(candidate, object{{"Total Cost", rounded(c.Cost, 2)}, {"Plan Rows", wholeRows(c.Rows)}}...)
@@ -145,10 +147,10 @@ func (r Report) Text() []string {
 	if r.Plan.Engine != "" {
 		lines = append(lines, "Engine: "+r.Plan.Engine)
 	}
-	if r.Plan.Candidates != nil {
+	if r.candidates() != nil {
 		lines = append(lines, "Reflections:")
 	}
-	for _, c := range r.Plan.Candidates {
+	for _, c := range r.candidates() {
 		line := "  " + c.Name.String() + ": " + c.Reason
 		if c.Cost > 0 && r.Costs {
 			line += fmt.Sprintf(" (cost %.2f, reading %d rows)", c.Cost, wholeRows(c.Rows))

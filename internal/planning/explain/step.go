@@ -26,6 +26,11 @@ type step struct {
 	projections []projection
 }
 
+const (
+	barrier        = "Security Barrier"
+	runtimeFilters = "Runtime Filters"
+)
+
 type projection struct {
 	text   string
 	actual *profile.Node
@@ -54,7 +59,7 @@ type describer struct {
 
 func (r Report) steps() *step {
 	d := &describer{Report: r, names: newNames(r.Plan.Root)}
-	if r.Costs {
+	if r.Costs && !r.Withholds {
 		d.estimates = r.Plan.Estimates()
 	}
 	return d.step(r.Plan.Root)
@@ -73,6 +78,12 @@ func (d *describer) step(node plan.Node) *step {
 		return d.step(rounds.Input)
 	}
 	s := &step{node: node, estimate: d.estimates[node], actual: d.Profile[node]}
+	if d.Withholds {
+		s.estimate.Source = plan.FromInputs
+	}
+	if plan.IsHiding(node) && d.Withholds {
+		return d.concealed(node.(*plan.Limit), s)
+	}
 	inputs := plan.Inputs(node)
 	roles := []string{"Outer", "Inner"}
 	switch n := node.(type) {
@@ -125,6 +136,9 @@ func (d *describer) describe(node plan.Node, s *step) {
 		s.add("Sort Key", d.keys(n.Keys))
 	case *plan.Limit:
 		s.kind = "Limit"
+		if n.Hides {
+			s.kind = barrier
+		}
 	case *plan.TopN:
 		d.topN(n, s)
 	case *plan.KeyLimit:
@@ -200,7 +214,7 @@ func (d *describer) scan(n *plan.Scan, s *step) {
 	if joined != nil {
 		filters = append(filters, "join_filter")
 	}
-	s.add("Runtime Filters", filters)
+	s.add(runtimeFilters, filters)
 	if joined != nil {
 		s.add("Join Filter Columns", slices.Compact(d.list(joined)))
 	}

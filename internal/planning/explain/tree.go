@@ -51,7 +51,9 @@ func (r Report) Tree() *Step {
 	if len(steps) > 1 {
 		slices.MaxFunc(steps, byTime).IsSlowest = true
 	}
-	root.markWorstEstimate()
+	if !r.Withholds {
+		root.markWorstEstimate()
+	}
 	return root
 }
 

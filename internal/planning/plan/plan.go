@@ -3,6 +3,7 @@ package plan
 import (
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/compute/expr"
+	"github.com/pggateway/pggateway/internal/data/acl"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 )
 
@@ -20,6 +21,8 @@ type Plan struct {
 	Outputs []Output
 	// Reads are the names that binding looked up, those within views included. The optimizer need not keep them.
 	Reads []Read
+	// Needs are the privileges that the query takes.
+	Needs []*Need
 	// IDs continues the numbering that the plan's columns use.
 	IDs IDs
 	// Estimates is set by the optimizer, and covers every node. It reads metadata when first called, so that a query
@@ -39,6 +42,17 @@ type Read struct {
 	Within *catalog.View
 	// IsFresh marks a read by a VOLATILE function, which in PostgreSQL would see the changes made since the statement began.
 	IsFresh bool
+}
+
+// Need is a privilege that a statement takes on a relation.
+type Need struct {
+	Relation  catalog.Relation
+	Privilege acl.Privileges
+	// Columns are the positions of those that it is needed on. With none, any will do, unless IsWhole asks for it on the relation.
+	Columns []int
+	IsWhole bool
+	// Within is as in Read. Lender is the view whose owner must have the privilege, or nil if the statement's role must.
+	Within, Lender *catalog.View
 }
 
 // Output is one column of a query's result.

@@ -125,13 +125,32 @@ type Limit struct {
 	Count, Offset expr.Expr
 	// Ties, if set, also keeps the rows that equal the last on these keys.
 	Ties []expr.SortKey
+	// Hides marks the barrier above a view that hides rows. It limits nothing, but rules move nothing past a Limit unless
+	// they know that to be safe. IsProbed says that the reader's own values have passed it, and so decide what is read below.
+	Hides, IsProbed bool
+}
+
+// Hiding puts a barrier above the query of a view.
+func Hiding(input Node) Node {
+	return &Limit{Input: input, Count: expr.Null(expr.Int(0).T), Offset: expr.Int(0), Hides: true}
+}
+
+// IsHiding reports whether a node is such a barrier.
+func IsHiding(node Node) bool {
+	limit, isLimit := node.(*Limit)
+	return isLimit && limit.Hides
 }
 
 // Columns implements Node.
 func (n *Limit) Columns() []*expr.Column { return n.Input.Columns() }
 
 func (n *Limit) rewrite(r *rewriter) Node {
-	return &Limit{Input: r.input(n.Input), Count: r.expr(n.Count), Offset: r.expr(n.Offset), Ties: r.keys(n.Ties)}
+	c := *n
+	c.Input = r.input(n.Input)
+	c.Count = r.expr(n.Count)
+	c.Offset = r.expr(n.Offset)
+	c.Ties = r.keys(n.Ties)
+	return &c
 }
 
 // TopN gives the first Count rows in the order of Keys, after skipping Offset. Only the optimizer makes one.

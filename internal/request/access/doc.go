@@ -1,4 +1,4 @@
-// Package access holds users' rights, and is the one place that applies them to the catalog.
+// Package access decides what a role may do, from the configuration and from the grants in the catalog.
 //
-// It imports catalog and the base layer. Start at Rights.Guard.
+// It imports acl, plan and what lies below them. Start at Rights.
 package access

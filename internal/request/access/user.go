@@ -20,6 +20,24 @@ type User struct {
 	Files []string
 	// Admin may read and write everything, and see and stop other users' statements.
 	Admin bool
+
+	// Groups are those of the configuration in which a provider has found the user. Each is a role.
+	Groups []string `yaml:"-"`
+	// Within, if set, lists the only schemas in which any right holds.
+	Within []string `yaml:"-"`
+}
+
+// Joined returns the rights of two users together.
+func (u User) Joined(other User) User {
+	u.Read = slices.Concat(u.Read, other.Read)
+	u.Write = slices.Concat(u.Write, other.Write)
+	u.Files = slices.Concat(u.Files, other.Files)
+	u.Admin = u.Admin || other.Admin
+	return u
+}
+
+func (u User) reaches(schema string) bool {
+	return u.Within == nil || isBuiltIn(schema) || slices.Contains(u.Within, schema)
 }
 
 // In returns a configured user's rights in one of a server's databases, the first of which is the default one.
@@ -46,19 +64,9 @@ func (u User) MayRead(schema string) bool {
 	return u.MayWrite(schema) || slices.Contains(u.Read, "*") || slices.Contains(u.Read, schema)
 }
 
-// MayReadAll reports whether the user may read each schema. Anyone may read the system's.
-func (u User) MayReadAll(schemas []string) bool {
-	return !slices.ContainsFunc(schemas, func(schema string) bool { return !catalog.IsSystemSchema(schema) && !u.MayRead(schema) })
-}
-
 // MayWrite reports whether the user may change what a schema holds.
 func (u User) MayWrite(schema string) bool {
 	return u.Admin || schema == catalog.TemporarySchema || slices.Contains(u.Write, "*") || slices.Contains(u.Write, schema)
-}
-
-// ErrSchemaDenied is PostgreSQL's refusal of a schema.
-func ErrSchemaDenied(schema string) error {
-	return pgerr.New(pgerr.InsufficientPrivilege, "permission denied for schema %s", schema)
 }
 
 // ErrUnknownRole is PostgreSQL's refusal of a user's name.

@@ -12,6 +12,7 @@ import (
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
+	"github.com/pggateway/pggateway/internal/data/acl"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/request/constraint"
 	"github.com/pggateway/pggateway/internal/request/query"
@@ -19,7 +20,7 @@ import (
 	"github.com/pggateway/pggateway/sqlparse"
 )
 
-// altered finds the relation of an ALTER statement. It is nil if IF EXISTS finds none.
+// altered finds the relation of an ALTER statement, which the role must have the right to alter. It is nil if IF EXISTS finds none.
 func altered(ctx context.Context, s *Context, name *pg.RangeVar, kind pg.ObjectType, missingOK bool) (catalog.Relation, error) {
 	if !isRelationKind(kind) || name == nil {
 		return nil, pgerr.Unsupported("ALTER %s", strings.ToUpper(kindName(kind)))
@@ -29,10 +30,16 @@ func altered(ctx context.Context, s *Context, name *pg.RangeVar, kind pg.ObjectT
 		s.Notice(`relation "%s" does not exist, skipping`, name.Relname)
 		return nil, nil
 	}
-	if err == nil && kind != pg.ObjectType_OBJECT_TABLE && kindOf(relation) != kind {
+	if err != nil {
+		return nil, err
+	}
+	if err := s.Rights.CheckAlter(acl.OfRelation(relation)); err != nil {
+		return nil, err
+	}
+	if kind != pg.ObjectType_OBJECT_TABLE && kindOf(relation) != kind {
 		return nil, checkKind(relation, kind)
 	}
-	return relation, err
+	return relation, nil
 }
 
 func alterTable(ctx context.Context, s *Context, node *pg.AlterTableStmt) (string, error) {
@@ -65,6 +72,9 @@ func alter(ctx context.Context, s *Context, table catalog.Relation, command *pg.
 		if err := s.Constraints.DropOn(ctx, table.Name(), column, cascade); err != nil {
 			return err
 		}
+		if err := dropGrantsOn(s, table, column); err != nil {
+			return err
+		}
 		return keepingViews(ctx, s, table.Name(), cascade, func() error {
 			return s.Tx.Alter(ctx, table.Name(), catalog.Alteration{Drop: column.Name})
 		})
@@ -73,10 +83,15 @@ func alter(ctx context.Context, s *Context, table catalog.Relation, command *pg.
 		if err != nil {
 			return err
 		}
+		if kindOf(table) == pg.ObjectType_OBJECT_VIEW {
+			return alterViewOptions(ctx, s, table.(*catalog.View), properties, command.Subtype == pg.AlterTableType_AT_ResetRelOptions)
+		}
 		if command.Subtype == pg.AlterTableType_AT_ResetRelOptions {
 			return s.Tx.Alter(ctx, table.Name(), catalog.Alteration{Reset: slices.Collect(maps.Keys(properties))})
 		}
 		return s.Tx.Alter(ctx, table.Name(), catalog.Alteration{Set: properties})
+	case pg.AlterTableType_AT_ChangeOwner:
+		return changeOwner(s, acl.OfRelation(table), command.Newowner)
 	case pg.AlterTableType_AT_AddConstraint:
 		return addConstraint(ctx, s, table.Name(), command.Def.GetConstraint(), false)
 	case pg.AlterTableType_AT_DropConstraint:

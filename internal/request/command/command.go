@@ -97,6 +97,24 @@ func For(node *pg.Node) (Command, error) {
 		return define("COMMENT", comment, n), nil
 	case *pg.DropStmt:
 		return define("DROP", drop, n), nil
+	case *pg.CreateRoleStmt:
+		return define("CREATE ROLE", createRole, n), nil
+	case *pg.AlterRoleStmt:
+		return define("ALTER ROLE", alterRole, n), nil
+	case *pg.DropRoleStmt:
+		return define("DROP ROLE", dropRoles, n), nil
+	case *pg.GrantRoleStmt:
+		return define(verbOf(n.IsGrant)+" ROLE", grantRoles, n), nil
+	case *pg.GrantStmt:
+		return define(verbOf(n.IsGrant), grant, n), nil
+	case *pg.AlterDefaultPrivilegesStmt:
+		return define("ALTER DEFAULT PRIVILEGES", alterDefaultPrivileges, n), nil
+	case *pg.AlterOwnerStmt:
+		return define("ALTER SCHEMA", alterOwner, n), nil
+	case *pg.ReassignOwnedStmt:
+		return define("REASSIGN OWNED", reassignOwned, n), nil
+	case *pg.DropOwnedStmt:
+		return define("DROP OWNED", dropOwned, n), nil
 	case *pg.LockStmt:
 		return define("LOCK TABLE", lock, n), nil
 	case *pg.ConstraintsSetStmt:

@@ -43,7 +43,7 @@ func comment(ctx context.Context, s *Context, node *pg.CommentStmt) (string, err
 	change := catalog.Alteration{Set: map[string]string{catalog.Comment: node.Comment}}
 	switch relation.(type) {
 	case *catalog.View, *files.Table:
-		change = catalog.Alteration{Describe: &catalog.Description{Column: column.Name, Text: node.Comment}}
+		change = catalog.Alteration{Describe: &catalog.Description{Column: column.Name, Property: catalog.Comment, Text: node.Comment}}
 	default:
 		if onColumn {
 			change = catalog.Alteration{Change: &column}

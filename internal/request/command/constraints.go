@@ -6,6 +6,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
+	"github.com/pggateway/pggateway/internal/data/acl"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/request/reflection"
 	"github.com/pggateway/pggateway/internal/request/statement"
@@ -16,6 +17,9 @@ import (
 func createIndex(ctx context.Context, s *Context, node *pg.IndexStmt) (string, error) {
 	table, err := s.Table(ctx, node.Relation)
 	if err != nil {
+		return "", err
+	}
+	if err := s.Rights.CheckAlter(acl.OfRelation(table)); err != nil {
 		return "", err
 	}
 	if !node.Unique {

@@ -10,9 +10,11 @@ import (
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/compute/eval"
+	"github.com/pggateway/pggateway/internal/data/acl"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/data/copyformat"
 	"github.com/pggateway/pggateway/internal/data/export"
+	"github.com/pggateway/pggateway/internal/planning/plan"
 	"github.com/pggateway/pggateway/internal/request/query"
 	"github.com/pggateway/pggateway/internal/request/rowformat"
 	"github.com/pggateway/pggateway/internal/request/syntax"
@@ -205,6 +207,9 @@ func copyFrom(ctx context.Context, s *Context, node *pg.CopyStmt, options *copyf
 	}
 	columns, targets, err := copyTargets(table, syntax.Texts(node.Attlist))
 	if err != nil {
+		return 0, err
+	}
+	if err := s.Rights.Permit(s.Rights.Own(), &plan.Need{Relation: table, Privilege: acl.Insert, Columns: targets}); err != nil {
 		return 0, err
 	}
 	for i, column := range columns {

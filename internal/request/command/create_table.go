@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"strconv"
@@ -9,6 +10,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
+	"github.com/pggateway/pggateway/internal/data/acl"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/planning/plan"
 	"github.com/pggateway/pggateway/internal/request/constraint"
@@ -17,21 +19,34 @@ import (
 	"github.com/pggateway/pggateway/internal/request/syntax"
 )
 
-func createSchema(ctx context.Context, s *Context, node *pg.CreateSchemaStmt) (string, error) {
-	name := node.Schemaname
+func createSchema(ctx context.Context, s *Context, node *pg.CreateSchemaStmt) (_ string, err error) {
+	owner := ""
+	if node.Authrole != nil {
+		if owner, err = roleOf(s, node.Authrole); err != nil {
+			return "", err
+		}
+	}
+	name := cmp.Or(node.Schemaname, owner)
 	switch {
-	case name == "" || node.SchemaElts != nil:
-		return "", pgerr.Unsupported("CREATE SCHEMA without a name, or with statements of its own")
+	case node.SchemaElts != nil:
+		return "", pgerr.Unsupported("CREATE SCHEMA with statements of its own")
 	case strings.HasPrefix(name, "pg_"):
 		return "", pgerr.New(pgerr.ReservedName, `unacceptable schema name "%s"`, name).
 			WithDetail(`The prefix "pg_" is reserved for system schemas.`)
 	}
-	err := s.Tx.CreateSchema(ctx, name)
+	err = s.Tx.CreateSchema(ctx, name)
 	if node.IfNotExists && pgerr.Is(err, pgerr.DuplicateSchema) {
 		s.Notice(`schema "%s" already exists, skipping`, name)
 		return "", nil
 	}
-	return "", err
+	if err != nil || owner == "" || owner == s.User {
+		return "", err
+	}
+	if err := checkMayBecome(s, owner); err != nil {
+		return "", err
+	}
+	defaults := s.Rights.RecordOf(acl.Object{Kind: acl.Database}).Lists[acl.DefaultsKey(acl.Schema, owner)]
+	return "", s.Rights.Store(acl.OfSchema(name), acl.Record{Owner: owner}.With("", defaults))
 }
 
 // newName returns the name of a relation to create, or false if IF NOT EXISTS finds it taken.
@@ -124,6 +139,9 @@ func tableColumns(ctx context.Context, s *Context, elements []*pg.Node) (columns
 	for _, element := range elements {
 		if like := element.GetTableLikeClause(); like != nil {
 			model, err := s.Relation(ctx, like.Relation)
+			if err == nil {
+				err = s.Rights.Require(acl.OfRelation(model), acl.Select)
+			}
 			if err == nil {
 				model, err = reflection.AsResult(model)
 			}

@@ -35,7 +35,7 @@ func upkeepBinder(ctx context.Context, s *Context) *binder.Binder {
 // errDependent refuses a change that would break a view.
 func errDependent(s *Context, change string, view catalog.Name, what string) *pgerr.Error {
 	refusal := pgerr.New(pgerr.DependentObjectsStillExist, "cannot %s because other objects depend on it", change)
-	if !s.Rights.MayRead(view.Schema) {
+	if !s.Rights.MayUse(view.Schema) {
 		return refusal.WithDetail("A view in a schema that you may not read depends on it.")
 	}
 	return refusal.WithDetail("view %s depends on %s", view, what)
@@ -56,7 +56,7 @@ func renameRelation(ctx context.Context, s *Context, from, to catalog.Name) erro
 	var renamed []*catalog.View
 	for _, view := range dependents {
 		following, err := views.WithRenamed(*view, from, to)
-		if err != nil && !s.Rights.MayRead(view.ViewName.Schema) && ctx.Err() == nil {
+		if err != nil && !s.Rights.MayUse(view.ViewName.Schema) && ctx.Err() == nil {
 			return errDependent(s, "rename "+from.Relation, view.ViewName, from.String())
 		}
 		if err != nil {
@@ -123,7 +123,7 @@ func keepingDependents(
 		if before[i] == nil || slices.Equal(before[i], shapeOf(ctx, s, view)) {
 			continue
 		}
-		if user := users[i].Name(); !cascade || !s.Rights.MayRead(user.Schema) {
+		if user := users[i].Name(); !cascade || !s.Rights.MayUse(user.Schema) {
 			return refuse(user)
 		}
 		broken = append(broken, users[i])

@@ -121,7 +121,7 @@ func dropRelations(ctx context.Context, s *Context, relations []catalog.Relation
 				continue
 			}
 			kind := kindName(kindOf(relation))
-			if !cascade || !s.Rights.MayRead(view.ViewName.Schema) {
+			if !cascade || !s.Rights.MayUse(view.ViewName.Schema) {
 				return errDependent(s, "drop "+kind+" "+relation.Name().Relation, view.ViewName, kind+" "+relation.Name().String()).
 					WithHint("Use DROP ... CASCADE to drop the dependent objects too.")
 			}

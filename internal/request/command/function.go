@@ -32,7 +32,7 @@ func createFunction(ctx context.Context, s *Context, node *pg.CreateFunctionStmt
 	if name.Schema == catalog.TemporarySchema {
 		return "", pgerr.Unsupported("a temporary function")
 	}
-	f := catalog.Function{Name: name.Relation, Volatility: "v"}
+	f := catalog.Function{Name: name.Relation, Volatility: "v", Owner: s.User}
 	body, err := readFunctionOptions(&f, node)
 	if err == nil {
 		err = readSignature(ctx, s, &f, node)
@@ -48,7 +48,7 @@ func createFunction(ctx context.Context, s *Context, node *pg.CreateFunctionStmt
 	if err != nil {
 		return "", err
 	}
-	switch i := slices.IndexFunc(functions, func(other catalog.Function) bool { return other.Signature() == f.Signature() }); {
+	switch i := slices.IndexFunc(functions, f.IsLike); {
 	case i < 0:
 		functions = append(functions, f)
 	case !node.Replace:
@@ -57,7 +57,11 @@ func createFunction(ctx context.Context, s *Context, node *pg.CreateFunctionStmt
 		return "", pgerr.New(pgerr.InvalidFunctionDefinition, "cannot change return type of existing function").
 			WithHint("Use DROP FUNCTION %s first.", f.Signature())
 	default:
+		f.Owner = functions[i].Owner
 		functions[i] = f
+	}
+	if err := checkLenders(ctx, s, name); err != nil {
+		return "", err
 	}
 	return "", s.Tx.CreateView(ctx, &catalog.View{ViewName: name, Functions: functions})
 }
@@ -281,6 +285,9 @@ func findFunction(ctx context.Context, s *Context, object *pg.ObjectWithArgs) (c
 func dropFunction(ctx context.Context, s *Context, name catalog.Name, position int, cascade bool) error {
 	functions, err := functionsNamed(ctx, s, name)
 	if err != nil {
+		return err
+	}
+	if err := checkLenders(ctx, s, name); err != nil {
 		return err
 	}
 	what := "function " + functions[position].Signature()

@@ -5,13 +5,30 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/pggateway/pggateway/internal/data/acl"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/request/query"
 	"github.com/pggateway/pggateway/internal/request/views"
 )
 
-// shareMode is the weakest of the parser's lock modes that keeps writers out.
-const shareMode = 5
+// Some of the parser's lock modes. shareMode is the weakest that keeps writers out.
+const (
+	accessShareMode  = 1
+	rowExclusiveMode = 3
+	shareMode        = 5
+)
+
+// lockPrivileges returns those of which one allows a lock.
+func lockPrivileges(mode int32) acl.Privileges {
+	privileges := acl.Maintain | acl.Update | acl.Delete | acl.Truncate
+	if mode <= rowExclusiveMode {
+		privileges |= acl.Insert
+	}
+	if mode <= accessShareMode {
+		privileges |= acl.Select
+	}
+	return privileges
+}
 
 // lock makes no one wait. If another commits what the lock would have held back, this transaction fails.
 func lock(ctx context.Context, s *Context, node *pg.LockStmt) (string, error) {
@@ -20,6 +37,9 @@ func lock(ctx context.Context, s *Context, node *pg.LockStmt) (string, error) {
 	}
 	for _, name := range node.Relations {
 		relation, err := s.Relation(ctx, name.GetRangeVar())
+		if err == nil && !s.Rights.Own().ReadsAllOf(relation.Name().Schema) {
+			err = s.Rights.Require(acl.OfRelation(relation), lockPrivileges(node.Mode))
+		}
 		if err == nil {
 			err = lockRelation(ctx, s, relation, catalog.Guard{Exclusive: node.Mode >= shareMode}, map[catalog.Name]bool{})
 		}

@@ -8,28 +8,32 @@ import (
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/types"
+	"github.com/pggateway/pggateway/internal/data/acl"
 	"github.com/pggateway/pggateway/internal/data/analysis"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/request/syntax"
 )
 
 // maintained returns the tables that a statement names, or else all that the user may change.
-func maintained(ctx context.Context, s *Context, names []*pg.RangeVar) (tables []catalog.Name, err error) {
+func maintained(ctx context.Context, s *Context, names []*pg.RangeVar, skips bool) (tables []catalog.Name, err error) {
 	for _, name := range names {
 		table, err := writtenTable(ctx, s, name)
 		if err != nil {
 			return nil, err
 		}
+		// As in PostgreSQL, one that may not be maintained is passed over. The configuration's readers get an error.
+		own := s.Rights.Own()
+		if skips && !own.ReadsAllOf(table.Name().Schema) && !own.HasAny(acl.OfRelation(table), acl.Maintain) {
+			s.Connection.Tell("WARNING", pgerr.New(pgerr.Warning, `permission denied to maintain "%s", skipping it`, name.Relname))
+			continue
+		}
 		tables = append(tables, table.Name())
 	}
 	if names != nil {
-		return tables, nil
+		return tables, s.Rights.Failure()
 	}
 	schemas, err := s.Tx.Schemas(ctx)
 	for _, schema := range schemas {
-		if !s.Rights.MayWrite(schema) {
-			continue
-		}
 		listings, err := s.Tx.Relations(ctx, schema)
 		if err != nil {
 			return nil, err
@@ -40,7 +44,7 @@ func maintained(ctx context.Context, s *Context, names []*pg.RangeVar) (tables [
 			if err != nil && !pgerr.Is(err, pgerr.InsufficientPrivilege) {
 				return nil, err
 			}
-			if stored, ok := relation.(catalog.Stored); ok && !stored.Info().ReadOnly {
+			if stored, ok := relation.(catalog.Stored); ok && !stored.Info().ReadOnly && s.Rights.Own().HasAny(acl.OfRelation(stored), acl.Maintain) {
 				tables = append(tables, relation.Name())
 			}
 		}
@@ -50,8 +54,8 @@ func maintained(ctx context.Context, s *Context, names []*pg.RangeVar) (tables [
 
 // eachMaintained does something to tables. Outside a transaction block it commits after each but the
 // last, as not every catalog can commit to several at once.
-func eachMaintained(ctx context.Context, s *Context, names []*pg.RangeVar, do func(catalog.Name) error) error {
-	tables, err := maintained(ctx, s, names)
+func eachMaintained(ctx context.Context, s *Context, names []*pg.RangeVar, skips bool, do func(catalog.Name) error) error {
+	tables, err := maintained(ctx, s, names, skips)
 	alone := !s.Connection.InBlock() && !s.Tx.Changed()
 	for i, table := range tables {
 		if err == nil && i > 0 && alone {
@@ -72,7 +76,7 @@ func cluster(ctx context.Context, s *Context, node *pg.ClusterStmt) (string, err
 	if node.Relation != nil {
 		names = append(names, node.Relation)
 	}
-	return "", eachMaintained(ctx, s, names, func(name catalog.Name) error { return s.Tx.Cluster(ctx, name, s.Resources()) })
+	return "", eachMaintained(ctx, s, names, false, func(name catalog.Name) error { return s.Tx.Cluster(ctx, name, s.Resources()) })
 }
 
 func vacuum(ctx context.Context, s *Context, node *pg.VacuumStmt) (string, error) {
@@ -85,14 +89,14 @@ func vacuum(ctx context.Context, s *Context, node *pg.VacuumStmt) (string, error
 		names = append(names, item.GetVacuumRelation().Relation)
 	}
 	if !node.IsVacuumcmd {
-		return "", eachMaintained(ctx, s, names, func(name catalog.Name) error { return analyze(ctx, s, name) })
+		return "", eachMaintained(ctx, s, names, true, func(name catalog.Name) error { return analyze(ctx, s, name) })
 	}
 	if err := s.RequireNoBlock("VACUUM"); err != nil {
 		return "", err
 	}
 	purgeDropped(ctx, s)
 	analyzes, _ := types.ParseBool(options["analyze"])
-	return "", eachMaintained(ctx, s, names, func(name catalog.Name) error {
+	return "", eachMaintained(ctx, s, names, true, func(name catalog.Name) error {
 		report, err := s.Tx.Vacuum(ctx, name, s.Resources())
 		switch {
 		case err != nil:

@@ -8,6 +8,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/pggateway/pggateway/internal/base/vector"
+	"github.com/pggateway/pggateway/internal/data/acl"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/data/kept"
 	"github.com/pggateway/pggateway/internal/planning/binder"
@@ -198,6 +199,13 @@ func truncate(ctx context.Context, s *Context, node *pg.TruncateStmt) (string, e
 		return "", err
 	}
 	for _, name := range names {
+		table, err := s.System.Lookup(ctx, name)
+		if err != nil {
+			return "", err
+		}
+		if err := s.Rights.Permit(s.Rights.Own(), &plan.Need{Relation: table, Privilege: acl.Truncate}); err != nil {
+			return "", err
+		}
 		if err := s.WriteNothing(ctx, name, catalog.WriteOptions{Truncate: true}); err != nil {
 			return "", err
 		}

@@ -9,6 +9,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
+	"github.com/pggateway/pggateway/internal/data/acl"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/request/query"
 	"github.com/pggateway/pggateway/internal/request/reflection"
@@ -27,6 +28,7 @@ func renameByCopy(ctx context.Context, s *Context, from, to catalog.Name) error 
 		return pgerr.Unsupported(`renaming "%s" on this catalog`, from.Relation).
 			WithDetail("Its server has no renaming, and a copy would not keep all that the relation has.")
 	}
+	record := s.Rights.RecordOf(acl.OfRelation(table))
 	definition := catalog.TableDefinition{Name: to, Properties: maps.Clone(table.Info().Properties)}
 	maps.DeleteFunc(definition.Properties, func(key, _ string) bool {
 		return catalog.RefuseReserved(slices.Values([]string{key})) != nil
@@ -48,7 +50,27 @@ func renameByCopy(ctx context.Context, s *Context, from, to catalog.Name) error 
 	if _, err := writeQuery(ctx, s, to, rows, catalog.WriteOptions{}); err != nil {
 		return err
 	}
-	return s.Tx.Drop(ctx, from)
+	if err := s.Tx.Drop(ctx, from); err != nil || record.Owner == "" {
+		return err
+	}
+	return copyRecord(ctx, s, record, table, to)
+}
+
+// copyRecord gives a table's copy the same owner and grants. Its columns may have other ids.
+func copyRecord(ctx context.Context, s *Context, record acl.Record, table catalog.Relation, to catalog.Name) error {
+	copied, err := s.System.Lookup(ctx, to)
+	if err != nil {
+		return err
+	}
+	moved := acl.Record{Owner: record.Owner, IsByConfiguration: record.IsByConfiguration}
+	targets := acl.OfRelation(copied).WithParts()
+	for i, part := range acl.OfRelation(table).WithParts() {
+		moved = moved.With(targets[i].Key(), record.Lists[part.Key()])
+	}
+	if moved.Text() == s.Rights.RecordOf(targets[0]).Text() {
+		return nil
+	}
+	return s.Rights.Store(targets[0], moved)
 }
 
 // resistsCopying reports whether a column would lose something if it were read and written again.

@@ -14,10 +14,10 @@ type Tuner interface {
 }
 
 func tune(ctx context.Context, s *Context, _ []string) error {
-	if !s.Rights.Admin {
+	if !s.Rights.IsAdmin() {
 		return pgerr.New(pgerr.InsufficientPrivilege, "permission denied for procedure tune").WithDetail("Only an admin may call it.")
 	}
-	if err := s.Rights.CheckWrite(reflection.AutomaticSchema); err != nil {
+	if err := s.Rights.CheckWritable(reflection.AutomaticSchema); err != nil {
 		return err
 	}
 	warnings, err := s.Connection.(Tuner).Tune(ctx, s.Server.Database)

@@ -116,7 +116,7 @@ func (s *Enforcer) followKeyChanges(ctx context.Context, before catalog.Table, c
 	case catalog.Restrict:
 		row, found, err := s.findReferrer(ctx, key, gone)
 		if found {
-			return errStillReferenced(parent, child, &changes.constraint, row)
+			return s.errStillReferenced(parent, child, &changes.constraint, row)
 		}
 		return err
 	}
@@ -170,6 +170,7 @@ func (s *Enforcer) changeReferrers(child, gone keyColumns, action catalog.Action
 	from := []*pg.Node{syntax.Table("moves")}
 	refers := syntax.Joined(pg.BoolExprType_AND_EXPR, syntax.Equalities(syntax.Columns("child", child.names), oldKey))
 	b := s.binderOver(tables)
+	s.Rights.Admit(child.table.Name()) // As in PostgreSQL, the foreign key's owner has asked for the change.
 	if action == catalog.Cascade && len(newKey) == 0 {
 		removal := &pg.DeleteStmt{Relation: target, UsingClause: from, WhereClause: refers}
 		return cascade(b, child.table, &pg.Node{Node: &pg.Node_DeleteStmt{DeleteStmt: removal}})

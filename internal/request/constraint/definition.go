@@ -288,11 +288,14 @@ func (s *Enforcer) defineForeignKey(ctx context.Context, c *catalog.Constraint, 
 	if err := chooseReferencedKey(c, parent, keys); err != nil {
 		return err
 	}
+	if err := s.checkReferences(parent, c.References.Columns); err != nil {
+		return err
+	}
 	if err := s.checkComparable(c, table, parent); err != nil || catalog.SameRelation(table, parent) {
 		return err
 	}
 	c.References.Table = new(idOf(parent))
-	return s.editConstraints(ctx, s.Tx, parent.Name(), func(theirs *catalog.Constraints) {
+	return s.editConstraints(ctx, s.System, parent.Name(), func(theirs *catalog.Constraints) {
 		// An entry under the same name is of a table that has been dropped since.
 		theirs.Referrers = slices.DeleteFunc(theirs.Referrers, func(id catalog.TableID) bool { return id.Relation() == idOf(table).Relation() })
 		theirs.Referrers = append(theirs.Referrers, idOf(table))

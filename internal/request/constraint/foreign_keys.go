@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
+	"github.com/pggateway/pggateway/internal/data/acl"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 )
 
@@ -110,7 +111,7 @@ func (s *Enforcer) dropReferrers(ctx context.Context, referrers []referrer, drop
 		if !cascade {
 			refusal := pgerr.New(pgerr.DependentObjectsStillExist, "cannot drop %s because other objects depend on it", dropped).
 				WithHint("Use DROP ... CASCADE to drop the dependent objects too.")
-			if s.Rights.MayRead(r.table.Name().Schema) {
+			if s.Rights.MayUse(r.table.Name().Schema) {
 				return refusal.WithDetail("constraint %s on table %s depends on %s", r.constraint.Name, r.table.Name().Relation, dropped)
 			}
 			return refusal
@@ -201,4 +202,12 @@ func (s *Enforcer) TruncatedWith(ctx context.Context, names []catalog.Name, casc
 		}
 	}
 	return names, nil
+}
+
+// checkReferences fails unless the statement may make a foreign key to some columns.
+func (s *Enforcer) checkReferences(parent catalog.Table, ids []int) error {
+	if err := s.Rights.CheckWritable(parent.Name().Schema); err != nil || s.Rights.Own().HasOnColumns(parent, positionsOf(parent, ids), acl.References) {
+		return err
+	}
+	return s.Rights.Denied(acl.OfRelation(parent))
 }

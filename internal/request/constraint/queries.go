@@ -2,6 +2,7 @@ package constraint
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -37,6 +38,13 @@ func keyOf(table catalog.Table, ids []int) keyColumns {
 	return key
 }
 
+func positionsOf(table catalog.Table, ids []int) (positions []int) {
+	for _, id := range ids {
+		positions = append(positions, catalog.ColumnByID(table, id))
+	}
+	return positions
+}
+
 func allColumnsOf(table catalog.Table) keyColumns {
 	key := keyColumns{table: table}
 	for _, column := range table.Columns() {
@@ -64,6 +72,11 @@ func (g givenTables) give(name string, key keyColumns) []*pg.Node {
 func (s *Enforcer) binderOver(tables givenTables) *binder.Binder {
 	return binder.New(binder.Options{
 		Env: s.Context,
+		// The given tables need no privilege, but those that a CHECK's functions read do.
+		Permit: func(needs []*plan.Need) error {
+			needs = slices.DeleteFunc(slices.Clone(needs), func(need *plan.Need) bool { return need.Within == nil })
+			return query.Permit(s.Context.Context(), s.Context, needs)
+		},
 		Lookup: func(name catalog.Name, view *catalog.View) (catalog.Relation, error) {
 			if view == nil && !name.IsOfFunctions() {
 				return tables[name.Relation], nil

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
+	"github.com/pggateway/pggateway/internal/data/acl"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 )
 
@@ -28,8 +29,8 @@ func (s *Enforcer) verify(ctx context.Context, table catalog.Constrained, c *cat
 		if suspect.existing {
 			return violation(table, c, pgerr.CheckViolation, `check constraint "%s" of relation "%s" is violated by some row`, c.Name, relation)
 		}
-		return violation(table, c, pgerr.CheckViolation, `new row for relation "%s" violates check constraint "%s"`, relation, c.Name).
-			WithDetail("Failing row contains (%s) = (%s).", strings.Join(key.names, ", "), row)
+		broken := violation(table, c, pgerr.CheckViolation, `new row for relation "%s" violates check constraint "%s"`, relation, c.Name)
+		return s.withValues(broken, table, c.Columns, "Failing row contains (%s) = (%s).", strings.Join(key.names, ", "), row)
 	case catalog.ForeignKey:
 		return s.verifyReferences(ctx, table, c, suspects, suspect.removed)
 	}
@@ -46,8 +47,16 @@ func (s *Enforcer) verify(ctx context.Context, table catalog.Constrained, c *cat
 			c.Name,
 		).WithDetail("%s is duplicated.", key.describe(row))
 	}
-	return violation(table, c, pgerr.UniqueViolation, `duplicate key value violates unique constraint "%s"`, c.Name).
-		WithDetail("%s already exists.", key.describe(row))
+	broken := violation(table, c, pgerr.UniqueViolation, `duplicate key value violates unique constraint "%s"`, c.Name)
+	return s.withValues(broken, table, c.Columns, "%s already exists.", key.describe(row))
+}
+
+// withValues adds a detail that shows some of a table's columns, if the statement's role may read them.
+func (s *Enforcer) withValues(broken *pgerr.Error, table catalog.Table, ids []int, format string, args ...any) error {
+	if !s.Rights.Own().HasOnColumns(table, positionsOf(table, ids), acl.Select) {
+		return broken
+	}
+	return broken.WithDetail(format, args...)
 }
 
 func (k keyColumns) describe(row string) string {
@@ -75,23 +84,18 @@ func (s *Enforcer) verifyReferences(
 		return err
 	}
 	if removed {
-		return errStillReferenced(parent, child, c, row)
+		return s.errStillReferenced(parent, child, c, row)
 	}
-	return violation(
-		child,
-		c,
-		pgerr.ForeignKeyViolation,
-		`insert or update on table "%s" violates foreign key constraint "%s"`,
-		child.Name().Relation,
-		c.Name,
-	).
-		WithDetail(`%s is not present in table "%s".`, key.describe(row), parent.table.Name().Relation)
+	broken := violation(child, c, pgerr.ForeignKeyViolation, `insert or update on table "%s" violates foreign key constraint "%s"`,
+		child.Name().Relation, c.Name)
+	return s.withValues(broken, child, c.Columns, `%s is not present in table "%s".`, key.describe(row), parent.table.Name().Relation)
 }
 
-func errStillReferenced(parent keyColumns, child catalog.Table, c *catalog.Constraint, row string) error {
-	return violation(child, c, pgerr.ForeignKeyViolation, `update or delete on table "%s" violates foreign key constraint "%s" on table "%s"`,
-		parent.table.Name().Relation, c.Name, child.Name().Relation).
-		WithDetail(`%s is still referenced from table "%s".`, parent.describe(row), child.Name().Relation)
+func (s *Enforcer) errStillReferenced(parent keyColumns, child catalog.Table, c *catalog.Constraint, row string) error {
+	broken := violation(child, c, pgerr.ForeignKeyViolation, `update or delete on table "%s" violates foreign key constraint "%s" on table "%s"`,
+		parent.table.Name().Relation, c.Name, child.Name().Relation)
+	return s.withValues(broken, parent.table, c.References.Columns,
+		`%s is still referenced from table "%s".`, parent.describe(row), child.Name().Relation)
 }
 
 func violation(table catalog.Table, c *catalog.Constraint, code pgerr.Code, format string, args ...any) *pgerr.Error {

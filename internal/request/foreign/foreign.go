@@ -173,7 +173,7 @@ func (f *Folders) asTable(ctx context.Context, s *statement.Context, relation ca
 func (f *Folders) Create(
 	ctx context.Context, s *statement.Context, name catalog.Name, columns []catalog.Column, options map[string]string,
 ) error {
-	granted, err := f.granted(s.Rights.User)
+	granted, err := f.granted(s.Rights.Own().Configured())
 	if err != nil {
 		return err
 	}

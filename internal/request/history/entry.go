@@ -24,6 +24,8 @@ type Entry struct {
 	Tables []*catalog.TableInfo
 	// HoldsRows is set if its plan holds a table in memory, or a large value.
 	HoldsRows bool
+	// IsLent is set if it reads, through a view, what its role may not. Its errors and its profile must then show none of that.
+	IsLent bool
 	// IsRepeat is set if it reuses a plan that depends on nothing, as a pool's pings do.
 	IsRepeat bool
 

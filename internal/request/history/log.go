@@ -101,12 +101,31 @@ func loggedMessage(failure *pgerr.Error, statement string) string {
 	case "08", "40", "53", "57", "58", "XX": // These are of connections, conflicts, resources and files, which an operator must see named.
 		return secrets.InText(failure.Message)
 	case "22":
-		// A message about data may have a value without quotes, after a colon or as a number.
-		if at := strings.IndexAny(failure.Message, ":'0123456789"); at >= 0 {
-			return secrets.InMessage(failure.Message[:at]+" "+secrets.Hidden, statement)
-		}
+		return secrets.InMessage(beforeValues(failure.Message), statement)
 	}
 	return secrets.InText(secrets.InMessage(failure.Message, statement))
+}
+
+// beforeValues cuts a message about data short. It may have a value in quotes, after a colon or as a number.
+func beforeValues(message string) string {
+	if at := strings.IndexAny(message, `:'"0123456789`); at >= 0 {
+		return strings.TrimSpace(message[:at]) + " " + secrets.Hidden
+	}
+	return message
+}
+
+// WithoutHiddenValues returns the error of a statement that IsLent. It may come of a hidden value, or name a file after one.
+func WithoutHiddenValues(err error) error {
+	failure := pgerr.From(err)
+	switch string(failure.Code[:2]) {
+	case "08", "23", "25", "40", "42", "57": // These are of the connection, the statement's text and the rows that it writes.
+		return err
+	}
+	message := beforeValues(failure.Message)
+	if message == failure.Message && failure.Detail == "" {
+		return err
+	}
+	return pgerr.New(failure.Code, "%s", message).WithDetail("The statement reads a view with its owner's rights, so no value is shown.")
 }
 
 // Shown returns a statement's text as pg_stat_activity may show it.

@@ -37,6 +37,7 @@ type Planned struct {
 	settings   *settings.Settings
 	parameters statement.Parameters
 	reads      []plan.Read
+	needs      []*plan.Need
 	// tables are those whose Reflections could serve the query.
 	tables      []catalog.Table
 	reflections []reflection.Version
@@ -85,6 +86,7 @@ func (k *KeptPlans) Plan(ctx context.Context, planner Planner, node *pg.SelectSt
 	}
 	p.Columns = Columns(s, bound)
 	p.reads = bound.Reads
+	p.needs = bound.Needs
 	p.tables = plan.Tables(bound.Root)
 	p.isConstant = len(s.Parameters.Values) == 0 && !consulted
 	if p.isConstant || !s.IsRestyled() && !b.Transient() && p.canBeChecked(s) && p.noteDependencies(ctx, planner, bound.Root) {
@@ -163,5 +165,5 @@ func (p *Planned) isStillValid(ctx context.Context, planner Planner) bool {
 			s.PreloadSources(ctx, view)
 		}
 	}
-	return slices.Equal(p.reflections, planner.Reflections.Versions(ctx, p.tables, p.Plan.Candidates))
+	return Permit(ctx, s, p.needs) == nil && slices.Equal(p.reflections, planner.Reflections.Versions(ctx, p.tables, p.Plan.Candidates))
 }

@@ -21,6 +21,7 @@ func BinderOptions(ctx context.Context, s *statement.Context) binder.Options {
 		ParamTypes:  s.Parameters.Types,
 		ParamValues: s.Parameters.Values,
 		Neighbors:   func(schema string) []catalog.Name { return s.Neighbors(ctx, schema) },
+		Permit:      func(needs []*plan.Need) error { return Permit(ctx, s, needs) },
 		Lookup: func(name catalog.Name, view *catalog.View) (catalog.Relation, error) {
 			s.PreloadOwnText(ctx)
 			relation, err := s.Reach(ctx, name, view)
@@ -44,10 +45,12 @@ func Binder(ctx context.Context, s *statement.Context) *binder.Binder {
 }
 
 // StoredBinder returns a binder for a query that is or will be stored, and so can have no parameters.
+// It needs no privilege on the tables, and its plan must not be run.
 func StoredBinder(ctx context.Context, s *statement.Context) *binder.Binder {
 	options := BinderOptions(ctx, s)
 	options.ParamTypes = nil
 	options.ParamValues = nil
+	options.Permit = nil
 	return binder.New(options)
 }
 

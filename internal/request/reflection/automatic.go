@@ -47,19 +47,6 @@ func refuseAutomatic(schemas ...string) error {
 		WithDetail("It is reserved for the Reflections that the server makes.")
 }
 
-// loadAutomatic returns nil unless the user may read the Reflection's sources.
-func (s *Store) loadAutomatic(ctx context.Context, name catalog.Name) (catalog.Relation, error) {
-	relation, err := s.System.Lookup(ctx, name)
-	if relation == nil || s.Rights.Admin {
-		return relation, err
-	}
-	walk := sourceWalk{tx: s.System}
-	if err := walk.visitUnder(ctx, name, relation); err != nil || !s.Rights.MayReadAll(walk.found) {
-		return nil, err
-	}
-	return relation, nil
-}
-
 // Automatic describes an automatic Reflection.
 type Automatic struct {
 	Name string

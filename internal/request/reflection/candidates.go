@@ -33,7 +33,7 @@ func (s *Store) eachCandidate(ctx context.Context, tables []catalog.Table, visit
 	s.eachDatabase(tables, func(holder *Store, held []catalog.Table) {
 		for _, entry := range holder.withStacked(ctx, holder.entriesOn(ctx, held)) {
 			d, _ := holder.definitionOf(ctx, entry)
-			if d != nil && (holder.Rights.Admin || holder.Rights.MayReadAll(d.schemas)) {
+			if d != nil && holder.mayBeServedBy(ctx, d) {
 				visit(holder, entry, d)
 			}
 		}
@@ -67,7 +67,7 @@ func (s *Store) Versions(ctx context.Context, tables []catalog.Table, weighed []
 		version := Version{definition: d}
 		name := entry.name().In(holder.Server.Database)
 		if slices.ContainsFunc(weighed, func(c plan.Candidate) bool { return c.Opened && c.Name == name }) {
-			version.table, _ = holder.tableOf(ctx, entry) // One that cannot be read differs from one that could.
+			version.table, _ = holder.System.Lookup(ctx, entry.name()) // One that cannot be read differs from one that could.
 		}
 		versions = append(versions, version)
 	})

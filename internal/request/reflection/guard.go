@@ -9,6 +9,7 @@ import (
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/data/catalog"
+	"github.com/pggateway/pggateway/internal/request/access"
 )
 
 // guard keeps every statement but a refresh from changing what a Reflection holds, and
@@ -23,22 +24,17 @@ func (s *Store) Guard(tx catalog.Transaction) catalog.Transaction {
 	return &guard{Transaction: tx, store: s}
 }
 
-// Lookup refuses a Reflection, and its metadata tables, to a user who may not read its sources.
+// Lookup refuses a Reflection, and its metadata tables, to a role that may not read its sources and has been granted nothing on it.
 func (g *guard) Lookup(ctx context.Context, name catalog.Name) (catalog.Relation, error) {
-	if name.Schema == AutomaticSchema && !g.store.Rights.Admin {
+	if name.Schema == AutomaticSchema && !g.store.Rights.IsAdmin() {
 		return nil, refuseAutomatic(name.Schema)
 	}
 	relation, err := g.Transaction.Lookup(ctx, name)
-	if relation == nil || g.store.Rights.Admin {
+	if relation == nil || access.IsInView(ctx) {
 		return relation, err
 	}
-	walk := sourceWalk{tx: g.store.System}
-	if err := walk.visitUnder(ctx, name, relation); err != nil {
+	if err := g.store.checkKnown(ctx, relation); err != nil {
 		return nil, err
-	}
-	if !g.store.Rights.MayReadAll(walk.found) {
-		return nil, pgerr.New(pgerr.InsufficientPrivilege, "permission denied for materialized view %s", name.Relation).
-			WithDetail("Reading it needs the right to read the tables that it is made from.")
 	}
 	return relation, nil
 }

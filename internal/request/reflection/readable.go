@@ -1,71 +1,124 @@
 package reflection
 
 import (
-	"cmp"
 	"context"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
+	"github.com/pggateway/pggateway/internal/data/acl"
 	"github.com/pggateway/pggateway/internal/data/catalog"
-	"github.com/pggateway/pggateway/internal/planning/binder"
+	"github.com/pggateway/pggateway/internal/planning/plan"
 	"github.com/pggateway/pggateway/internal/request/access"
-	"github.com/pggateway/pggateway/internal/request/foreign"
-	"github.com/pggateway/pggateway/internal/request/views"
+	"github.com/pggateway/pggateway/internal/request/statement"
 )
 
-// ReadsSources reports whether a user may read all that a view or a Reflection is made from.
-func (s *Store) ReadsSources(ctx context.Context, user access.User, name catalog.Name) (bool, error) {
-	if user.Admin || catalog.IsSystemSchema(name.Schema) {
-		return true, nil
-	}
-	// Another user may read what the statement's own cannot, so no rights apply to the lookups.
-	walk := sourceWalk{tx: s.System}
-	if err := s.visitThroughViews(ctx, &walk, name); err != nil {
-		return false, err
-	}
-	return user.MayReadAll(walk.schemas()), nil
+// A Reflection holds its sources' rows. A grant on it is enough to read it, as in PostgreSQL. But the configuration gives
+// whole schemas, in which anyone who may write can put one. A right that comes of that needs the right to the sources too.
+
+func errSourcesDenied(s *statement.Context, relation catalog.Relation) error {
+	return s.Rights.Refuse(pgerr.New(pgerr.InsufficientPrivilege, "permission denied for materialized view %s", relation.Name().Relation).
+		WithDetail("Reading it needs the right to read the tables that it is made from."))
 }
 
-// visitThroughViews visits a relation, and if it is a view, all that its query names at any depth.
-func (s *Store) visitThroughViews(ctx context.Context, walk *sourceWalk, name catalog.Name) error {
-	if walk.visited[name] {
+// reflectionBehind returns the Reflection that a relation is or describes, or nil. One that is damaged cannot be read by anyone.
+func reflectionBehind(ctx context.Context, tx catalog.Transaction, relation catalog.Relation) (_ *Reflection, err error) {
+	name := relation.Name()
+	_, isStored := relation.(catalog.Stored)
+	if view, isView := relation.(*catalog.View); isView {
+		relation = view.Over
+	} else if suffix := strings.LastIndexByte(name.Relation, '$'); !isStored && suffix > 0 {
+		relation, err = tx.Lookup(ctx, catalog.Name{Schema: name.Schema, Relation: name.Relation[:suffix]})
+	}
+	r, _ := asReflection(relation)
+	return r, err
+}
+
+// readsSchemasUnder reports whether the configuration lets a role read every schema that a Reflection is made from.
+func readsSchemasUnder(ctx context.Context, s *statement.Context, h *access.Holder, r *Reflection) (bool, error) {
+	walk := sourceWalk{tx: s.System}
+	err := walk.visitUnder(ctx, r.Table)
+	return err == nil && readsAllOf(h, walk.found), err
+}
+
+func readsAllOf(h *access.Holder, schemas []string) bool {
+	return !slices.ContainsFunc(schemas, func(schema string) bool { return !h.ReadsAllOf(schema) })
+}
+
+// checkKnown fails if a relation is a Reflection that is kept from the statement's role.
+func (s *Store) checkKnown(ctx context.Context, relation catalog.Relation) error {
+	own := s.Rights.Own()
+	if own.IsAdmin() {
 		return nil
 	}
-	if err := walk.visit(ctx, name); err != nil || catalog.IsSystemSchema(name.Schema) {
+	r, err := reflectionBehind(ctx, s.System, relation)
+	if r == nil {
 		return err
 	}
-	relation, err := walk.tx.Lookup(ctx, name)
-	view, isView := relation.(*catalog.View)
-	if !isView || foreign.IsTable(view) {
+	if readsSchemas, err := readsSchemasUnder(ctx, s.Context, own, r); readsSchemas || err != nil {
 		return err
 	}
-	for _, source := range s.namedBy(ctx, view) {
-		if err := s.visitThroughViews(ctx, walk, source); err != nil {
+	if granted, _ := own.Granted(acl.OfSchema(r.Table.Name().Schema)); granted.Has(acl.Usage) {
+		return nil
+	}
+	return CheckSources(ctx, s.Context, own, relation)
+}
+
+// CheckSources comes once a role is known to have SELECT on a relation. It fails if that is a Reflection, and is not enough.
+func CheckSources(ctx context.Context, s *statement.Context, h *access.Holder, relation catalog.Relation) error {
+	if h.IsAdmin() {
+		return nil
+	}
+	r, err := reflectionBehind(ctx, s.System, relation)
+	if r == nil {
+		return err
+	}
+	if readsSchemas, err := readsSchemasUnder(ctx, s, h, r); readsSchemas || err != nil {
+		return err
+	}
+	o := acl.OfRelation(r.Table)
+	granted, _ := h.Granted(o)
+	switch {
+	case h.Owns(o) && s.Rights.RecordOf(o).IsByConfiguration:
+		var sources []catalog.Name
+		for _, source := range r.state.Sources {
+			sources = append(sources, catalog.Name{Schema: source.Schema, Relation: source.Name})
+		}
+		if checkReadsAll(ctx, s, h, sources) == nil {
+			return nil
+		}
+	case granted.Has(acl.Select) || !h.ReadsAllOf(o.Schema): // In the second case a grant on its columns has let the role in.
+		return nil
+	}
+	return errSourcesDenied(s, relation)
+}
+
+// checkReadsAll fails unless a role may read the whole of each of some relations.
+func checkReadsAll(ctx context.Context, s *statement.Context, h *access.Holder, names []catalog.Name) error {
+	for _, name := range names {
+		if h.IsAdmin() || catalog.IsSystemSchema(name.Schema) || name.IsOfFunctions() {
+			continue
+		}
+		relation, err := s.System.Lookup(ctx, name)
+		if err != nil {
+			return err
+		}
+		if relation == nil {
+			return s.Rights.Denied(acl.OfSchema(name.Schema))
+		}
+		if err := s.Rights.Permit(h, &plan.Need{Relation: relation, Privilege: acl.Select, IsWhole: true}); err != nil {
+			return err
+		}
+		if err := CheckSources(ctx, s, h, relation); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// namedBy returns the relations of its own database that a view's query names.
-// Another engine's view has no list of them, and is bound.
-func (s *Store) namedBy(ctx context.Context, view *catalog.View) (names []catalog.Name) {
-	for _, source := range view.Sources {
-		if source.Database == "" {
-			names = append(names, source.Relation())
-		}
-	}
-	if view.Sources != nil || view.Refusal != nil {
-		return names
-	}
-	b := binder.New(binder.Options{Env: s.Context, Lookup: func(name catalog.Name, within *catalog.View) (catalog.Relation, error) {
-		relation, err := s.Lookup(ctx, name, within)
-		if relation != nil {
-			names = append(names, relation.Name())
-		} else if pgerr.Is(err, pgerr.InsufficientPrivilege) {
-			names = append(names, catalog.Name{Schema: cmp.Or(name.Schema, within.DefaultSchema), Relation: name.Relation})
-		}
-		return relation, err
-	}})
-	_, _ = views.Rebind(b, view) // Only the names matter. A view that is broken fails for everyone, whatever their rights.
-	return names
+// mayBeServedBy reports whether the statement's role could compute a Reflection's rows for itself.
+func (s *Store) mayBeServedBy(ctx context.Context, d *definition) bool {
+	own := s.Rights.Own()
+	return readsAllOf(own, d.schemas) || checkReadsAll(ctx, s.Context, own, slices.Collect(maps.Keys(d.signatures))) == nil
 }

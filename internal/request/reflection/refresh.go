@@ -13,6 +13,7 @@ import (
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/data/catalog"
+	"github.com/pggateway/pggateway/internal/request/access"
 	"github.com/pggateway/pggateway/internal/request/syntax"
 	"github.com/pggateway/pggateway/internal/request/views"
 	"github.com/pggateway/pggateway/optimizer/matview"
@@ -61,7 +62,7 @@ func (s *Store) Create(ctx context.Context, table catalog.TableDefinition, q vie
 	if err := s.Rights.Guard(s.System).CreateTable(ctx, table); err != nil {
 		return 0, err
 	}
-	created, err := s.find(ctx, syntax.Relation(name))
+	created, err := s.find(access.InView(ctx), syntax.Relation(name))
 	if err != nil {
 		return 0, err
 	}
@@ -126,6 +127,10 @@ func (s *Store) refresh(ctx context.Context, r *Reflection, mode refreshMode) (r
 			`the query of materialized view "%s" no longer gives the types that it stores`, name.Relation).
 			WithHint("Drop the materialized view, and create it again.")
 	}
+	if err := s.checkRefresh(ctx, r, d); err != nil {
+		return 0, err
+	}
+	ctx = access.InView(ctx)
 	if s.IsScheduled {
 		if err := d.checkSchedulable(); err != nil {
 			return 0, err
@@ -139,9 +144,6 @@ func (s *Store) refresh(ctx context.Context, r *Reflection, mode refreshMode) (r
 	}
 	state, err := s.stateOf(ctx, d, mode)
 	if err != nil {
-		return 0, err
-	}
-	if err := s.Rights.CheckWrite(name.Schema); err != nil {
 		return 0, err
 	}
 	entry := &registryEntry{Format: format, Schema: name.Schema, Name: name.Relation, Digest: d.digest}

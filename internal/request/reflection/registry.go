@@ -79,14 +79,14 @@ func (s *Store) withSettings(values map[string]string) (*Store, error) {
 	return s.registries.For(other), err
 }
 
-// entries lists the automatic Reflections, and those in the schemas that the user may read.
+// entries lists the automatic Reflections, and those in the schemas that the user may use.
 func (s *Store) entries(ctx context.Context) ([]*registered, error) {
 	list, err := s.registry.listAll(ctx, s.System)
 	return slices.DeleteFunc(list, s.isHidden), err
 }
 
 func (s *Store) isHidden(entry *registered) bool {
-	return !entry.isAutomatic() && !s.Rights.MayRead(entry.Schema)
+	return !entry.isAutomatic() && !s.Rights.MayUse(entry.Schema)
 }
 
 // list returns the entries of the Reflections that users have made.
@@ -149,16 +149,9 @@ func (cache *Registry) entriesAmong(home string, properties map[string]string) (
 	return list
 }
 
-func (s *Store) tableOf(ctx context.Context, entry *registered) (catalog.Relation, error) {
-	if entry.isAutomatic() {
-		return s.loadAutomatic(ctx, entry.name())
-	}
-	return s.Tx.Lookup(ctx, entry.name())
-}
-
-// load returns nil if the entry's table is gone, or is no longer that Reflection.
+// load returns nil if the entry's table is gone, or is no longer that Reflection. It applies no rights.
 func (s *Store) load(ctx context.Context, entry *registered) (*Reflection, error) {
-	relation, err := s.tableOf(ctx, entry)
+	relation, err := s.System.Lookup(ctx, entry.name())
 	if err != nil {
 		return nil, err
 	}
@@ -196,6 +189,9 @@ func (s *Store) visibleReflections(ctx context.Context, visit func(*registered, 
 	for _, entry := range entries {
 		r, err := s.load(ctx, entry)
 		if r != nil {
+			err = s.checkListed(ctx, entry, r)
+		}
+		if r != nil && err == nil {
 			err = visit(entry, r)
 		}
 		if err != nil && !pgerr.Is(err, pgerr.InsufficientPrivilege) && !pgerr.Is(err, pgerr.FeatureNotSupported) {
@@ -203,6 +199,17 @@ func (s *Store) visibleReflections(ctx context.Context, visit func(*registered, 
 		}
 	}
 	return err
+}
+
+// checkListed fails if a Reflection is kept from the statement's role. An automatic one has others' queries in its definition.
+func (s *Store) checkListed(ctx context.Context, entry *registered, r *Reflection) error {
+	if !entry.isAutomatic() {
+		return s.checkKnown(ctx, r.Table)
+	}
+	if readsSchemas, err := readsSchemasUnder(ctx, s.Context, s.Rights.Own(), r); readsSchemas || err != nil {
+		return err
+	}
+	return refuseAutomatic(entry.Schema)
 }
 
 // Definitions gives the defining query of each Reflection that the user may read, apart from the automatic ones.

@@ -2,12 +2,13 @@ package reflection
 
 import (
 	"context"
+	"maps"
 	"slices"
-	"strings"
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/compute/expr"
 	"github.com/pggateway/pggateway/internal/compute/function"
+	"github.com/pggateway/pggateway/internal/data/acl"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/planning/plan"
 	"github.com/pggateway/pggateway/internal/request/access"
@@ -37,18 +38,17 @@ func (w *sourceWalk) visit(ctx context.Context, name catalog.Name) error {
 	if err != nil {
 		return err
 	}
-	return w.visitUnder(ctx, name, relation)
+	return w.visitUnder(ctx, relation)
 }
 
 // visitUnder adds the sources of a relation that is a Reflection, or one of its metadata tables.
-func (w *sourceWalk) visitUnder(ctx context.Context, name catalog.Name, relation catalog.Relation) error {
-	_, stored := relation.(catalog.Stored)
-	if suffix := strings.LastIndexByte(name.Relation, '$'); relation != nil && !stored && suffix > 0 {
-		return w.visit(ctx, catalog.Name{Schema: name.Schema, Relation: name.Relation[:suffix]})
-	}
-	r, _ := asReflection(relation) // One that is damaged cannot be read by anyone.
-	if r == nil {
+func (w *sourceWalk) visitUnder(ctx context.Context, relation catalog.Relation) error {
+	if relation == nil {
 		return nil
+	}
+	r, err := reflectionBehind(ctx, w.tx, relation)
+	if r == nil {
+		return err
 	}
 	w.found = slices.Concat(w.found, r.Schemas, r.state.Schemas)
 	for _, source := range r.state.Sources {
@@ -64,10 +64,12 @@ func (w *sourceWalk) visitUnder(ctx context.Context, name catalog.Name, relation
 func scheduledRights(ctx context.Context, tx catalog.Transaction, owner access.User, r *Reflection) (access.User, error) {
 	name := r.Table.Name()
 	walk := sourceWalk{tx: tx}
-	if err := walk.visitUnder(ctx, name, r.Table); err != nil {
+	if err := walk.visitUnder(ctx, r.Table); err != nil {
 		return access.User{}, err
 	}
 	rights := access.User{Read: slices.DeleteFunc(walk.schemas(), func(schema string) bool { return !owner.MayRead(schema) })}
+	rights.Groups = owner.Groups
+	rights.Within = append(walk.schemas(), name.Schema)
 	if owner.MayWrite(name.Schema) {
 		rights.Write = []string{name.Schema}
 	}
@@ -104,7 +106,7 @@ func (s *Store) checkScheduleChange(ctx context.Context, r *Reflection, change c
 	if !sets && !slices.Contains(change.Reset, refreshEveryOption) {
 		return nil
 	}
-	if !s.Rights.Admin && s.User != r.Owner {
+	if !s.Rights.IsAdmin() && s.User != r.owner() {
 		return pgerr.New(pgerr.InsufficientPrivilege, "must be owner of materialized view %s", r.Table.Name().Relation).
 			WithDetail("A scheduled refresh runs in its owner's name.")
 	}
@@ -116,4 +118,44 @@ func (s *Store) checkScheduleChange(ctx context.Context, r *Reflection, change c
 		return err
 	}
 	return d.checkSchedulable()
+}
+
+// owner returns the role in whose name a Reflection is refreshed on a schedule.
+func (r *Reflection) owner() string {
+	record, _ := acl.RecordIn(r.Table.Info().Properties) // The refresh reports one that is damaged.
+	if record.Owner == "" || record.Owner == acl.Server {
+		return r.Owner
+	}
+	return record.Owner
+}
+
+// checkRefresh fails unless the statement may compute a Reflection's rows. Those of a view's owner are not lent to a Reflection,
+// whose rows outlast the loan.
+func (s *Store) checkRefresh(ctx context.Context, r *Reflection, d *definition) error {
+	o := acl.OfRelation(r.Table)
+	own := s.Rights.Own()
+	if err := s.Rights.CheckChange(o, acl.Maintain); err != nil {
+		return err
+	}
+	record := s.Rights.RecordOf(o)
+	// Whoever can replace a view under it must not choose what its grantees get to see.
+	if len(record.Lists) > 0 && r.state.Digest != "" && r.state.Digest != d.digest && (s.IsScheduled || !own.Owns(o)) {
+		return pgerr.New(pgerr.InsufficientPrivilege, "must be owner of materialized view %s", r.Table.Name().Relation).
+			WithDetail("It has been granted to others, and a relation that it reads has been altered since its refresh.")
+	}
+	// Its owner can give anyone its rows, and so must be able to read them.
+	readers := []*access.Holder{own}
+	if owner := s.Rights.Of(record.OwnerName()); record.Owner != "" && owner.Owns(o) {
+		readers = append(readers, owner)
+		if granted, _ := own.Granted(o); granted.Has(acl.Maintain) {
+			readers = readers[1:]
+		}
+	}
+	for _, reader := range readers {
+		if err := checkReadsAll(ctx, s.Context, reader, slices.Collect(maps.Keys(d.signatures))); err != nil {
+			return err
+		}
+	}
+	s.Rights.Admit(r.Table.Name())
+	return nil
 }

@@ -156,7 +156,7 @@ func (s *Schedule) refreshIfDue(ctx context.Context, tx catalog.Transaction, ent
 			s.Log.Error().Err(err).Str("reflection", entry.name().String()).Msg("its owner cannot refresh it")
 			return after(period)
 		}
-		refresh = func() { s.Refresh(ctx, entry.name(), r.Owner, rights) }
+		refresh = func() { s.Refresh(ctx, entry.name(), r.owner(), rights) }
 	}
 	finished := make(chan time.Time, 1)
 	s.running.Go(func() {
@@ -198,9 +198,9 @@ func (s *Schedule) refreshUnderLease(ctx context.Context, r *Reflection, name ca
 }
 
 func (s *Schedule) rightsFor(ctx context.Context, tx catalog.Transaction, r *Reflection) (access.User, error) {
-	owner, known := s.User(r.Owner)
+	owner, known := s.User(r.owner())
 	if !known {
-		return access.User{}, access.ErrUnknownRole(r.Owner)
+		return access.User{}, access.ErrUnknownRole(r.owner())
 	}
 	return scheduledRights(ctx, tx, owner, r)
 }

@@ -39,7 +39,7 @@ func (s *Store) AsIfRefreshed(ctx context.Context, tables []catalog.Table) (foun
 		// One that cannot be loaded cannot be refreshed either.
 		d, _ := s.definitionOf(ctx, entry)
 		r, _ := s.load(ctx, entry)
-		if d == nil || r == nil || !r.stores(d) || d.differingSetting(s.Settings) != "" {
+		if d == nil || r == nil || !s.mayBeServedBy(ctx, d) || !r.stores(d) || d.differingSetting(s.Settings) != "" {
 			continue
 		}
 		if state, _ := s.describeFreshness(ctx, r); state != "stale" {

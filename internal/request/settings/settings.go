@@ -30,6 +30,9 @@ type Settings struct {
 	Engine         string
 	TrinoThreshold float64
 
+	// SessionUser is session_user, and User is current_user, which SET ROLE changes.
+	SessionUser, User string
+
 	SearchPath           []string
 	RestrictedKinds      []string
 	Style                types.Style
@@ -100,9 +103,29 @@ func (c *Settings) ForLogin(user string, isAdmin bool, asked map[string]string) 
 	if err != nil {
 		return nil, err
 	}
-	c.own["session_authorization"] = user
+	return c.WithRoles(user, NoRole, isAdmin), nil
+}
+
+// NoRole is the value of role while current_user is the session's.
+const NoRole = "none"
+
+// WithRoles returns a copy with another session_authorization and role. The caller has checked the right to them.
+func (c *Settings) WithRoles(sessionUser, role string, isAdmin bool) *Settings {
+	c = c.clone()
+	c.own["session_authorization"] = sessionUser
+	c.own["role"] = role
 	c.own["is_superuser"] = onOff(isAdmin)
-	return c, nil
+	c.SessionUser = sessionUser
+	c.User = role
+	if role == NoRole {
+		c.User = sessionUser
+	}
+	return c
+}
+
+// WithRolesOf returns a copy with the roles of other settings.
+func (c *Settings) WithRolesOf(other *Settings) *Settings {
+	return c.WithRoles(other.SessionUser, other.Get("role"), other.Get("is_superuser") == onOff(true))
 }
 
 // WithAll returns a copy in which several settings have other values.

@@ -225,7 +225,7 @@ var Declarations = []Declaration{
 	reported(fixed("is_superuser", "off", "Shows whether the current user is a superuser.")),
 	reported(fixed("session_authorization", "", "Shows the session user name.")),
 	reported(fixed("in_hot_standby", "off", "Shows whether hot standby is currently active.")),
-	fixed("role", "none", "Shows the current role."),
+	fixed("role", NoRole, "Shows the current role."),
 	fixed("max_identifier_length", "63", "Shows the maximum identifier length."),
 	fixed("max_index_keys", "32", "Shows the maximum number of index keys."),
 	fixed("max_function_args", "100", "Shows the maximum number of function arguments."),

@@ -79,7 +79,7 @@ type Parameters struct {
 type Context struct {
 	Server     *Server
 	Connection Connection
-	// User and Database are the names with which the client connected.
+	// User is current_user, and Database the name to which the client connected.
 	User, Database string
 	// Connected is the database that a name in the client's text means if it has none. It is the Server's, unless the
 	// statement reads or changes a relation of another.

@@ -7,6 +7,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
+	"github.com/pggateway/pggateway/internal/data/acl"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/data/pgcatalog"
 	"github.com/pggateway/pggateway/internal/planning/plan"
@@ -14,14 +15,14 @@ import (
 	"github.com/pggateway/pggateway/internal/request/syntax"
 )
 
-// SearchPath lists the schemas that search_path names and the user may read, whether or not they exist.
+// SearchPath lists the schemas that search_path names and the user may use, whether or not they exist.
 func (s *Context) SearchPath() []string {
 	path := make([]string, 0, len(s.Settings.SearchPath))
 	for _, schema := range s.Settings.SearchPath {
 		if schema == "$user" {
 			schema = s.User
 		}
-		if (catalog.IsSystemSchema(schema) || s.Rights.MayRead(schema)) && !slices.Contains(path, schema) {
+		if !slices.Contains(path, schema) && s.Rights.MayUse(schema) {
 			path = append(path, schema)
 		}
 	}
@@ -62,6 +63,12 @@ func (s *Context) LookupWith(ctx context.Context, find Finder, name catalog.Name
 		path = withImplicit(s.SearchPath())
 	default:
 		path = []string{"pg_catalog", view.DefaultSchema}
+	}
+	if err := s.Rights.Failure(); err != nil {
+		return nil, err // The path may lack a schema.
+	}
+	if view != nil && !view.ViewName.IsOfFunctions() {
+		ctx = access.InView(ctx)
 	}
 	for _, schema := range path {
 		if catalog.IsSystemSchema(schema) {
@@ -144,8 +151,8 @@ func (s *Context) CreationName(ctx context.Context, r *pg.RangeVar) (catalog.Nam
 			return name, pgerr.New(pgerr.InvalidSchemaName, "no schema has been selected to create in").At(r.Location)
 		}
 		name.Schema = path[0]
-	case catalog.IsSystemSchema(name.Schema) || !s.Rights.MayRead(name.Schema):
-		return name, access.ErrSchemaDenied(name.Schema)
+	case catalog.IsSystemSchema(name.Schema) || !s.Rights.MayUse(name.Schema) && !s.Rights.Own().MayCreateIn(name.Schema):
+		return name, s.Rights.Denied(acl.OfSchema(name.Schema))
 	default:
 		if exists, err := s.Tx.HasSchema(ctx, name.Schema); err != nil {
 			return name, err
@@ -153,6 +160,7 @@ func (s *Context) CreationName(ctx context.Context, r *pg.RangeVar) (catalog.Nam
 			return name, pgerr.New(pgerr.InvalidSchemaName, `schema "%s" does not exist`, name.Schema).At(r.Location)
 		}
 	}
+	s.Rights.NoteCreation(name)
 	return name, nil
 }
 

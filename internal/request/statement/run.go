@@ -77,6 +77,8 @@ func (s *Context) RunSteps(ctx context.Context, p *plan.Plan, steps ...Step) err
 		Costs:    true,
 		Timing:   true,
 		Summary:  true,
+
+		Withholds: s.Entry.IsLent,
 	}
 	// Planning takes memory only to compute a large constant.
 	s.Entry.HoldsRows = s.Entry.HoldsRows || s.Memory.Peak() > 0

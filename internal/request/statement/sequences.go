@@ -1,11 +1,13 @@
 package statement
 
 import (
+	"cmp"
 	"sync"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
+	"github.com/pggateway/pggateway/internal/data/acl"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 )
 
@@ -66,7 +68,8 @@ func (d *Drawn) note(sequence *catalog.Sequence, number int64, isLatest bool) {
 // NextValues implements catalog.Sequences.
 func (s *Context) NextValues(sequence *catalog.Sequence, numbers []int64) error {
 	s = s.In(sequence.Holder.Database)
-	if err := s.Rights.CheckWrite(sequence.Holder.Schema); err != nil || len(numbers) == 0 {
+	err := cmp.Or(s.Rights.CheckWritable(sequence.Holder.Schema), s.Rights.CheckSequence(sequence, acl.Usage|acl.Update))
+	if err != nil || len(numbers) == 0 {
 		return err
 	}
 	b := s.Server.Reserved.of(sequence)
@@ -116,6 +119,9 @@ func (s *Context) SetValue(sequence *catalog.Sequence, number int64, isCalled bo
 			number, sequence.Name, sequence.Min, sequence.Max)
 	}
 	s = s.In(sequence.Holder.Database)
+	if err := s.Rights.CheckSequence(sequence, acl.Update); err != nil {
+		return err
+	}
 	b := s.Server.Reserved.of(sequence)
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -134,6 +140,11 @@ func (s *Context) SetValue(sequence *catalog.Sequence, number int64, isCalled bo
 
 // LastValue implements catalog.Sequences.
 func (s *Context) LastValue(sequence *catalog.Sequence) (int64, error) {
+	if sequence != nil {
+		if err := s.In(sequence.Holder.Database).Rights.CheckSequence(sequence, acl.Select|acl.Usage); err != nil {
+			return 0, err
+		}
+	}
 	s.Drawn.mu.Lock()
 	defer s.Drawn.mu.Unlock()
 	id := s.Drawn.latest

@@ -21,6 +21,12 @@ func (s *Context) offload(ctx context.Context, bound *plan.Plan) (*optimizer.Off
 		return nil, pgerr.New(pgerr.ObjectNotInPrerequisiteState, "pggateway.engine is trino, but the server has no Trino cluster").
 			WithHint("Start it with --trino.")
 	}
+	if plan.Contains(bound.Root, plan.IsHiding) { // Trino would move the reader's conditions onto the hidden rows.
+		if always {
+			return nil, pgerr.Unsupported("sending to Trino a query of a view that hides rows")
+		}
+		return nil, nil
+	}
 	pinned := func(table catalog.Stored) bool { return s.isSeenByTrino(ctx, table) }
 	return &optimizer.Offload{Cluster: cluster, User: s.User, Always: always, Threshold: s.Settings.TrinoThreshold, Pinned: pinned}, nil
 }

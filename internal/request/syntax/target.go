@@ -44,6 +44,8 @@ func TargetDatabase(node *pg.Node) string {
 		return n.Relations[0].GetRangeVar().GetCatalogname()
 	case *pg.LockStmt:
 		return n.Relations[0].GetRangeVar().GetCatalogname()
+	case *pg.GrantStmt:
+		return n.Objects[0].GetRangeVar().GetCatalogname()
 	case *pg.VacuumStmt:
 		if len(n.Rels) > 0 {
 			return n.Rels[0].GetVacuumRelation().GetRelation().GetCatalogname()

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/message"
 
 	"github.com/pggateway/pggateway/internal/base/types"
+	"github.com/pggateway/pggateway/internal/data/acl"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/planning/advice"
 	"github.com/pggateway/pggateway/internal/planning/plan"
@@ -46,7 +47,7 @@ func (t *Tuner) Advise(ctx context.Context, store *reflection.Store, examples []
 		s.others = append(slices.DeleteFunc(s.others, func(r matview.Reflection) bool { return isAmong(stale, r.Name) }), stale...)
 		s.addShapes(shapes)
 		for _, name := range s.current.chosen {
-			if isAmong(stale, name) && name.Schema != reflection.AutomaticSchema && store.Rights.MayWrite(name.Schema) {
+			if isAmong(stale, name) && name.Schema != reflection.AutomaticSchema && store.Rights.Own().WritesAllOf(name.Schema) {
 				refreshes[name] = s.addedToRefresh(refreshes[name], name)
 			}
 		}
@@ -114,7 +115,7 @@ func (w *workbench) describe(c *choice) Proposal {
 // if the table has another order, or if sorting within its partitions would skip little.
 func (w *workbench) layoutFor(c *choice) string {
 	table, info := w.sizes.tableOf(c.design)
-	if !c.design.IsCopy() || table == nil || info.ReadOnly || !w.store.Rights.MayWrite(c.design.Schema) {
+	if !c.design.IsCopy() || table == nil || info.ReadOnly || !w.store.Rights.Own().MayAlter(acl.OfRelation(table)) {
 		return ""
 	}
 	const defaultPageRows = 16 << 10
@@ -148,7 +149,7 @@ func (w *workbench) schemaFor(design advice.Design) string {
 	} else {
 		schemas = append([]string{design.Schema}, schemas...)
 	}
-	if at := slices.IndexFunc(schemas, w.store.Rights.MayWrite); at >= 0 {
+	if at := slices.IndexFunc(schemas, w.store.Rights.Own().MayCreateIn); at >= 0 {
 		return schemas[at]
 	}
 	return ""

@@ -67,7 +67,7 @@ func DesignSettings(setting func(name string) string) map[string]string {
 	return settings
 }
 
-// bindExample returns nil if the query cannot be bound.
+// bindExample returns nil if the query cannot be bound with the role's own rights.
 func (w *workbench) bindExample(example history.Example) *bound {
 	settings := DesignSettings(example.Setting)
 	settings["search_path"] = strings.ReplaceAll(example.Setting("search_path"), `"$user"`, types.QuoteIdentifier(example.User))
@@ -77,8 +77,10 @@ func (w *workbench) bindExample(example history.Example) *bound {
 	}
 	s.Connected = example.Database
 	s.Parameters = statement.Parameters{Types: example.ParameterTypes, Values: example.Parameters}
+	s.Entry.IsLent = false
 	p, err := query.Binder(w.ctx, s).Query(example.Tree)
-	if !w.succeeded(err) {
+	// Trying a design counts the values of its tables, which a view's reader must not learn.
+	if !w.succeeded(err) || s.Entry.IsLent {
 		return nil
 	}
 	return &bound{store: w.registries.For(s), plan: p}

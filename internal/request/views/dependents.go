@@ -38,6 +38,23 @@ func all(ctx context.Context, system catalog.Transaction) (views []*catalog.View
 	return views, nil
 }
 
+// LendersOver returns the views that read a relation with their owners' rights, directly or through other views.
+func LendersOver(ctx context.Context, system catalog.Transaction, name catalog.Name) (lenders []*catalog.View, _ error) {
+	views, err := all(ctx, system)
+	for names := []catalog.Name{name}; len(names) > 0; names = names[1:] {
+		views = slices.DeleteFunc(views, func(view *catalog.View) bool {
+			reads := view.FindSource(names[0]) >= 0
+			if reads && view.Security.Lends() {
+				lenders = append(lenders, view)
+			} else if reads {
+				names = append(names, view.ViewName)
+			}
+			return reads
+		})
+	}
+	return lenders, err
+}
+
 // Dependents remembers which views named each relation that a transaction has dropped, renamed or altered.
 type Dependents struct{ seen []dependentsOf }
 

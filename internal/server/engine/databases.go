@@ -8,7 +8,7 @@ import (
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/data/catalog"
-	"github.com/pggateway/pggateway/internal/request/access"
+	"github.com/pggateway/pggateway/internal/request/command"
 	"github.com/pggateway/pggateway/internal/request/reflection"
 	"github.com/pggateway/pggateway/internal/request/statement"
 	"github.com/pggateway/pggateway/internal/request/syntax"
@@ -59,6 +59,9 @@ func (s *Session) atTarget(x *execution, node *pg.Node) *execution {
 	if node.GetConstraintsSetStmt() != nil {
 		return s.atChanges(x)
 	}
+	if command.ChangesRoles(node) {
+		return s.in(x, s.engine.databases[0])
+	}
 	// A database that does not exist is reported when the statement looks the name up.
 	database, _ := x.DatabaseOf(catalog.Name{Database: syntax.TargetDatabase(node)}, nil)
 	return s.in(x, database)
@@ -77,8 +80,11 @@ func (s *Session) in(x *execution, database string) *execution {
 // Move implements statement.Connection.
 func (c *connection) Move(moved *statement.Context, database string) {
 	moved.Server = c.engine.servers[database]
-	moved.Rights = &access.Rights{User: (*Session)(c).rightsIn(database), ReadOnly: moved.Rights.ReadOnly, Command: moved.Rights.Command}
 	moved.System = c.tx.Over(c.catalogs.In(database))
+	before := moved.Rights
+	moved.Rights = (*Session)(c).newRights(moved)
+	moved.Rights.ReadOnly = before.ReadOnly
+	moved.Rights.Command = before.Command
 	(*Session)(c).equip(moved)
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/pggateway/pggateway/internal/base/storage"
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/data/catalog"
+	"github.com/pggateway/pggateway/internal/planning/explain"
 	"github.com/pggateway/pggateway/internal/planning/plan"
 	"github.com/pggateway/pggateway/internal/planning/trino"
 	"github.com/pggateway/pggateway/internal/request/foreign"
@@ -107,9 +108,9 @@ func New(config Config) (*Engine, error) {
 		tuners:     map[string]*tuning.Tuner{},
 		tuningTurn: make(chan struct{}, 1),
 		sessions:   map[int32]*Session{},
-		gate:       signon.NewGate(config.Config, config.Log),
 		temporary:  temporary.NewSpace(config.Memory, config.TempDir),
 	}
+	e.gate = signon.NewGate(config.Config, e.storedRole, config.Log)
 	e.addDatabases()
 	return e, nil
 }
@@ -158,9 +159,23 @@ func (e *Engine) allSessions() []*Session {
 }
 
 // Queries lists the running and recent statements that a user may see, newest first.
-func (e *Engine) Queries(viewer string) []history.Record {
-	user, _ := e.gate.User(viewer)
-	return slices.DeleteFunc(e.history.Records(), func(r history.Record) bool { return !user.Admin && r.User != viewer })
+func (e *Engine) Queries(viewer Viewer) []history.Record {
+	user, _ := e.gate.Rights(viewer.Name, viewer.Proof)
+	return e.queries(viewer.Name, user.Admin)
+}
+
+func (e *Engine) queries(viewer string, isAdmin bool) []history.Record {
+	records := slices.DeleteFunc(e.history.Records(), func(r history.Record) bool { return !isAdmin && r.User != viewer })
+	for i, record := range records {
+		if isAdmin && record.Report != nil {
+			records[i].Report = func() explain.Report {
+				whole := record.Report()
+				whole.Withholds = false
+				return whole
+			}
+		}
+	}
+	return records
 }
 
 // Totals returns the engine's counters.

@@ -7,7 +7,6 @@ import (
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/scheduler"
-	"github.com/pggateway/pggateway/internal/request/access"
 	"github.com/pggateway/pggateway/internal/request/command"
 	"github.com/pggateway/pggateway/internal/request/constraint"
 	"github.com/pggateway/pggateway/internal/request/history"
@@ -22,20 +21,22 @@ type execution = command.Context
 func (s *Session) newExecution(text string) *execution {
 	s.begin()
 	account := s.engine.config.Memory.NewAccount(s.settings.MemoryLimit)
-	return s.equip(statement.New(statement.Context{
+	base := statement.New(statement.Context{
 		Server:      s.engine.servers[s.database],
 		Connection:  (*connection)(s),
-		User:        s.login.User,
+		User:        s.settings.User,
 		Database:    s.login.Database,
 		Connected:   s.database,
-		Rights:      &access.Rights{User: s.rightsIn(s.database), ReadOnly: s.settings.ReadOnly},
 		Settings:    s.settings,
 		System:      s.tx,
 		Drawn:       &s.drawn,
 		Memory:      account,
 		Entry:       &history.Entry{PID: s.pid, User: s.login.User, Text: text, Command: "SELECT", Started: time.Now(), Memory: account},
 		IsScheduled: s.scheduled,
-	}, s.block.started))
+	}, s.block.started)
+	base.Rights = s.newRights(base)
+	base.Rights.ReadOnly = s.settings.ReadOnly
+	return s.equip(base)
 }
 
 // equip gives a statement its Tx and its services. This is the one place that stacks the catalog's guards.
@@ -117,6 +118,9 @@ func (s *Session) step(ctx context.Context, x *execution, work func(ctx context.
 	// That a commit may have happened matters more than why it was given up.
 	if err != nil && !pgerr.Is(err, pgerr.CompletionUnknown) && errors.As(context.Cause(ctx), &cause) {
 		err = cause
+	}
+	if err != nil && x.Entry.IsLent {
+		return history.WithoutHiddenValues(err)
 	}
 	return err
 }

@@ -164,6 +164,7 @@ func (s *Session) explainPlan(ctx context.Context, x *execution, node *pg.Node, 
 		report, _ = x.Entry.Report()
 	}
 	report.Planning = planning
+	report.Withholds = x.Entry.IsLent
 	return report, err
 }
 

@@ -80,7 +80,7 @@ func (s *Session) Bind(ctx context.Context, name string, prepared *Prepared, arg
 		if err := s.checkPortalName(name); err != nil || p.node == nil {
 			return err
 		}
-		if err := s.checkUsable(p.node); err != nil {
+		if err := cmp.Or(s.checkUsable(p.node), checkRole(p.x, p.node)); err != nil {
 			return err
 		}
 		if arguments != nil {

@@ -63,6 +63,7 @@ func (s *Session) attempt(ctx context.Context, x *execution, c *change) error {
 	x.Parameters = c.parameters
 	x = s.atTarget(x, c.node)
 	s.lockIfSecond(x)
+	x.Rights.Renew()
 	x.Rights.Command = c.command.Name
 	x.Rights.ReadOnly = s.settings.ReadOnly
 	// Catching up would gain an INSERT of constants nothing, and cost a batch of them much.

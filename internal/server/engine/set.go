@@ -46,7 +46,13 @@ func (s *Session) applyDeferred(x *execution) error {
 		s.tell("WARNING", warning)
 	}
 	for _, c := range x.TakeSettingChanges() {
-		if err := s.change(c); err != nil {
+		var err error
+		if isRoleSetting(c.Name) {
+			err = s.changeRole(x, c)
+		} else {
+			err = s.change(c)
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -68,7 +74,7 @@ func (s *Session) set(x *execution, node *pg.VariableSetStmt) (tag string, err e
 	value := s.initial.Get(name)
 	switch node.Kind {
 	case pg.VariableSetKind_VAR_RESET_ALL:
-		return tag, s.resetSettings()
+		return tag, s.resetSettings(s.settings, s.sessionSettings)
 	case pg.VariableSetKind_VAR_SET_MULTI:
 		switch name {
 		case "transaction":
@@ -84,25 +90,22 @@ func (s *Session) set(x *execution, node *pg.VariableSetStmt) (tag string, err e
 			return tag, err
 		}
 	}
-	if name == "role" || name == "session_authorization" {
-		if value != "none" && value != s.login.User {
-			return tag, pgerr.New(pgerr.InsufficientPrivilege, `permission denied to set role "%s"`, value)
-		}
-		return tag, nil
+	if isRoleSetting(name) {
+		return tag, s.changeRole(x, settings.Change{Name: name, Value: value, Local: node.IsLocal})
 	}
 	return tag, s.change(settings.Change{Name: node.Name, Value: value, Local: node.IsLocal})
 }
 
-// resetSettings restores all settings but the modes of the open transaction.
-func (s *Session) resetSettings() (err error) {
-	next := s.initial
+// resetSettings restores all settings but the modes of the open transaction. The roles, now and after it, are those of the given settings.
+func (s *Session) resetSettings(roles, sessionRoles *settings.Settings) (err error) {
+	next := s.initial.WithRolesOf(roles)
 	for _, name := range settings.TransactionModes {
 		if next, err = next.With(name, s.settings.Get(name)); err != nil {
 			return err
 		}
 	}
 	s.settings = next
-	s.sessionSettings = s.initial
+	s.sessionSettings = s.initial.WithRolesOf(sessionRoles)
 	return nil
 }
 
@@ -143,7 +146,7 @@ func (s *Session) discard(x *execution, node *pg.DiscardStmt) (string, error) {
 	s.closePortals(func(p *Portal) bool { return !p.running })
 	s.deallocateAll()
 	s.tx.DropAll()
-	return "DISCARD ALL", s.resetSettings()
+	return "DISCARD ALL", s.resetSettings(s.initial, s.initial)
 }
 
 // ChangedSettings yields the settings that ParameterStatus announces and whose values differ from

@@ -12,7 +12,6 @@ import (
 	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/data/pgcatalog"
 	"github.com/pggateway/pggateway/internal/planning/binder"
-	"github.com/pggateway/pggateway/internal/request/access"
 	"github.com/pggateway/pggateway/internal/request/reflection"
 	"github.com/pggateway/pggateway/internal/request/settings"
 	"github.com/pggateway/pggateway/internal/request/statement"
@@ -41,7 +40,8 @@ func (v *systemView) Identity() pgcatalog.Identity {
 	return pgcatalog.Identity{
 		Database:    v.statement.Server.Database,
 		Databases:   s.engine.databases,
-		User:        s.login.User,
+		User:        v.statement.User,
+		SessionUser: v.statement.Settings.SessionUser,
 		Version:     v.statement.Settings.Get("server_version"),
 		PID:         s.pid,
 		Client:      s.login.Address,
@@ -78,43 +78,20 @@ func (v *systemView) Reflections() (map[catalog.Name]string, error) {
 	return v.reflections().Definitions(v.Context())
 }
 
-func (v *systemView) ReadsSources(role string, name catalog.Name) (bool, error) {
-	return v.reflections().ReadsSources(v.Context(), v.rightsOf(role), name)
-}
-
-func (v *systemView) Roles() (roles []pgcatalog.Role) {
-	engine := v.session.engine
-	names := engine.gate.Names()
-	for _, s := range engine.allSessions() {
-		names = append(names, s.login.User)
-	}
-	slices.Sort(names)
-	for _, name := range slices.Compact(names) {
-		user, _ := engine.gate.User(name)
-		roles = append(roles, pgcatalog.Role{Name: name, Admin: user.Admin})
-	}
-	return roles
-}
-
-func (v *systemView) rightsOf(role string) access.User {
-	user, _ := v.session.engine.userIn(v.statement.Server.Database, role)
-	return user
-}
-
-func (v *systemView) Allowed(role, schema string, write bool) bool {
-	user := v.rightsOf(role)
-	if catalog.IsSystemSchema(schema) {
-		return !write
-	}
-	return user.MayWrite(schema) || !write && user.MayRead(schema)
-}
-
 func (v *systemView) SetSetting(name string, value *string, local bool) (string, error) {
 	lower := strings.ToLower(name)
 	if value == nil {
 		value = new(v.session.initial.Get(lower))
 	}
-	next, err := v.statement.Settings.With(name, *value)
+	var (
+		next *settings.Settings
+		err  error
+	)
+	if isRoleSetting(lower) {
+		next, err = withRole(v.statement.Rights, v.statement.Settings, settings.Change{Name: lower, Value: *value})
+	} else {
+		next, err = v.statement.Settings.With(name, *value)
+	}
 	if err != nil {
 		return "", err
 	}
@@ -126,7 +103,7 @@ func (v *systemView) Signal(pid int32, terminate bool) (bool, error) {
 	switch target := v.session.engine.session(pid); {
 	case target == nil:
 		return false, nil
-	case !v.session.oversees(target):
+	case !v.oversees(target):
 		return false, pgerr.New(pgerr.InsufficientPrivilege, "permission denied to signal another user's session")
 	case terminate:
 		target.Terminate()
@@ -136,6 +113,6 @@ func (v *systemView) Signal(pid int32, terminate bool) (bool, error) {
 	return true, nil
 }
 
-func (s *Session) oversees(other *Session) bool {
-	return s.IsAdmin() || s.login.User == other.login.User
+func (v *systemView) oversees(other *Session) bool {
+	return v.statement.Rights.IsAdmin() || v.statement.User == other.login.User
 }

@@ -38,7 +38,7 @@ const (
 
 func (v *systemView) adviceRows(ctx context.Context) (rows []pgcatalog.Row, _ error) {
 	settings := tuning.DesignSettings(v.statement.Settings.Get)
-	proposals, err := v.session.engine.Advice(ctx, v.session.login.User, v.statement.Server.Database, settings)
+	proposals, err := v.session.engine.Advice(ctx, v.statement.User, v.statement.Server.Database, settings)
 	for _, p := range proposals {
 		rows = append(rows, pgcatalog.Row{
 			"kind": p.Kind, "schema": p.Table.Schema, "name": p.Table.Relation, "reason": p.Reason,
@@ -49,7 +49,7 @@ func (v *systemView) adviceRows(ctx context.Context) (rows []pgcatalog.Row, _ er
 }
 
 func (v *systemView) queryRows(context.Context) (rows []pgcatalog.Row, _ error) {
-	for _, q := range v.session.engine.Queries(v.session.login.User) {
+	for _, q := range v.session.engine.queries(v.statement.User, v.statement.Rights.IsAdmin()) {
 		row := pgcatalog.Row{
 			"id":                q.ID,
 			"pid":               q.PID,
@@ -78,7 +78,7 @@ func (v *systemView) ServerRows(relation string) (rows []pgcatalog.Row) {
 		}
 	case "pg_stat_activity":
 		for _, s := range v.session.engine.allSessions() {
-			rows = append(rows, s.activityRow(v.session.oversees(s)))
+			rows = append(rows, s.activityRow(v.oversees(s)))
 		}
 	default:
 		v.mu.Lock()

@@ -1,9 +1,14 @@
 package engine
 
 import (
+	"context"
 	"github.com/pggateway/pggateway/internal/base/pgerr"
+	"github.com/pggateway/pggateway/internal/data/acl"
 	"github.com/pggateway/pggateway/internal/request/access"
+	"github.com/pggateway/pggateway/internal/request/statement"
 	"github.com/pggateway/pggateway/internal/server/signon"
+	"slices"
+	"time"
 )
 
 // rightsByDatabase has one user's rights in each.
@@ -40,7 +45,8 @@ func (e *Engine) ReplaceUsers(config signon.Config) error {
 var errUserChanged = pgerr.New(pgerr.AdminShutdown, "terminating connection because its user has been removed or changed")
 
 func (s *Session) renewRights() {
-	if !s.login.followsUsers {
+	// While the server trusts any name, it has no users that could have changed.
+	if !s.login.followsUsers || s.engine.gate.Trusting() {
 		return
 	}
 	s.engine.renewing.Lock()
@@ -52,6 +58,38 @@ func (s *Session) renewRights() {
 	if !mayConnect || user.Admin != wasAdmin {
 		s.terminate(errUserChanged)
 	}
+}
+
+// storedRole implements signon.StoredRoles. While the catalog cannot be read, no such role can log in.
+func (e *Engine) storedRole(name string) (_ acl.Role, found bool) {
+	const patience = 10 * time.Second
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	directory, err := access.ReadDirectory(ctx, e.catalogs[0].Begin())
+	if err != nil {
+		e.config.Log.Warn().Err(err).Msg("the roles could not be read")
+	}
+	if i := directory.Find(name); i >= 0 {
+		return directory.Roles[i], true
+	}
+	return acl.Role{}, false
+}
+
+// newRights returns those of a statement in the database that it works in.
+func (s *Session) newRights(x *statement.Context) *access.Rights {
+	e := s.engine
+	database := x.Server.Database
+	rights := &access.Rights{Role: x.User, Login: s.login.User, LoginRights: s.rightsIn(database)}
+	rights.Sources = access.Sources{
+		Configuration: e.gate, Database: database, Databases: e.databases, Context: x.Context, Tx: x.System,
+	}
+	if database != e.databases[0] {
+		rights.Home = s.catalogs.In(e.databases[0])
+	}
+	if x.Settings.Repeatable {
+		rights.Latest = e.catalogs[slices.Index(e.databases, database)].Begin()
+	}
+	return rights
 }
 
 func (s *Session) rightsIn(database string) access.User { return (*s.rights.Load())[database] }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/types"
+	"github.com/pggateway/pggateway/internal/data/acl"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/data/pgcatalog"
 	"github.com/pggateway/pggateway/internal/request/reflection"
@@ -89,6 +90,9 @@ func (e *Engine) Tables(
 		if err != nil {
 			return err
 		}
+		if names, err = readable(ctx, store, names); err != nil {
+			return err
+		}
 		total = len(names)
 		names = names[min(skip, total):min(skip+count, total)]
 		store.Preload(ctx, names)
@@ -123,6 +127,19 @@ func tableNames(ctx context.Context, tx catalog.Transaction, matches func(name s
 		}
 	}
 	return names, nil
+}
+
+// readable keeps the tables that the viewer may read whole.
+func readable(ctx context.Context, store *reflection.Store, names []catalog.Name) ([]catalog.Name, error) {
+	own := store.Rights.Own()
+	names = slices.DeleteFunc(names, func(name catalog.Name) bool {
+		if own.ReadsAllOf(name.Schema) {
+			return false
+		}
+		table, _ := store.Tx.Lookup(catalog.Describing(ctx), name) // One that cannot be loaded shows no grant.
+		return table == nil || !own.HasAny(acl.OfRelation(table), acl.Select)
+	})
+	return names, store.Rights.Failure()
 }
 
 func (h *TableHealth) examine(ctx context.Context, tx catalog.Transaction) error {

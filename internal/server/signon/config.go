@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/pggateway/pggateway/internal/base/scram"
@@ -69,29 +68,16 @@ type Proof struct {
 	Groups []string
 }
 
-func (c *Config) methodFor(name string) Method {
-	switch {
-	case c.isTrusting():
-		return Trust
-	case c.HasProvider() && c.Users[name].Verifier == "":
-		return Provider
-	}
-	return Verifier
-}
-
 // rights joins a user's own with those of the groups. A user whom neither list has may not connect.
 func (c *Config) rights(name string, groups []string) (user access.User, mayConnect bool) {
-	if c.isTrusting() {
-		return access.User{Admin: true}, true
-	}
 	user, mayConnect = c.Users[name]
 	for _, name := range groups {
 		group, isListed := c.Groups[name]
 		mayConnect = mayConnect || isListed
-		user.Read = slices.Concat(user.Read, group.Read)
-		user.Write = slices.Concat(user.Write, group.Write)
-		user.Files = slices.Concat(user.Files, group.Files)
-		user.Admin = user.Admin || group.Admin
+		if isListed {
+			user = user.Joined(group)
+			user.Groups = append(user.Groups, name)
+		}
 	}
 	return user, mayConnect
 }

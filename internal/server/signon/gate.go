@@ -3,9 +3,7 @@ package signon
 import (
 	"context"
 	"errors"
-	"maps"
 	"net"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -14,12 +12,14 @@ import (
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/base/scram"
+	"github.com/pggateway/pggateway/internal/data/acl"
 	"github.com/pggateway/pggateway/internal/request/access"
 )
 
 // Gate checks logins against a Config that can be replaced. It is safe for concurrent use.
 type Gate struct {
 	config   atomic.Pointer[Config]
+	stored   StoredRoles
 	log      *zerolog.Logger
 	throttle *throttle
 
@@ -28,9 +28,12 @@ type Gate struct {
 	lastGroups map[string][]string
 }
 
+// StoredRoles finds a role that CREATE ROLE has made.
+type StoredRoles func(name string) (_ acl.Role, found bool)
+
 // NewGate returns a gate for a configuration that has been checked.
-func NewGate(config Config, log *zerolog.Logger) *Gate {
-	g := &Gate{log: log, throttle: newThrottle(), lastGroups: map[string][]string{}}
+func NewGate(config Config, stored StoredRoles, log *zerolog.Logger) *Gate {
+	g := &Gate{stored: stored, log: log, throttle: newThrottle(), lastGroups: map[string][]string{}}
 	g.config.Store(&config)
 	return g
 }
@@ -47,35 +50,92 @@ func (g *Gate) Replace(config Config) error {
 // Trusting reports whether any name is accepted.
 func (g *Gate) Trusting() bool { return g.config.Load().isTrusting() }
 
+// storedRole finds one whose name is not a configured user's.
+func (g *Gate) storedRole(config *Config, name string) (_ acl.Role, found bool) {
+	if _, isUser := config.Users[name]; isUser {
+		return acl.Role{}, false
+	}
+	return g.stored(name)
+}
+
+// verifierOf returns that of a user or of a stored role that can log in, or is empty.
+func (g *Gate) verifierOf(config *Config, name string) string {
+	if role, _ := g.storedRole(config, name); role.CanLogIn {
+		return role.Verifier
+	}
+	return config.Users[name].Verifier
+}
+
+func (g *Gate) methodFor(config *Config, name string) Method {
+	switch {
+	case config.isTrusting():
+		return Trust
+	case config.HasProvider() && g.verifierOf(config, name) == "":
+		return Provider
+	}
+	return Verifier
+}
+
 // MethodFor returns how a name must be confirmed. An unknown name has the same method as a known one might.
-func (g *Gate) MethodFor(name string) Method { return g.config.Load().methodFor(name) }
+func (g *Gate) MethodFor(name string) Method { return g.methodFor(g.config.Load(), name) }
 
-// Names lists the configured users.
-func (g *Gate) Names() []string { return slices.Collect(maps.Keys(g.config.Load().Users)) }
+// Roles describes the configured users and groups.
+func (g *Gate) Roles() (roles []acl.Role) {
+	config := g.config.Load()
+	for name, user := range config.Users {
+		roles = append(roles, acl.Role{Name: name, CanLogIn: true, IsAdmin: user.Admin})
+	}
+	for name, group := range config.Groups {
+		roles = append(roles, acl.Role{Name: name, IsAdmin: group.Admin})
+	}
+	return roles
+}
 
-// Rights returns those of a login, and whether the configuration still admits it.
+// Rights returns what the configuration gives a login, and whether that is still admitted.
 func (g *Gate) Rights(name string, proof Proof) (_ access.User, mayConnect bool) {
 	config := g.config.Load()
-	if config.methodFor(name) != proof.Method {
+	if g.methodFor(config, name) != proof.Method {
 		return access.User{}, false
+	}
+	if proof.Method != Provider {
+		if role, isStored := g.storedRole(config, name); isStored {
+			return access.User{}, role.CanLogIn
+		}
+	}
+	if proof.Method == Trust {
+		return access.User{Admin: true}, true
 	}
 	return config.rights(name, proof.Groups)
 }
 
-// User returns the rights of someone who need not be connected, with the groups of the last sign-on.
-func (g *Gate) User(name string) (_ access.User, isKnown bool) {
-	proof := Proof{Method: g.MethodFor(name)}
-	if proof.Method == Provider {
-		g.mu.Lock()
-		proof.Groups = g.lastGroups[name]
-		g.mu.Unlock()
+// Listed returns the rights of a configured group, or those of a user with the groups of the last sign-on.
+func (g *Gate) Listed(name string) (_ access.User, isListed bool) {
+	config := g.config.Load()
+	g.mu.Lock()
+	groups := g.lastGroups[name]
+	g.mu.Unlock()
+	if config.Users[name].Verifier != "" {
+		groups = nil
 	}
-	return g.Rights(name, proof)
+	if user, isListed := config.rights(name, groups); isListed {
+		return user, true
+	}
+	group, isListed := config.Groups[name]
+	return group, isListed
+}
+
+// User returns what the configuration gives a role that need not be connected, and whether there is such a role.
+func (g *Gate) User(name string) (_ access.User, isKnown bool) {
+	if user, isListed := g.Listed(name); isListed {
+		return user, true
+	}
+	_, isStored := g.stored(name)
+	return access.User{Admin: g.Trusting() && !isStored}, g.Trusting() || isStored
 }
 
 // VerifierOf returns a user's verifier, or one that no password matches.
 func (g *Gate) VerifierOf(name string) scram.Verifier {
-	return scram.VerifierOrDecoy(name, g.config.Load().Users[name].Verifier)
+	return scram.VerifierOrDecoy(name, g.verifierOf(g.config.Load(), name))
 }
 
 // errUnreachable marks a failure that is not the user's.
@@ -109,7 +169,7 @@ func (g *Gate) Attempt(ctx context.Context, name, address string, check func() e
 // CheckPassword is Attempt for a password, or a token, that the client has sent as it is.
 func (g *Gate) CheckPassword(ctx context.Context, name, password, address string) (proof Proof, _ error) {
 	config := g.config.Load()
-	proof.Method = config.methodFor(name)
+	proof.Method = g.methodFor(config, name)
 	err := g.Attempt(ctx, name, address, func() (err error) {
 		switch {
 		case proof.Method == Provider:

@@ -67,7 +67,7 @@ func (s *site) queries(v visit) {
 	}
 	var running, ended []query
 	search := v.Parameter("q")
-	for _, record := range s.engine.Queries(v.Viewer.Name) {
+	for _, record := range s.engine.Queries(v.Viewer) {
 		switch q := (query{record}); {
 		case q.User != search && !containsFolded(q.Text, search):
 		case q.CanStop():
@@ -83,7 +83,7 @@ func (s *site) queries(v visit) {
 
 // find answers the request itself if the viewer has no such statement.
 func (s *site) find(v visit) (_ query, found bool) {
-	for _, record := range s.engine.Queries(v.Viewer.Name) {
+	for _, record := range s.engine.Queries(v.Viewer) {
 		if strconv.FormatInt(record.ID, 10) == v.r.PathValue("id") {
 			return query{record}, true
 		}

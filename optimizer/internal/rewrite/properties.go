@@ -18,7 +18,7 @@ func IsRepeatable(n plan.Node) bool {
 		case *plan.Aggregate:
 			return !All(n.Calls, func(c plan.AggregateCall) bool { return c.IgnoresOrder() && c.Column.T.Layout() != types.LayoutFloat })
 		case *plan.Limit, *plan.TopN, *plan.Window:
-			return true
+			return !plan.IsHiding(n)
 		}
 		return false
 	})

@@ -1,0 +1,75 @@
+package optimizer
+
+import (
+	"slices"
+
+	"github.com/pggateway/pggateway/internal/base/types"
+	"github.com/pggateway/pggateway/internal/compute/expr"
+	"github.com/pggateway/pggateway/internal/compute/function"
+	"github.com/pggateway/pggateway/internal/data/catalog"
+	"github.com/pggateway/pggateway/internal/planning/plan"
+	"github.com/pggateway/pggateway/optimizer/internal/rewrite"
+)
+
+// pushPastHiding takes into a view that hides rows the conditions that can tell nothing of one: those that neither fail nor
+// have an effect. If the view only masks columns, any condition may go.
+//
+//	Filter day = 1, 1 / pay > 0        Filter 1 / pay > 0
+//	  Barrier                     ⇒      Barrier
+//	    Scan team = 'a'                    Scan team = 'a', day = 1
+func (o *optimizer) pushPastHiding(n *plan.Limit, conditions []expr.Expr) plan.Node {
+	whole := wholeScan(n.Input)
+	below, above := rewrite.Split(conditions, func(e expr.Expr) bool { return rewrite.IsHarmless(e) || whole != nil && !expr.IsVolatile(e) })
+	c := *n
+	c.IsProbed = n.IsProbed || !rewrite.All(below, func(e expr.Expr) bool {
+		return whole != nil && expr.Columns(e).SubsetOf(rewrite.ColumnSet(whole)) || choosesWholeDays(e, n.Input)
+	})
+	c.Input = o.pushDown(n.Input, below, nil)
+	return plan.Where(&c, above...)
+}
+
+// wholeScan returns the scan of a tree that gives a row for each of its table's, or nil.
+func wholeScan(node plan.Node) *plan.Scan {
+	switch n := node.(type) {
+	case *plan.Project:
+		return wholeScan(n.Input)
+	case *plan.Scan:
+		if n.Filter == nil {
+			return n
+		}
+	}
+	return nil
+}
+
+// choosesWholeDays reports whether a condition only parts the days of a timestamp by which a table in the tree is partitioned.
+// The files that it leaves tell how large those days are, and no row's value.
+func choosesWholeDays(condition expr.Expr, tree plan.Node) bool {
+	compare, isCompare := condition.(*expr.Compare)
+	if !isCompare || compare.Op != function.GreaterOrEqual && compare.Op != function.Less {
+		return false
+	}
+	column, isColumn := compare.Left.(*expr.Column)
+	bound, isConstant := compare.Right.(*expr.Const)
+	if !isColumn || !isConstant || !column.T.IsTimestamp() {
+		return false
+	}
+	micros, isMoment := bound.Value.(int64)
+	return isMoment && micros%types.MicrosPerDay == 0 && plan.Contains(tree, func(node plan.Node) bool {
+		scan, isScan := node.(*plan.Scan)
+		return isScan && slices.ContainsFunc(scan.Reads, func(read catalog.ScanColumn) bool {
+			table, isStored := scan.Table.(catalog.Stored)
+			return read.ID == column.ID && isStored && table.Info().IsPartitionedBy(table.Columns()[read.Index])
+		})
+	})
+}
+
+// probed returns a barrier with an input that a join filter has reached.
+func probed(n *plan.Limit, input plan.Node) plan.Node {
+	if input == n.Input {
+		return n
+	}
+	c := *n
+	c.Input = input
+	c.IsProbed = true
+	return &c
+}
