@@ -18,6 +18,7 @@ var dbtProgram = flag.String("dbt", "", "a dbt with the Postgres adapter, with w
 // rawData has what is loaded before each of three runs.
 var rawData = [][]string{
 	{
+		"CREATE ROLE reporter; CREATE ROLE auditor",
 		"CREATE SCHEMA raw",
 		"CREATE TABLE raw.customers AS SELECT i AS id, 'customer ' || i AS name, substr('nswx', i % 4 + 1, 1) AS region FROM generate_series(1, 9) i",
 		`CREATE TABLE raw.orders AS
@@ -42,6 +43,7 @@ func dbtResults() []string {
 		"SELECT id, status, amount, dbt_valid_from, dbt_valid_to FROM marts.orders_by_time",
 		"SELECT id, region, dbt_is_deleted, dbt_valid_to IS NULL FROM marts.customers_by_value",
 		"SELECT relname, relkind FROM pg_class WHERE relnamespace = 'marts'::regnamespace AND relkind <> 'i'",
+		"SELECT table_name::text, grantee::text FROM information_schema.role_table_grants WHERE table_schema = 'marts' AND grantee <> grantor",
 		"SELECT obj_description('marts.promised'::regclass), col_description('marts.promised'::regclass, 1)",
 	}
 	const models = "regions staged_orders customers totals both_sides by_region kept refreshed promised appended replaced merged batched"

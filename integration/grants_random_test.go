@@ -81,6 +81,8 @@ var grantChanges = []string{
 	"GRANT ALL ON SCHEMA {schema} TO {grantee} {option}",
 	"REVOKE {only} ALL ON SCHEMA {schema} FROM {role} {cascade}",
 	"GRANT USAGE ON SEQUENCE {sequence} TO {grantee} {option}",
+	"GRANT USAGE ON {sequence}, {sequence} TO {grantee}",
+	"GRANT USAGE ON {table} TO {grantee}",
 	"GRANT ALL ON ALL SEQUENCES IN SCHEMA {schema} TO {role}",
 	"REVOKE USAGE ON SEQUENCE {sequence} FROM {grantee} {cascade}",
 	"REVOKE {privileges} ON ALL TABLES IN SCHEMA {schema} FROM {grantee} CASCADE",
@@ -183,7 +185,8 @@ func TestRandomGrantsAllowWhatPostgreSQLAllows(t *testing.T) {
 			}
 			// A statement may name a table that is gone and also lack a privilege. Either is then the reason.
 			// PostgreSQL gives XX000 to a role that has the ADMIN option only through a role that it does not inherit.
-			if got, want := results[0].err, results[1].err; got != nil && want != nil && (got.Code == "42P01" || want.Code == "42P01" || want.Code == "XX000") {
+			if got, want := results[0].err, results[1].err; got != nil && want != nil &&
+				(got.Code == "42P01" || want.Code == "42P01" || want.Code == "XX000") {
 				return
 			}
 			if found := difference(results[0], results[1], false); found != "" {

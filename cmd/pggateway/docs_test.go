@@ -32,7 +32,7 @@ func page(t *testing.T, name string) string {
 }
 
 func TestTheExamplesInTheDocsRun(t *testing.T) {
-	for _, name := range []string{"iceberg.md", "types.md", "transactions.md", "changes.md", "import.md", "arrow.md", "configuration.md", "sign-on.md"} {
+	for _, name := range []string{"iceberg.md", "types.md", "transactions.md", "changes.md", "import.md", "arrow.md", "configuration.md", "sign-on.md", "rights.md"} {
 		t.Chdir(t.TempDir())
 		blocks := exampleBlock.FindAllStringSubmatch(page(t, name), -1)
 		if len(blocks) == 0 {

@@ -8,3 +8,4 @@ on-run-start:
 models:
   shop:
     +persist_docs: {relation: true, columns: true}
+    +grants: {select: ["{{ 'reporter' if var('round') == 1 else 'auditor' }}"]}

@@ -95,10 +95,28 @@ func functionRow(c *Catalog, n *namespace, f *catalog.Function) Row {
 		result = "SETOF " + result
 	}
 	return Row{
-		"oid": functionOID(n, f), "proname": f.Name, "pronamespace": n.oid, "proowner": RoleOID(cmp.Or(f.Owner, ownerName)), "prolang": sqlLanguageOID, "procost": 100.0,
-		"prokind": "f", "proisstrict": f.IsStrict, "proretset": f.ReturnsSet, "provolatile": f.Volatility, "proparallel": "u",
-		"pronargs": len(f.Arguments), "prorettype": c.resultOID(f), "proargtypes": argumentTypes, "prosrc": f.Body,
-		"schema": n.shown, "arguments": parameterList(f.Arguments), "result": result, "definition": functionDefinition(n, f, result),
+		"oid": functionOID(
+			n,
+			f,
+		),
+		"proname":      f.Name,
+		"pronamespace": n.oid,
+		"proowner":     RoleOID(cmp.Or(f.Owner, ownerName)),
+		"prolang":      sqlLanguageOID,
+		"procost":      100.0,
+		"prokind":      "f",
+		"proisstrict":  f.IsStrict,
+		"proretset":    f.ReturnsSet,
+		"provolatile":  f.Volatility,
+		"proparallel":  "u",
+		"pronargs":     len(f.Arguments),
+		"prorettype":   c.resultOID(f),
+		"proargtypes":  argumentTypes,
+		"prosrc":       f.Body,
+		"schema":       n.shown,
+		"arguments":    parameterList(f.Arguments),
+		"result":       result,
+		"definition":   functionDefinition(n, f, result),
 	}
 }
 

@@ -48,7 +48,11 @@ func init() {
 			), nil
 		},
 		"schemata": eachNamespace(func(c *Catalog, n *namespace) Row {
-			return Row{"catalog_name": c.Identity().Database, "schema_name": n.shown, "schema_owner": lazy(func() any { return c.RecordOf(acl.OfSchema(n.name)).OwnerName() })}
+			return Row{
+				"catalog_name": c.Identity().Database,
+				"schema_name":  n.shown,
+				"schema_owner": lazy(func() any { return c.RecordOf(acl.OfSchema(n.name)).OwnerName() }),
+			}
 		}),
 		"tables": eachUsable("rvf", func(c *Catalog, r *class) group {
 			row := tableName(c, r).with(Row{"table_type": "BASE TABLE", "is_insertable_into": yesOrNo(r.kind == "r"), "is_typed": "NO"})

@@ -15,7 +15,10 @@ func (r *Rights) newRecord(within acl.Object) acl.Record {
 		return acl.Record{}
 	}
 	granted, _ := r.Own().Granted(within)
-	return acl.Record{Owner: r.Role, IsByConfiguration: !granted.Has(acl.Create) || r.RecordOf(within).IsByConfiguration && r.Own().Owns(within)}
+	return acl.Record{
+		Owner:             r.Role,
+		IsByConfiguration: !granted.Has(acl.Create) || r.RecordOf(within).IsByConfiguration && r.Own().Owns(within),
+	}
 }
 
 // defaultsFor returns the grants on the role's new objects of a kind, or nil if they are the usual ones.

@@ -230,7 +230,7 @@ func rename(ctx context.Context, s *Context, node *pg.RenameStmt) (string, error
 		return tag, s.Constraints.Rename(ctx, relation.Name(), node.Subname, node.Newname)
 	}
 	if node.RenameType != pg.ObjectType_OBJECT_COLUMN {
-		return tag, renameRelation(ctx, s, relation.Name(), catalog.Name{Schema: relation.Name().Schema, Relation: node.Newname})
+		return tag, renameRelation(ctx, s, relation, catalog.Name{Schema: relation.Name().Schema, Relation: node.Newname})
 	}
 	column, err := catalog.FindColumn(relation, node.Subname)
 	if err != nil {
@@ -251,5 +251,5 @@ func setSchema(ctx context.Context, s *Context, node *pg.AlterObjectSchemaStmt) 
 	if relation == nil || relation.Name().Schema == node.Newschema {
 		return tag, err
 	}
-	return tag, renameRelation(ctx, s, relation.Name(), catalog.Name{Schema: node.Newschema, Relation: relation.Name().Relation})
+	return tag, renameRelation(ctx, s, relation, catalog.Name{Schema: node.Newschema, Relation: relation.Name().Relation})
 }

@@ -42,7 +42,13 @@ func errDependent(s *Context, change string, view catalog.Name, what string) *pg
 }
 
 // renameRelation renames a relation, and the uses that views, Reflections and foreign keys make of it.
-func renameRelation(ctx context.Context, s *Context, from, to catalog.Name) error {
+func renameRelation(ctx context.Context, s *Context, relation catalog.Relation, to catalog.Name) error {
+	if _, isView := relation.(*catalog.View); isView {
+		if err := checkLenders(ctx, s, to); err != nil {
+			return err
+		}
+	}
+	from := relation.Name()
 	if err := s.Constraints.RenameTable(ctx, from, to); err != nil {
 		return err
 	}

@@ -82,8 +82,9 @@ func (g *granting) readPrivileges() error {
 			privilege = kind.All()
 		case privilege == 0 && written.PrivName != "execute":
 			return pgerr.New(pgerr.SyntaxError, `unrecognized privilege type "%s"`, written.PrivName)
+		case kind == acl.Table && privilege == acl.Usage && g.node.Targtype == pg.GrantTargetType_ACL_TARGET_OBJECT: // It may be a sequence.
 		case kind.All()&privilege == 0:
-			return pgerr.New(pgerr.InvalidGrantOperation, "invalid privilege type %s for %s", strings.ToUpper(written.PrivName), kind)
+			return errPrivilegeType(strings.ToUpper(written.PrivName), kind)
 		}
 		if written.Cols == nil {
 			g.privileges |= privilege
@@ -93,6 +94,10 @@ func (g *granting) readPrivileges() error {
 		}
 	}
 	return nil
+}
+
+func errPrivilegeType(privilege string, kind acl.Kind) error {
+	return pgerr.New(pgerr.InvalidGrantOperation, "invalid privilege type %s for %s", privilege, kind)
 }
 
 func grant(ctx context.Context, s *Context, node *pg.GrantStmt) (string, error) {
@@ -186,6 +191,9 @@ func (g *granting) apply(ctx context.Context, o acl.Object) (err error) {
 	wanted := g.privileges & o.Kind.All()
 	if g.node.Privileges == nil {
 		wanted = o.Kind.All()
+	}
+	if o.Kind == acl.Table && g.privileges.Has(acl.Usage) {
+		return errPrivilegeType(acl.Usage.String(), o.Kind)
 	}
 	if wanted != 0 {
 		if record, err = g.change(record, o, wanted); err != nil {

@@ -44,7 +44,8 @@ func maintained(ctx context.Context, s *Context, names []*pg.RangeVar, skips boo
 			if err != nil && !pgerr.Is(err, pgerr.InsufficientPrivilege) {
 				return nil, err
 			}
-			if stored, ok := relation.(catalog.Stored); ok && !stored.Info().ReadOnly && s.Rights.Own().HasAny(acl.OfRelation(stored), acl.Maintain) {
+			if stored, ok := relation.(catalog.Stored); ok && !stored.Info().ReadOnly &&
+				s.Rights.Own().HasAny(acl.OfRelation(stored), acl.Maintain) {
 				tables = append(tables, relation.Name())
 			}
 		}

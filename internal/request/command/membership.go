@@ -126,4 +126,3 @@ func revokeRole(s *Context, role, member string, options map[string]bool, cascad
 		return nil
 	})
 }
-

@@ -59,7 +59,8 @@ func createRole(_ context.Context, s *Context, node *pg.CreateRoleStmt) (string,
 	}
 	role := acl.Role{Name: node.Role, CanLogIn: node.StmtType == pg.RoleStmtType_ROLESTMT_USER}
 	if strings.HasPrefix(role.Name, "pg_") {
-		return "", pgerr.New(pgerr.ReservedName, `role name "%s" is reserved`, role.Name).WithDetail(`Role names starting with "pg_" are reserved.`)
+		return "", pgerr.New(pgerr.ReservedName, `role name "%s" is reserved`, role.Name).
+			WithDetail(`Role names starting with "pg_" are reserved.`)
 	}
 	if _, err := s.Rights.FindRole(role.Name); err == nil {
 		return "", pgerr.New(pgerr.DuplicateObject, `role "%s" already exists`, role.Name)

@@ -206,7 +206,10 @@ func (s *Enforcer) TruncatedWith(ctx context.Context, names []catalog.Name, casc
 
 // checkReferences fails unless the statement may make a foreign key to some columns.
 func (s *Enforcer) checkReferences(parent catalog.Table, ids []int) error {
-	if err := s.Rights.CheckWritable(parent.Name().Schema); err != nil || s.Rights.Own().HasOnColumns(parent, positionsOf(parent, ids), acl.References) {
+	if err := s.Rights.CheckWritable(
+		parent.Name().Schema,
+	); err != nil ||
+		s.Rights.Own().HasOnColumns(parent, positionsOf(parent, ids), acl.References) {
 		return err
 	}
 	return s.Rights.Denied(acl.OfRelation(parent))

@@ -92,8 +92,15 @@ func (s *Enforcer) verifyReferences(
 }
 
 func (s *Enforcer) errStillReferenced(parent keyColumns, child catalog.Table, c *catalog.Constraint, row string) error {
-	broken := violation(child, c, pgerr.ForeignKeyViolation, `update or delete on table "%s" violates foreign key constraint "%s" on table "%s"`,
-		parent.table.Name().Relation, c.Name, child.Name().Relation)
+	broken := violation(
+		child,
+		c,
+		pgerr.ForeignKeyViolation,
+		`update or delete on table "%s" violates foreign key constraint "%s" on table "%s"`,
+		parent.table.Name().Relation,
+		c.Name,
+		child.Name().Relation,
+	)
 	return s.withValues(broken, parent.table, c.References.Columns,
 		`%s is still referenced from table "%s".`, parent.describe(row), child.Name().Relation)
 }

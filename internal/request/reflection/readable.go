@@ -117,8 +117,9 @@ func checkReadsAll(ctx context.Context, s *statement.Context, h *access.Holder, 
 	return nil
 }
 
-// mayBeServedBy reports whether the statement's role could compute a Reflection's rows for itself.
+// mayBeServedBy reports whether the statement's role could compute a Reflection's rows for itself. A Reflection changes
+// no result, so any may serve a statement that IsLent, whose profile tells nothing of those that were weighed.
 func (s *Store) mayBeServedBy(ctx context.Context, d *definition) bool {
 	own := s.Rights.Own()
-	return readsAllOf(own, d.schemas) || checkReadsAll(ctx, s.Context, own, slices.Collect(maps.Keys(d.signatures))) == nil
+	return s.Entry.IsLent || readsAllOf(own, d.schemas) || checkReadsAll(ctx, s.Context, own, slices.Collect(maps.Keys(d.signatures))) == nil
 }

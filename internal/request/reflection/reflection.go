@@ -9,6 +9,7 @@ import (
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/data/catalog"
+	"github.com/pggateway/pggateway/internal/request/access"
 	"github.com/pggateway/pggateway/optimizer/matview"
 )
 
@@ -172,7 +173,7 @@ func (s *Store) freshness(ctx context.Context, r *Reflection, d *definition) (st
 	}
 	current := map[catalog.Name]catalog.Relation{}
 	for name, signature := range d.signatures {
-		if current[name], err = s.Lookup(ctx, name, nil); err != nil || signatureOf(current[name]) != signature {
+		if current[name], err = s.Lookup(access.InView(ctx), name, nil); err != nil || signatureOf(current[name]) != signature {
 			return nil, name.String() + " has been altered or replaced since its refresh", err
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
+	"github.com/pggateway/pggateway/internal/data/acl"
 	"github.com/pggateway/pggateway/internal/data/pgcatalog"
 )
 
@@ -15,6 +16,9 @@ const Columns = "schema text, name text, state text, fresh bool, reason text, re
 // Rows describes the Reflections that the user may read.
 func (s *Store) Rows(ctx context.Context) (rows []pgcatalog.Row, _ error) {
 	err := s.visibleReflections(ctx, func(entry *registered, r *Reflection) error {
+		if !entry.isAutomatic() && !s.Rights.Own().HasAny(acl.OfRelation(r.Table), acl.Select) {
+			return nil
+		}
 		info := r.Table.Info()
 		state, reason := s.describeFreshness(ctx, r)
 		usage := s.registry.UsageOf(entry.name())

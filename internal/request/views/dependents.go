@@ -39,7 +39,10 @@ func all(ctx context.Context, system catalog.Transaction) (views []*catalog.View
 }
 
 // LendersOver returns the views that read a relation with their owners' rights, directly or through other views.
-func LendersOver(ctx context.Context, system catalog.Transaction, name catalog.Name) (lenders []*catalog.View, _ error) {
+// readsOtherwise tells of one that reads it in a way that no Sources show.
+func LendersOver(
+	ctx context.Context, system catalog.Transaction, name catalog.Name, readsOtherwise func(*catalog.View) bool,
+) (lenders []*catalog.View, _ error) {
 	views, err := all(ctx, system)
 	for names := []catalog.Name{name}; len(names) > 0; names = names[1:] {
 		views = slices.DeleteFunc(views, func(view *catalog.View) bool {
@@ -51,6 +54,11 @@ func LendersOver(ctx context.Context, system catalog.Transaction, name catalog.N
 			}
 			return reads
 		})
+	}
+	for _, view := range views {
+		if readsOtherwise(view) {
+			lenders = append(lenders, view)
+		}
 	}
 	return lenders, err
 }

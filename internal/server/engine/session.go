@@ -103,6 +103,9 @@ func (e *Engine) Connect(login Login) (*Session, error) {
 		return nil, err
 	}
 	user, mayConnect := e.gate.Rights(login.User, login.Proof)
+	if !mayConnect && e.gate.Trusting() {
+		return nil, pgerr.New(pgerr.InvalidAuthorization, `role "%s" is not permitted to log in`, login.User)
+	}
 	if !mayConnect {
 		return nil, access.ErrUnknownRole(login.User)
 	}

@@ -53,7 +53,8 @@ func (s *Session) changeRole(x *execution, c settings.Change) error {
 
 // checkRole refuses a statement under a role that has been revoked since it was set, unless the statement may end that.
 func checkRole(x *execution, node *pg.Node) error {
-	if x.User == x.Settings.SessionUser || node.GetVariableSetStmt() != nil || node.GetTransactionStmt() != nil || node.GetDiscardStmt() != nil {
+	if x.User == x.Settings.SessionUser || node.GetVariableSetStmt() != nil || node.GetTransactionStmt() != nil ||
+		node.GetDiscardStmt() != nil {
 		return nil
 	}
 	return checkMaySet(x.Rights, x.Settings.SessionUser, x.User)

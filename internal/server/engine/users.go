@@ -62,7 +62,7 @@ func (s *Session) renewRights() {
 
 // storedRole implements signon.StoredRoles. While the catalog cannot be read, no such role can log in.
 func (e *Engine) storedRole(name string) (_ acl.Role, found bool) {
-	const patience = 10 * time.Second
+	const patience = 5 * time.Second
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
 	directory, err := access.ReadDirectory(ctx, e.catalogs[0].Begin())
