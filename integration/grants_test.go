@@ -206,6 +206,7 @@ func TestPsqlShowsGrantsAsItDoesOnPostgreSQL(t *testing.T) {
 		GRANT USAGE ON SCHEMA hr TO "Bo Li";
 		GRANT USAGE ON ALL SEQUENCES IN SCHEMA hr TO staff;
 		ALTER DEFAULT PRIVILEGES FOR ROLE staff IN SCHEMA hr GRANT SELECT ON TABLES TO PUBLIC;
+		SELECT acldefault('r', 'staff'::regrole), acldefault('s', 'staff'::regrole), acldefault('n', 'staff'::regrole);
 		SELECT reloptions FROM pg_class WHERE relname = 'v';
 		\dp hr.*
 		\ddp

@@ -29,6 +29,7 @@ const hiddenValues = `CREATE SCHEMA hr; CREATE SCHEMA scratch; CREATE USER reade
 			CASE WHEN n % 4 = 0 THEN n ELSE 987654321 END AS pay, 'zzmarker' AS secret, n % 4 <> 0 AS is_hidden
 		FROM generate_series(1, 4799) n;
 	CALL pggateway.create_tag('hr.people', 'first');
+	CREATE TABLE hr.withheld AS SELECT id FROM hr.people WHERE is_hidden;
 	CREATE TABLE hr.notes (id int, n int, secret text, UNIQUE (n, secret), CHECK (n < length(secret))) WITH (partition_by = 'secret');
 	INSERT INTO hr.notes VALUES (1, 1, 'zzmarker'), (2, 2, 'zzmarker');
 	CALL pggateway.create_tag('hr.notes', 'first');
@@ -36,8 +37,8 @@ const hiddenValues = `CREATE SCHEMA hr; CREATE SCHEMA scratch; CREATE USER reade
 	ANALYZE hr.people, hr.notes;
 	CREATE MATERIALIZED VIEW hr.totals AS SELECT team, code, max(pay) AS pay, max(secret) AS secret FROM hr.people GROUP BY 1, 2;
 	CREATE VIEW hr.staff WITH (security_invoker = false, security_barrier) AS
-		SELECT id, ts, team, code, pay, md5(secret) AS secret FROM hr.people
-		WHERE NOT is_hidden AND team IN (SELECT team FROM hr.teams WHERE member = current_user);
+		SELECT id, ts, team, code, pay, md5(secret) AS secret FROM hr.people p
+		WHERE NOT EXISTS (SELECT FROM hr.withheld w WHERE w.id = p.id) AND team IN (SELECT team FROM hr.teams WHERE member = current_user);
 	CREATE VIEW hr.filtered WITH (security_invoker = false) AS SELECT id, ts, team, code, pay FROM hr.people WHERE id % 4 = 0;
 	CREATE VIEW hr.faulty WITH (security_invoker = false) AS SELECT id FROM hr.people WHERE code::int > 0;
 	GRANT SELECT ON hr.staff, hr.filtered, hr.faulty TO reader`
@@ -49,6 +50,8 @@ var viewProbes = []string{
 	"SELECT count(*) FROM @ WHERE code::int > 0",
 	"SELECT count(*) FROM @ WHERE 1 / (pay - 987654320 - 1) = 0",
 	"SELECT count(*) FROM @ WHERE pay * 1000 > 0 AND id > 5",
+	`SELECT count(*) FROM @ WHERE code LIKE 'zz\'`,
+	"SELECT count(*) FROM @ WHERE pay > 100000 AND date_trunc('no unit', ts) IS NULL",
 	"SELECT id FROM @ ORDER BY code::int LIMIT 1",
 	"SELECT id FROM @ ORDER BY pay * 1000 DESC LIMIT 1",
 	"SELECT max(pay * 1000) FROM @",
@@ -134,7 +137,11 @@ func TestNoOutputShowsAHiddenValue(t *testing.T) {
 		for _, probe := range viewProbes {
 			for _, prefix := range []string{"", "EXPLAIN (VERBOSE) ", "EXPLAIN (ANALYZE, VERBOSE, FORMAT JSON) "} {
 				sql := prefix + strings.ReplaceAll(probe, "@", view)
-				look(sql, reader.exec(t, sql).rows)
+				r := reader.run(sql)
+				if r.err != nil {
+					t.Errorf("%s has met a hidden row: %v", sql, r.err)
+				}
+				look(sql, r.rows)
 			}
 		}
 	}
@@ -185,12 +192,14 @@ func TestAViewThatHidesRowsPrunesAndTellsNothingByIt(t *testing.T) {
 		return db.value(t, "EXPLAIN (ANALYZE, TIMING OFF, SUMMARY OFF, FORMAT JSON) "+sql)
 	}
 	for sql, isShown := range map[string]bool{
-		"SELECT * FROM hr.filtered ORDER BY ts DESC LIMIT 3":                              true,
-		"SELECT * FROM hr.staff ORDER BY ts DESC LIMIT 3":                                 true,
-		"SELECT max(ts) FROM hr.filtered":                                                 true,
-		"SELECT sum(1 / pay) FROM hr.filtered WHERE ts >= '2024-01-20' AND code::int > 0": true,
-		"SELECT count(*) FROM hr.filtered WHERE id = 400":                                 false,
-		"SELECT count(*) FROM hr.filtered JOIN (VALUES (400), (404)) k (id) USING (id)":   false,
+		"SELECT * FROM hr.filtered ORDER BY ts DESC LIMIT 3":                                         true,
+		"SELECT * FROM hr.staff ORDER BY ts DESC LIMIT 3":                                            true,
+		"SELECT max(ts) FROM hr.filtered":                                                            true,
+		"SELECT sum(1 / pay) FROM hr.filtered WHERE ts >= '2024-01-20' AND code::int > 0":            true,
+		"SELECT date_trunc('day', ts), count(*) FROM hr.filtered GROUP BY 1 ORDER BY 1 DESC LIMIT 2": true,
+		"SELECT count(*) FROM hr.filtered WHERE extract(day FROM ts) = 3 AND team LIKE 'no%'":        false,
+		"SELECT count(*) FROM hr.filtered WHERE id = 400":                                            false,
+		"SELECT count(*) FROM hr.filtered JOIN (VALUES (400), (404)) k (id) USING (id)":              false,
 	} {
 		for _, read := range filesRead.FindAllStringSubmatch(explained(admin, sql), -1) {
 			if len(read[1]) > 1 {

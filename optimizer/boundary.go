@@ -204,7 +204,7 @@ func (p *placement) descend(node plan.Node, keys []expr.SortKey, reachesTop bool
 		return p.stop(n, "the scan has another boundary")
 	case *plan.Limit, *plan.TopN:
 		if plan.IsHiding(n) {
-			keys = leadingKeys(keys, rewrite.IsHarmless)
+			keys = leadingKeys(keys, p.isDiscreet)
 			if len(keys) > p.groups {
 				return below(keys, reachesTop)
 			}

@@ -1,9 +1,12 @@
 package optimizer
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/pggateway/pggateway/internal/base/types"
+	"github.com/pggateway/pggateway/internal/compute/eval"
 	"github.com/pggateway/pggateway/internal/compute/expr"
 	"github.com/pggateway/pggateway/internal/compute/function"
 	"github.com/pggateway/pggateway/internal/data/catalog"
@@ -11,21 +14,52 @@ import (
 	"github.com/pggateway/pggateway/optimizer/internal/rewrite"
 )
 
-// pushPastHiding takes into a view that hides rows the conditions that can tell nothing of one: those that neither fail nor
-// have an effect. If the view only masks columns, any condition may go.
+// pushPastHiding takes into a view that hides rows the conditions that can tell nothing of one.
+// If the view only masks columns, any condition may go.
 //
 //	Filter day = 1, 1 / pay > 0        Filter 1 / pay > 0
 //	  Barrier                     ⇒      Barrier
 //	    Scan team = 'a'                    Scan team = 'a', day = 1
 func (o *optimizer) pushPastHiding(n *plan.Limit, conditions []expr.Expr) plan.Node {
 	whole := wholeScan(n.Input)
-	below, above := rewrite.Split(conditions, func(e expr.Expr) bool { return rewrite.IsHarmless(e) || whole != nil && !expr.IsVolatile(e) })
+	below, above := rewrite.Split(conditions, func(e expr.Expr) bool { return o.isDiscreet(e) || whole != nil && !expr.IsVolatile(e) })
 	c := *n
 	c.IsProbed = n.IsProbed || !rewrite.All(below, func(e expr.Expr) bool {
 		return whole != nil && expr.Columns(e).SubsetOf(rewrite.ColumnSet(whole)) || choosesWholeDays(e, n.Input)
 	})
 	c.Input = o.pushDown(n.Input, below, nil)
 	return plan.Where(&c, above...)
+}
+
+// isDiscreet reports whether an expression has no effect, and fails for no row.
+func (o *optimizer) isDiscreet(e expr.Expr) bool {
+	call, isCall := e.(*expr.Call)
+	switch {
+	case rewrite.IsHarmless(e):
+		return true
+	case isCall && !o.neverFails(call):
+		return false
+	}
+	return !expr.IsVolatile(e) && rewrite.All(expr.Children(e), o.isDiscreet)
+}
+
+// neverFails also holds for a call that only its constants could make fail, if they do not: the field of a time, or a LIKE pattern.
+func (o *optimizer) neverFails(call *expr.Call) bool {
+	switch f := call.Function; {
+	case f.Infallible:
+		return true
+	case f.Pattern.Syntax == function.LikeSyntax:
+		pattern, isConstant := call.Args[1].(*expr.Const)
+		return isConstant && !strings.HasSuffix(fmt.Sprint(pattern.Value), `\`)
+	case f.Failure != function.FailsByFirstArgument || len(call.Args) != 2 || !rewrite.IsConstant(call.Args[0]):
+		return false
+	}
+	moment := &expr.Const{Value: int64(0), T: call.Args[1].Type()}
+	if !moment.T.IsTimestamp() && moment.T.Kind != types.KindDate {
+		return false
+	}
+	_, err := eval.Constant(&expr.Call{Function: call.Function, Args: []expr.Expr{call.Args[0], moment}, T: call.T}, o.Env)
+	return err == nil
 }
 
 // wholeScan returns the scan of a tree that gives a row for each of its table's, or nil.

@@ -82,7 +82,8 @@ func init() {
 	})
 	function.Declare("Rights",
 		def("acldefault(char, oid) aclitem[]", func(c *Catalog, args []any) (any, error) {
-			kind, isKnown := map[any]acl.Kind{"r": acl.Table, "s": acl.Sequence, "n": acl.Schema, "d": acl.Database}[args[0]]
+			letter := string(types.AppendText(nil, types.Char, args[0], nil))
+			kind, isKnown := map[string]acl.Kind{"r": acl.Table, "s": acl.Sequence, "n": acl.Schema, "d": acl.Database}[letter]
 			owner, exists := c.roleName(uint32(args[1].(int64)))
 			if !isKnown || !exists {
 				return []string{}, nil
