@@ -88,7 +88,9 @@ func (o *orderer) orderJoins(node plan.Node, wanted *topKGoal) plan.Node {
 	case *plan.Aggregate:
 		wanted = through(n.Keys)
 	default:
-		wanted = nil
+		if !plan.IsHiding(n) {
+			wanted = nil
+		}
 	}
 	return plan.MapInputs(node, func(input plan.Node) plan.Node { return o.orderJoins(input, wanted) })
 }
