@@ -234,3 +234,35 @@ func TestThePagesListOnlyTheTablesThatAreGranted(t *testing.T) {
 		t.Errorf("the page is\n%s", page)
 	}
 }
+
+func TestTwoTransactionsThatChangeOneSchemasGrantsBothCount(t *testing.T) {
+	play(t, `CREATE ROLE ana; CREATE ROLE bo; CREATE SCHEMA hr; GRANT USAGE ON SCHEMA hr TO ana; CREATE TABLE hr.t (a int)
+		BEGIN; GRANT USAGE ON SCHEMA hr TO bo; CREATE ROLE cy
+		B: REVOKE USAGE ON SCHEMA hr FROM ana; CREATE ROLE di
+		COMMIT
+		SELECT nspacl FROM pg_namespace WHERE nspname = 'hr' => {postgres=UC/postgres,bo=U/postgres}
+		SELECT count(*) FROM pg_roles WHERE rolname IN ('cy', 'di') => 2
+		GRANT SELECT ON hr.t TO ana
+		BEGIN; GRANT SELECT ON hr.t TO bo
+		B: REVOKE SELECT ON hr.t FROM ana
+		COMMIT => !40001
+		BEGIN READ ONLY; EXPLAIN INSERT INTO hr.t VALUES (1)
+		GRANT SELECT ON hr.t TO bo => !25006`)
+}
+
+func TestGrantsOfALaterFormatGiveNothing(t *testing.T) {
+	playEdited(t, "CREATE ROLE bo; CREATE TABLE t AS SELECT 1 AS a; GRANT SELECT ON t TO bo", "t",
+		`("pggateway.access":\s*")1:`, "${1}2:", "TABLE t => 1\n SET ROLE bo\n TABLE t => !0A000")
+}
+
+func TestRolesHoldInEveryDatabaseAndAViewLendsOnlyInItsOwn(t *testing.T) {
+	g := startGateway(t, withArchive(t))
+	playOn(t, connect(t, g.url), connect(t, inArchive(g.url)), `B: CREATE ROLE bo
+		CREATE TABLE t AS SELECT 1 AS a
+		B: CREATE TABLE old AS SELECT 2 AS a
+		B: CREATE VIEW v WITH (security_invoker = false) AS SELECT * FROM lakehouse.public.t; GRANT SELECT ON v TO bo
+		GRANT SELECT ON archive.public.old TO bo
+		DROP ROLE bo => !2BP01
+		SET ROLE bo; TABLE archive.public.old => 2
+		TABLE archive.public.v => !42501`)
+}

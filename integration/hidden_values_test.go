@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -178,6 +179,23 @@ func TestNoOutputShowsAHiddenValue(t *testing.T) {
 	}
 	if !marker.MatchString(fmt.Sprint(admin.exec(t, "TABLE hr.people$partitions").rows)) {
 		t.Error("the marker is not where it was planted")
+	}
+}
+
+func TestAnErrorNamesNoFileOfAPartlyHiddenTable(t *testing.T) {
+	warehouse := t.TempDir()
+	g := startGateway(t, withUsers, inWarehouse(warehouse))
+	g.connectAs(t, "admin").exec(t, hiddenValues)
+	reader := connect(t, g.urlFor("reader", password, "sslmode=disable&pggateway.data_cache=off"))
+	for _, path := range filesUnder(t, warehouse) {
+		if strings.HasSuffix(path, ".parquet") {
+			must(t, os.Remove(path))
+		}
+	}
+	for _, sql := range []string{"SELECT id FROM hr.notes", "TABLE hr.filtered"} {
+		if failure := reader.fails(t, "58P01", sql); strings.Contains(fmt.Sprintf("%+v", failure), ".parquet") {
+			t.Errorf("%s gave %+v", sql, failure)
+		}
 	}
 }
 

@@ -150,6 +150,20 @@ func TestSigningOnWithAToken(t *testing.T) {
 	}
 }
 
+func TestGroupsAndPeopleWhoSignOnAreRoles(t *testing.T) {
+	i := startIssuer(t)
+	g := startGuarded(t, withRoot+"groups: {analysts: {}}\n"+
+		fmt.Sprintf("oidc: {issuer: %q, audience: gateway, groups-claim: realm.roles, ca-file: %q}", i.URL, i.caFile))
+	_, err := testenv.Await(t, g.url("root", "open")).Exec(t.Context(), `CREATE USER bo; CREATE ROLE readers; GRANT readers TO analysts;
+		GRANT USAGE ON SCHEMA sales, hr TO PUBLIC; GRANT SELECT ON sales.t TO readers; GRANT SELECT ON hr.t TO bo`).ReadAll()
+	must(t, err)
+	g.expectReads(testenv.Await(t, g.url("ana", i.token("ana", i.key, nil))), "sales.t", "hr.t")
+	g.expectReads(testenv.Await(t, g.url("bo", i.token("bo", i.key, object{"realm": nil}))), "hr.t", "sales.t")
+	for _, name := range []string{"readers", "analysts"} {
+		g.expectRefusal("28P01", g.url(name, i.token(name, i.key, nil)))
+	}
+}
+
 func TestSigningOnWithLDAP(t *testing.T) {
 	startTLS, overTLS, caFile := startDirectory(t)
 	configuration := func(url, caFile string) string {

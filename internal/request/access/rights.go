@@ -187,11 +187,6 @@ func (r *Rights) ActorFor(need *plan.Need, reader string) *Holder {
 // Permit fails unless a role meets a need.
 func (r *Rights) Permit(actor *Holder, need *plan.Need) error {
 	o := acl.OfRelation(need.Relation)
-	if need.Privilege != acl.Select {
-		if err := r.CheckWritable(o.Schema); err != nil {
-			return err
-		}
-	}
 	switch {
 	case actor.Meets(need):
 	case !actor.MayUse(o.Schema):

@@ -26,6 +26,8 @@ type Entry struct {
 	HoldsRows bool
 	// IsLent is set if it reads, through a view, what its role may not. Its errors and its profile must then show none of that.
 	IsLent bool
+	// IsByColumns is set if its role may read only some columns of a table. The path of a file may show the others.
+	IsByColumns bool
 	// IsRepeat is set if it reuses a plan that depends on nothing, as a pool's pings do.
 	IsRepeat bool
 

@@ -114,18 +114,26 @@ func beforeValues(message string) string {
 	return message
 }
 
-// WithoutHiddenValues returns the error of a statement that IsLent. It may come of a hidden value, or name a file after one.
-func WithoutHiddenValues(err error) error {
+// WithoutHiddenValues returns a statement's error as its role may see it. It may come of a hidden value, or name a file after one.
+func (e *Entry) WithoutHiddenValues(err error) error {
+	if !e.IsLent && !e.IsByColumns {
+		return err
+	}
 	failure := pgerr.From(err)
 	switch string(failure.Code[:2]) {
 	case "08", "23", "25", "40", "42", "57": // These are of the connection, the statement's text and the rows that it writes.
 		return err
+	case "58", "XX": // These name files.
+	default:
+		if !e.IsLent {
+			return err
+		}
 	}
 	message := beforeValues(failure.Message)
 	if message == failure.Message && failure.Detail == "" {
 		return err
 	}
-	return pgerr.New(failure.Code, "%s", message).WithDetail("The statement reads a view with its owner's rights, so no value is shown.")
+	return pgerr.New(failure.Code, "%s", message).WithDetail("No value is shown, as the statement reads a table that is partly hidden.")
 }
 
 // Shown returns a statement's text as pg_stat_activity may show it.

@@ -3,6 +3,7 @@ package query
 import (
 	"context"
 
+	"github.com/pggateway/pggateway/internal/data/acl"
 	"github.com/pggateway/pggateway/internal/planning/plan"
 	"github.com/pggateway/pggateway/internal/request/access"
 	"github.com/pggateway/pggateway/internal/request/reflection"
@@ -25,6 +26,9 @@ func Permit(ctx context.Context, s *statement.Context, needs []*plan.Need) error
 		}
 		if own := holder.Rights.Own(); actor != own && permit(own) != nil {
 			s.Entry.IsLent = true
+		}
+		if !actor.HasAny(acl.OfRelation(need.Relation), need.Privilege) {
+			s.Entry.IsByColumns = true
 		}
 	}
 	return nil

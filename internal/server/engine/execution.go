@@ -119,8 +119,8 @@ func (s *Session) step(ctx context.Context, x *execution, work func(ctx context.
 	if err != nil && !pgerr.Is(err, pgerr.CompletionUnknown) && errors.As(context.Cause(ctx), &cause) {
 		err = cause
 	}
-	if err != nil && x.Entry.IsLent {
-		return history.WithoutHiddenValues(err)
+	if err != nil {
+		return x.Entry.WithoutHiddenValues(err)
 	}
-	return err
+	return nil
 }

@@ -43,7 +43,7 @@ func (s *Session) change(c settings.Change) error {
 // applyDeferred does what functions asked for from the goroutines of a query.
 func (s *Session) applyDeferred(x *execution) error {
 	for _, warning := range x.TakeWarnings() {
-		s.tell("WARNING", warning)
+		s.tell("WARNING", pgerr.From(x.Entry.WithoutHiddenValues(warning)))
 	}
 	for _, c := range x.TakeSettingChanges() {
 		var err error

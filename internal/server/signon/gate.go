@@ -50,20 +50,15 @@ func (g *Gate) Replace(config Config) error {
 // Trusting reports whether any name is accepted.
 func (g *Gate) Trusting() bool { return g.config.Load().isTrusting() }
 
-// storedRole finds one whose name is not a configured user's.
-func (g *Gate) storedRole(config *Config, name string) (_ acl.Role, found bool) {
-	if _, isUser := config.Users[name]; isUser {
-		return acl.Role{}, false
-	}
-	return g.stored(name)
-}
-
 // verifierOf returns that of a user or of a stored role that can log in, or is empty.
 func (g *Gate) verifierOf(config *Config, name string) string {
-	if role, _ := g.storedRole(config, name); role.CanLogIn {
+	if user, isUser := config.Users[name]; isUser {
+		return user.Verifier
+	}
+	if role, _ := g.stored(name); role.CanLogIn {
 		return role.Verifier
 	}
-	return config.Users[name].Verifier
+	return ""
 }
 
 func (g *Gate) methodFor(config *Config, name string) Method {
@@ -97,15 +92,23 @@ func (g *Gate) Rights(name string, proof Proof) (_ access.User, mayConnect bool)
 	if g.methodFor(config, name) != proof.Method {
 		return access.User{}, false
 	}
-	if proof.Method != Provider {
-		if role, isStored := g.storedRole(config, name); isStored {
-			return access.User{}, role.CanLogIn
-		}
+	return g.admit(config, name, proof)
+}
+
+// admit lets a stored role in if it has LOGIN. Nobody signs on under the name of a group, which would give its grants.
+func (g *Gate) admit(config *Config, name string, proof Proof) (_ access.User, mayConnect bool) {
+	user, mayConnect := config.rights(name, proof.Groups)
+	if _, isUser := config.Users[name]; isUser {
+		return user, true
+	}
+	if role, isStored := g.stored(name); isStored {
+		return user, role.CanLogIn
 	}
 	if proof.Method == Trust {
 		return access.User{Admin: true}, true
 	}
-	return config.rights(name, proof.Groups)
+	_, isGroup := config.Groups[name]
+	return user, mayConnect && !isGroup
 }
 
 // Listed returns the rights of a configured group, or those of a user with the groups of the last sign-on.
@@ -197,11 +200,11 @@ func (g *Gate) askProvider(ctx context.Context, config *Config, name, password s
 	if err != nil {
 		return nil, err
 	}
-	g.mu.Lock()
-	g.lastGroups[name] = groups
-	g.mu.Unlock()
-	if _, mayConnect := config.rights(name, groups); !mayConnect {
-		return nil, errors.New("the configuration lists neither the user nor any of the user's groups")
+	if _, mayConnect := g.admit(config, name, Proof{Method: Provider, Groups: groups}); !mayConnect {
+		return nil, errors.New("the user is no role that can log in, and the configuration lists neither it nor any of its groups")
 	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.lastGroups[name] = groups
 	return groups, nil
 }
