@@ -54,8 +54,15 @@ func (g *guard) Schemas(ctx context.Context) ([]string, error) {
 	return schemas, cmp.Or(err, g.rights.Failure())
 }
 
+func (g *guard) checkUsage(schema string) error {
+	if g.rights.MayCascadeTo(schema) {
+		return nil
+	}
+	return g.rights.Denied(acl.OfSchema(schema))
+}
+
 func (g *guard) Relations(ctx context.Context, schema string) ([]catalog.Listing, error) {
-	if err := g.rights.Require(acl.OfSchema(schema), acl.Usage); err != nil {
+	if err := g.checkUsage(schema); err != nil {
 		return nil, err
 	}
 	return g.tx.Relations(ctx, schema)
@@ -71,14 +78,16 @@ func IsInView(ctx context.Context) bool { return ctx.Value(inViewKey{}) != nil }
 
 func (g *guard) Lookup(ctx context.Context, name catalog.Name) (catalog.Relation, error) {
 	isCreated := name.Schema == g.rights.created.Schema && name.Relation == g.rights.created.Relation
-	if !IsInView(ctx) && !isCreated && !g.rights.MayUse(name.Schema) {
-		return nil, g.rights.Denied(acl.OfSchema(name.Schema))
+	if !IsInView(ctx) && !isCreated {
+		if err := g.checkUsage(name.Schema); err != nil {
+			return nil, err
+		}
 	}
 	return g.tx.Lookup(ctx, name)
 }
 
 func (g *guard) SchemaProperties(ctx context.Context, schema string) (map[string]string, error) {
-	if err := g.rights.Require(acl.OfSchema(schema), acl.Usage); err != nil {
+	if err := g.checkUsage(schema); err != nil {
 		return nil, err
 	}
 	return g.tx.SchemaProperties(ctx, schema)
@@ -198,7 +207,7 @@ func (g *guard) checkFunctions(old *catalog.View, functions []catalog.Function) 
 
 // checkOn runs a check on the relation that a name means, unless the configuration lets the role change all of its schema.
 func (g *guard) checkOn(ctx context.Context, name catalog.Name, check func(acl.Object) error) error {
-	if err := g.rights.CheckWritable(name.Schema); err != nil || g.rights.Own().WritesAllOf(name.Schema) {
+	if err := g.rights.CheckWritable(name.Schema); err != nil || g.rights.cascades || g.rights.Own().WritesAllOf(name.Schema) {
 		return err
 	}
 	relation, err := g.tx.Lookup(ctx, name)
@@ -212,15 +221,8 @@ func (g *guard) checkMaintain(ctx context.Context, name catalog.Name) error {
 	return g.checkOn(ctx, name, func(o acl.Object) error { return g.rights.Require(o, acl.Maintain) })
 }
 
-// Drop is also for the owner of the relation's schema.
 func (g *guard) Drop(ctx context.Context, name catalog.Name) error {
-	err := g.checkOn(ctx, name, func(o acl.Object) error {
-		if g.rights.Own().Owns(acl.OfSchema(name.Schema)) {
-			return nil
-		}
-		return g.rights.CheckAlter(o)
-	})
-	if err != nil {
+	if err := g.checkOn(ctx, name, g.rights.CheckDrop); err != nil {
 		return err
 	}
 	return g.tx.Drop(ctx, name)

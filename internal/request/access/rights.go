@@ -31,12 +31,15 @@ type Rights struct {
 	admitted sync.Map
 	// created is the relation that the statement creates.
 	created catalog.Name
+	// cascades is set by AllowCascade.
+	cascades bool
 }
 
 // Renew forgets what has been read, for a statement that is about to run on a later snapshot.
 func (r *Rights) Renew() {
 	r.forget()
 	r.admitted.Clear()
+	r.cascades = false
 }
 
 // Of returns a role. The connection's own user has the groups with which it signed on.
@@ -161,6 +164,15 @@ func (r *Rights) CheckAlter(o acl.Object) error {
 	return r.NotOwner(o)
 }
 
+// CheckDrop is CheckAlter, and also lets the owner of a relation's schema pass.
+func (r *Rights) CheckDrop(o acl.Object) error {
+	err := r.CheckAlter(o)
+	if pgerr.Is(err, pgerr.InsufficientPrivilege) && !catalog.IsSystemSchema(o.Schema) && r.Own().Owns(acl.OfSchema(o.Schema)) {
+		return nil
+	}
+	return err
+}
+
 // Meets reports whether a role has what a statement needs of a relation.
 func (h *Holder) Meets(need *plan.Need) bool {
 	if need.IsWhole || !acl.Column.All().Has(need.Privilege) {
@@ -174,6 +186,19 @@ func (r *Rights) Admit(table catalog.Name) { r.admitted.Store(table.String(), tr
 
 // NoteCreation lets the statement look up the relation that it creates, for which CREATE on the schema is enough without USAGE.
 func (r *Rights) NoteCreation(name catalog.Name) { r.created = name }
+
+// AllowCascade lets a DROP ... CASCADE of some objects take whatever depends on them, as in PostgreSQL, if its role owns them or their schemas.
+// A right that comes of the configuration reaches no further than the schemas that this lists.
+func (r *Rights) AllowCascade(dropped []acl.Object) {
+	ownsOutright := func(o acl.Object) bool {
+		record := r.RecordOf(o)
+		return record.Owner != "" && !record.IsByConfiguration && r.Own().Owns(o)
+	}
+	r.cascades = !slices.ContainsFunc(dropped, func(o acl.Object) bool { return !ownsOutright(o) && !ownsOutright(acl.OfSchema(o.Schema)) })
+}
+
+// MayCascadeTo reports whether a DROP ... CASCADE may reach into a schema.
+func (r *Rights) MayCascadeTo(schema string) bool { return r.cascades || r.MayUse(schema) }
 
 // ActorFor returns the role whose privileges must meet a need in this database: the owner of its Lender, or else the reader.
 // A view lends nothing in another database, as whoever can write to one catalog may have no right to the next.

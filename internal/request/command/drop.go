@@ -7,6 +7,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/pggateway/pggateway/internal/data/acl"
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/data/files"
@@ -64,7 +65,10 @@ func drop(ctx context.Context, s *Context, node *pg.DropStmt) (string, error) {
 	case !isRelationKind(kind):
 		return "", pgerr.Unsupported("%s", tag)
 	}
-	var relations []catalog.Relation
+	var (
+		relations []catalog.Relation
+		dropped   []acl.Object
+	)
 	for _, object := range node.Objects {
 		name, err := syntax.ListedName(object.GetList().GetItems())
 		if err != nil {
@@ -85,8 +89,15 @@ func drop(ctx context.Context, s *Context, node *pg.DropStmt) (string, error) {
 			actual := kindName(kindOf(relation))
 			return "", checkKind(relation, kind).WithHint("Use DROP %s to remove a %s.", strings.ToUpper(actual), actual)
 		default:
+			if err := s.Rights.CheckDrop(acl.OfRelation(relation)); err != nil {
+				return "", err
+			}
 			relations = append(relations, relation)
+			dropped = append(dropped, acl.OfRelation(relation))
 		}
+	}
+	if cascade && !s.Rights.IsAdmin() {
+		s.Rights.AllowCascade(dropped)
 	}
 	return tag, dropRelations(ctx, s, relations, cascade)
 }
@@ -121,7 +132,7 @@ func dropRelations(ctx context.Context, s *Context, relations []catalog.Relation
 				continue
 			}
 			kind := kindName(kindOf(relation))
-			if !cascade || !s.Rights.MayUse(view.ViewName.Schema) {
+			if !cascade || !s.Rights.MayCascadeTo(view.ViewName.Schema) {
 				return errDependent(s, "drop "+kind+" "+relation.Name().Relation, view.ViewName, kind+" "+relation.Name().String()).
 					WithHint("Use DROP ... CASCADE to drop the dependent objects too.")
 			}
@@ -150,6 +161,7 @@ func dropRelations(ctx context.Context, s *Context, relations []catalog.Relation
 func dropSchemas(ctx context.Context, s *Context, node *pg.DropStmt, cascade bool) error {
 	for _, object := range node.Objects {
 		schema := syntax.ConstantText(object)
+		s.Rights.Renew() // What the last schema allowed ends here.
 		exists, err := s.Tx.HasSchema(ctx, schema)
 		if err != nil {
 			return err
@@ -159,6 +171,12 @@ func dropSchemas(ctx context.Context, s *Context, node *pg.DropStmt, cascade boo
 			continue
 		}
 		if exists {
+			if err := s.Rights.CheckAlter(acl.OfSchema(schema)); err != nil {
+				return err
+			}
+			if cascade && !s.Rights.IsAdmin() {
+				s.Rights.AllowCascade([]acl.Object{acl.OfSchema(schema)})
+			}
 			if err := dropFunctionsIn(ctx, s, schema, cascade); err != nil {
 				return err
 			}
