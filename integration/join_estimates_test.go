@@ -171,6 +171,24 @@ func TestAJoinSwapsOnceItsBuildSideProvesLarge(t *testing.T) {
 	}
 }
 
+func TestASubqueryThatProbesFailsOnNoRowThatMatchesNothing(t *testing.T) {
+	db := connect(t, startGateway(t).url)
+	db.exec(t, `CREATE TABLE few AS SELECT i AS k FROM generate_series(1, 5) i;
+		CREATE TABLE many AS SELECT i AS k, i - 50 AS x FROM generate_series(1, 20000) i;
+		SET pggateway.join_filters = off`)
+	const subquery = " (SELECT FROM many WHERE many.k = few.k AND 100 / x < 0)"
+	for test, want := range map[string]string{"EXISTS": "5", "NOT EXISTS": "0"} {
+		sql := "SELECT count(*) FROM few WHERE " + test + subquery
+		if probe := db.profiled(t, sql).ofType("Iceberg Scan")[0]; probe.Relation != "many" {
+			t.Errorf("%s\nprobes with %s", sql, probe.Relation)
+		}
+		if got := db.value(t, sql); got != want {
+			t.Errorf("%s\ngives %s, want %s", sql, got, want)
+		}
+	}
+	db.fails(t, "22012", "SELECT count(*) FROM (SELECT k + 45 AS k FROM few) few WHERE EXISTS"+subquery)
+}
+
 func TestAFilterReachesEveryTableInAnyWrittenOrder(t *testing.T) {
 	db := connect(t, startGateway(t).url)
 	db.exec(t, snowflake+"; SET pggateway.join_reorder = off")

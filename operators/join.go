@@ -62,7 +62,9 @@ func (e *execution) newHashJoin(n *plan.Join, counters *profile.Metrics) *hashJo
 	j.alternatives = n.Alternatives()
 	probeColumns := expr.SetOf(j.probeLayout)
 	for _, condition := range n.Conditions {
-		if expr.Columns(condition).SubsetOf(probeColumns) && !expr.IsVolatile(condition) && (j.residual == nil || !expr.CanFail(condition)) {
+		// A condition that can fail must not meet the right rows that match nothing, nor rows that an earlier one drops.
+		mayComeFirst := !expr.CanFail(condition) || j.residual == nil && !n.BuildLeft
+		if mayComeFirst && expr.Columns(condition).SubsetOf(probeColumns) && !expr.IsVolatile(condition) {
 			j.guards = append(j.guards, condition)
 		} else {
 			j.residual = append(j.residual, condition)
