@@ -1,6 +1,7 @@
 package iceberg
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -123,7 +124,8 @@ func (x *transaction) rebase(ctx context.Context) (changes metastore.Changes, er
 	changes.Files = slices.Clone(x.files)
 	for _, p := range x.dropped {
 		if p.old != nil {
-			drop := metastore.RelationChange{From: p.from, Old: p.old, Provisional: p.provisional}
+			// The guard of a dropped table may have let new statistics pass.
+			drop := metastore.RelationChange{From: p.from, Old: cmp.Or(x.guards[p.from].seen, p.old), Provisional: p.provisional}
 			drop.Purge = x.catalog.metastore.Owns(p.now) && collectsGarbage(p.now)
 			changes.Relations = append(changes.Relations, drop)
 		}
@@ -193,7 +195,7 @@ func (x *transaction) replay(ctx context.Context, p *pending) (*pending, error) 
 	if err != nil || isSameVersion(latest, p.old) {
 		return p, err
 	}
-	replayed := &pending{from: p.from, old: latest, now: latest}
+	replayed := &pending{from: p.from, old: latest, now: latest, replaces: p.replaces}
 	if latest.View != nil {
 		if !metastore.SameDefinition(latest.View, p.old.View) || !maps.Equal(latest.View.Properties(), p.old.View.Properties()) {
 			return nil, concurrentUpdate(p.from, "Another commit changed the view.")

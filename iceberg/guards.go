@@ -3,7 +3,11 @@ package iceberg
 import (
 	"context"
 	"maps"
+	"reflect"
+	"slices"
 	"strings"
+
+	"github.com/apache/iceberg-go/table"
 
 	"github.com/pggateway/pggateway/iceberg/internal/metastore"
 	"github.com/pggateway/pggateway/internal/base/pgerr"
@@ -111,6 +115,31 @@ func isSameVersion(a, b *metastore.Entry) bool {
 	return a == b || a.Location == b.Location && a.Location != ""
 }
 
+// differInStatisticsAlone reports whether two versions of a table have the same definition, history and refs. Any process
+// renews statistics unasked, so that must not fail a transaction that has locked the table.
+func differInStatisticsAlone(a, b *metastore.Entry) bool {
+	before := a.Table
+	after := b.Table
+	if before == nil || after == nil {
+		return false
+	}
+	sameID := func(a, b table.Snapshot) bool { return a.SnapshotID == b.SnapshotID }
+	return before.Version() == after.Version() &&
+		before.Location() == after.Location() &&
+		before.CurrentSchema().ID == after.CurrentSchema().ID &&
+		before.DefaultPartitionSpec() == after.DefaultPartitionSpec() &&
+		before.DefaultSortOrder() == after.DefaultSortOrder() &&
+		maps.Equal(withoutCommitNotes(before.Properties()), withoutCommitNotes(after.Properties())) &&
+		slices.EqualFunc(before.Snapshots(), after.Snapshots(), sameID) &&
+		reflect.DeepEqual(maps.Collect(before.Refs()), maps.Collect(after.Refs()))
+}
+
+func withoutCommitNotes(properties map[string]string) map[string]string {
+	kept := maps.Clone(properties)
+	maps.DeleteFunc(kept, func(key, _ string) bool { return metastore.IsBookkeeping(key) && key != metastore.OwnerProperty })
+	return kept
+}
+
 // compare fails if a relation's definition has changed since a version, and else reports whether its rows have.
 func (x *transaction) compare(name catalog.Name, old, now *metastore.Entry) (rowsChanged bool, _ error) {
 	if isSameVersion(old, now) {
@@ -164,7 +193,7 @@ func (x *transaction) checkGuards(ctx context.Context) (guards map[catalog.Name]
 		if err != nil {
 			return nil, false, err
 		}
-		if g.exclusive && !isSameVersion(g.seen, now) {
+		if g.exclusive && !isSameVersion(g.seen, now) && !differInStatisticsAlone(g.seen, now) {
 			return nil, false, concurrentUpdate(
 				name,
 				"It has had a commit since this transaction locked, altered, truncated, renamed or dropped it.",

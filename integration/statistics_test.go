@@ -190,3 +190,31 @@ func TestARenewalThatIsTooLargeForItsStatementIsLeftToUpkeep(t *testing.T) {
 	}
 	stored.checkSketches(t, db, "t", "id")
 }
+
+func TestAnotherProcessRenewsStatisticsWithoutFailingALock(t *testing.T) {
+	folder := t.TempDir()
+	db := connect(t, startGateway(t, inWarehouse(folder)).url)
+	g, maintain := startMaintained(t, folder)
+	other := connect(t, g.url)
+	for i, c := range []struct{ change, check, want string }{
+		{"LOCK %s; INSERT INTO %[1]s VALUES (0)", "SELECT count(*) FROM %s", "170001"},
+		{"TRUNCATE %s", "SELECT count(*) FROM %s", "0"},
+		{"ALTER TABLE %s ADD note text", "SELECT count(*) FROM %s WHERE note IS NULL", "170000"},
+		{"ALTER TABLE %s RENAME TO renamed", "SELECT count(*) FROM renamed WHERE to_regclass('%s') IS NULL", "170000"},
+		{"DROP TABLE %s", "SELECT to_regclass('%s') IS NULL", "t"},
+	} {
+		name := fmt.Sprint("t", i)
+		other.exec(t, "CREATE TABLE "+name+` WITH ("pggateway.auto-compact" = false) AS SELECT i AS id FROM generate_series(1, 200000) i`)
+		other.exec(t, "DELETE FROM "+name+" WHERE id <= 30000")
+		db.exec(t, "BEGIN; "+fmt.Sprintf(c.change, name))
+		wereCurrent := warehouseFolder(folder).statisticsOf(t, name).areCurrent()
+		maintain()
+		if wereCurrent || !warehouseFolder(folder).statisticsOf(t, name).areCurrent() {
+			t.Fatalf("the statistics were not renewed during %s", c.change)
+		}
+		db.exec(t, "COMMIT")
+		if got := db.value(t, fmt.Sprintf(c.check, name)); got != c.want {
+			t.Errorf("after %s, %s gives %s, want %s", c.change, c.check, got, c.want)
+		}
+	}
+}
