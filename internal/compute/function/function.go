@@ -123,6 +123,8 @@ type Function struct {
 	// Expand computes a SetReturning function for one row of arguments, calling yield with each
 	// value until it returns false. With several columns, Result is a record and values are Rows.
 	Expand func(call *Call, args []any, yield func(any) bool) error
+	// CountValues, if set, tells about how many values Expand yields for some arguments, none of which is NULL.
+	CountValues func(args []any) float64
 	// ListsElements marks a SetReturning function whose values are the elements of its one argument, an array. They
 	// can then be taken from the vector, without Expand.
 	ListsElements bool

@@ -1,6 +1,7 @@
 package function
 
 import (
+	"math"
 	"time"
 
 	"github.com/pggateway/pggateway/internal/base/types"
@@ -11,13 +12,14 @@ var errZeroStep = errInvalid("step size cannot equal zero")
 func init() {
 	Declare(
 		"Set-returning functions",
-		Def("generate_series(T, T, T?) T for int4 int8", Expander(intSeries)),
-		Def("generate_series(numeric, numeric, numeric?) numeric", Expander(numericSeries)),
+		Def("generate_series(T, T, T?) T for int4 int8", Expander(intSeries), countsSteps),
+		Def("generate_series(numeric, numeric, numeric?) numeric", Expander(numericSeries), countsSteps),
 		Def(
 			"generate_series(timestamp, timestamp, interval) timestamp; generate_series(timestamptz, timestamptz, interval, text) timestamptz",
 			Expander(timeSeries),
+			countsSteps,
 		),
-		Def("generate_series(timestamptz, timestamptz, interval) timestamptz", Expander(timeSeries), Styled),
+		Def("generate_series(timestamptz, timestamptz, interval) timestamptz", Expander(timeSeries), Styled, countsSteps),
 		Def("unnest(anyarray) anyelement", listing(elementsOf), listsElements),
 		Def("generate_subscripts(anyarray, int4, bool?) int4", Expander(func(call *Call, args []any, yield func(any) bool) error {
 			d, ok := dimensionOf(args[0].(types.Array), args[1].(int64))
@@ -37,7 +39,37 @@ func init() {
 	)
 }
 
-var listsElements = property(func(f *Function) { f.ListsElements = true })
+var listsElements = property(func(f *Function) {
+	f.ListsElements = true
+	f.CountValues = func(args []any) float64 { return float64(len(args[0].(types.Array).Flat())) }
+})
+
+// countsSteps is for a series whose arguments are a start, a stop and perhaps a step.
+var countsSteps = property(func(f *Function) {
+	f.CountValues = func(args []any) float64 {
+		step := 1.0
+		if len(args) > 2 {
+			step = magnitudeOf(args[2])
+		}
+		steps := (magnitudeOf(args[1]) - magnitudeOf(args[0])) / step
+		if !(steps >= 0) || math.IsInf(steps, 0) {
+			return 0
+		}
+		return math.Floor(steps) + 1
+	}
+})
+
+// magnitudeOf returns a number as a float, and a timestamp or an interval in microseconds.
+func magnitudeOf(value any) float64 {
+	const daysPerMonth = 365.0 / 12
+	switch value := value.(type) {
+	case types.Decimal:
+		return value.Float64()
+	case types.Duration:
+		return (float64(value.Months)*daysPerMonth+float64(value.Days))*float64(types.MicrosPerDay) + float64(value.Micros)
+	}
+	return float64(value.(int64))
+}
 
 func elementsOf(_ *Call, args []any) ([]any, error) { return args[0].(types.Array).Flat(), nil }
 

@@ -95,7 +95,6 @@ type Estimate struct {
 const (
 	unknownDistinct = 200
 	unknownWidth    = 8
-	rowsPerSet      = 100
 	recursionDepth  = 10
 	MaxRows         = 1e30
 	// havingShare makes a HAVING clause more selective than its conditions suggest, as it is mostly
@@ -193,7 +192,7 @@ func (est *Estimator) estimateNode(node plan.Node, e *Estimate) {
 	case *plan.Project:
 		est.recordAssignments(n.Outputs)
 	case *plan.Expand:
-		e.Rows *= rowsPerSet
+		e.Rows *= est.valuesPerRow(n)
 		e.Cost += e.Rows
 	case *plan.Sort:
 		blocking(ofSorting(e.Rows))

@@ -31,6 +31,26 @@ func TestEstimatedRows(t *testing.T) {
 	}
 }
 
+func TestConstantSetsAreCounted(t *testing.T) {
+	for from, want := range map[string]float64{
+		"generate_series(1, 50000)":                                          50_000,
+		"generate_series(100, 1, -7)":                                        15,
+		"generate_series(0.5, 3, 0.25)":                                      11,
+		"generate_series(timestamp '2024-01-01', '2024-01-31', '6 hours')":   121,
+		"generate_series(timestamp '2020-01-01', '2024-01-01', '1 month')":   49,
+		"generate_series(5, 1)":                                              1,
+		"generate_series(1, 5, 0)":                                           1,
+		"unnest(ARRAY[3, 1, 4])":                                             3,
+		"stores, generate_series(1, 7)":                                      350,
+		"stores, generate_series(1, region)":                                 5000,
+		"generate_series(1, 5000) a JOIN generate_series(1, 700) b ON a = b": 700,
+	} {
+		if got := plantest.EstimateOf(plantest.NewShop().Plan(t, "SELECT 1 FROM "+from)).Rows; got != want {
+			t.Errorf("%s is estimated at %.0f rows, want %.0f", from, got, want)
+		}
+	}
+}
+
 func TestKeysFromTablesOfOneSizeCombineFreely(t *testing.T) {
 	db := &plantest.Database{Tables: []*plantest.MeasuredTable{
 		plantest.NewMeasuredTable("a", 1000, plantest.Integers{Name: "id", Distinct: 1000}, plantest.Integers{Name: "k", Distinct: 100}),
