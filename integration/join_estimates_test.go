@@ -111,6 +111,39 @@ func TestJoinsOfASkewedSnowflakeAreEstimatedClosely(t *testing.T) {
 	}
 }
 
+func TestJoinsAboveSubqueriesAndWindowsAreEstimatedClosely(t *testing.T) {
+	db := connect(t, startGateway(t).url)
+	db.exec(t, snowflake+`;
+		CREATE TABLE profiles AS SELECT i AS profile, i % 14 AS class FROM generate_series(0, 999999) i;
+		CREATE TABLE visits AS SELECT i::bigint * 7919 % 70001 * 13 AS profile, i % 30000 AS customer FROM generate_series(1, 600000) i`)
+	const monthly = `WITH monthly AS (SELECT family, sum(quantity) AS sold, rank() OVER (PARTITION BY family ORDER BY year, month) AS place
+		FROM sales JOIN days USING (day) JOIN products USING (product) GROUP BY family, year, month) `
+	const best = "(SELECT %s AS id, rank() OVER (ORDER BY sum(quantity) DESC, %[1]s) AS place FROM sales GROUP BY 1)"
+	const bought = "EXISTS (SELECT FROM sales s JOIN days d USING (day) WHERE s.customer = c.customer AND d.day = %d)"
+	const unknown = "SELECT CASE WHEN age = 0 THEN customer END, city FROM customers WHERE customer %% 2 = %d"
+	for kind, sql := range map[string]string{
+		"a scalar subquery's value": `SELECT sum(quantity) FROM sales JOIN days USING (day)
+			WHERE month = 11 AND year = (SELECT DISTINCT year FROM days WHERE day BETWEEN 400 AND 410)`,
+		"a scalar subquery's bound": "SELECT count(*) FROM days WHERE day > (SELECT day FROM days WHERE day + 0 = 7100)",
+		"a list of values":          "SELECT sum(quantity) FROM sales JOIN (VALUES (0), (1), (2)) v (customer) USING (customer)",
+		"neighboring ranks":         monthly + "SELECT sum(a.sold - b.sold) FROM monthly a JOIN monthly b ON a.family = b.family AND a.place = b.place + 1",
+		"the first ranks": "SELECT a.id, b.id FROM " + fmt.Sprintf(best, "customer") + " a JOIN " + fmt.Sprintf(best, "product") +
+			" b USING (place) WHERE a.place <= 40 AND b.place <= 40",
+		"either of two subqueries": "SELECT count(*) FROM customers c JOIN visits USING (customer) WHERE " +
+			fmt.Sprintf(bought, 40) + " OR " + fmt.Sprintf(bought, 50),
+		"NULLs that match": fmt.Sprintf(unknown, 0) + " INTERSECT " + fmt.Sprintf(unknown, 1),
+		"few sampled rows of two large tables": `SELECT count(*) FROM visits JOIN customers USING (customer) JOIN profiles USING (profile)
+			WHERE class = 3 AND age = 5 AND tier < 2`,
+	} {
+		for _, node := range db.profiled(t, sql).nodes() {
+			isJoin := node.Type == "Hash Join" || node.Type == "Nested Loop"
+			if isJoin && node.Loops > 0 && max(node.Rows, node.ActualRows) > 3*max(min(node.Rows, node.ActualRows), 1) {
+				t.Errorf("with %s, a join of %d rows is estimated at %d", kind, node.ActualRows, node.Rows)
+			}
+		}
+	}
+}
+
 // The small batches let a join swap after a small build side, and the small memory makes it spill first.
 func TestSwappingSidesChangesNoResult(t *testing.T) {
 	db := connect(t, startGateway(t).url)

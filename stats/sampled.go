@@ -88,6 +88,31 @@ func SampleOf(ctx context.Context, q ScanQuery, estimate Estimate) *Sampled {
 	return passing.Scaled(estimate.Rows)
 }
 
+// Listed returns the whole sample of a list of rows. It has the columns whose values are all constants, and is nil if there
+// are no rows.
+func Listed(env function.Env, columns []*expr.Column, rows [][]expr.Expr) *Sampled {
+	if len(rows) == 0 {
+		return nil
+	}
+	s := &Sampled{env: env, isWhole: true, weights: slices.Repeat([]float64{1}, len(rows))}
+	s.compute = func(id expr.ColumnID) *vector.Vector {
+		slot := slices.IndexFunc(columns, func(c *expr.Column) bool { return c.ID == id })
+		if slot < 0 {
+			return nil
+		}
+		values := make([]any, len(rows))
+		for i, row := range rows {
+			constant, isConstant := row[slot].(*expr.Const)
+			if !isConstant {
+				return nil
+			}
+			values[i] = constant.Value
+		}
+		return vector.FromValues(columns[slot].T, values...)
+	}
+	return s
+}
+
 // origins numbers the rows of a table's sample, apart from those of any other table.
 func origins(table string, rows int) *vector.Vector {
 	first := int64(crc32.ChecksumIEEE([]byte(table))) << 24
@@ -174,6 +199,20 @@ func (s *Sampled) allValues(list []expr.Expr) (columns []*vector.Vector) {
 		columns = append(columns, v)
 	}
 	return columns
+}
+
+// First returns the first of a key's values in its order, apart from NULL. It is nil if the sample has none.
+func (s *Sampled) First(key expr.SortKey) (first any) {
+	v := s.values(key.Expr)
+	if v == nil {
+		return nil
+	}
+	for row := range v.Len {
+		if value := v.Value(row); value != nil && (first == nil || key.Compare(value, first) < 0) {
+			first = value
+		}
+	}
+	return first
 }
 
 // pick returns some of the rows, with their weights.

@@ -15,6 +15,8 @@ import (
 type Keyed struct {
 	*Sampled
 	Keys []expr.Expr
+	// NullsMatch, on the right side, says that a NULL is a key like any other, as it is for INTERSECT.
+	NullsMatch bool
 }
 
 // Match is the join of two samples on equal keys.
@@ -25,6 +27,8 @@ type Match struct {
 	IsMeasured bool
 	// IsPrecise says that the right sample is whole, so that it is known which left rows have a match.
 	IsPrecise bool
+	// measured is the rows that the samples show, of which one chance hit stands for unit. That is 0 if there is no chance in it.
+	measured, unit float64
 	// hasTwins says that rows have met themselves, so that the pairs that were found are not typical.
 	hasTwins bool
 	// isCross says that there are no keys, so that any two rows are a pair.
@@ -60,10 +64,8 @@ func Join(ctx context.Context, left, right Keyed, guess float64) *Match {
 	}
 	defer table.Release()
 	a.numbers = numbers
-	for _, key := range aKeys {
-		for row := range key.Valid.Zeros(len(numbers)) {
-			numbers[row] = hashtable.Missing
-		}
+	if !right.NullsMatch {
+		a.dropNulls(aKeys)
 	}
 	b.numbers = make([]uint32, len(b.weights))
 	table.NewFinder().Find(bKeys, b.numbers)
@@ -71,19 +73,27 @@ func Join(ctx context.Context, left, right Keyed, guess float64) *Match {
 	b.sumWeights(len(numbers))
 	m.IsMeasured = true
 	m.IsPrecise = right.isWhole
-	measured, unit := measure(a, b)
+	m.measured, m.unit = measure(a, b)
 	if slices.ContainsFunc(a.partial, func(table string) bool { return slices.Contains(b.partial, table) }) {
 		excess := overcount(a, b)
 		m.hasTwins = excess > 0
-		measured = max(measured-excess, 0)
+		m.measured = max(m.measured-excess, 0)
 	}
-	m.Rows = measured
-	if unit > 0 {
-		m.Rows = reconcile(guess, measured, unit)
+	m.Weigh(guess)
+	return m
+}
+
+// IsRough reports whether so few rows of the samples match that the guess counts.
+func (m *Match) IsRough() bool { return m.measured < fewestRows*m.unit }
+
+// Weigh sets the Rows of a measured match, given a guess at them.
+func (m *Match) Weigh(guess float64) {
+	m.Rows = m.measured
+	if m.unit > 0 {
+		m.Rows = reconcile(guess, m.measured, m.unit)
 	}
 	// Rows that came later may be just those that match, as the latest days are.
-	m.Rows = max(m.Rows, guess*math.Sqrt(max(a.unseen, b.unseen)))
-	return m
+	m.Rows = max(m.Rows, guess*math.Sqrt(max(m.left.unseen, m.right.unseen)))
 }
 
 // isIndexedBefore prefers a whole sample, and the smaller of two. Of two partial ones it takes that of more rows, whose
@@ -108,6 +118,14 @@ func numberKeys(ctx context.Context, keys []*vector.Vector, n int) (*hashtable.T
 		numbers = vector.Sequence(nil, 0, n)
 	}
 	return table, numbers
+}
+
+func (s *matchSide) dropNulls(keys []*vector.Vector) {
+	for _, key := range keys {
+		for row := range key.Valid.Zeros(len(s.numbers)) {
+			s.numbers[row] = hashtable.Missing
+		}
+	}
 }
 
 func (s *matchSide) sumWeights(keys int) {

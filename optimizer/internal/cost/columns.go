@@ -2,6 +2,7 @@ package cost
 
 import (
 	"cmp"
+	"math"
 
 	"github.com/pggateway/pggateway/internal/compute/expr"
 	"github.com/pggateway/pggateway/internal/planning/plan"
@@ -58,6 +59,20 @@ func (est *Estimator) recordUnique(columns []*expr.Column, rows float64) {
 	for _, column := range columns {
 		values := stats.ColumnEstimate{Distinct: max(rows, 1), Width: unknownWidth}
 		est.columns[column.ID] = &Values{ColumnEstimate: values, origin: from}
+	}
+}
+
+// recordWindow takes each call to have another value for each row of a partition. A rank also runs from 1 to their number.
+func (est *Estimator) recordWindow(n *plan.Window, rows float64) {
+	partitions := est.distinctKeys(est.sampleOf(n.Input), rows, n.PartitionBy).count
+	size := max(rows/max(partitions, 1), 1)
+	est.recordUnique(n.Columns()[len(n.Input.Columns()):], size)
+	for _, call := range n.Calls {
+		if call.Function.Windowing.CountsFromFirstRow() {
+			rank := est.columns[call.Column.ID]
+			rank.Min = int64(1)
+			rank.Max = int64(min(math.Ceil(size), math.MaxInt32))
+		}
 	}
 }
 

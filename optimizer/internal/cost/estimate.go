@@ -171,6 +171,7 @@ func (est *Estimator) estimateNode(node plan.Node, e *Estimate) {
 	case *plan.Values:
 		e.Rows = float64(len(n.Rows))
 		e.Source = "the query"
+		e.isSampled = true
 		est.recordUnique(n.Outputs, e.Rows)
 	case *plan.CTEScan:
 		definition := est.definitions[n.ID]
@@ -198,7 +199,7 @@ func (est *Estimator) estimateNode(node plan.Node, e *Estimate) {
 		blocking(ofSorting(e.Rows))
 	case *plan.Window:
 		blocking(OfWindow(e.Rows))
-		est.recordUnique(n.Columns()[len(n.Input.Columns()):], e.Rows/max(est.Groups(n.PartitionBy, e.Rows), 1))
+		est.recordWindow(n, e.Rows)
 	case *plan.TopN:
 		blocking(costPerExpr*e.Rows + ofSorting(min(e.Rows, float64(n.Count+n.Offset))))
 		e.Rows = min(max(e.Rows-float64(n.Offset), 0), float64(n.Count))

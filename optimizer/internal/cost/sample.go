@@ -101,7 +101,9 @@ func (est *Estimator) draw(node plan.Node) *stats.Sampled {
 	case *plan.Filter:
 		sample, _ := est.passing(n)
 		return sample
-	case *plan.Sort, *plan.Window:
+	case *plan.Values:
+		return stats.Listed(est.env, n.Outputs, n.Rows)
+	case *plan.Sort, *plan.Window, *plan.KeyLimit, *plan.Rounds, *plan.TopN, *plan.Limit:
 		return est.sampleOf(plan.Inputs(n)[0])
 	case *plan.With:
 		return est.sampleOf(n.Body)

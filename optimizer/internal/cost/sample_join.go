@@ -40,13 +40,63 @@ func (est *Estimator) match(left, right plan.Node, keys []plan.JoinKey, guess fl
 	if est.sampleOf(left) == nil || est.sampleOf(right) == nil {
 		return nil
 	}
-	leftKeys, rightKeys := sidesOf(keys)
-	return stats.Join(
+	// A key that a sample lacks, such as a rank, is taken to thin out the pairs of the others evenly.
+	sampled, lacking := rewrite.Split(keys, func(key plan.JoinKey) bool {
+		return est.sampleOf(left).Has(key.Left) && est.sampleOf(right).Has(key.Right)
+	})
+	thinning := est.KeyDomain(lacking)
+	leftKeys, rightKeys := sidesOf(sampled)
+	match := stats.Join(
 		est.ctx,
 		stats.Keyed{Sampled: est.sampleOf(left), Keys: leftKeys},
-		stats.Keyed{Sampled: est.sampleOf(right), Keys: rightKeys},
-		guess,
+		stats.Keyed{Sampled: est.sampleOf(right), Keys: rightKeys, NullsMatch: nullsMatch(sampled)},
+		guess*thinning,
 	)
+	if match.IsRough() {
+		if domain := est.domainOfScans(left, right, sampled); domain > 0 {
+			match.Weigh(est.Estimate(left).Rows * est.Estimate(right).Rows / domain)
+		}
+	}
+	match.Rows /= thinning
+	return match
+}
+
+// domainOfScans measures the keys of a join on the scans that they come from, whose samples no other join has thinned
+// out. It returns 0 if a key comes from something else, or the two trees are those scans.
+func (est *Estimator) domainOfScans(left, right plan.Node, keys []plan.JoinKey) float64 {
+	domain := 1.0
+	for len(keys) > 0 {
+		a := scanOf(left, keys[0].Left)
+		b := scanOf(right, keys[0].Right)
+		if a == nil || b == nil || a == left && b == right {
+			return 0
+		}
+		var between []plan.JoinKey
+		between, keys = rewrite.Split(keys, func(key plan.JoinKey) bool { return scanOf(left, key.Left) == a && scanOf(right, key.Right) == b })
+		domain *= est.MeasuredDomain(a, b, between)
+	}
+	return domain
+}
+
+// scanOf returns the scan whose rows bring a value to the top of a tree through joins and filters alone, or nil.
+func scanOf(node plan.Node, value expr.Expr) plan.Node {
+	switch n := node.(type) {
+	case *plan.Scan:
+		if expr.Columns(value).SubsetOf(expr.SetOf(n.ReadColumns())) {
+			return n
+		}
+	case *plan.Join, *plan.Filter, *plan.Project:
+		for _, input := range plan.Inputs(n) {
+			if scan := scanOf(input, value); scan != nil {
+				return scan
+			}
+		}
+	}
+	return nil
+}
+
+func nullsMatch(keys []plan.JoinKey) bool {
+	return rewrite.All(keys, func(key plan.JoinKey) bool { return key.NullsMatch })
 }
 
 func sidesOf(keys []plan.JoinKey) (left, right []expr.Expr) {
@@ -67,6 +117,7 @@ func (est *Estimator) joined(n *plan.Join, guess float64) joinEstimate {
 	}
 	keys, rest := rewrite.SplitKeys(n)
 	keys = slices.Concat(keys, n.TestKeys())
+	isGuardedMark := n.Kind == plan.Mark && expr.Columns(rest...).SubsetOf(rewrite.ColumnSet(n.Left))
 	switch {
 	case n.Kind == plan.Full:
 		return estimateOf(nil, est.fullRows(n))
@@ -76,16 +127,18 @@ func (est *Estimator) joined(n *plan.Join, guess float64) joinEstimate {
 		return est.pairs(n, guess)
 	case n.Kind.OutputsRight() && len(keys)+len(rest) == 0:
 		return est.pairs(n, guess)
-	case len(keys) == 0 || len(rest) > 0:
+	case len(keys) == 0 || len(rest) > 0 && !isGuardedMark:
 		return estimateOf(left, guess)
 	}
 	leftKeys, rightKeys := sidesOf(keys)
-	split := est.among(left, leftRows, leftKeys, est.distinctKeys(est.sampleOf(n.Right), est.Estimate(n.Right).Rows, rightKeys))
+	known := est.distinctKeys(est.sampleOf(n.Right), est.Estimate(n.Right).Rows, rightKeys)
+	known.NullsMatch = nullsMatch(keys)
+	split := est.among(left, leftRows, leftKeys, known)
 	switch n.Kind {
 	case plan.Semi, plan.Anti:
 		return estimateOf(split.rowsThat(n.Kind == plan.Semi))
 	case plan.Mark:
-		return joinEstimate{rows: leftRows, sample: func() *stats.Sampled { return split.marked(n.Mark) }}
+		return joinEstimate{rows: leftRows, sample: func() *stats.Sampled { return split.marked(n.Mark, expr.AllOf(rest...)) }}
 	}
 	pairs := est.pairs(n, est.innerRows(n))
 	if n.Kind == plan.Left {
@@ -187,10 +240,10 @@ func (d division) rowsThat(match bool) (*stats.Sampled, float64) {
 	return d.match.LeftRows(match).Scaled(rows), rows
 }
 
-// marked returns a sample of all the rows, with a column that says which have a match.
-func (d division) marked(mark *expr.Column) *stats.Sampled {
+// marked returns a sample of all the rows, with a column that says which have a match and pass a guard.
+func (d division) marked(mark *expr.Column, guard expr.Expr) *stats.Sampled {
 	matched, _ := d.rowsThat(true)
-	return d.withUnmatched(matched.With(map[expr.ColumnID]expr.Expr{mark.ID: expr.True}), map[expr.ColumnID]expr.Expr{mark.ID: expr.False})
+	return d.withUnmatched(matched.With(map[expr.ColumnID]expr.Expr{mark.ID: guard}), map[expr.ColumnID]expr.Expr{mark.ID: expr.False})
 }
 
 // padded returns a sample of some pairs, and of the rows that have no match with NULLs in some columns.

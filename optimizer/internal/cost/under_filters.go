@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/pggateway/pggateway/internal/compute/expr"
+	"github.com/pggateway/pggateway/internal/compute/function"
 	"github.com/pggateway/pggateway/internal/planning/plan"
 	"github.com/pggateway/pggateway/stats"
 )
@@ -19,11 +20,14 @@ type published struct {
 	// probe is the key that it applies to, in the probe side of its join.
 	probe expr.Expr
 	keys  distinctKeys
+	// limit is set instead for a bound, which the values that pass are in relation op to.
+	limit *expr.Const
+	op    function.Comparison
 }
 
 // Publish returns the filters that are in force on a join's probe side, given those that are on the join.
 func (est *Estimator) Publish(n *plan.Join, filters Filters) Filters {
-	if !slices.ContainsFunc(n.Keys, func(key plan.JoinKey) bool { return key.Filter != 0 }) {
+	if len(n.Bounds) == 0 && !slices.ContainsFunc(n.Keys, func(key plan.JoinKey) bool { return key.Filter != 0 }) {
 		return filters
 	}
 	_, build := n.Sides()
@@ -33,6 +37,16 @@ func (est *Estimator) Publish(n *plan.Join, filters Filters) Filters {
 			probeKey, buildKey := key.Sides(n.BuildLeft)
 			keys := est.distinctKeys(built, rows, []expr.Expr{buildKey})
 			filters = append(slices.Clip(filters), published{id: key.Filter, probe: probeKey, keys: keys})
+		}
+	}
+	if built == nil {
+		return filters
+	}
+	for _, bound := range n.Bounds {
+		isUpper := bound.Op == function.Less || bound.Op == function.LessOrEqual
+		if value := built.First(expr.SortKey{Expr: bound.Build, Descending: isUpper}); value != nil {
+			limit := &expr.Const{T: bound.Build.Type(), Value: value}
+			filters = append(slices.Clip(filters), published{id: bound.Filter, limit: limit, op: bound.Op})
 		}
 	}
 	return filters
@@ -56,6 +70,12 @@ func (est *Estimator) thinned(node plan.Node, filters Filters) (*stats.Sampled, 
 		if column == nil {
 			continue
 		}
+		if filter.limit != nil {
+			if sample != nil && sample.Has(column) {
+				sample, rows = sample.Filter([]expr.Expr{&expr.Compare{Op: filter.op, Left: column, Right: filter.limit}}, est.Selectivity)
+			}
+			continue
+		}
 		if sample != nil && !sample.Has(column) && sample.Has(filter.probe) {
 			column = filter.probe
 		}
@@ -73,8 +93,13 @@ func (est *Estimator) recordRunningRows(node plan.Node, filters Filters, rows ma
 	rows[node] = est.RowsUnder(node, filters)
 	if n, isJoin := node.(*plan.Join); isJoin {
 		probe, build := n.AsStarted().Sides()
+		onProbe := est.Publish(n.AsStarted(), filters)
 		est.recordRunningRows(build, filters, rows)
-		est.recordRunningRows(probe, est.Publish(n.AsStarted(), filters), rows)
+		est.recordRunningRows(probe, onProbe, rows)
+		// A scalar subquery's join publishes bounds for the filter above it, and so drops rows that it would keep by itself.
+		if n.Kind == plan.Single {
+			rows[n] = est.RowsUnder(n, onProbe)
+		}
 		return
 	}
 	for _, input := range plan.Inputs(node) {
