@@ -119,7 +119,7 @@ func TestJoinsAboveSubqueriesAndWindowsAreEstimatedClosely(t *testing.T) {
 	const monthly = `WITH monthly AS (SELECT family, sum(quantity) AS sold, rank() OVER (PARTITION BY family ORDER BY year, month) AS place
 		FROM sales JOIN days USING (day) JOIN products USING (product) GROUP BY family, year, month) `
 	const best = "(SELECT %s AS id, rank() OVER (ORDER BY sum(quantity) DESC, %[1]s) AS place FROM sales GROUP BY 1)"
-	const bought = "EXISTS (SELECT FROM sales s JOIN days d USING (day) WHERE s.customer = c.customer AND d.day = %d)"
+	const bought = "EXISTS (SELECT FROM sales s WHERE s.customer = c.customer AND s.day + 1 = %d)"
 	const unknown = "SELECT CASE WHEN age = 0 THEN customer END, city FROM customers WHERE customer %% 2 = %d"
 	for kind, sql := range map[string]string{
 		"a scalar subquery's value": `SELECT sum(quantity) FROM sales JOIN days USING (day)
@@ -131,14 +131,19 @@ func TestJoinsAboveSubqueriesAndWindowsAreEstimatedClosely(t *testing.T) {
 			" b USING (place) WHERE a.place <= 40 AND b.place <= 40",
 		"either of two subqueries": "SELECT count(*) FROM customers c JOIN visits USING (customer) WHERE " +
 			fmt.Sprintf(bought, 40) + " OR " + fmt.Sprintf(bought, 50),
+		"a filter on both sides of a left join": `SELECT count(reason) FROM sales s LEFT JOIN returns r ON r.sale = s.sale
+			JOIN customers c ON c.customer = s.sale WHERE age < 9`,
 		"NULLs that match": fmt.Sprintf(unknown, 0) + " INTERSECT " + fmt.Sprintf(unknown, 1),
 		"few sampled rows of two large tables": `SELECT count(*) FROM visits JOIN customers USING (customer) JOIN profiles USING (profile)
 			WHERE class = 3 AND age = 5 AND tier < 2`,
 	} {
-		for _, node := range db.profiled(t, sql).nodes() {
-			isJoin := node.Type == "Hash Join" || node.Type == "Nested Loop"
-			if isJoin && node.Loops > 0 && max(node.Rows, node.ActualRows) > 3*max(min(node.Rows, node.ActualRows), 1) {
-				t.Errorf("with %s, a join of %d rows is estimated at %d", kind, node.ActualRows, node.Rows)
+		for _, reorder := range []string{"on", "off"} {
+			db.exec(t, "SET pggateway.join_reorder = "+reorder)
+			for _, node := range db.profiled(t, sql).nodes() {
+				isJoin := node.Type == "Hash Join" || node.Type == "Nested Loop"
+				if isJoin && node.Loops > 0 && max(node.Rows, node.ActualRows) > 3*max(min(node.Rows, node.ActualRows), 1) {
+					t.Errorf("with %s and reordering %s, a join of %d rows is estimated at %d", kind, reorder, node.ActualRows, node.Rows)
+				}
 			}
 		}
 	}
@@ -237,6 +242,30 @@ func TestAFilterReachesEveryTableInAnyWrittenOrder(t *testing.T) {
 			if node.Relation == "sales" && node.ActualRows > 6000 {
 				t.Errorf("%s\nlet %d of the sales through, of which the region has 5,163", sql, node.ActualRows)
 			}
+		}
+	}
+}
+
+func TestAWrittenOrderMakesNoNeedlessCrossJoin(t *testing.T) {
+	db := connect(t, startGateway(t).url)
+	db.exec(t, snowflake)
+	r := rand.New(rand.NewPCG(*randomSeed, 24))
+	for range 40 {
+		q := randomSnowflakeQuery(r)
+		conditions := append(q.filters, "true")
+		for _, b := range q.branches {
+			conditions = append(conditions, fmt.Sprintf("%s.%[3]s = %[2]s.%[3]s", b.table, b.parent, b.key))
+		}
+		r.Shuffle(len(q.tables), func(i, j int) { q.tables[i], q.tables[j] = q.tables[j], q.tables[i] })
+		sql := "SELECT count(*), sum(quantity) FROM " + strings.Join(q.tables, ", ") + " WHERE " + strings.Join(conditions, " AND ")
+		db.exec(t, "RESET ALL")
+		want := db.exec(t, sql)
+		db.exec(t, "SET pggateway.join_reorder = off; SET statement_timeout = '1min'")
+		if len(db.profiled(t, sql).ofType("Nested Loop")) > 0 {
+			t.Fatalf("%s\nhas a cross join", sql)
+		}
+		if problem := difference(db.run(sql), want, false); problem != "" {
+			t.Errorf("%s\n%s", sql, problem)
 		}
 	}
 }

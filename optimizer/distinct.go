@@ -133,9 +133,48 @@ func (o *optimizer) uniteGroupings(input plan.Node, groupings []*plan.Aggregate)
 // dropNeedlessDistinct removes a grouping with no calls whose input has no repeats.
 func dropNeedlessDistinct(node plan.Node) plan.Node {
 	n, ok := node.(*plan.Aggregate)
-	if ok && len(n.Keys) > 0 && len(n.Calls) == 0 && rewrite.All(n.Keys.Exprs(), expr.IsLeaf) &&
-		rewrite.IsUniqueOn(n.Input, expr.Columns(n.Keys.Exprs()...)) {
+	if ok && isPlainDistinct(n) && rewrite.IsUniqueOn(n.Input, expr.Columns(n.Keys.Exprs()...)) {
 		return &plan.Project{Input: n.Input, Outputs: n.Keys}
+	}
+	return node
+}
+
+// mergeDistincts removes the DISTINCTs below another, as a chain of UNIONs has. Each would hash the same rows again.
+//
+//	Aggregate (x)                  Aggregate (x)
+//	  Union                   ⇒      Union
+//	    Aggregate (x)                  Union a, b
+//	      Union a, b                   c
+//	    c
+func mergeDistincts(node plan.Node) plan.Node {
+	if n, ok := node.(*plan.Aggregate); ok && isPlainDistinct(n) && isUnion(n.Input) {
+		return plan.WithInputs(n, keepingRepeats(n.Input))
+	}
+	return node
+}
+
+func isPlainDistinct(n *plan.Aggregate) bool {
+	return len(n.Keys) > 0 && len(n.Calls) == 0 && rewrite.All(n.Keys.Exprs(), expr.IsLeaf)
+}
+
+func isUnion(node plan.Node) bool {
+	_, is := node.(*plan.Union)
+	return is
+}
+
+// keepingRepeats returns a tree with the same set of rows, whose UNIONs at the top keep their repeats.
+func keepingRepeats(node plan.Node) plan.Node {
+	switch n := node.(type) {
+	case *plan.Union:
+		return plan.MapInputs(n, keepingRepeats)
+	case *plan.Project:
+		if rewrite.All(n.Outputs.Exprs(), expr.IsLeaf) {
+			return plan.MapInputs(n, keepingRepeats)
+		}
+	case *plan.Aggregate:
+		if isPlainDistinct(n) && isUnion(n.Input) {
+			return &plan.Project{Input: n.Input, Outputs: n.Keys}
+		}
 	}
 	return node
 }

@@ -8,8 +8,15 @@ import (
 	"github.com/pggateway/pggateway/optimizer/internal/rewrite"
 )
 
-// leastReduction is the fewest rows for each early group at which grouping early saves time.
-const leastReduction = 4
+// leastReduction returns the fewest rows for each early group at which grouping early saves time. They are fewer if
+// the early grouping spares those rows one by many more keys, such as all of a customer's columns.
+func leastReduction(early, late int) float64 {
+	const manyMore = 4
+	if late >= early+manyMore {
+		return 2
+	}
+	return 4
+}
 
 // groupEarly groups the side of a join that all the calls read, before the join, where that leaves
 // far fewer rows. The join, and a grouping by the other side's wide columns, then see only those.
@@ -58,7 +65,8 @@ func (o *optimizer) groupProbeSide(n *plan.Aggregate, join *plan.Join) plan.Node
 	}
 	rows := o.estimator.Estimate(probe).Rows
 	levels := o.InTwoLevels(n.Calls)
-	if levels == nil || leastReduction*o.estimator.Groups(plan.Exprs(keys), rows) > min(rows, o.estimator.Estimate(join).Rows) {
+	groups := o.estimator.Groups(plan.Exprs(keys), rows)
+	if levels == nil || leastReduction(len(keys), len(n.Keys))*groups > min(rows, o.estimator.Estimate(join).Rows) {
 		return nil
 	}
 	c := *join

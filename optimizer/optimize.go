@@ -127,6 +127,7 @@ func (o *optimizer) finish(n plan.Node, outputs expr.ColumnSet) plan.Node {
 	}
 	p.eachNode("makeTopN", o.makeTopN)
 	p.eachNode("dropNeedlessDistinct", dropNeedlessDistinct)
+	p.eachNode("mergeDistincts", mergeDistincts)
 	p.eachNode("groupDistinct", o.groupDistinct)
 	joins := joinorder.Options{Reorder: o.query.JoinReorder, JoinFilters: o.query.JoinFilters, TopK: o.query.TopKPruning}
 	p.replace("orderJoins", joinorder.Order(o.Rewriter, o.estimator, joins, p.root))

@@ -308,6 +308,9 @@ func (s *Sampled) passing(conditions []expr.Expr) (_ *Sampled, unknown []expr.Ex
 // Filter estimates the rows that pass some conditions, and returns a sample of them. guess gives the share that
 // passes those of which the sample tells nothing.
 func (s *Sampled) Filter(conditions []expr.Expr, guess func([]expr.Expr) float64) (*Sampled, float64) {
+	if len(conditions) == 0 {
+		return s, s.Rows()
+	}
 	passing, unknown := s.passing(conditions)
 	rows := passing.Rows() * guess(unknown)
 	if s.isWhole || len(passing.weights) >= fewestRows {

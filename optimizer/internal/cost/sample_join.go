@@ -117,7 +117,9 @@ func (est *Estimator) joined(n *plan.Join, guess float64) joinEstimate {
 	}
 	keys, rest := rewrite.SplitKeys(n)
 	keys = slices.Concat(keys, n.TestKeys())
-	isGuardedMark := n.Kind == plan.Mark && expr.Columns(rest...).SubsetOf(rewrite.ColumnSet(n.Left))
+	// A condition on a subquery's own rows stays in its join if it can fail.
+	onRight, rest := rewrite.Split(rest, readsOnly(n.Right))
+	isGuardedMark := n.Kind == plan.Mark && rewrite.All(rest, readsOnly(n.Left))
 	switch {
 	case n.Kind == plan.Full:
 		return estimateOf(nil, est.fullRows(n))
@@ -125,13 +127,14 @@ func (est *Estimator) joined(n *plan.Join, guess float64) joinEstimate {
 		return estimateOf(left, guess)
 	case n.Kind == plan.Inner:
 		return est.pairs(n, guess)
-	case n.Kind.OutputsRight() && len(keys)+len(rest) == 0:
+	case n.Kind.OutputsRight() && len(keys)+len(rest)+len(onRight) == 0:
 		return est.pairs(n, guess)
 	case len(keys) == 0 || len(rest) > 0 && !isGuardedMark:
 		return estimateOf(left, guess)
 	}
 	leftKeys, rightKeys := sidesOf(keys)
-	known := est.distinctKeys(est.sampleOf(n.Right), est.Estimate(n.Right).Rows, rightKeys)
+	right, rightRows := est.sampleOf(n.Right).Filter(onRight, est.Selectivity)
+	known := est.distinctKeys(right, rightRows, rightKeys)
 	known.NullsMatch = nullsMatch(keys)
 	split := est.among(left, leftRows, leftKeys, known)
 	switch n.Kind {
@@ -145,6 +148,11 @@ func (est *Estimator) joined(n *plan.Join, guess float64) joinEstimate {
 		leftRows += max(pairs.rows-split.matched, 0)
 	}
 	return joinEstimate{rows: leftRows, sample: func() *stats.Sampled { return split.padded(pairs.sample(), n.Right.Columns()) }}
+}
+
+func readsOnly(input plan.Node) func(expr.Expr) bool {
+	columns := rewrite.ColumnSet(input)
+	return func(condition expr.Expr) bool { return expr.Columns(condition).SubsetOf(columns) }
 }
 
 // innerRows guesses at the pairs that a join's conditions accept.

@@ -107,12 +107,13 @@ func (est *Estimator) recordRunningRows(node plan.Node, filters Filters, rows ma
 	}
 }
 
-// filteredColumn returns a column, or an expression of one, to which a scan in the tree applies a filter, or nil.
+// filteredColumn returns a column, or an expression of one, to which a scan in the tree applies a filter, or nil. It takes
+// the leftmost, as an outer join may pad the others with NULLs.
 func filteredColumn(root plan.Node, id int32) (column expr.Expr) {
 	plan.Walk(root, func(node plan.Node) {
 		if scan, isScan := node.(*plan.Scan); isScan {
 			for _, use := range scan.JoinFilters {
-				if use.ID == id {
+				if use.ID == id && column == nil {
 					column = use.Tested()
 				}
 			}

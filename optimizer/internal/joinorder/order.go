@@ -3,6 +3,7 @@ package joinorder
 import (
 	"slices"
 
+	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/compute/expr"
 	"github.com/pggateway/pggateway/internal/planning/plan"
 	"github.com/pggateway/pggateway/optimizer/internal/cost"
@@ -11,7 +12,7 @@ import (
 
 // Options say which optimizations the search may make or count on.
 type Options struct {
-	// Reorder allows any order. Without it, joins stay as written and are only given their keys.
+	// Reorder allows any order. Without it, joins are given their keys, and stay as written but for needless cross joins.
 	Reorder bool
 	// JoinFilters says that a build side will filter the scans of its probe side, which makes those cheaper.
 	JoinFilters bool
@@ -63,6 +64,9 @@ func (o *orderer) orderJoins(node plan.Node, wanted *topKGoal) plan.Node {
 	case *plan.Join:
 		if o.Reorder && rewrite.IsReorderable(n) {
 			return o.reorder(n, wanted)
+		}
+		if connected := putOffCrossJoins(n); connected != nil {
+			return o.orderJoins(connected, wanted)
 		}
 		c := *n
 		c.Left, c.Right = o.orderJoins(n.Left, wanted), o.orderJoins(n.Right, nil)
@@ -136,7 +140,10 @@ func (g *joinGraph) bestDrivenBy(wanted *topKGoal, rows float64) *joinTree {
 	if sorted == 0 || !sorted.isSingle() || g.leaves[sorted.first()].attach != nil {
 		return nil
 	}
-	return (&joinSearch{joinGraph: g, driver: sorted, share: min(leastShare+wanted.rows/max(rows, 1), 1)}).run()
+	// The first batch passes every join before there is a boundary, so a small table gains nothing by probing.
+	firstBatch := vector.DefaultBatchSize / max(g.leaves[sorted.first()].factor, 1)
+	share := max(leastShare+wanted.rows/max(rows, 1), firstBatch)
+	return (&joinSearch{joinGraph: g, driver: sorted, share: min(share, 1)}).run()
 }
 
 // toPlan turns a tree into nodes, with each condition at the lowest join that has its columns.
