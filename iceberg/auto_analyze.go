@@ -155,6 +155,7 @@ func readAny(*version, int64, int64) bool { return true }
 // renew gives a table's current snapshot statistics, unless it has them.
 func (c *Catalog) renew(ctx context.Context, name catalog.Name, resources catalog.Resources, mayRead readLimit) error {
 	x := &transaction{catalog: c}
+	x.ledger.resources = resources
 	defer x.Rollback(ctx)
 	_, v, err := x.findTable(ctx, name)
 	if err != nil || !v.keepsStatistics() || snapshotID(v.analyzedSnapshot()) == v.snapshot.SnapshotID {

@@ -195,11 +195,11 @@ func (t *snapshotTable) encodePartitionStatistics(ctx context.Context) ([]byte, 
 			batch.Columns[i].AppendValue(row[i])
 		}
 	}
-	return encodeParquet(ctx, fields, batch)
+	return encodeParquet(ctx, fields, batch, 1)
 }
 
-// encodeParquet returns a small file of one row group.
-func encodeParquet(ctx context.Context, fields []parquet.Field, batch *vector.Batch) ([]byte, error) {
+// encodeParquet returns a small file of one row group, encoding up to so many columns at once.
+func encodeParquet(ctx context.Context, fields []parquet.Field, batch *vector.Batch, threads int) ([]byte, error) {
 	var out bytes.Buffer
 	w, err := parquet.NewWriter(
 		&out,
@@ -207,7 +207,7 @@ func encodeParquet(ctx context.Context, fields []parquet.Field, batch *vector.Ba
 		parquet.WriterOptions{Codec: "zstd", PageRows: 1 << 15, PageBytes: 1 << 20, DictionaryBytes: 1 << 20},
 	)
 	if err == nil {
-		err = w.Append(ctx, batch, 1)
+		err = w.Append(ctx, batch, threads)
 	}
 	if err == nil {
 		_, _, err = w.Finish(ctx)

@@ -155,7 +155,7 @@ func asDeclared(field *parquet.Field, stored *vector.Vector) *vector.Vector {
 	return declared
 }
 
-func (t *snapshotTable) encodeSample(ctx context.Context, sample *catalog.Sample) ([]byte, error) {
+func (t *snapshotTable) encodeSample(ctx context.Context, sample *catalog.Sample, threads int) ([]byte, error) {
 	fields := []parquet.Field{stratumName, stratumRows}
 	rows := vector.NewBatch([]types.Type{types.Text, types.Int8})
 	for _, stratum := range sample.Strata {
@@ -171,5 +171,5 @@ func (t *snapshotTable) encodeSample(ctx context.Context, sample *catalog.Sample
 			rows.Columns = append(rows.Columns, column)
 		}
 	}
-	return encodeParquet(ctx, fields, rows)
+	return encodeParquet(ctx, fields, rows, threads)
 }

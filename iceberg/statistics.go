@@ -138,6 +138,7 @@ func (v *version) supersededBy(snapshot *table.Snapshot) (updates []table.Update
 func (t *snapshotTable) encodeStatistics(
 	ctx context.Context,
 	statistics *catalog.Statistics,
+	threads int,
 ) (data []byte, file table.StatisticsFile, err error) {
 	var out bytes.Buffer
 	w, err := puffin.NewWriter(&out)
@@ -154,7 +155,7 @@ func (t *snapshotTable) encodeStatistics(
 	if statistics.Sample != nil {
 		sample, err := statistics.Sample(ctx)
 		if err == nil {
-			data, err = t.encodeSample(ctx, sample)
+			data, err = t.encodeSample(ctx, sample, threads)
 		}
 		if err != nil {
 			return nil, file, err
@@ -208,7 +209,7 @@ func (x *transaction) SetStatistics(ctx context.Context, stored catalog.Stored, 
 	if err := t.requirePlainFiles(); err != nil {
 		return err
 	}
-	sketches, file, err := t.encodeStatistics(ctx, statistics)
+	sketches, file, err := t.encodeStatistics(ctx, statistics, max(x.ledger.resources.Threads, 1))
 	if err != nil {
 		return err
 	}
