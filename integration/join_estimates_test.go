@@ -111,7 +111,7 @@ func TestJoinsOfASkewedSnowflakeAreEstimatedClosely(t *testing.T) {
 	}
 }
 
-func TestJoinsAboveSubqueriesAndWindowsAreEstimatedClosely(t *testing.T) {
+func TestJoinsOfEachHardKindAreEstimatedClosely(t *testing.T) {
 	db := connect(t, startGateway(t).url)
 	db.exec(t, snowflake+`;
 		CREATE TABLE profiles AS SELECT i AS profile, i % 14 AS class FROM generate_series(0, 999999) i;
@@ -133,6 +133,12 @@ func TestJoinsAboveSubqueriesAndWindowsAreEstimatedClosely(t *testing.T) {
 			fmt.Sprintf(bought, 40) + " OR " + fmt.Sprintf(bought, 50),
 		"a filter on both sides of a left join": `SELECT count(reason) FROM sales s LEFT JOIN returns r ON r.sale = s.sale
 			JOIN customers c ON c.customer = s.sale WHERE age < 9`,
+		"a rare filter on a large dimension": `SELECT count(*) FROM visits JOIN profiles USING (profile)
+			WHERE profiles.profile % 997 = 5 + class AND customer < 2000`,
+		"groups by a large dimension": `SELECT count(*) FROM regions JOIN (SELECT p.profile, max(class + customer) % 12 AS region
+			FROM visits JOIN profiles p USING (profile) GROUP BY 1) s USING (region)`,
+		"groups of marked rows": `SELECT count(*) FROM regions JOIN (SELECT profile, max(class) AS region FROM profiles p
+			WHERE class < 9 OR EXISTS (SELECT FROM visits v WHERE v.profile = p.profile) GROUP BY 1) s USING (region)`,
 		"NULLs that match": fmt.Sprintf(unknown, 0) + " INTERSECT " + fmt.Sprintf(unknown, 1),
 		"few sampled rows of two large tables": `SELECT count(*) FROM visits JOIN customers USING (customer) JOIN profiles USING (profile)
 			WHERE class = 3 AND age = 5 AND tier < 2`,

@@ -23,7 +23,8 @@ type Sampled struct {
 	// partial lists the tables of which it was made from a part. Two samples that share one are not independent.
 	partial []string
 	// unseen is the largest share of a table's rows that was added or removed after its sample was drawn.
-	unseen float64
+	unseen      float64
+	clusterings []clustering
 
 	env     function.Env
 	compute func(expr.ColumnID) *vector.Vector
@@ -40,6 +41,8 @@ const (
 	fewestRows = 30
 	// originColumn is a hidden one. It tells which row of a table's partial sample each row comes from.
 	originColumn expr.ColumnID = math.MaxInt32
+	// partnerColumn is the originColumn of the rows that a join has paired them with.
+	partnerColumn = originColumn - 1
 )
 
 // SampleOf returns the rows of a table's sample that pass a query's filter, given the query's estimate. It is nil if the
@@ -222,6 +225,7 @@ func (s *Sampled) pick(rows []uint32) *Sampled {
 	for i, row := range rows {
 		picked.weights[i] = s.weights[row]
 	}
+	picked.clusterings = pickClusterings(s.clusterings, rows)
 	picked.columns = nil
 	picked.compute = func(id expr.ColumnID) *vector.Vector {
 		all := s.column(id)
@@ -243,6 +247,18 @@ func (s *Sampled) thinned(most int) *Sampled {
 	some := s.pick(catalog.Spaced(len(s.weights), most, 0))
 	some.isWhole = false
 	return some.Scaled(s.Rows())
+}
+
+// Half returns every other row, starting at the first or the second, to stand for them all. A nil sample stays nil.
+func (s *Sampled) Half(first int) *Sampled {
+	if s == nil || len(s.weights) < 2*fewestRows {
+		return s
+	}
+	var rows []uint32
+	for row := first; row < len(s.weights); row += 2 {
+		rows = append(rows, uint32(row))
+	}
+	return s.pick(rows).Scaled(s.Rows())
 }
 
 // Scaled returns the sample, standing for so many rows. A nil sample stays nil.

@@ -33,13 +33,9 @@ func (s *Sampled) Groups(ctx context.Context, keys []expr.Expr, most float64) *G
 	for _, number := range g.numbers {
 		counts[number]++
 	}
-	var once float64
 	for row, count := range counts {
 		if count > 0 {
 			g.seen = append(g.seen, uint32(row))
-		}
-		if count == 1 {
-			once++
 		}
 	}
 	g.Sampled = s.pick(g.seen)
@@ -48,16 +44,31 @@ func (s *Sampled) Groups(ctx context.Context, keys []expr.Expr, most float64) *G
 	}
 	g.Count = float64(len(g.seen))
 	drawn := float64(len(g.numbers))
-	if s.isWhole || len(keys) == 0 || once == 0 && drawn >= fewestRows && s.Rows() >= drawn {
+	factor := 1.0
+	if !s.isWhole && len(keys) > 0 {
+		factor = s.missedFactor(g.numbers, countOnes(counts))
+	}
+	if s.isWhole || len(keys) == 0 || factor == 1 && drawn >= fewestRows && s.Rows() >= drawn {
 		g.isWhole = true
 		g.partial = nil
 		return g
 	}
-	// This is the first-order jackknife of Haas and Stokes: the more groups were seen only once, the more were missed.
-	g.Count = max(min(g.Count/(1-(1-min(drawn/s.Rows(), 1))*once/drawn), most), g.Count)
+	g.Count = max(min(g.Count*factor, most), g.Count)
 	g.Count = min(g.Count, s.Rows())
 	g.Sampled = g.Scaled(g.Count)
 	return g
+}
+
+// missedFactor returns how many groups there are for each that the sample has. The more of those have only one row, or lie in
+// only one cluster, the more were missed. groups has each row's.
+func (s *Sampled) missedFactor(groups []uint32, once float64) float64 {
+	drawn := float64(len(groups))
+	share := drawn / s.Rows()
+	factor := jackknife(once, drawn, share)
+	for _, c := range s.clusterings {
+		factor = max(factor, c.missedFactor(groups)*jackknife(once, drawn, share/c.share))
+	}
+	return factor
 }
 
 // numberGroups gives each row the index of one that has the same keys. It returns nil if they cannot be computed.

@@ -75,7 +75,7 @@ func Join(ctx context.Context, left, right Keyed, guess float64) *Match {
 	m.IsPrecise = right.isWhole
 	m.measured, m.unit = measure(a, b)
 	if slices.ContainsFunc(a.partial, func(table string) bool { return slices.Contains(b.partial, table) }) {
-		excess := overcount(a, b)
+		excess := max(overcount(a, b, originColumn), overcount(a, b, partnerColumn))
 		m.hasTwins = excess > 0
 		m.measured = max(m.measured-excess, 0)
 	}
@@ -161,10 +161,10 @@ func measure(a, b *matchSide) (measured, unit float64) {
 }
 
 // overcount returns by how much measure is too high for two samples that are drawn from the same one. Other pairs
-// are both in it by a double chance, but a row meets itself whenever it is there.
-func overcount(a, b *matchSide) (excess float64) {
-	aOrigins := a.column(originColumn)
-	bOrigins := b.column(originColumn)
+// are both in it by a double chance, but a row meets itself whenever it is there. origins is the hidden column that tells.
+func overcount(a, b *matchSide, origins expr.ColumnID) (excess float64) {
+	aOrigins := a.column(origins)
+	bOrigins := b.column(origins)
 	if aOrigins == nil || bOrigins == nil {
 		return 0
 	}
@@ -252,7 +252,7 @@ func (m *Match) Pairs() *Sampled {
 		turn[number] = next[partners[i]]
 		first.weights[i] *= b.weightOf[number]
 	}
-	pairs := beside(first, b.pick(partners))
+	pairs := beside(first, b.asPartners(partners))
 	pairs.isWhole = isWhole
 	return pairs.Scaled(m.Rows)
 }
@@ -268,7 +268,7 @@ func pairAtRandom(a, b *Sampled) *Sampled {
 	for i := range partners {
 		partners[i] = uint32(catalog.Scattered(i) * float64(len(b.weights)))
 	}
-	pairs := beside(a, b.pick(partners))
+	pairs := beside(a, b.asPartners(partners))
 	pairs.isWhole = pairs.isWhole && len(b.weights) == 1
 	return pairs
 }
@@ -277,8 +277,12 @@ func pairAtRandom(a, b *Sampled) *Sampled {
 func beside(a, b *Sampled) *Sampled {
 	both := *a
 	both.inherit(b)
+	both.clusterings = slices.Concat(a.clusterings, b.clusterings)
 	both.columns = nil
 	both.compute = func(id expr.ColumnID) *vector.Vector {
+		if id == partnerColumn && b.column(originColumn) != nil {
+			return b.column(originColumn)
+		}
 		if v := a.column(id); v != nil {
 			return v
 		}

@@ -61,40 +61,6 @@ func (est *Estimator) match(left, right plan.Node, keys []plan.JoinKey, guess fl
 	return match
 }
 
-// domainOfScans measures the keys of a join on the scans that they come from, whose samples no other join has thinned
-// out. It returns 0 if a key comes from something else, or the two trees are those scans.
-func (est *Estimator) domainOfScans(left, right plan.Node, keys []plan.JoinKey) float64 {
-	domain := 1.0
-	for len(keys) > 0 {
-		a := scanOf(left, keys[0].Left)
-		b := scanOf(right, keys[0].Right)
-		if a == nil || b == nil || a == left && b == right {
-			return 0
-		}
-		var between []plan.JoinKey
-		between, keys = rewrite.Split(keys, func(key plan.JoinKey) bool { return scanOf(left, key.Left) == a && scanOf(right, key.Right) == b })
-		domain *= est.MeasuredDomain(a, b, between)
-	}
-	return domain
-}
-
-// scanOf returns the scan whose rows bring a value to the top of a tree through joins and filters alone, or nil.
-func scanOf(node plan.Node, value expr.Expr) plan.Node {
-	switch n := node.(type) {
-	case *plan.Scan:
-		if expr.Columns(value).SubsetOf(expr.SetOf(n.ReadColumns())) {
-			return n
-		}
-	case *plan.Join, *plan.Filter, *plan.Project:
-		for _, input := range plan.Inputs(n) {
-			if scan := scanOf(input, value); scan != nil {
-				return scan
-			}
-		}
-	}
-	return nil
-}
-
 func nullsMatch(keys []plan.JoinKey) bool {
 	return rewrite.All(keys, func(key plan.JoinKey) bool { return key.NullsMatch })
 }
@@ -251,7 +217,16 @@ func (d division) rowsThat(match bool) (*stats.Sampled, float64) {
 // marked returns a sample of all the rows, with a column that says which have a match and pass a guard.
 func (d division) marked(mark *expr.Column, guard expr.Expr) *stats.Sampled {
 	matched, _ := d.rowsThat(true)
-	return d.withUnmatched(matched.With(map[expr.ColumnID]expr.Expr{mark.ID: guard}), map[expr.ColumnID]expr.Expr{mark.ID: expr.False})
+	unmatched, _ := d.rowsThat(false)
+	// If it is not known which rows match, both samples have them all, and no row would seem to be rare.
+	if d.match == nil || !d.match.IsPrecise {
+		matched = matched.Half(0)
+		unmatched = unmatched.Half(1)
+	}
+	return concat(
+		matched.With(map[expr.ColumnID]expr.Expr{mark.ID: guard}),
+		unmatched.With(map[expr.ColumnID]expr.Expr{mark.ID: expr.False}),
+	)
 }
 
 // padded returns a sample of some pairs, and of the rows that have no match with NULLs in some columns.
@@ -260,12 +235,11 @@ func (d division) padded(pairs *stats.Sampled, columns []*expr.Column) *stats.Sa
 	for _, column := range columns {
 		nulls[column.ID] = expr.Null(column.T)
 	}
-	return d.withUnmatched(pairs, nulls)
+	unmatched, _ := d.rowsThat(false)
+	return concat(pairs, unmatched.With(nulls))
 }
 
-// withUnmatched adds to a sample, which may be nil, the rows that have no match with some more columns.
-func (d division) withUnmatched(matched *stats.Sampled, definitions map[expr.ColumnID]expr.Expr) *stats.Sampled {
-	unmatched, _ := d.rowsThat(false)
-	parts := []*stats.Sampled{matched, unmatched.With(definitions)}
+// concat returns the rows of those of some samples that are not nil.
+func concat(parts ...*stats.Sampled) *stats.Sampled {
 	return stats.Concat(slices.DeleteFunc(parts, func(part *stats.Sampled) bool { return part == nil }))
 }
