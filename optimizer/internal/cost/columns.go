@@ -30,6 +30,9 @@ func (est *Estimator) newOrigin(rows float64) origin {
 	return origin{id: est.origins, rows: rows}
 }
 
+// SourceRows is the size of the table or other node that the values come from, before any filter.
+func (c *Values) SourceRows() float64 { return c.origin.rows }
+
 // KeptDistinct is the most values that are left after the table's filter.
 func (c *Values) KeptDistinct() float64 {
 	if c.KeptRows == 0 {

@@ -136,12 +136,13 @@ const leastShare = 0.01
 // bestDrivenBy returns the best order in which the sorted table probes every join, so that a boundary
 // reaches it. It is nil if there is none.
 func (g *joinGraph) bestDrivenBy(wanted *topKGoal, rows float64) *joinTree {
-	sorted := g.leavesOf(g.Value(&expr.Column{ID: wanted.column}))
+	key := g.Value(&expr.Column{ID: wanted.column})
+	sorted := g.leavesOf(key)
 	if sorted == 0 || !sorted.isSingle() || g.leaves[sorted.first()].attach != nil {
 		return nil
 	}
 	// The first batch passes every join before there is a boundary, so a small table gains nothing by probing.
-	firstBatch := vector.DefaultBatchSize / max(g.leaves[sorted.first()].factor, 1)
+	firstBatch := vector.DefaultBatchSize / max(g.estimator.ValuesOf(key).SourceRows(), 1)
 	share := max(leastShare+wanted.rows/max(rows, 1), firstBatch)
 	return (&joinSearch{joinGraph: g, driver: sorted, share: min(share, 1)}).run()
 }
