@@ -252,6 +252,18 @@ func TestAFilterReachesEveryTableInAnyWrittenOrder(t *testing.T) {
 	}
 }
 
+func TestTheFirstGroupsOfADimensionDoNotKeepItsJoinFromSwapping(t *testing.T) {
+	db := connect(t, startGateway(t).url)
+	db.exec(t, snowflake+"; SET pggateway.join_reorder = off")
+	const sql = "SELECT family, sum(quantity) FROM products JOIN sales USING (product) WHERE price = 90 GROUP BY 1 ORDER BY 1 LIMIT 5"
+	for _, node := range db.profiled(t, sql).nodes() {
+		if node.Relation == "sales" && node.ActualRows > 2000 {
+			t.Errorf("the join has read %d of the sales", node.ActualRows)
+		}
+	}
+	db.sameWithout(t, "join_filters", sql, true)
+}
+
 func TestAWrittenOrderMakesNoNeedlessCrossJoin(t *testing.T) {
 	db := connect(t, startGateway(t).url)
 	db.exec(t, snowflake)

@@ -189,6 +189,9 @@ func (p *placement) descend(node plan.Node, keys []expr.SortKey, reachesTop bool
 			return p.descend(input, rewrite.SubstituteKeys(keys, own), reachesTop)
 		})
 	case *plan.Join:
+		if p.countsKeys && p.gainsMoreBySwapping(n, keys[0].Expr) {
+			return p.stop(n, "the first sort key comes from a table far smaller than the one that is written after it")
+		}
 		return p.join(n, keys, reachesTop)
 	case *plan.Aggregate:
 		return p.grouping(n, keys, reachesTop)

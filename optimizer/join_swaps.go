@@ -3,6 +3,7 @@ package optimizer
 import (
 	"slices"
 
+	"github.com/pggateway/pggateway/internal/compute/expr"
 	"github.com/pggateway/pggateway/internal/planning/plan"
 	"github.com/pggateway/pggateway/optimizer/internal/cost"
 	"github.com/pggateway/pggateway/optimizer/internal/rewrite"
@@ -73,6 +74,16 @@ func (o *optimizer) buildsTooMuch(n *plan.Join, filters cost.Filters) bool {
 	probe, build := n.Sides()
 	built := o.estimator.RowsUnder(build, filters)
 	return built >= leastSwapped && built > swapRatio*o.estimator.RowsUnder(probe, filters)
+}
+
+// gainsMoreBySwapping reports whether a join in a written order should do without a boundary on a sort key, so that it can
+// start swapped. That is so if it would build far more rows than the whole table has that the boundary could cut short.
+func (o *optimizer) gainsMoreBySwapping(n *plan.Join, key expr.Expr) bool {
+	if o.query.JoinReorder || !o.query.JoinFilters || !canSwap(n) || !o.buildsTooMuch(n, nil) {
+		return false
+	}
+	_, build := n.Sides()
+	return o.estimator.Estimate(build).Rows > swapRatio*o.estimator.ValuesOf(key).SourceRows()
 }
 
 // mostRows returns a cautious estimate of a tree's rows, or 0 if there is none. It takes no join or grouping to give
