@@ -134,8 +134,11 @@ func (r *Reflection) owner() string {
 func (s *Store) checkRefresh(ctx context.Context, r *Reflection, d *definition) error {
 	o := acl.OfRelation(r.Table)
 	own := s.Rights.Own()
-	if err := s.Rights.CheckChange(o, acl.Maintain); err != nil {
+	if err := s.Rights.CheckWritable(o.Schema); err != nil {
 		return err
+	}
+	if !own.Owns(o) && !own.HasAny(o, acl.Maintain) {
+		return s.Rights.Denied(o)
 	}
 	record := s.Rights.RecordOf(o)
 	// Whoever can replace a view under it must not choose what its grantees get to see.
