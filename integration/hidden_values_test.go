@@ -209,10 +209,12 @@ func TestAViewThatHidesRowsPrunesAndTellsNothingByIt(t *testing.T) {
 	explained := func(db database, sql string) string {
 		return db.value(t, "EXPLAIN (ANALYZE, TIMING OFF, SUMMARY OFF, FORMAT JSON) "+sql)
 	}
+	reader.exec(t, "CREATE VIEW scratch.own WITH (security_barrier) AS SELECT * FROM hr.staff WHERE id = 400")
 	for sql, isShown := range map[string]bool{
-		"SELECT * FROM hr.filtered ORDER BY ts DESC LIMIT 3":                                         true,
-		"SELECT * FROM hr.staff ORDER BY ts DESC LIMIT 3":                                            true,
-		"SELECT max(ts) FROM hr.filtered":                                                            true,
+		"SELECT * FROM hr.filtered ORDER BY ts DESC LIMIT 3": true,
+		"SELECT * FROM hr.staff ORDER BY ts DESC LIMIT 3":    true,
+		"TABLE scratch.own":               false,
+		"SELECT max(ts) FROM hr.filtered": true,
 		"SELECT sum(1 / pay) FROM hr.filtered WHERE ts >= '2024-01-20' AND code::int > 0":            true,
 		"SELECT date_trunc('day', ts), count(*) FROM hr.filtered GROUP BY 1 ORDER BY 1 DESC LIMIT 2": true,
 		"SELECT count(*) FROM hr.filtered WHERE extract(day FROM ts) = 3 AND team LIKE 'no%'":        false,
@@ -230,9 +232,11 @@ func TestAViewThatHidesRowsPrunesAndTellsNothingByIt(t *testing.T) {
 	}
 	// One value is that of hidden rows, and the other that of no row.
 	for _, pair := range [][2]string{{"pay = 987654321", "pay = 987654322"}, {"team = 'zzmarker'", "team = 'zzmarkes'"}} {
-		const query = "SELECT count(*) FROM hr.filtered WHERE "
-		if a, b := explained(reader, query+pair[0]), explained(reader, query+pair[1]); a != b {
-			t.Errorf("the plans tell %s from %s:\n%s\n%s", pair[0], pair[1], a, b)
+		for _, from := range []string{"hr.filtered", "hr.staff", "hr.staff JOIN generate_series(1, 100) n ON id = n"} {
+			query := "SELECT count(*) FROM " + from + " WHERE "
+			if a, b := explained(reader, query+pair[0]), explained(reader, query+pair[1]); a != b {
+				t.Errorf("the plans tell %s from %s:\n%s\n%s", pair[0], pair[1], a, b)
+			}
 		}
 	}
 }

@@ -62,6 +62,9 @@ func (r Report) steps() *step {
 	if r.Costs && !r.Withholds {
 		d.estimates = r.Plan.Estimates()
 	}
+	if r.Withholds && plan.Contains(r.Plan.Root, isJoin) {
+		return d.withoutJoins()
+	}
 	return d.step(r.Plan.Root)
 }
 

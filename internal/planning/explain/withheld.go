@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"strings"
 	"fmt"
 	"slices"
 
@@ -24,6 +25,37 @@ func (r Report) candidates() []plan.Candidate {
 var fileLevelCounters = []profile.Counter{
 	profile.ManifestsTotal, profile.ManifestsRead, profile.DataFilesTotal, profile.DataFilesRead,
 	profile.TopNManifestsChecked, profile.TopNManifestsPruned, profile.TopNDataFilesChecked, profile.TopNDataFilesPruned,
+}
+
+func isJoin(node plan.Node) bool {
+	_, is := node.(*plan.Join)
+	return is
+}
+
+// withoutJoins lists only a plan's scans, by name. The order and the sides of its joins would tell of its estimates.
+func (d *describer) withoutJoins() *step {
+	root := &step{node: d.Plan.Root, kind: barrier, title: barrier, actual: d.Profile[d.Plan.Root]}
+	root.estimate.Source = withheld
+	plan.Walk(d.Plan.Root, func(node plan.Node) {
+		if _, isScan := node.(*plan.Scan); isScan {
+			scan := d.step(node)
+			scan.details = nil
+			scan.identity = slices.Insert(scan.identity, 0, property{"Parent Relationship", "Member"})
+			root.inputs = append(root.inputs, scan)
+		}
+	})
+	slices.SortFunc(root.inputs, func(a, b *step) int { return strings.Compare(a.title, b.title) })
+	conceal(root.inputs, isProbedOrJoined(d.Plan.Root))
+	return root
+}
+
+// isProbedOrJoined reports whether the reader's values or joins may have decided what a tree's scans read.
+func isProbedOrJoined(node plan.Node) bool {
+	if limit, isLimit := node.(*plan.Limit); isLimit && limit.Hides {
+		// A barrier over another may be the reader's own.
+		return limit.IsProbed || plan.Contains(limit.Input, plan.IsHiding)
+	}
+	return isJoin(node) || slices.ContainsFunc(plan.Inputs(node), isProbedOrJoined)
 }
 
 // concealed completes the step of a barrier. The names that are defined below it stay there, as they show the text of the view.
