@@ -8,24 +8,29 @@ import (
 	"github.com/pggateway/pggateway/optimizer/internal/rewrite"
 )
 
-// filterScans returns the tree with a join filter on each scan that feeds a column, or the tree itself.
-// The filter goes down only through nodes where dropping a scan's row affects just the output rows
-// that have the same value in the column, or NULL there. The join drops those anyway.
-func filterScans(node plan.Node, id int32, column *expr.Column) plan.Node {
-	return filtering{id: id, shared: map[int32][]int{}}.into(node, column)
+// filterScans returns the tree with a join filter on each scan that feeds a value, or the tree itself. At the scan the
+// value must be a column, or an expression to which a column's bounds carry over. The filter goes down only through nodes
+// where dropping a scan's row affects just the output rows that have the same value, or NULL. The join drops those anyway.
+func (o *optimizer) filterScans(node plan.Node, id int32, value expr.Expr) plan.Node {
+	return filtering{optimizer: o, id: id, shared: map[int32][]sharedUse{}}.into(node, value)
 }
 
 // filtering is the state of placing one join filter.
 type filtering struct {
+	*optimizer
 	id int32
-	// shared has, for each CTE, an entry for each scan of it that the filter has reached: the position
-	// of the filtered column in the CTE's definition.
-	shared map[int32][]int
+	// shared has, for each CTE, the scans of it that the filter has reached.
+	shared map[int32][]sharedUse
+}
+
+// sharedUse is a scan of a CTE, and the value of its columns that a filter tests.
+type sharedUse struct {
+	scan  *plan.CTEScan
+	value expr.Expr
 }
 
 func (f filtering) into(node plan.Node, value expr.Expr) plan.Node {
-	column, ok := value.(*expr.Column)
-	if !ok || !rewrite.ColumnSet(node).Has(column.ID) {
+	if columns := expr.Columns(value); columns.Len() == 0 || !columns.SubsetOf(rewrite.ColumnSet(node)) || expr.IsVolatile(value) {
 		return node
 	}
 	below := func(value expr.Expr) plan.Node {
@@ -33,42 +38,60 @@ func (f filtering) into(node plan.Node, value expr.Expr) plan.Node {
 	}
 	switch n := node.(type) {
 	case *plan.Scan:
-		c := *n
-		c.JoinFilters = append(slices.Clip(n.JoinFilters), plan.JoinFilterUse{ID: f.id, Column: column})
-		return &c
+		return f.intoScan(n, value)
 	case *plan.Filter, *plan.Sort, *plan.Expand:
-		return below(column)
+		return below(value)
 	case *plan.Project:
-		return below(n.Outputs.Definitions()[column.ID])
+		return below(expr.Substitute(value, n.Outputs.Definitions()))
 	case *plan.Aggregate:
-		return below(n.Keys.Definitions()[column.ID])
+		if expr.Columns(value).SubsetOf(expr.SetOf(n.Keys.Columns())) && isSameForEquals(value) {
+			return below(expr.Substitute(value, n.Keys.Definitions()))
+		}
 	case *plan.Window:
-		if expr.Index(n.PartitionBy, column) >= 0 {
-			return below(column)
+		if expr.Index(n.PartitionBy, value) >= 0 {
+			return below(value)
 		}
 	case *plan.Union:
 		return n.MapBranches(func(input plan.Node, own map[expr.ColumnID]expr.Expr) plan.Node {
-			return f.into(input, own[column.ID])
+			return f.into(input, expr.Substitute(value, own))
 		})
 	case *plan.Limit:
-		if n.Hides {
-			return probed(n, f.into(n.Input, column))
+		if n.Hides && rewrite.IsHarmless(value) {
+			return probed(n, f.into(n.Input, value))
 		}
 	case *plan.CTEScan:
-		f.shared[n.ID] = append(f.shared[n.ID], n.Sources[expr.Index(plan.Exprs(n.Outputs), column)])
+		f.shared[n.ID] = append(f.shared[n.ID], sharedUse{scan: n, value: value})
 	case *plan.With:
-		return f.intoWith(n, column)
+		return f.intoWith(n, value)
 	case *plan.Join:
-		return f.intoJoin(n, column)
+		return f.intoJoin(n, value)
 	}
 	return node
 }
 
-// intoWith also filters the definition, if the filter reaches every use of it at the same column.
-func (f filtering) intoWith(n *plan.With, column *expr.Column) plan.Node {
-	definition, body := n.Definition.Input, f.into(n.Body, column)
-	if reached := f.shared[n.ID]; !n.Materialize && len(reached) == len(scansOf(n)) && len(slices.Compact(reached)) == 1 {
-		definition = f.into(definition, n.Definition.Outputs[reached[0]])
+func (f filtering) intoScan(n *plan.Scan, value expr.Expr) plan.Node {
+	use := plan.JoinFilterUse{ID: f.id, Column: f.OrderedBy(value)}
+	if use.Column == nil {
+		return n
+	}
+	if !expr.IsLeaf(value) {
+		use.Value = value
+	}
+	c := *n
+	c.JoinFilters = append(slices.Clip(n.JoinFilters), use)
+	return &c
+}
+
+// intoWith also filters the definition, if the filter reaches every use of it with the same value.
+func (f filtering) intoWith(n *plan.With, value expr.Expr) plan.Node {
+	definition, body := n.Definition.Input, f.into(n.Body, value)
+	var reached []expr.Expr
+	for _, use := range f.shared[n.ID] {
+		sources := plan.Rename(use.scan.Outputs, n.Definition.Sources(use.scan))
+		reached = append(reached, expr.Substitute(use.value, sources.Definitions()))
+	}
+	if !n.Materialize && len(reached) == len(scansOf(n)) && len(slices.CompactFunc(reached, expr.Equal)) == 1 {
+		definition = f.into(definition, reached[0])
 	}
 	if definition == n.Definition.Input && body == n.Body {
 		return n
@@ -76,14 +99,14 @@ func (f filtering) intoWith(n *plan.With, column *expr.Column) plan.Node {
 	return plan.WithInputs(n, definition, body)
 }
 
-func (f filtering) intoJoin(n *plan.Join, column *expr.Column) plan.Node {
-	if n.Dependent || n.Kind == plan.Full || n.Kind != plan.Inner && !rewrite.ColumnSet(n.Left).Has(column.ID) {
+func (f filtering) intoJoin(n *plan.Join, value expr.Expr) plan.Node {
+	if n.Dependent || n.Kind == plan.Full || n.Kind != plan.Inner && !expr.Columns(value).SubsetOf(rewrite.ColumnSet(n.Left)) {
 		return n
 	}
-	// If the column is a key of this join, the same filter applies to the key on the other side.
-	var left, right expr.Expr = column, column
+	// If the value is a key of this join, the same filter applies to the key on the other side.
+	left, right := value, value
 	for _, key := range n.Keys {
-		if interchangeable(key.Left, key.Right) && (expr.Equal(key.Left, column) || expr.Equal(key.Right, column)) {
+		if interchangeable(key.Left, key.Right) && (expr.Equal(key.Left, value) || expr.Equal(key.Right, value)) {
 			left, right = key.Left, key.Right
 		}
 	}

@@ -140,7 +140,6 @@ func (o *optimizer) finish(n plan.Node, outputs expr.ColumnSet) plan.Node {
 	if o.query.JoinFilters {
 		p.eachNode("sinkWith", sinkWith)
 		p.eachNode("placeJoinFilters", o.placeJoinFilters)
-		p.eachNode("placeExpressionFilters", o.placeExpressionFilters)
 	}
 	p.eachNode("placeBoundary", o.newBoundaryPlacer(p.root).placeBoundary)
 	if o.query.JoinFilters {
