@@ -35,7 +35,7 @@ func OpenEmbedded(ctx context.Context, folder string, names []string, store stor
 	file := url.URL{
 		Scheme:   "file",
 		Path:     filepath.Join(folder, CatalogFile),
-		RawQuery: "_journal_mode=WAL&_synchronous=FULL&_busy_timeout=60000&_txlock=immediate",
+		RawQuery: "_journal_mode=WAL&_synchronous=FULL&_busy_timeout=60000&_txlock=immediate&_stmt_cache_size=32",
 	}
 	s, err := openSQL(ctx, "sqlite3", file.String(), names, store)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	pg "github.com/pganalyze/pg_query_go/v6"
 	"github.com/pganalyze/pg_query_go/v6/parser"
 )
@@ -47,6 +48,28 @@ func MayBeIn(sql string) bool {
 // InStatement returns SQL text with parts replaced, as PostgreSQL's scanner divides it. The text need not parse, and may
 // have been cut short. Everything from the first thing that is no token is hidden.
 func InStatement(sql string, extent Extent) string {
+	if len(sql) > longestRemembered {
+		return hideInStatement(sql, extent)
+	}
+	hidden, isKnown := remembered.Get(statement{sql, extent})
+	if !isKnown {
+		hidden = hideInStatement(sql, extent)
+		remembered.Add(statement{strings.Clone(sql), extent}, hidden)
+	}
+	return hidden
+}
+
+type statement struct {
+	sql    string
+	extent Extent
+}
+
+// Scanning a statement for its log line takes a tenth of a short query's time, so the results for the latest are remembered.
+const mostRemembered, longestRemembered = 256, 4096
+
+var remembered, _ = lru.New[statement, string](mostRemembered) // Only a size below 1 is refused.
+
+func hideInStatement(sql string, extent Extent) string {
 	sql = strings.ToValidUTF8(strings.ReplaceAll(sql, "\x00", " "), "?")
 	tokens, scanned := scan(sql)
 	var out strings.Builder
