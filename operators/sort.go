@@ -21,7 +21,10 @@ func (e *execution) newOrdering(input plan.Node, keys []expr.SortKey) *ordering 
 	return &ordering{execution: e, extension: x, keys: keys, positions: x.addAll(plan.KeyExprs(keys))}
 }
 
-func (o *ordering) order(rows *vector.Batch) ([]uint32, error) {
+func (o *ordering) order(rows *vector.Batch) ([]uint32, error) { return o.orderPart(rows, 0, rows.Len) }
+
+// orderPart sorts only the places in [from, to). See sorting.OrderPart.
+func (o *ordering) orderPart(rows *vector.Batch, from, to int) ([]uint32, error) {
 	keys := pick(rows, o.positions)
 	n := rows.Len
 	// A sort that may be abandoned gets views, as a worker that has not seen the cancel may add to the rows.
@@ -30,7 +33,7 @@ func (o *ordering) order(rows *vector.Batch) ([]uint32, error) {
 		view.Alias(keys[i])
 		keys[i] = view
 	}
-	return inPasses(o.execution, n, func() ([]uint32, error) { return sorting.Order(o.ctx, o.keys, keys, n, o.Threads) })
+	return inPasses(o.execution, n, func() ([]uint32, error) { return sorting.OrderPart(o.ctx, o.keys, keys, n, from, to, o.Threads) })
 }
 
 func (o *ordering) orderAll(batches []*vector.Batch) (rows *vector.Batch, order []uint32, err error) {

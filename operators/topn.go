@@ -21,6 +21,10 @@ import (
 type topRows struct {
 	*ordering
 	keep int
+	// skip counts the first rows that are kept but not given, and so need no order among themselves.
+	skip int
+	// most, if not 0, is how many rows a trim may keep before they count as outgrown.
+	most int
 	// withTies also keeps rows that equal the last.
 	withTies bool
 	// distinct, if set, leaves of some rows in order those that count toward keep.
@@ -38,7 +42,7 @@ type topRows struct {
 
 	mu          sync.Mutex
 	rows, spare *vector.Batch
-	// sorted counts the rows that were left by the last trim, and are in order.
+	// sorted counts the rows that were left by the last trim. Those after skip are in order.
 	sorted int
 }
 
@@ -46,6 +50,8 @@ type topRows struct {
 type cutoffFilter struct {
 	cutoff *prune.Cutoff
 	*selector
+	// untested counts the rows that were let through without a test of the latest cutoff.
+	untested int
 	// offered has some of the distinct keys that the worker has offered, and numbers is scratch space for it.
 	offered *hashtable.Table
 	numbers []uint32
@@ -87,6 +93,7 @@ func (e *execution) topN(n *plan.TopN, out sink) error {
 func (t *topRows) run(n *plan.TopN, out sink) error {
 	defer t.held.release()
 	t.withTies = n.WithTies
+	t.skip = int(n.Offset)
 	err := t.extended(t.extension)(sink{push: t.offer})
 	if err == nil && t.rows.Len > t.sorted {
 		err = t.trim()
@@ -97,9 +104,17 @@ func (t *topRows) run(n *plan.TopN, out sink) error {
 	return t.emit(t.rows, vector.AllRows(t.rows.Len)[min(int(n.Offset), t.rows.Len):], out)
 }
 
+// Compiling the test of a cutoff costs about as much as sorting mostUntestedRows, and a scan under the boundary often gives
+// no more than that.
+const mostUntestedRows = 512
+
 func (t *topRows) offer(worker int, b *vector.Batch) error {
 	filter := t.filters.of(worker)
-	if last := t.cutoff.Load(); last != filter.cutoff {
+	switch last := t.cutoff.Load(); {
+	case last == filter.cutoff:
+	case filter.untested+b.Len <= mostUntestedRows:
+		filter.untested += b.Len
+	default:
 		filter.cutoff, filter.selector = last, t.newSelector(t.layout, t.beatsCutoff(last)...)
 	}
 	rows, err := filter.passing(b, nil)
@@ -177,7 +192,11 @@ func (o *ordering) tieIn(rows *vector.Batch) func(a, b uint32) bool {
 
 // trim sorts the rows, drops the losers and publishes the last key.
 func (t *topRows) trim() error {
-	order, err := t.order(t.rows)
+	sortedTo := t.keep
+	if t.distinct != nil {
+		sortedTo = t.rows.Len
+	}
+	order, err := t.orderPart(t.rows, min(t.skip, t.keep-1), sortedTo)
 	if err != nil {
 		return err
 	}
@@ -188,6 +207,9 @@ func (t *topRows) trim() error {
 	kept := min(t.keep, len(order))
 	for t.withTies && kept < len(order) && tie(order[kept-1], order[kept]) {
 		kept++
+	}
+	if t.most > 0 && kept > t.most {
+		return t.outgrown
 	}
 	t.spare.Clear()
 	t.held.release()

@@ -60,6 +60,8 @@ type sorter struct {
 	keys           []expr.SortKey
 	columns        []*vector.Vector
 	entries, spare []entry
+	// from and to are the places that must be sorted.
+	from, to int
 }
 
 const (
@@ -70,13 +72,19 @@ const (
 
 // Order returns the first n rows' positions in sorted order. Rows that tie keep their order.
 func Order(ctx context.Context, keys []expr.SortKey, columns []*vector.Vector, n, threads int) ([]uint32, error) {
+	return OrderPart(ctx, keys, columns, n, 0, n, threads)
+}
+
+// OrderPart is Order for a caller that needs only the places in [from, to), and the ties of their rows. The places before
+// and after those have the right rows, in any order.
+func OrderPart(ctx context.Context, keys []expr.SortKey, columns []*vector.Vector, n, from, to, threads int) ([]uint32, error) {
 	if n >= normalizedRows {
 		var err error
 		if keys, columns, err = normalize(ctx, keys, columns, n, threads); err != nil {
 			return nil, err
 		}
 	}
-	s := &sorter{keys: keys, columns: columns, entries: memory.Make[entry](n, n), spare: memory.Make[entry](n, n)}
+	s := &sorter{keys: keys, columns: columns, entries: memory.Make[entry](n, n), spare: memory.Make[entry](n, n), from: from, to: to}
 	for i := range s.entries {
 		s.entries[i].row = uint32(i)
 	}
@@ -108,7 +116,7 @@ func Order(ctx context.Context, keys []expr.SortKey, columns []*vector.Vector, n
 
 // split takes one step in sorting a span, and pushes the spans that are left to sort.
 func (s *sorter) split(at span, todo []span) []span {
-	if at.to-at.from < 2 || at.key == len(s.keys) {
+	if at.to-at.from < 2 || at.key == len(s.keys) || at.to <= s.from || at.from >= s.to {
 		return todo
 	}
 	if !at.loaded {

@@ -74,5 +74,13 @@ func TestAgreesWithAPlainStableSort(t *testing.T) {
 		if got, err := Order(t.Context(), keys, columns, n, 2); err != nil || !slices.Equal(got, want) {
 			t.Fatalf("seed %d: the orders differ (%v)", seed, err)
 		}
+		from := r.IntN(n + 1)
+		to := from + r.IntN(n-from+1)
+		got, err := OrderPart(t.Context(), keys, columns, n, from, to, 2)
+		slices.Sort(got[:from])
+		slices.Sort(want[:from])
+		if err != nil || from < to && !slices.Equal(got[:to], want[:to]) {
+			t.Fatalf("seed %d: the orders of places %d to %d differ (%v)", seed, from, to, err)
+		}
 	}
 }
