@@ -47,7 +47,7 @@ func (o *optimizer) splitDisjunction(node plan.Node) plan.Node {
 		c.Conditions = slices.Concat(n.Conditions[:at], expr.Conjuncts(term), n.Conditions[at+1:])
 		c.Rows = n.Rows / joins
 		if n.Kind == plan.Inner && i > 0 {
-			c.Conditions = append(c.Conditions, &expr.Not{Arg: rewrite.IsTrue(expr.AnyOf(terms[:i]...))})
+			c.Conditions = append(c.Conditions, &expr.Not{Arg: expr.IsTrue(expr.AnyOf(terms[:i]...))})
 		}
 		c.BuildLeft = n.Test == nil && left.Rows < right.Rows && n.Kind != plan.Inner
 		alternatives[i] = &c

@@ -121,3 +121,8 @@ func Negate(op function.Comparison) function.Comparison {
 
 // IsEquality reports whether the comparison is =.
 func (e *Compare) IsEquality() bool { return e.Op == function.Equal }
+
+// IsTrue returns "condition IS TRUE", which is never NULL.
+func IsTrue(condition Expr) Expr {
+	return &Coalesce{Args: []Expr{condition, False}, T: types.Bool}
+}

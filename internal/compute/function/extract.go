@@ -15,7 +15,7 @@ func init() {
 		Def("extract(text, T) numeric for date timestamp; date_part(text, T) float8 for date timestamp", moments, order, fieldRange),
 		Def("extract(text, timestamptz) numeric; date_part(text, timestamptz) float8", moments, order, fieldRange, Styled),
 		Def("extract(text, T) numeric for time timetz; date_part(text, T) float8 for time timetz", moments),
-		Def("extract(text, interval) numeric; date_part(text, interval) float8", uniformly(0, extractFromIntervals)),
+		Def("extract(text, interval) numeric; date_part(text, interval) float8", uniformly(0, extractFromIntervals), secondsRange),
 	)
 }
 

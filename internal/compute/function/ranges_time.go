@@ -263,3 +263,11 @@ func shiftedExtremes(points []int64, by types.Duration) (extremes stretch, ok bo
 	}
 	return extremes, points != nil
 }
+
+// secondsRange is for extract of an interval. Its epoch rises with it, as long as it has no months.
+var secondsRange = turning{varying: 1, points: func(_ *Call, args []any, low, high any) []any {
+	if !strings.EqualFold(args[0].(string), "epoch") || low.(types.Duration).Months != 0 || high.(types.Duration).Months != 0 {
+		return nil
+	}
+	return []any{low, high}
+}}

@@ -84,13 +84,25 @@ func (c *Cutoff) Admits(keys []expr.SortKey) expr.Expr {
 	return rest
 }
 
+// AdmitsGiven is Admits for rows that all have the given values in the leading keys. It tests only the later keys.
+func (c *Cutoff) AdmitsGiven(shared []any, keys []expr.SortKey) expr.Expr {
+	switch order := comparePrefix(shared, c.Values, keys); {
+	case order > 0:
+		return expr.False
+	case order < 0 || len(shared) >= min(len(keys), len(c.Values)):
+		return expr.True
+	}
+	later := Cutoff{Values: c.Values[len(shared):]}
+	return later.Admits(keys[len(shared):])
+}
+
 // Excludes returns the condition that a row sorts after the cutoff. Given only some of the cutoff's keys, it returns the
 // condition that a row may do so.
 func (c *Cutoff) Excludes(keys []expr.SortKey) expr.Expr {
 	if len(keys) < len(c.Values) {
 		return c.Admits(expr.Reversed(keys))
 	}
-	return &expr.Not{Arg: &expr.Coalesce{Args: []expr.Expr{c.Admits(keys), expr.False}, T: types.Bool}}
+	return &expr.Not{Arg: expr.IsTrue(c.Admits(keys))}
 }
 
 func precedes(key expr.SortKey, value any, orTies bool) expr.Expr {

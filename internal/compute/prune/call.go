@@ -132,9 +132,14 @@ func (s *callState) hasClosedRanges(e *expr.Call) bool {
 	return true
 }
 
-// hasFixedLength reports whether an interval is a multiple of a constant that moves every time of a type equally far.
+// hasFixedLength reports whether an interval is a multiple of a constant that moves every time of a type equally far. If the
+// type is a number, the difference of two timestamps will do too, as that has no months.
 func hasFixedLength(interval expr.Expr, moved types.Type) bool {
 	product, ok := interval.(*expr.Call)
+	if ok && product.Function.Arithmetic == function.Subtract && moved.Category() == types.CategoryNumeric {
+		kind := product.Args[0].Type().Kind
+		return kind == types.KindTimestamp || kind == types.KindTimestampTZ
+	}
 	if !ok || product.Function.Arithmetic != function.Multiply {
 		return false
 	}

@@ -36,6 +36,15 @@ func (j *Judge) Worst(zone Zone, keys []expr.SortKey) (worst []any) {
 	return worst
 }
 
+// Shared returns the value, perhaps NULL, that all the rows of a zone have, if the bounds prove that there is one.
+func (j *Judge) Shared(e expr.Expr, zone Zone) (value any, isShared bool) {
+	b := j.Bounds(e, zone)
+	if b.AllNulls {
+		return nil, true
+	}
+	return b.Min, b.NoNulls && b.single(e.Type())
+}
+
 // first returns a value that sorts at or before all those within the bounds.
 func first(key expr.SortKey, b Bounds) (value any, known bool) {
 	switch {

@@ -40,6 +40,8 @@ type ScanRequest struct {
 	HeadStart *scheduler.HeadStart
 	// Limit, if positive, hints that the reader will stop after about that many rows.
 	Limit int64
+	// DistinctOn, if set, says that the reader uses only these values of a row, and needs each combination only once.
+	DistinctOn []expr.Expr
 
 	// StaticPruning lets Filter skip zones. Join filters and the boundary prune regardless.
 	StaticPruning bool

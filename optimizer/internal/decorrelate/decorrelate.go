@@ -212,7 +212,7 @@ func (u *unnesting) joinOneRow(n *plan.Join, row pulled) plan.Node {
 		node = plan.Where(node, conditions...)
 		matches = expr.True
 	case plan.Anti:
-		node = plan.Where(node, &expr.Not{Arg: rewrite.IsTrue(matches)})
+		node = plan.Where(node, &expr.Not{Arg: expr.IsTrue(matches)})
 	case plan.Mark:
 		var test expr.Expr = expr.True
 		if n.Test != nil {

@@ -58,11 +58,6 @@ func (r *Rewriter) OrEmptyResult(call plan.AggregateCall, value expr.Expr) expr.
 	return &expr.Coalesce{Args: []expr.Expr{value, &expr.Const{Value: result.Value(0), T: call.Column.T}}, T: call.Column.T}
 }
 
-// IsTrue returns "condition IS TRUE", which is never NULL.
-func IsTrue(condition expr.Expr) expr.Expr {
-	return &expr.Coalesce{Args: []expr.Expr{condition, expr.False}, T: types.Bool}
-}
-
 // Unwidened returns the value under a cast that loses nothing, or else e.
 func Unwidened(e expr.Expr) expr.Expr {
 	cast, ok := e.(*expr.Call)

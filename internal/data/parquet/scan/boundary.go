@@ -4,21 +4,83 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/compute/eval"
+	"github.com/pggateway/pggateway/internal/compute/expr"
 	"github.com/pggateway/pggateway/internal/compute/prune"
+	"github.com/pggateway/pggateway/internal/data/parquet/kernel"
 )
 
-// boundaryFilters are the conditions that a row sorts at or before one cutoff.
+// boundaryFilters are the conditions that a row of the reader's row group sorts at or before one cutoff.
 type boundaryFilters struct {
 	cutoff  *prune.Cutoff
 	filters []*filter
+	// wanted are the row group's.
+	wanted []*filter
+	// untested counts the rows that have been let through without the conditions that need compiling.
+	untested int
 
-	// key computes the first sort key.
-	key     *eval.Program
-	ordered vector.Vector
+	// key computes the sort key with the index keyIndex.
+	key      *eval.Program
+	keyIndex int
+	ordered  vector.Vector
+}
+
+// Compiling a condition costs about as much as passing on mostUntestedRows, and a short scan has few more than its result.
+const mostUntestedRows = 512
+
+// sharedKeys returns the values that all the rows of a zone have in the boundary's leading keys.
+func (p *Pruner) sharedKeys(zone prune.Zone) (values []any) {
+	if p.plan.TopK == nil {
+		return nil
+	}
+	for _, key := range p.plan.TopK.Keys {
+		value, isShared := p.judge.Shared(key.Expr, zone)
+		if !isShared {
+			break
+		}
+		values = append(values, value)
+	}
+	return values
+}
+
+// stillWanted returns what is left of a boundary's own condition, without the terms of its OR that no row of a zone passes.
+// Say that only a customer with too few rows keeps the scan going. Then that is a test for the one customer. If the sort keys
+// still matter it returns nil, as the operator above tests them at no greater cost.
+func (p *Pruner) stillWanted(zone prune.Zone) []condition {
+	if p.plan.TopK == nil {
+		return nil
+	}
+	either, ok := p.plan.TopK.Boundary.Wanted().(*expr.Or)
+	if !ok {
+		return nil
+	}
+	left := expr.AnyOf(slices.DeleteFunc(slices.Clone(either.Args), func(term expr.Expr) bool {
+		return p.judge.Test(zone, term) == prune.None
+	})...)
+	if slices.ContainsFunc(p.plan.slots(left), func(slot int) bool { return slices.Contains(p.plan.keySlots, slot) }) {
+		return nil
+	}
+	return p.plan.describe(nil, left)
+}
+
+func optionalFilters(conditions []condition) (filters []*filter) {
+	for i := range conditions {
+		filters = append(filters, &filter{condition: &conditions[i], index: -1, optional: true})
+	}
+	return filters
+}
+
+// enter prepares for the next row group. It keeps the cutoff's conditions if they hold as they are.
+func (b *boundaryFilters) enter(last, next *RowGroup) {
+	b.wanted = optionalFilters(next.wanted)
+	if last != nil && len(last.sharedKeys)+len(next.sharedKeys) > 0 {
+		b.cutoff = nil
+		b.filters = nil
+	}
 }
 
 // applyBoundary drops the rows that sort after the Top-K boundary. It is called before the other filters, to apply only
@@ -27,34 +89,44 @@ func (r *Reader) applyBoundary(ctx context.Context, all bool) error {
 	b := &r.boundary
 	if cutoff := r.plan.Cutoff(); cutoff != b.cutoff {
 		b.cutoff = cutoff
-		b.filters = nil
-		conditions := r.plan.describe(nil, cutoff.Admits(r.plan.TopK.Keys))
-		for i := range conditions {
-			b.filters = append(b.filters, &filter{condition: &conditions[i], index: -1, optional: true})
-		}
+		b.filters = optionalFilters(r.plan.describe(nil, cutoff.AdmitsGiven(r.group.sharedKeys, r.plan.TopK.Keys)))
 	}
-	for _, f := range b.filters {
-		if (all || f.span != nil) && f.rest == 0 {
-			if err := r.apply(ctx, f); err != nil {
-				return err
-			}
+	for i, f := range b.filters {
+		if f.rest > 0 || f.span == nil && (!all || i > 0 && r.sparesTest(f)) {
+			continue
+		}
+		if err := r.apply(ctx, f); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// tighten tightens the boundary from this window alone, to the first sort key of its Keep-th best row. The other
-// columns are then decoded only for rows that can still be in the result. count is the number of rows selected.
+// sparesTest reports whether the selected rows are too few to compile a condition for. That is asked of the condition on the
+// later keys, which can drop only the rows that tie on the first.
+func (r *Reader) sparesTest(f *filter) bool {
+	untested := r.boundary.untested + kernel.Count(r.selected)
+	if f.program != nil || untested > mostUntestedRows {
+		return false
+	}
+	r.boundary.untested = untested
+	return true
+}
+
+// tighten tightens the boundary from this window alone, to its Keep-th best row, as far as the first key in which the rows
+// differ. The other columns are then decoded only for rows that can still be in the result. count is the number of rows selected.
 func (r *Reader) tighten(ctx context.Context, count int) error {
 	top := r.plan.TopK
-	if top.Keep <= 0 || top.Keep > int64(count/2) {
+	shared := slices.Clip(r.group.sharedKeys)
+	if top.Keep <= 0 || top.Keep > int64(count/2) || len(shared) == len(top.Keys) {
 		return nil
 	}
-	key := top.Keys[0]
+	key := top.Keys[len(shared)]
 	if layout := key.Expr.Type().Layout(); layout != types.LayoutInt && layout != types.LayoutFloat && layout != types.LayoutDecimal {
 		return nil
 	}
-	if r.boundary.key == nil {
+	if r.boundary.key == nil || r.boundary.keyIndex != len(shared) {
+		r.boundary.keyIndex = len(shared)
 		r.boundary.key = eval.Compile(key.Expr, r.plan.columns, r.plan.Env)
 	}
 	best := smallest{k: int(top.Keep), values: r.keys[:0], limit: math.MaxInt64}
@@ -83,9 +155,9 @@ func (r *Reader) tighten(ctx context.Context, count int) error {
 		best.k -= nulls
 	}
 	if best.k <= 0 {
-		top.Boundary.Tighten([]any{nil})
+		top.Boundary.Tighten(append(shared, nil))
 	} else if len(best.values) >= best.k {
-		top.Boundary.Tighten([]any{fromOrdered(key.Expr.Type(), scale, best.kth()^best.flip)})
+		top.Boundary.Tighten(append(shared, fromOrdered(key.Expr.Type(), scale, best.kth()^best.flip)))
 	}
 	return nil
 }

@@ -113,6 +113,9 @@ func (r *Reader) page(ctx context.Context, slot, index int) (page *parquet.Page,
 	column := &r.group.file.Inputs[slot].column
 	group := r.group.index
 	decode := func() (*parquet.Page, error) {
+		if r.group.rivals > 0 {
+			r.plan.HeadStart.End() // Decoding a page takes longer than starting another worker.
+		}
 		dictionary, err := r.dictionary(ctx, slot)
 		if err != nil {
 			return nil, err

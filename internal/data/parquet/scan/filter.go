@@ -107,6 +107,12 @@ func (r *Reader) filter(ctx context.Context) error {
 	if r.plan.TopK == nil || count == 0 {
 		return nil
 	}
+	for _, f := range r.boundary.wanted {
+		if err := r.apply(ctx, f); err != nil {
+			return err
+		}
+		count = kernel.Count(r.selected)
+	}
 	if err := r.tighten(ctx, count); err != nil {
 		return err
 	}

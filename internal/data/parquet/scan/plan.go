@@ -77,6 +77,9 @@ func NewPlan(request catalog.ScanRequest, caches storage.Caches) *Plan {
 			p.Judged = union(p.Judged, p.conditions[i].slots)
 		}
 	}
+	for _, value := range p.DistinctOn {
+		p.Judged = union(p.Judged, p.slots(value))
+	}
 	if p.TopK != nil {
 		for _, key := range p.TopK.Keys {
 			p.keySlots = union(p.keySlots, p.slots(key.Expr))

@@ -56,7 +56,7 @@ const patience = 250 * time.Millisecond
 //
 // width is how many readers may be reading a window or opening a node at once. A scan that may stop early starts with
 // a width of 1, and gains 1 as each window finishes. So it does not read what its first few windows would have ruled
-// out.
+// out. Pages that overlap the best one are let in beside it.
 type Queue struct {
 	plan   *Plan
 	remote bool
@@ -270,6 +270,7 @@ func (q *Queue) take(ctx context.Context, r *queueReader) (window Morsel, ok boo
 				q.openGroups--
 			}
 			q.plan.countMorsel(r.morsel, false)
+			q.admitRivals(r.morsel.group)
 		case mayStart && q.closed.Len() > 0 && !q.awaitsRequests() && !q.mustWaitBefore(q.closed.list[0].Place):
 			// The best node may hold better rows, so it is opened first.
 			q.busy++

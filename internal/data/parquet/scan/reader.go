@@ -139,6 +139,7 @@ func (r *Reader) enter(g *RowGroup) {
 		r.handle.Close()
 		r.handle = g.file.Storage
 	}
+	r.boundary.enter(r.group, g)
 	r.group = g
 	r.fetched.Release()
 	r.source = parquet.Source{File: &r.handle, Fetched: g.extents}

@@ -39,6 +39,12 @@ type RowGroup struct {
 	fetched  *storage.Fetch
 	unread   atomic.Int64
 	counted  atomic.Bool
+	// sharedKeys are the values that all the rows have in a boundary's leading keys, as a day's file has one ts::date.
+	sharedKeys []any
+	// wanted are conditions that the rows pass for which a boundary's own condition still asks.
+	wanted []condition
+	// rivals counts the pages of a boundary's first key that are likely to be read, however good the rows of the best one.
+	rivals int
 	// queued counts its morsels in a Queue.
 	queued int
 }
@@ -57,6 +63,9 @@ type chunk struct {
 // RowGroups returns those of a file's row groups that may hold a row that passes. outer is what
 // the table knows of the file.
 func (p *Pruner) RowGroups(file *File, outer prune.Zone) []*RowGroup {
+	if g := p.standIn(file, outer); g != nil {
+		return []*RowGroup{g}
+	}
 	var groups []*RowGroup
 	var guarantees []prune.Guarantee
 	plan := p.plan
@@ -100,6 +109,8 @@ func (p *Pruner) Open(ctx context.Context, g *RowGroup) ([]Morsel, error) {
 		p.plan.CountPruned(RowGroups, fate, 1)
 		return nil, err
 	}
+	g.wanted = p.stillWanted(g.zone)
+	g.sharedKeys = p.sharedKeys(g.zone)
 	morsels, err := p.prunePages(ctx, g, &handle)
 	if err != nil || len(morsels) == 0 {
 		return nil, err
@@ -233,6 +244,7 @@ func (p *Pruner) prunePages(ctx context.Context, g *RowGroup, handle *storage.Fi
 	byPage := plan.TopK != nil && len(plan.keySlots) > 0 && columns[0].slot == plan.keySlots[0]
 	zone := slices.Clone(g.zone)
 	var morsels []Morsel
+	var best bestPage
 	for from := 0; from < g.rows; {
 		to := g.rows
 		for i := range columns {
@@ -251,6 +263,9 @@ func (p *Pruner) prunePages(ctx context.Context, g *RowGroup, handle *storage.Fi
 			if len(morsels) == 0 || byPage && !columns[0].needed {
 				morsels = append(morsels, Morsel{Rank: rank, IsPage: byPage, group: g, rowSpan: rowSpan{from, to}})
 			}
+			if byPage {
+				best.consider(plan, rank, zone)
+			}
 			last := &morsels[len(morsels)-1]
 			last.to = to
 			if plan.TopK != nil && rank.Compare(last.Rank, plan.TopK.Keys) < 0 {
@@ -266,6 +281,7 @@ func (p *Pruner) prunePages(ctx context.Context, g *RowGroup, handle *storage.Fi
 		}
 		from = to
 	}
+	g.rivals = p.countRivals(best, morsels)
 	return morsels, nil
 }
 
