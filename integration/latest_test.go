@@ -54,6 +54,28 @@ var latestQuestions = []string{
 	"WITH last AS (SELECT max(at) AS at FROM orders) SELECT id FROM orders o, last WHERE o.at::date = last.at::date",
 	"SELECT id FROM orders WHERE at >= (SELECT day FROM calendar WHERE period = 132 AND extract(day FROM day) = 2)",
 	"SELECT id FROM orders WHERE at::date = (SELECT at::date FROM orders WHERE id = 5000)",
+	"SELECT id FROM orders WHERE (SELECT max(at) FROM orders) - at < interval '2 days'",
+	"SELECT id FROM orders WHERE (SELECT max(at)::date FROM orders) - at::date <= 2",
+	"SELECT id FROM orders WHERE extract(epoch FROM (SELECT at FROM orders WHERE id = 5000) - at) BETWEEN 0 AND 3600",
+	"WITH last AS (SELECT max(at)::date AS day FROM orders) SELECT id FROM orders, last WHERE at::date IN (day, day - 7)",
+	"SELECT id FROM orders, (VALUES (date '2024-02-01'), ('2024-09-01')) v (day) WHERE abs(at::date - day) <= 1",
+	"SELECT id FROM orders o WHERE NOT EXISTS (SELECT FROM orders later WHERE later.at > o.at)",
+	"SELECT id FROM (SELECT id, at, max(at) OVER () AS last FROM orders) o WHERE at > last - interval '1 day'",
+	"WITH days AS (SELECT at, count(*) AS n FROM orders GROUP BY 1) " +
+		"SELECT n FROM (SELECT * FROM days UNION ALL SELECT * FROM days) d WHERE at::date = (SELECT max(day) FROM calendar)",
+	"SELECT id FROM orders ORDER BY abs(extract(epoch FROM at - timestamp '2024-06-01 12:07')) LIMIT 10",
+	// min and max of more than a table.
+	"SELECT max(at) FROM orders JOIN customers c ON c.id = customer WHERE region = 1",
+	"SELECT min(at), max(at) FROM (SELECT at FROM orders WHERE amount = 5 UNION ALL SELECT at FROM orders WHERE status = 's1') o",
+	"SELECT max(at) FILTER (WHERE status = 's1'), max(at) FILTER (WHERE amount = 7) FROM orders",
+	"SELECT max(at) FROM orders WHERE at::date < (SELECT max(at::date) FROM orders WHERE amount > 5)",
+	"SELECT min(date_trunc('year', at)) FROM orders WHERE amount > 5",
+	"SELECT max(day) FROM (SELECT at::date AS day FROM orders GROUP BY 1 HAVING sum(amount) % 2 = 0) o",
+	"WITH days AS (SELECT at::date AS day, sum(amount) FROM orders GROUP BY 1) SELECT * FROM days WHERE day = (SELECT max(day) FROM days)",
+	// Conditions on a group's best row.
+	"SELECT customer, max(at) FROM orders GROUP BY 1 HAVING max(at) > '2025-02-03'",
+	"SELECT customer FROM orders GROUP BY 1 HAVING min(at)::date = '2024-01-02'",
+	"SELECT id FROM (SELECT *, rank() OVER (PARTITION BY customer ORDER BY at DESC) AS n FROM orders) o WHERE n = 2 AND at > '2025-02-01'",
 	// min and max as sort keys.
 	"SELECT customer, max(at) FROM orders GROUP BY 1 ORDER BY max(at) DESC LIMIT 10",
 	"SELECT customer, status FROM orders GROUP BY 1, 2 ORDER BY min(at), 1 LIMIT 10 OFFSET 100",
@@ -129,6 +151,36 @@ func TestRoundsThatFindNothingCostAboutOneScan(t *testing.T) {
 		if read := db.profiled(t, sql).total("DATA_FILES_READ"); read > most {
 			t.Errorf("%s\nread %d files, want at most %d", sql, read, most)
 		}
+	}
+}
+
+func TestAKeyWithTooFewRowsKeepsOnlyItsOwnComing(t *testing.T) {
+	db := connect(t, startGateway(t).url)
+	db.exec(t, dailyOrders)
+	plan := db.profiled(t, "SELECT DISTINCT ON (status) id FROM orders WHERE status IN ('s0', 's05', 's1') ORDER BY status, at DESC")
+	// Each file has one page for each column, and only that of status is needed to see that it lacks the key.
+	if pages := plan.total("PAGES_READ"); pages > 440 {
+		t.Errorf("read %d pages of 400 files", pages)
+	}
+}
+
+func TestOtherAggregatesAreComputedOnlyForTheWinningGroups(t *testing.T) {
+	db := connect(t, startGateway(t).url)
+	db.exec(t, dailyOrders)
+	const sql = "SELECT id / 10, max(at), sum(amount) FROM orders GROUP BY 1 ORDER BY 2 DESC LIMIT 2"
+	db.expectSameRows(t, "("+sql+") o", "(SELECT id / 10, max(at), sum(amount) FROM orders WHERE id >= 38380 GROUP BY 1) o")
+	if read := db.profiled(t, sql).total("DATA_FILES_READ"); read > 20 {
+		t.Errorf("read %d of 400 files", read)
+	}
+}
+
+func TestDistinctReadsNoPageOfAFileWithOneValue(t *testing.T) {
+	db := connect(t, startGateway(t).url)
+	db.exec(t, dailyOrders)
+	const sql = "SELECT DISTINCT at::date FROM orders WHERE at >= '2024-01-01 12:00'"
+	db.expect(t, "SELECT count(*) FROM ("+sql+") o", "400")
+	if pages := db.profiled(t, sql).total("PAGES_READ"); pages != 1 {
+		t.Errorf("read %d pages, want that of the file which the filter cuts", pages)
 	}
 }
 
@@ -246,6 +298,8 @@ func (r randomEvents) query() string {
 		fmt.Sprint(1+r.IntN(4)),
 		"$id",
 		fmt.Sprint(r.IntN(400)),
+		"$day",
+		fmt.Sprintf("(date '%s' + %d)", r.start, r.IntN(7)),
 		"$listed",
 		oneOf(r.Rand, "k IN (1, 3)", "k IN (0, 4, 7, 99)", "k BETWEEN 3 AND 6", "k = 11", "k < 5", "true",
 			"k IN (SELECT v FROM events WHERE id < 5)"),
@@ -271,6 +325,28 @@ var latestShapes = []string{
 	"SELECT id FROM $from WHERE $key $op (SELECT $key FROM events WHERE id = $id) ORDER BY id",
 	"SELECT id FROM $from WHERE $key $op (SELECT $extreme($key) FROM events) ORDER BY id",
 	"SELECT g, n FROM (SELECT $key AS g, count(*) AS n FROM $from GROUP BY 1) x WHERE g IN (SELECT $key FROM events WHERE id % 90 = $n) ORDER BY 1",
+	"SELECT id FROM $from WHERE (SELECT $extreme(z) FROM events WHERE $listed) - z $op $n * interval '7 hours' ORDER BY id",
+	"SELECT id FROM $from WHERE abs(extract(epoch FROM t - (SELECT t FROM events WHERE id = $id))) $op $n * 7200 ORDER BY id",
+	"SELECT id FROM $from WHERE coalesce(z - (SELECT z FROM events WHERE id = $id * 2), '0') $op interval '0' ORDER BY id",
+	"SELECT id, n FROM $from, (SELECT id AS n, t::date AS day FROM events WHERE id % 130 = $n) w WHERE t::date IN (day, day - 2) ORDER BY 1, 2",
+	"SELECT id FROM (SELECT * FROM $from) x WHERE NOT EXISTS (SELECT FROM events WHERE id % 200 = $n AND z $op x.z) ORDER BY id",
+	"SELECT id FROM (SELECT id, $key AS g, $extreme($key) OVER () AS m FROM $from) x WHERE g $op m ORDER BY id",
+	"SELECT id FROM $from WHERE $key IS NOT DISTINCT FROM (SELECT $key FROM events WHERE id = $id) ORDER BY id",
+	"WITH x AS (SELECT z, t, v, count(*) AS n FROM $from GROUP BY 1, 2, 3) SELECT sum(n) FROM (TABLE x UNION ALL TABLE x) y " +
+		"WHERE $key $op (SELECT $extreme($key) FROM events WHERE id < $id)",
+	"SELECT id FROM $from ORDER BY abs(extract(epoch FROM z - (SELECT z FROM events WHERE id = $id)))$dir, id $limit",
+	"SELECT $extreme($key) FILTER (WHERE $listed), min(z) FILTER (WHERE v = $n) FROM $from",
+	"SELECT $extreme($key) FROM $from JOIN (VALUES (1), ($n), (5)) w (wanted) ON k = wanted",
+	"SELECT nullif(id % 150, $n), $extreme($key), count(*), sum(v) FROM $from GROUP BY 1 ORDER BY 2$dir, 3, 1 $limit",
+	"SELECT k, v, s, $extreme(t)::date, count(DISTINCT id), min(z) FROM $from GROUP BY 1, 2, 3 ORDER BY 4$dir, 1, 2, 3 $limit",
+	"SELECT id % 90, $extreme(t) FROM $from GROUP BY 1 HAVING $extreme(t)::date $op $day ORDER BY 1",
+	"SELECT nullif(id % 150, $n), count(*) FROM $from GROUP BY 1 HAVING $day - $extreme(t) $op interval '0' ORDER BY 1",
+	"SELECT id, w FROM (SELECT *, $rank OVER (PARTITION BY k ORDER BY t$dir, id) AS w FROM $from) x WHERE t::date $op $day ORDER BY id",
+	"WITH x AS (SELECT $key AS g, sum(v) FROM $from GROUP BY 1 HAVING $having) SELECT * FROM x WHERE g $op (SELECT $extreme(g) FROM x) ORDER BY 1",
+	"SELECT $extreme($key) FROM $from WHERE $key < (SELECT max($key) FROM events WHERE id < $id)",
+	"SELECT DISTINCT $key FROM $from ORDER BY 1$dir $limit",
+	"SELECT DISTINCT $key, s FROM events WHERE t >= (SELECT min(t) FROM events) OR id > $id ORDER BY 1, 2",
+	"SELECT DISTINCT $key FROM events WHERE id > $id ORDER BY 1",
 	"SELECT $key, count(*), sum(v) FROM $from GROUP BY 1 HAVING $having ORDER BY 1$dir $limit",
 	"SELECT $key, $key2, s, count(*) FROM $from GROUP BY 1, 2, 3 HAVING $having ORDER BY 1$dir, 2$either, 3 $limit",
 	"SELECT k, s, $extreme($key) FROM $from GROUP BY 1, 2 ORDER BY 3$dir, 1, 2 $limit",

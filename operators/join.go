@@ -48,7 +48,11 @@ func (e *execution) join(n *plan.Join, out sink) error {
 	// If the join runs again, an early run must not take the filters of this time.
 	defer j.withdrawFilters()
 	defer e.startEarly(laterBuildSides(probe))()
-	return j.run(e.extended(j.build), e.source(probe), 0, out)
+	rest, err := j.joinFirstRows(out)
+	if rest == nil {
+		return err
+	}
+	return j.run(e.extended(j.build), rest, 0, out)
 }
 
 func (e *execution) newHashJoin(n *plan.Join, counters *profile.Metrics) *hashJoin {

@@ -18,7 +18,8 @@ const fewValues = 64
 
 func (j *hashJoin) publishFilters(rows *vector.Batch) error {
 	for k, key := range j.node.Keys {
-		if key.Filter == 0 {
+		// A filter drops the rows whose key is NULL, so there is none if those have a match.
+		if key.Filter == 0 || key.NullsMatch && rows.Columns[j.buildKeys[k]].NullCount() > 0 {
 			continue
 		}
 		filter, err := inPasses(j.execution, rows.Len, func() (joinFilter, error) { return amongValues(rows.Columns[j.buildKeys[k]]), nil })
@@ -39,7 +40,34 @@ func (j *hashJoin) publishFilters(rows *vector.Batch) error {
 		}
 		j.filters[bound.Filter] = func(column *expr.Column) []expr.Expr { return []expr.Expr{compared(column, bound.Op, limit)} }
 	}
+	if rows.Len > 0 && rows.Len <= plan.MaxCheckedRows {
+		for _, check := range j.node.Checks {
+			j.filters[check.Filter] = j.checkAgainst(check, rows)
+		}
+	}
 	return nil
+}
+
+// checkAgainst puts the values of each build row into a check's condition.
+func (j *hashJoin) checkAgainst(check plan.JoinCheck, rows *vector.Batch) joinFilter {
+	terms := make([]expr.Expr, rows.Len)
+	read := expr.Columns(check.Condition)
+	for row := range terms {
+		values := map[expr.ColumnID]expr.Expr{}
+		for i, column := range j.build.layout[:j.build.own] {
+			if read.Has(column.ID) {
+				values[column.ID] = &expr.Const{Value: rows.Columns[i].Value(row), T: column.T}
+			}
+		}
+		terms[row] = expr.Substitute(check.Condition, values)
+	}
+	condition := expr.AnyOf(terms...)
+	if check.RejectsMatches {
+		condition = &expr.Not{Arg: expr.IsTrue(condition)}
+	}
+	return func(column *expr.Column) []expr.Expr {
+		return []expr.Expr{expr.Substitute(condition, map[expr.ColumnID]expr.Expr{check.Column.ID: column})}
+	}
 }
 
 func (j *hashJoin) withdrawFilters() {
@@ -55,6 +83,9 @@ func filtersOf(n *plan.Join) (ids []int32) {
 	}
 	for _, bound := range n.Bounds {
 		ids = append(ids, bound.Filter)
+	}
+	for _, check := range n.Checks {
+		ids = append(ids, check.Filter)
 	}
 	return ids
 }

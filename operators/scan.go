@@ -15,7 +15,7 @@ import (
 // scanRequest returns the part of a request that is known before the query runs.
 func (e *execution) scanRequest(n *plan.Scan) catalog.ScanRequest {
 	return catalog.ScanRequest{
-		Columns: n.Reads, Output: n.Output, Filter: n.Filter, Limit: n.Limit,
+		Columns: n.Reads, Output: n.Output, Filter: n.Filter, Limit: n.Limit, DistinctOn: n.DistinctOn,
 		StaticPruning: e.StaticPruning, DataCache: e.DataCache, BatchSize: e.BatchSize, Threads: e.Threads,
 		Env: e.Env, Memory: e.Memory, SpillDir: e.SpillDir,
 	}

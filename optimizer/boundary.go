@@ -16,23 +16,31 @@ import (
 // boundaryPlacer places the boundaries of one tree.
 type boundaryPlacer struct {
 	*optimizer
-	// filterKeys estimates the keys of the join filter with an id.
-	filterKeys func(id int32) float64
+	root plan.Node
+	// prepareEstimates lets the estimator price any part of root. Most placements need no estimate.
+	prepareEstimates func()
 }
 
 func (o *optimizer) newBoundaryPlacer(root plan.Node) *boundaryPlacer {
-	defineCTEs := sync.OnceFunc(func() { o.defineCTEs(root) })
-	return &boundaryPlacer{optimizer: o, filterKeys: func(id int32) float64 {
-		defineCTEs()
-		keys := math.Inf(1)
-		plan.Walk(root, func(node plan.Node) {
-			if n, ok := node.(*plan.Join); ok && slices.ContainsFunc(n.Keys, func(key plan.JoinKey) bool { return key.Filter == id }) {
-				_, build := n.Sides()
-				keys = o.estimator.Estimate(build).Rows
-			}
-		})
-		return keys
-	}}
+	return &boundaryPlacer{optimizer: o, root: root, prepareEstimates: sync.OnceFunc(func() { o.defineCTEs(root) })}
+}
+
+// rowsOf estimates the rows of a part of the tree, as at least 1.
+func (o *boundaryPlacer) rowsOf(node plan.Node) float64 {
+	o.prepareEstimates()
+	return max(o.estimator.Estimate(node).Rows, 1)
+}
+
+// filterKeys estimates the keys of the join filter with an id.
+func (o *boundaryPlacer) filterKeys(id int32) float64 {
+	keys := math.Inf(1)
+	plan.Walk(o.root, func(node plan.Node) {
+		if n, ok := node.(*plan.Join); ok && slices.ContainsFunc(n.Keys, func(key plan.JoinKey) bool { return key.Filter == id }) {
+			_, build := n.Sides()
+			keys = o.rowsOf(build)
+		}
+	})
+	return keys
 }
 
 // placeBoundary hands a TopN's boundary to the scans that feed its first key.
@@ -125,6 +133,8 @@ type placement struct {
 	count int64
 	// countsKeys says that count is of distinct keys, and not of rows.
 	countsKeys bool
+	// hasDistinctRows, if set, reports whether the first rows are likely to count as a key each all the same.
+	hasDistinctRows func() bool
 	// needsOrder says that the boundary is worth having only if the files barely overlap on the first key.
 	needsOrder bool
 	// groups is the number of leading keys that are not the boundary's, but say which group's boundary a row has.
@@ -132,6 +142,8 @@ type placement struct {
 	// listed estimates the groups that the scan lists.
 	listed float64
 	used   bool
+	// thinning lists the filters and joins above the node that the descent has reached, from the top.
+	thinning []plan.Node
 	// obstacle says what first stopped it.
 	obstacle string
 }
@@ -170,6 +182,7 @@ func (p *placement) descend(node plan.Node, keys []expr.SortKey, reachesTop bool
 	case *plan.Project:
 		return below(rewrite.SubstituteKeys(keys, n.Outputs.Definitions()), reachesTop)
 	case *plan.Filter:
+		defer p.enter(n)()
 		return below(keys, false)
 	case *plan.Sort:
 		return below(keys, reachesTop)
@@ -255,7 +268,7 @@ func (p *placement) listValues(n *plan.Scan, use *plan.BoundaryUse, key expr.Exp
 	fewest := math.Inf(1)
 	for _, filter := range n.JoinFilters {
 		if expr.Equal(prune.Uncast(filter.Tested()), prune.Uncast(key)) {
-			fewest = min(fewest, max(p.filterKeys(filter.ID), 1))
+			fewest = min(fewest, p.filterKeys(filter.ID))
 		}
 	}
 	column, isColumn := prune.Uncast(key).(*expr.Column)
@@ -289,8 +302,11 @@ func (p *placement) join(n *plan.Join, keys []expr.SortKey, reachesTop bool) pla
 	if len(keys) == 0 {
 		return p.stop(n, "the first sort key comes from the side of an outer join that may be NULL")
 	}
-	if left := p.descend(n.Left, keys, reachesTop && keepsEveryLeftRow(n)); left != n.Left {
-		return plan.WithInputs(n, left, n.Right)
+	defer p.enter(n)()
+	left := p.descend(n.Left, keys, reachesTop && keepsEveryLeftRow(n))
+	if left == n.Left {
+		return n
 	}
-	return n
+	n = p.withFirstRows(n, keys)
+	return plan.WithInputs(n, left, n.Right)
 }

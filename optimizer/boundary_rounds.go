@@ -43,6 +43,9 @@ func (p *placement) inRounds(rounds plan.Rounds, limit plan.KeyLimit, reachesTop
 	}
 	limit.Count = rounds.Count + rounds.Margin
 	below := &placement{boundaryPlacer: p.boundaryPlacer, id: p.IDs.Next(), count: limit.Count, countsKeys: true}
+	if limit.Groups != nil {
+		below.hasDistinctRows = p.hasManyGroups(input, limit)
+	}
 	// A further scan costs much beside a grouping that may be small, and little beside a window's sort.
 	_, isGrouping := node.(*plan.Aggregate)
 	below.needsOrder = isGrouping && !reachesTop && rounds.Resumes
@@ -89,15 +92,8 @@ func (p *placement) grouping(n *plan.Aggregate, keys []expr.SortKey, reachesTop 
 // row. For max(ts)::date DESC it is ts::date DESC.
 func (p *placement) bestRowKey(n *plan.Aggregate, key expr.SortKey) (_ expr.SortKey, ok bool) {
 	deciding, ok := extremeOrder(n)
-	if !ok || rewrite.MayFailOrOverflow(key.Expr) {
-		return key, false
-	}
-	wanted := function.Increasing
-	if key.Descending != deciding.Descending {
-		wanted = function.Decreasing
-	}
 	for _, call := range n.Calls {
-		if p.DirectionOf(key.Expr, call.Column) == wanted {
+		if ok && p.sortsAsBestRow(key, call) {
 			key.Expr = expr.Substitute(key.Expr, map[expr.ColumnID]expr.Expr{call.Column.ID: deciding.Expr})
 			return key, true
 		}

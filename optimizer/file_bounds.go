@@ -33,6 +33,31 @@ func (o *optimizer) fileBounds(n *plan.Scan, column *expr.Column) (files []prune
 	return files
 }
 
+// followsLayout reports whether a value of a tree's rows follows a column by which its table is sorted or partitioned.
+func (o *optimizer) followsLayout(node plan.Node, value expr.Expr) bool {
+	if !expr.Columns(value).SubsetOf(rewrite.ColumnSet(node)) {
+		return false
+	}
+	switch n := node.(type) {
+	case *plan.Scan:
+		column := o.OrderedBy(value)
+		return column != nil && cost.IsLaidOutBy(n, column)
+	case *plan.Project:
+		return o.followsLayout(n.Input, expr.Substitute(value, n.Outputs.Definitions()))
+	case *plan.Aggregate:
+		return o.followsLayout(n.Input, expr.Substitute(value, n.Keys.Definitions()))
+	case *plan.Limit:
+		return n.Hides && o.followsLayout(n.Input, value)
+	case *plan.Filter, *plan.Join:
+		return slices.ContainsFunc(plan.Inputs(n), func(input plan.Node) bool { return o.followsLayout(input, value) })
+	case *plan.Union:
+		return slices.ContainsFunc(n.Branches, func(branch plan.Branch) bool {
+			return o.followsLayout(branch.Input, expr.Substitute(value, plan.Rename(n.Outputs, branch.Outputs).Definitions()))
+		})
+	}
+	return false
+}
+
 // Files overlap widely if more than one in overlapShare may hold a typical value. With fewer than fewestOverlapping, the
 // row groups and pages within them decide, of which planning knows nothing.
 const (

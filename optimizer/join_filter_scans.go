@@ -87,8 +87,7 @@ func (f filtering) intoWith(n *plan.With, value expr.Expr) plan.Node {
 	definition, body := n.Definition.Input, f.into(n.Body, value)
 	var reached []expr.Expr
 	for _, use := range f.shared[n.ID] {
-		sources := plan.Rename(use.scan.Outputs, n.Definition.Sources(use.scan))
-		reached = append(reached, expr.Substitute(use.value, sources.Definitions()))
+		reached = append(reached, inDefinition(n, use.scan, use.value))
 	}
 	if !n.Materialize && len(reached) == len(scansOf(n)) && len(slices.CompactFunc(reached, expr.Equal)) == 1 {
 		definition = f.into(definition, reached[0])

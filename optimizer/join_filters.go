@@ -20,40 +20,56 @@ func (o *optimizer) placeJoinFilters(node plan.Node) plan.Node {
 		return o.filterByScalarSubquery(filter)
 	}
 	n, ok := node.(*plan.Join)
-	if !ok || n.Dependent || n.Kind == plan.Full || !n.BuildLeft && n.Kind != plan.Inner && n.Kind != plan.Semi {
+	if !ok || n.Dependent || n.Kind == plan.Full {
 		return node
 	}
 	c := *n
+	if n.Kind == plan.Anti && !n.BuildLeft {
+		o.addCheck(&c, expr.AllOf(n.AllConditions()...), true)
+		return &c
+	}
+	if !n.BuildLeft && n.Kind != plan.Inner && n.Kind != plan.Semi {
+		return node
+	}
 	c.Keys = slices.Clone(n.Keys)
 	for i, key := range n.Keys {
-		probeKey, buildKey := key.Sides(n.BuildLeft)
-		if key.NullsMatch || !interchangeable(probeKey, buildKey) {
-			continue
-		}
-		if column, isColumn := rewrite.Unwidened(probeKey).(*expr.Column); isColumn {
-			probeKey = column
-			if !interchangeable(column, buildKey) {
-				buildKey = o.narrowedLike(column, buildKey)
-			}
-		}
-		key = plan.JoinKey{Left: probeKey, Right: buildKey, Filter: o.filterProbeSide(&c, probeKey)}
-		if n.BuildLeft {
-			key.Left, key.Right = key.Right, key.Left
-		}
-		if key.Filter != 0 {
-			c.Keys[i] = key
-		}
+		c.Keys[i] = o.filterByKey(&c, key)
 	}
 	for _, condition := range n.Conditions {
 		if e := probeComparison(n, condition); e != nil && !e.IsEquality() {
 			o.addBound(&c, e.Left, e.Op, e.Right)
+		} else {
+			o.addCheck(&c, condition, false)
 		}
 	}
 	return &c
 }
 
-// filterByScalarSubquery handles a subquery that might give several rows, as (SELECT loaded_until FROM progress) might.
-// The comparison with its value stays above its join, and so that has no filter of its own.
+// filterByKey modifies a join's probe side to be filtered by a key, and returns the key as the join must then have it.
+func (o *optimizer) filterByKey(n *plan.Join, key plan.JoinKey) plan.JoinKey {
+	probeKey, buildKey := key.Sides(n.BuildLeft)
+	if !interchangeable(probeKey, buildKey) {
+		return key
+	}
+	// A column is cheaper to test than its cast. A value too wide for it becomes NULL, which must then have no match.
+	if column, isColumn := rewrite.Unwidened(probeKey).(*expr.Column); isColumn && !expr.IsLeaf(probeKey) && !key.NullsMatch {
+		if !interchangeable(column, buildKey) {
+			buildKey = o.narrowedLike(column, buildKey)
+		}
+		narrow := plan.JoinKey{Left: column, Right: buildKey, Filter: o.filterProbeSide(n, column)}
+		if n.BuildLeft {
+			narrow.Left, narrow.Right = narrow.Right, narrow.Left
+		}
+		if narrow.Filter != 0 {
+			return narrow
+		}
+	}
+	key.Filter = o.filterProbeSide(n, probeKey)
+	return key
+}
+
+// filterByScalarSubquery handles a subquery that might give several rows, as (SELECT loaded_until FROM progress) might, and
+// the left join that stands for max(ts) OVER (). The comparison with the value stays above the join, which so has no filter of its own.
 //
 //	Filter o.ts > p.until             Filter o.ts > p.until
 //	  Single                    ⇒       Single, o.ts > p.until → #1
@@ -63,13 +79,14 @@ func (o *optimizer) placeJoinFilters(node plan.Node) plan.Node {
 // The lower join raises the error for a second row, which the upper would miss if the filter left no row to probe with.
 func (o *optimizer) filterByScalarSubquery(filter *plan.Filter) plan.Node {
 	n, ok := filter.Input.(*plan.Join)
-	if !ok || n.Kind != plan.Single || n.Dependent || n.BuildLeft || len(n.Keys)+len(n.Conditions) > 0 {
+	if !ok || n.Kind != plan.Single && n.Kind != plan.Left || n.Dependent || n.BuildLeft || len(n.Keys)+len(n.Conditions) > 0 {
 		return filter
 	}
 	c := *n
 	for _, condition := range filter.Conditions {
 		switch e := probeComparison(n, condition); {
 		case e == nil:
+			o.addCheck(&c, condition, false)
 		case e.IsEquality():
 			o.addBound(&c, e.Left, function.GreaterOrEqual, e.Right)
 			o.addBound(&c, e.Left, function.LessOrEqual, e.Right)
@@ -80,7 +97,9 @@ func (o *optimizer) filterByScalarSubquery(filter *plan.Filter) plan.Node {
 	if c.Left == n.Left {
 		return filter
 	}
-	c.Right = &plan.Join{Kind: plan.Single, Left: plan.OneRow(), Right: n.Right}
+	if n.Kind == plan.Single {
+		c.Right = &plan.Join{Kind: plan.Single, Left: plan.OneRow(), Right: n.Right}
+	}
 	return plan.WithInputs(filter, &c)
 }
 

@@ -36,7 +36,7 @@ func (o *optimizer) allowSwaps(node plan.Node, filters cost.Filters) plan.Node {
 		swapped := o.placeJoinFilters(n.Swapped()).(*plan.Join)
 		c.Left = swapped.Left
 		c.Right = swapped.Right
-		c.Swap = &plan.JoinSwap{Keys: swapped.Keys, Bounds: swapped.Bounds}
+		c.Swap = new(swapped.AsSwap())
 	}
 	running := c.AsStarted()
 	probe, build := running.Sides()
@@ -55,19 +55,22 @@ func (o *optimizer) allowSwaps(node plan.Node, filters cost.Filters) plan.Node {
 	return &c
 }
 
-// canSwap reports whether either side of a join may build. A boundary needs its scan to stay on the probe side. A
-// condition on that side alone is tested before its rows are matched, so one that can fail would then fail for more rows.
+// canSwap reports whether a join may exchange its sides for good. A boundary needs its scan to stay on the probe side.
 func canSwap(n *plan.Join) bool {
-	if n.Dependent || len(n.Keys) == 0 || !slices.Contains([]plan.JoinKind{plan.Inner, plan.Left, plan.Semi, plan.Anti}, n.Kind) {
-		return false
-	}
 	probe, _ := n.Sides()
 	isBounded := false
 	plan.Walk(probe, func(node plan.Node) {
 		scan, isScan := node.(*plan.Scan)
 		isBounded = isBounded || isScan && (scan.TopK != nil || scan.Limit != 0)
 	})
-	return !isBounded && rewrite.All(n.Conditions, rewrite.IsHarmless) && !plan.IsVolatile(n)
+	return !isBounded && hasSwappableSides(n)
+}
+
+// hasSwappableSides reports whether either side of a join may build. A condition on the probe side alone is tested before
+// its rows are matched, so one that can fail would then fail for more rows.
+func hasSwappableSides(n *plan.Join) bool {
+	return !n.Dependent && len(n.Keys) > 0 && slices.Contains([]plan.JoinKind{plan.Inner, plan.Left, plan.Semi, plan.Anti}, n.Kind) &&
+		rewrite.All(n.Conditions, rewrite.IsHarmless) && !plan.IsVolatile(n)
 }
 
 func (o *optimizer) buildsTooMuch(n *plan.Join, filters cost.Filters) bool {

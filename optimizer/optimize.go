@@ -106,17 +106,29 @@ func (o *optimizer) normalize(n plan.Node, outputs expr.ColumnSet) plan.Node {
 	p.replace("pruneColumns", o.pruneColumns(p.root, outputs))
 	p.eachNode("lowerGroupingSets", o.lowerGroupingSets)
 	p.eachNode("limitEarly", o.limitEarly(isCorrelated))
-	p.eachNode("decorrelate", func(n plan.Node) plan.Node { return decorrelate.Join(o.Rewriter, n) })
+	p.eachNode("decorrelate", o.decorrelate)
 	p.replace("pushDown", o.pushDown(p.root, nil, nil))
 	p.replace("readFields", o.readFields(p.root))
 	p.replace("pruneColumns", o.pruneColumns(p.root, outputs))
 	return p.root
 }
 
+func (o *optimizer) decorrelate(n plan.Node) plan.Node {
+	if o.isAsOfLookup(n) {
+		return n
+	}
+	return decorrelate.Join(o.Rewriter, n)
+}
+
 // finish makes the choices that depend on the data, and fills in what the operators need.
 func (o *optimizer) finish(n plan.Node, outputs expr.ColumnSet) plan.Node {
 	p := pipeline{outputs: outputs}
 	p.replace("choosing Reflections", n)
+	if o.query.TopKPruning {
+		p.eachNode("inlineForExtremes", o.inlineForExtremes)
+		o.defineCTEs(p.root)
+		p.eachNode("filterBestRows", o.filterBestRows)
+	}
 	p.eachNode("compareWithExtremes", o.compareWithExtremes)
 	p.eachNode("dropNeedlessSort", dropNeedlessSort)
 	p.eachNode("answerFromMetadata", o.answerFromMetadata)
@@ -126,6 +138,9 @@ func (o *optimizer) finish(n plan.Node, outputs expr.ColumnSet) plan.Node {
 		p.eachNode("groupWholePartitions", o.groupWholePartitions)
 	}
 	p.eachNode("makeTopN", o.makeTopN)
+	if o.query.TopKPruning {
+		p.eachNode("findGroupsFirst", o.findGroupsFirst)
+	}
 	p.eachNode("dropNeedlessDistinct", dropNeedlessDistinct)
 	p.eachNode("mergeDistincts", mergeDistincts)
 	p.eachNode("groupDistinct", o.groupDistinct)
@@ -140,6 +155,9 @@ func (o *optimizer) finish(n plan.Node, outputs expr.ColumnSet) plan.Node {
 	if o.query.JoinFilters {
 		p.eachNode("sinkWith", sinkWith)
 		p.eachNode("placeJoinFilters", o.placeJoinFilters)
+	}
+	if o.query.StaticPruning {
+		p.eachNode("skipRepeats", o.skipRepeats)
 	}
 	p.eachNode("placeBoundary", o.newBoundaryPlacer(p.root).placeBoundary)
 	if o.query.JoinFilters {

@@ -3,6 +3,7 @@ package optimizer
 import (
 	"slices"
 
+	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/compute/expr"
 	"github.com/pggateway/pggateway/internal/compute/function"
 	"github.com/pggateway/pggateway/internal/planning/plan"
@@ -122,22 +123,51 @@ const maxExtremes = 2
 //	                                      Scan
 func (o *optimizer) extremesAsTopN(n *plan.Aggregate) plan.Node {
 	if !o.query.TopKPruning || n.Known != nil || len(n.Keys) > 0 || len(n.Calls) == 0 || len(n.Calls) > maxExtremes ||
-		!isFilteredScan(n.Input) ||
-		!rewrite.IsRepeatable(n.Input) {
+		!rewrite.All(n.Calls, func(call plan.AggregateCall) bool { return o.isFoundFirst(n, call) }) {
+		return n
+	}
+	if isReadOnce := len(n.Calls) == 1 && !isFilteredScan(n.Input) && !plan.IsVolatile(n); !isReadOnce && !rewrite.IsRepeatable(n.Input) {
 		return n
 	}
 	union := &plan.Union{Outputs: n.Input.Columns()}
 	for _, call := range n.Calls {
-		extreme := call.Function.Extreme
-		if extreme == 0 || call.Filter != nil || o.OrderedBy(call.Args[0]) == nil {
-			return n
+		top := &plan.TopN{Input: n.Input, Keys: []expr.SortKey{o.orderOfExtreme(call)}, Count: 1}
+		if call.Filter != nil {
+			top.Input = o.pushDownAll(&plan.Filter{Input: n.Input, Conditions: expr.Conjuncts(call.Filter)})
 		}
-		top := &plan.TopN{Input: n.Input, Keys: []expr.SortKey{{Expr: call.Args[0], Descending: extreme == function.Maximum}}, Count: 1}
 		if len(n.Calls) == 1 {
 			return plan.WithInputs(n, top)
 		}
-		copied, _ := plan.Clone(top, &o.IDs)
-		union.Branches = append(union.Branches, plan.Branch{Input: copied, Outputs: copied.Columns()})
+		copied, renamed := plan.Clone(top, &o.IDs)
+		union.Branches = append(union.Branches, plan.Branch{Input: copied, Outputs: plan.Renamed(union.Outputs, renamed)})
 	}
 	return plan.WithInputs(n, union)
+}
+
+// orderOfExtreme returns the order whose first row has a min or a max. For max(date_trunc('month', ts)) it is that of ts
+// itself, in which a whole month's files do not tie.
+func (o *optimizer) orderOfExtreme(call plan.AggregateCall) expr.SortKey {
+	key := expr.SortKey{Expr: call.Args[0], Descending: call.Function.Extreme == function.Maximum}
+	column := o.OrderedBy(key.Expr)
+	if column == nil || column.T.Layout() != types.LayoutInt {
+		return key
+	}
+	if direction := o.DirectionOf(key.Expr, column); direction != function.Unordered {
+		return expr.SortKey{Expr: column, Descending: key.Descending == (direction == function.Increasing)}
+	}
+	return key
+}
+
+// isFoundFirst reports whether a call is a min or a max that a boundary is likely to find quickly. Reading a join or a union
+// in order is worth it only if the table's layout suits that, and so is a scan of its own for a call with a FILTER.
+func (o *optimizer) isFoundFirst(n *plan.Aggregate, call plan.AggregateCall) bool {
+	switch {
+	case call.Function.Extreme == 0:
+		return false
+	case call.Filter != nil && !rewrite.IsHarmless(call.Filter):
+		return false
+	case call.Filter == nil && isFilteredScan(n.Input):
+		return o.OrderedBy(call.Args[0]) != nil
+	}
+	return o.followsLayout(n.Input, call.Args[0]) && plan.OuterColumns(n).Len() == 0
 }

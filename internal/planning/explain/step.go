@@ -262,6 +262,9 @@ func (d *describer) join(n *plan.Join, s *step) {
 	if n.Swap != nil {
 		s.add("Swapped", "the outer side is far smaller, so it builds and filters the inner one")
 	}
+	if n.FirstRows != nil {
+		s.add("First Rows Built", n.FirstRows.Count)
+	}
 	if n.Dependent {
 		s.add("Correlated", "the inner side runs once for each outer row")
 	}

@@ -47,6 +47,8 @@ type Join struct {
 	Keys []JoinKey
 	// Bounds repeat the Conditions that compare a probe column with a value of the build side.
 	Bounds []JoinBound
+	// Checks repeat the other conditions that read one probe column.
+	Checks []JoinCheck
 	// BuildLeft says that the hash table holds Left, and Right probes it.
 	BuildLeft bool
 	// Outputs, if not nil, is the part of the output that is needed.
@@ -57,12 +59,24 @@ type Join struct {
 	Swap *JoinSwap
 	// MostProbeRows, if not 0, lets the join swap its sides once it has read a build side of far more rows than this.
 	MostProbeRows float64
+	// FirstRows, if set, says that the first rows of the probe side are likely to be all that the query needs.
+	FirstRows *JoinFirstRows
 }
 
-// JoinSwap has a join's Keys and Bounds with the filters that it publishes if its probe side builds.
+// JoinFirstRows has a join under a boundary start swapped, with only the first Count rows of its probe side by Keys, and their
+// ties. It gives that up if they are more than Most. If the boundary admits later rows, the join runs for those as planned.
+type JoinFirstRows struct {
+	Keys        []expr.SortKey
+	Count, Most int64
+	Boundary    int32
+	Swap        JoinSwap
+}
+
+// JoinSwap has a join's Keys, Bounds and Checks with the filters that it publishes if its probe side builds.
 type JoinSwap struct {
 	Keys   []JoinKey
 	Bounds []JoinBound
+	Checks []JoinCheck
 }
 
 // Swapped returns the join with its other side building, and with no filters to publish.
@@ -74,9 +88,23 @@ func (n *Join) Swapped() *Join {
 		c.Keys[i].Filter = 0
 	}
 	c.Bounds = nil
+	c.Checks = nil
 	c.Swap = nil
 	c.MostProbeRows = 0
+	c.FirstRows = nil
 	return &c
+}
+
+// AsSwap returns the filters of a join that came from Swapped.
+func (n *Join) AsSwap() JoinSwap { return JoinSwap{Keys: n.Keys, Bounds: n.Bounds, Checks: n.Checks} }
+
+// SwappedWith is Swapped, with the filters of a swap.
+func (n *Join) SwappedWith(swap JoinSwap) *Join {
+	c := n.Swapped()
+	c.Keys = swap.Keys
+	c.Bounds = swap.Bounds
+	c.Checks = swap.Checks
+	return c
 }
 
 // AsStarted returns the join with its Swap applied.
@@ -84,9 +112,7 @@ func (n *Join) AsStarted() *Join {
 	if n.Swap == nil {
 		return n
 	}
-	c := n.Swapped()
-	c.Keys = n.Swap.Keys
-	c.Bounds = n.Swap.Bounds
+	c := n.SwappedWith(*n.Swap)
 	c.MostProbeRows = n.MostProbeRows
 	return c
 }
@@ -106,6 +132,19 @@ type JoinBound struct {
 	Build  expr.Expr
 	Filter int32
 }
+
+// JoinCheck is a condition on one probe column and the build side. If that has from 1 to MaxCheckedRows rows, the join
+// publishes under the id Filter that a probe row must pass the condition with one of them.
+type JoinCheck struct {
+	Condition expr.Expr
+	Column    *expr.Column
+	// RejectsMatches says that it must pass with none instead, as for an anti join.
+	RejectsMatches bool
+	Filter         int32
+}
+
+// MaxCheckedRows is the largest build side whose values are put into a JoinCheck.
+const MaxCheckedRows = 16
 
 // Columns implements Node.
 func (n *Join) Columns() []*expr.Column {
@@ -196,11 +235,21 @@ func (n *Join) rewrite(r *rewriter) Node {
 	c.Test = r.optionalExpr(n.Test)
 	c.Keys = r.joinKeys(n.Keys)
 	c.Bounds = r.joinBounds(n.Bounds)
+	c.Checks = r.joinChecks(n.Checks)
 	if n.Swap != nil {
-		c.Swap = &JoinSwap{Keys: r.joinKeys(n.Swap.Keys), Bounds: r.joinBounds(n.Swap.Bounds)}
+		c.Swap = new(r.joinSwap(*n.Swap))
+	}
+	if n.FirstRows != nil {
+		c.FirstRows = new(*n.FirstRows)
+		c.FirstRows.Keys = r.keys(n.FirstRows.Keys)
+		c.FirstRows.Swap = r.joinSwap(n.FirstRows.Swap)
 	}
 	c.Outputs = r.columns(n.Outputs)
 	return &c
+}
+
+func (r *rewriter) joinSwap(swap JoinSwap) JoinSwap {
+	return JoinSwap{Keys: r.joinKeys(swap.Keys), Bounds: r.joinBounds(swap.Bounds), Checks: r.joinChecks(swap.Checks)}
 }
 
 func (r *rewriter) joinKeys(keys []JoinKey) []JoinKey {
@@ -214,5 +263,13 @@ func (r *rewriter) joinBounds(bounds []JoinBound) []JoinBound {
 	return mapSlice(bounds, func(b JoinBound) JoinBound {
 		b.Build = r.expr(b.Build)
 		return b
+	})
+}
+
+func (r *rewriter) joinChecks(checks []JoinCheck) []JoinCheck {
+	return mapSlice(checks, func(check JoinCheck) JoinCheck {
+		check.Condition = r.expr(check.Condition)
+		check.Column = r.column(check.Column)
+		return check
 	})
 }

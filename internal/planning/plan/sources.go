@@ -20,6 +20,8 @@ type Scan struct {
 	JoinFilters []JoinFilterUse
 	TopK        *BoundaryUse
 	Limit       int64
+	// DistinctOn is as in catalog.ScanRequest.
+	DistinctOn []expr.Expr
 	// Reflection is the name of the Reflection that Table stores, if it was substituted.
 	Reflection string
 }
@@ -70,6 +72,7 @@ func (n *Scan) rewrite(r *rewriter) Node {
 		return read
 	})
 	c.Filter = r.exprs(n.Filter)
+	c.DistinctOn = r.exprs(n.DistinctOn)
 	if n.TopK != nil {
 		use := *n.TopK
 		use.Keys = r.keys(use.Keys)
