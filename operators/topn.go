@@ -6,7 +6,9 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/pggateway/pggateway/internal/base/memory"
 	"github.com/pggateway/pggateway/internal/base/profile"
+	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
 	"github.com/pggateway/pggateway/internal/compute/expr"
 	"github.com/pggateway/pggateway/internal/compute/hashtable"
@@ -94,6 +96,9 @@ func (t *topRows) run(n *plan.TopN, out sink) error {
 	defer t.held.release()
 	t.withTies = n.WithTies
 	t.skip = int(n.Offset)
+	if t.keep > vector.DefaultBatchSize {
+		t.makeRoom(min(untrimmedRatio*t.keep, mostRoomRows))
+	}
 	err := t.extended(t.extension)(sink{push: t.offer})
 	if err == nil && t.rows.Len > t.sorted {
 		err = t.trim()
@@ -101,7 +106,22 @@ func (t *topRows) run(n *plan.TopN, out sink) error {
 	if err != nil {
 		return err
 	}
+	defer t.rows.Recycle()
+	t.spare.Recycle()
 	return t.emit(t.rows, vector.AllRows(t.rows.Len)[min(int(n.Offset), t.rows.Len):], out)
+}
+
+// A TopN of many rows may gather untrimmedRatio times as many before it sorts them. It starts with room for those, up to
+// mostRoomRows, since the arrays that it would outgrow on the way cannot be recycled.
+const untrimmedRatio, mostRoomRows = 3, 1 << 14
+
+func (t *topRows) makeRoom(rows int) {
+	for _, column := range t.rows.Columns {
+		if column.Layout == types.LayoutInt {
+			column.Reset(column.Type, rows)
+		}
+	}
+	t.rows.Clear()
 }
 
 // Compiling the test of a cutoff costs about as much as sorting mostUntestedRows, and a scan under the boundary often gives
@@ -150,7 +170,7 @@ func (t *topRows) shouldTrim() bool {
 		return true
 	case t.keep > vector.DefaultBatchSize && t.boundary != nil && t.boundary.Load() != nil:
 		// The scan has found a boundary by itself, and may have few rows left to give.
-		return t.rows.Len >= 3*t.keep
+		return t.rows.Len >= untrimmedRatio*t.keep
 	}
 	return t.rows.Len >= t.keep
 }
@@ -216,6 +236,7 @@ func (t *topRows) trim() error {
 	t.held.charge(2 * t.spare.Retain(t.rows, order[:kept]))
 	t.rows, t.spare = t.spare, t.rows
 	t.sorted = kept
+	memory.Recycle(&order)
 	if kept >= t.keep {
 		t.publish()
 	}

@@ -19,14 +19,16 @@ const normalizedRows = 1 << 9
 // their ranks, numerics get one scale, and the first keys are packed into one word while they fit:
 //
 //	| NULL or rank of a | NULL or (high - b), as b is descending | ...
+//
+// It stores those words in a new array, which the caller may recycle.
 func normalize(
 	ctx context.Context,
 	keys []expr.SortKey,
 	columns []*vector.Vector,
 	n, threads int,
+	words *[]int64,
 ) ([]expr.SortKey, []*vector.Vector, error) {
 	columns = slices.Clone(columns)
-	var words *vector.Vector
 	packed, used := 0, 0
 	for k, key := range keys {
 		v := columns[k].AtOneScale(new(vector.Vector))
@@ -47,17 +49,17 @@ func normalize(
 		width := bits.Len64(min(uint64(high-low), math.MaxInt64) + 1)
 		used += width
 		if used < 64 {
-			if words == nil {
-				words = vector.FromInts(memory.Make[int64](n, n), nil)
+			if *words == nil {
+				*words = memory.Make[int64](n, n)
 			}
-			appendBits(words.Ints, v, key, low, high, width)
+			appendBits(*words, v, key, low, high, width)
 			packed, columns[k] = k+1, nil
 		}
 	}
 	if packed == 0 {
 		return keys, columns, ctx.Err()
 	}
-	return append([]expr.SortKey{{}}, keys[packed:]...), append([]*vector.Vector{words}, columns[packed:]...), ctx.Err()
+	return append([]expr.SortKey{{}}, keys[packed:]...), append([]*vector.Vector{vector.FromInts(*words, nil)}, columns[packed:]...), ctx.Err()
 }
 
 // appendBits shifts each word left by width bits, and fills those with a number that sorts as the row's key does,

@@ -79,8 +79,10 @@ func Order(ctx context.Context, keys []expr.SortKey, columns []*vector.Vector, n
 // and after those have the right rows, in any order.
 func OrderPart(ctx context.Context, keys []expr.SortKey, columns []*vector.Vector, n, from, to, threads int) ([]uint32, error) {
 	if n >= normalizedRows {
+		var words []int64
+		defer memory.Recycle(&words)
 		var err error
-		if keys, columns, err = normalize(ctx, keys, columns, n, threads); err != nil {
+		if keys, columns, err = normalize(ctx, keys, columns, n, threads, &words); err != nil {
 			return nil, err
 		}
 	}
@@ -105,7 +107,7 @@ func OrderPart(ctx context.Context, keys []expr.SortKey, columns []*vector.Vecto
 			return nil, err
 		}
 	}
-	rows := make([]uint32, n)
+	rows := memory.Make[uint32](n, n)
 	for i, e := range s.entries {
 		rows[i] = e.row
 	}
