@@ -59,6 +59,7 @@ var viewProbes = []string{
 	"SELECT team, sum(code::int) FROM @ GROUP BY 1",
 	"SELECT count(*) FROM @ v JOIN (VALUES (4), (8)) k (n) ON v.code::int = k.n",
 	"SELECT count(*) FROM @ v JOIN (VALUES (4000), (8000)) k (n) ON v.pay * 1000 = k.n",
+	"SELECT count(*) FROM @ v, (SELECT max(n) AS n FROM generate_series(1, 2) n) k WHERE v.pay * 1000 - k.n > v.pay",
 	"SELECT count(*) FROM (VALUES (4), (5)) k (n) WHERE EXISTS (SELECT FROM @ v WHERE v.id = k.n AND v.code::int > 0)",
 	"SELECT (SELECT code::int FROM @ v WHERE v.id = k.n) FROM (VALUES (4), (5)) k (n)",
 	"SELECT * FROM (VALUES (4), (5)) k (n), LATERAL (SELECT code::int FROM @ v WHERE v.id >= k.n ORDER BY id LIMIT 1) l",

@@ -25,7 +25,7 @@ func (o *optimizer) addCheck(n *plan.Join, condition expr.Expr, rejectsMatches b
 		!expr.Columns(condition).SubsetOf(rewrite.ColumnSet(build).Union(expr.SetOf(columns))) || !o.hasFewRows(build) {
 		return
 	}
-	if !rewrite.IsHarmless(condition) && plan.Contains(probe, plan.IsHiding) {
+	if !o.isDiscreet(condition) && plan.Contains(probe, plan.IsHiding) {
 		return // Whether it fails would tell of the rows that a view hides.
 	}
 	if id := o.filterProbeSide(n, columns[0]); id != 0 {

@@ -56,7 +56,7 @@ func (f filtering) into(node plan.Node, value expr.Expr) plan.Node {
 			return f.into(input, expr.Substitute(value, own))
 		})
 	case *plan.Limit:
-		if n.Hides && rewrite.IsHarmless(value) {
+		if n.Hides && f.isDiscreet(value) {
 			return probed(n, f.into(n.Input, value))
 		}
 	case *plan.CTEScan:
