@@ -25,14 +25,23 @@ func errSourcesDenied(s *statement.Context, relation catalog.Relation) error {
 // reflectionBehind returns the Reflection that a relation is or describes, or nil. One that is damaged cannot be read by anyone.
 func reflectionBehind(ctx context.Context, tx catalog.Transaction, relation catalog.Relation) (_ *Reflection, err error) {
 	name := relation.Name()
-	_, isStored := relation.(catalog.Stored)
 	if view, isView := relation.(*catalog.View); isView {
 		relation = view.Over
-	} else if suffix := strings.LastIndexByte(name.Relation, '$'); !isStored && suffix > 0 {
+	} else if isMetadataTable(relation) {
+		suffix := strings.LastIndexByte(name.Relation, '$')
 		relation, err = tx.Lookup(ctx, catalog.Name{Schema: name.Schema, Relation: name.Relation[:suffix]})
 	}
 	r, _ := asReflection(relation)
 	return r, err
+}
+
+// isMetadataTable reports whether a relation describes another, as orders$files does.
+func isMetadataTable(relation catalog.Relation) bool {
+	switch relation.(type) {
+	case catalog.Stored, *catalog.View:
+		return false
+	}
+	return strings.LastIndexByte(relation.Name().Relation, '$') > 0
 }
 
 // readsSchemasUnder reports whether the configuration lets a role read every schema that a Reflection is made from.
@@ -88,6 +97,9 @@ func CheckSources(ctx context.Context, s *statement.Context, h *access.Holder, r
 		if checkReadsAll(ctx, s, h, sources) == nil {
 			return nil
 		}
+	case isMetadataTable(relation) && !h.Owns(o):
+		// The files' bounds include those of the hidden columns, such as a grouping key that the query does not select.
+		return s.Rights.NotOwner(o)
 	case granted.Has(acl.Select) || !h.ReadsAllOf(o.Schema): // In the second case a grant on its columns has let the role in.
 		return nil
 	}
