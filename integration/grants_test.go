@@ -92,6 +92,7 @@ func TestTheConfigurationKeepsItsMeaningBesideGrants(t *testing.T) {
 		B: ALTER ROLE guest LOGIN => !42501
 		ALTER ROLE analyst PASSWORD 'other' => !55000
 		CREATE ROLE root SUPERUSER => !0A000
+		CREATE USER hashed PASSWORD 'md5a3556571e93b0d20722ba62be61e8c2d' => !0A000
 		GRANT analyst TO guest
 		SET ROLE guest; SELECT count(*), current_user, session_user FROM sales.t => 2|guest|admin
 		SELECT count(*) FROM pggateway.queries WHERE username <> 'guest' => 0
@@ -178,6 +179,19 @@ func TestAGrantOnAMaterializedViewLendsOnlyWhatItsOwnerCanRead(t *testing.T) {
 		B: SELECT sum(a) FROM t => !42501
 		REVOKE SELECT ON t FROM maker
 		REFRESH MATERIALIZED VIEW m => !42501`)
+}
+
+func TestAGrantOnAMaterializedViewShowsNoBoundsOfItsHiddenColumns(t *testing.T) {
+	play(t, `CREATE ROLE maker; CREATE ROLE reader; GRANT CREATE ON SCHEMA public TO maker
+		CREATE TABLE t AS SELECT 'hidden' AS secret; GRANT SELECT ON t TO maker
+		B: SET ROLE maker
+		B: CREATE MATERIALIZED VIEW m AS SELECT count(*) FROM t GROUP BY secret; GRANT SELECT ON m TO reader
+		B: SELECT upper_bounds ->> 'pggateway_part_1' FROM m$files => hidden
+		B: SET ROLE reader
+		B: TABLE m => 1
+		B: TABLE "m@main" => 1
+		B: SELECT upper_bounds FROM m$files => !42501
+		B: SELECT upper_bounds FROM "m@main$files" => !42501`)
 }
 
 func TestARoleRefreshesOnAScheduleByItsGrants(t *testing.T) {

@@ -2,6 +2,7 @@ package command
 
 import (
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -90,6 +91,9 @@ func createRole(_ context.Context, s *Context, node *pg.CreateRoleStmt) (string,
 	return "", err
 }
 
+// md5Hash matches what PostgreSQL takes for a hashed password. Taken for the password itself, it would let in whoever knows the hash.
+var md5Hash = regexp.MustCompile(`^md5[0-9a-f]{32}$`)
+
 // setRoleOptions returns the options that name other roles, which the caller must apply.
 func setRoleOptions(s *Context, role *acl.Role, options []*pg.Node) (related []*pg.DefElem, _ error) {
 	given := map[string]bool{}
@@ -107,6 +111,8 @@ func setRoleOptions(s *Context, role *acl.Role, options []*pg.Node) (related []*
 			role.CreateRole = text == "on"
 		case name == "inherit":
 			role.NoInherit = text == "off"
+		case name == "password" && md5Hash.MatchString(text):
+			return nil, pgerr.Unsupported("an MD5 hash as a password").WithHint("Give the password itself, or its SCRAM-SHA-256 verifier.")
 		case name == "password":
 			role.Verifier = verifierOf(s, text)
 		case name == "addroleto" || name == "rolemembers" || name == "adminmembers":
