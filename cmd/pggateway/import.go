@@ -19,6 +19,7 @@ import (
 	"github.com/pggateway/pggateway/internal/base/storage"
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
+	"github.com/pggateway/pggateway/internal/data/acl"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/data/csv"
 	"github.com/pggateway/pggateway/internal/data/files"
@@ -209,7 +210,7 @@ func (l *lakehouse) importFiles(
 	}
 	// An import may take as long as it needs, whatever the configuration allows a connection.
 	unlimited := map[string]string{"statement_timeout": "0", "transaction_timeout": "0", "default_transaction_read_only": "off"}
-	session, err := e.Connect(engine.Login{User: "import", Database: definition.Name.Database, Settings: unlimited})
+	session, err := e.Connect(engine.Login{User: acl.Server, Database: definition.Name.Database, Settings: unlimited})
 	if err != nil {
 		return 0, err
 	}

@@ -118,6 +118,16 @@ func TestTextIsImportedAsItIs(t *testing.T) {
 	}
 }
 
+func TestAnImportedTableIsOwnedByTheServersRole(t *testing.T) {
+	warehouse := t.TempDir()
+	succeed(t, "query", "--warehouse", warehouse, "CREATE ROLE import")
+	succeed(t, "import", "--warehouse", warehouse, "--table", "sales.t", tempFile(t, "a.csv", "a\n1\n"))
+	const owner = "SELECT rolname FROM pg_class JOIN pg_roles ON relowner = pg_roles.oid WHERE relname = 't'"
+	if got := succeed(t, "query", "--warehouse", warehouse, "--format", "csv", owner); strings.TrimSpace(got) != "rolname\npggateway" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestWhatATableCannotKeepIsRefused(t *testing.T) {
 	warehouse := t.TempDir()
 	succeed(t, "query", "--warehouse", warehouse, "CREATE TABLE t (ts timestamp, s text)")
