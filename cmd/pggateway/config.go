@@ -65,7 +65,7 @@ func (c *config) addStorageFlags(f *pflag.FlagSet) {
 	f.StringVar(&c.cacheDir, "cache-dir", "", "the `DIR` that caches files of object stores (default pggateway in the user's cache folder)")
 	f.StringVar(&c.cacheSize, "cache-size", "", "the `SIZE` of that cache, or 0 for none (default 10GB, or half of what is free)")
 	f.StringVar(&c.cpuProfile, "cpu-profile", "", "write a CPU profile of the whole run to `FILE`, for go tool pprof")
-	f.DurationVar(&c.minRetention, "min-retention", time.Hour, "the least time for which VACUUM spares old snapshots and unknown files")
+	f.DurationVar(&c.minRetention, "min-retention", time.Hour, "the least time for which VACUUM and DROP spare a file")
 }
 
 func (c *config) addServerFlags(f *pflag.FlagSet, http string) {
@@ -89,7 +89,7 @@ func (c *config) addServerFlags(f *pflag.FlagSet, http string) {
 		&c.maintainEvery,
 		"maintain-every",
 		10*time.Second,
-		"how often to compact or cluster the tables that ask for it; 0 for never",
+		"how often to compact or cluster the tables that ask for it, and to remove dropped tables' files; 0 for never",
 	)
 	f.StringVar(&c.logLevel, "log-level", "info", "debug, info, warn or error")
 }

@@ -36,7 +36,7 @@ var OptionDocs = [][2]string{
 	{"blank_rows", "what to do with a row of empty cells: keep it as NULLs, or skip it"},
 	{"null", "text that stands for NULL"},
 	{"decimal", "the decimal mark: . or ,"},
-	{"date_format", "the order in dates like 01/02/2024: DMY, MDY or YMD"},
+	{"date_format", "the order in dates like 01/02/2024: DMY, MDY, YMD, or a pattern such as DD/MM/YYYY"},
 	{"first_year", "the first of the hundred years that a year of two digits can mean, such as 1950"},
 }
 
