@@ -35,6 +35,7 @@ func exerciseGrants(t *testing.T, catalog option) {
 		GRANT SELECT (id, team) ON hr.pay TO staff
 		B: SELECT max(id) FROM hr.pay => 2
 		B: SELECT max(amount) FROM hr.pay => !42501
+		B: SELECT column_name FROM information_schema.columns WHERE table_name = 'pay' => id;team
 		ALTER TABLE hr.pay RENAME COLUMN id TO number
 		ALTER TABLE hr.pay RENAME TO wages
 		B: SELECT max(number) FROM hr.wages => 2
@@ -279,4 +280,12 @@ func TestRolesHoldInEveryDatabaseAndAViewLendsOnlyInItsOwn(t *testing.T) {
 		DROP ROLE bo => !2BP01
 		SET ROLE bo; TABLE archive.public.old => 2
 		TABLE archive.public.v => !42501`)
+}
+
+func TestEveryOwnerThatIsShownIsARole(t *testing.T) {
+	warehouse := t.TempDir()
+	startGateway(t, inWarehouse(warehouse)).connectAs(t, "passing").exec(t, `CREATE ROLE staff; CREATE SCHEMA s; CREATE TABLE s.t (a int);
+		CREATE FUNCTION s.f() RETURNS int LANGUAGE sql RETURN 1; ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO staff`)
+	connect(t, startGateway(t, inWarehouse(warehouse)).url).expect(t, `SELECT relowner FROM pg_class UNION SELECT nspowner FROM pg_namespace
+		UNION SELECT proowner FROM pg_proc UNION SELECT defaclrole FROM pg_default_acl EXCEPT SELECT oid FROM pg_roles`, "")
 }

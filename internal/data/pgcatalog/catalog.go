@@ -69,8 +69,7 @@ type Catalog struct {
 	pathErr  error
 
 	rolesOnce sync.Once
-	// roleNames has, by OID, the names of the roles and of the owners and grantees that have been shown.
-	roleNames sync.Map
+	roleNames map[uint32]string
 }
 
 // The OIDs that PostgreSQL fixes, and two that stand for things of our own.

@@ -1,12 +1,12 @@
 package pgcatalog
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/pggateway/pggateway/internal/base/types"
+	"github.com/pggateway/pggateway/internal/data/acl"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 )
 
@@ -101,7 +101,7 @@ func functionRow(c *Catalog, n *namespace, f *catalog.Function) Row {
 		),
 		"proname":      f.Name,
 		"pronamespace": n.oid,
-		"proowner":     RoleOID(cmp.Or(f.Owner, ownerName)),
+		"proowner":     RoleOID(c.ownerIn(acl.Record{Owner: f.Owner})),
 		"prolang":      sqlLanguageOID,
 		"procost":      100.0,
 		"prokind":      "f",

@@ -64,8 +64,8 @@ func init() {
 		}),
 		"pg_auth_members": eachMembership(func(c *Catalog, m acl.Membership) Row {
 			return Row{
-				"oid": ObjectOID("membership", m.Role, m.Member, m.Grantor), "roleid": c.shownRole(m.Role), "member": c.shownRole(m.Member),
-				"grantor": c.shownRole(m.Grantor), "admin_option": m.Admin, "inherit_option": m.Inherit, "set_option": m.Set,
+				"oid": ObjectOID("membership", m.Role, m.Member, m.Grantor), "roleid": RoleOID(m.Role), "member": RoleOID(m.Member),
+				"grantor": RoleOID(m.Grantor), "admin_option": m.Admin, "inherit_option": m.Inherit, "set_option": m.Set,
 			}
 		}),
 		"applicable_roles": eachMembership(func(c *Catalog, m acl.Membership) Row {
@@ -82,8 +82,8 @@ func init() {
 	})
 	function.Declare("Rights",
 		def("acldefault(char, oid) aclitem[]", func(c *Catalog, args []any) (any, error) {
-			letter := string(types.AppendText(nil, types.Char, args[0], nil))
-			kind, isKnown := map[string]acl.Kind{"r": acl.Table, "s": acl.Sequence, "n": acl.Schema, "d": acl.Database}[letter]
+			kinds := map[string]acl.Kind{"r": acl.Table, "s": acl.Sequence, "n": acl.Schema, "d": acl.Database}
+			kind, isKnown := kinds[string(types.AppendText(nil, types.Char, args[0], nil))]
 			owner, exists := c.roleName(uint32(args[1].(int64)))
 			if !isKnown || !exists {
 				return []string{}, nil
@@ -137,11 +137,14 @@ func eachMembership(describe func(*Catalog, acl.Membership) Row) source {
 
 func (c *Catalog) own() Holder { return c.Holder(c.Identity().User) }
 
-// shownRole returns a role's OID, and lets the statement find the name again. An owner need not be one of Roles any longer.
-func (c *Catalog) shownRole(name string) uint32 {
-	oid := RoleOID(name)
-	c.roleNames.Store(oid, name)
-	return oid
+// ownerIn returns a record's owner. That may be a trusted name that is not connected, or a user who has been removed. Such a one
+// shows as the server's role, since tools such as pg_dump fail on an owner that pg_roles lacks.
+func (c *Catalog) ownerIn(record acl.Record) string {
+	if record.Owner == "" {
+		return ownerName
+	}
+	name, _ := c.roleName(RoleOID(record.Owner))
+	return cmp.Or(name, ownerName)
 }
 
 // object returns what has the privileges of a class. Its Relation is nil if that cannot be loaded.
@@ -163,7 +166,7 @@ func (c *Catalog) recordOf(r *class) acl.Record {
 	return c.RecordOf(r.object())
 }
 
-func (c *Catalog) ownerOf(r *class) lazy { return func() any { return c.recordOf(r).OwnerName() } }
+func (c *Catalog) ownerOf(r *class) lazy { return func() any { return c.ownerIn(c.recordOf(r)) } }
 
 func (c *Catalog) listOf(r *class) any {
 	if r.kind == "i" || len(c.recordOf(r).Lists) == 0 {
@@ -177,14 +180,6 @@ func (c *Catalog) shownList(o acl.Object) any {
 	list, isStored := c.RecordOf(o).Lists[o.Key()]
 	if !isStored {
 		return nil
-	}
-	return c.shownItems(list)
-}
-
-func (c *Catalog) shownItems(list acl.List) []string {
-	for _, g := range list {
-		c.shownRole(g.Grantor)
-		c.shownRole(g.Grantee)
 	}
 	return list.Items()
 }
@@ -207,12 +202,15 @@ func defaultLists(c *Catalog) (groups []group, _ error) {
 	}
 	for _, oid := range slices.Sorted(maps.Keys(places)) {
 		for _, defaults := range c.RecordOf(places[oid]).Defaults() {
+			if _, isRole := c.roleName(RoleOID(defaults.Role)); !isRole {
+				continue
+			}
 			groups = append(groups, group{known: Row{
 				"oid":             ObjectOID("defaults", places[oid].Schema, acl.DefaultsKey(defaults.Kind, defaults.Role)),
-				"defaclrole":      c.shownRole(defaults.Role),
+				"defaclrole":      RoleOID(defaults.Role),
 				"defaclnamespace": oid,
 				"defaclobjtype":   map[acl.Kind]string{acl.Table: "r", acl.Sequence: "S", acl.Schema: "n"}[defaults.Kind],
-				"defaclacl":       c.shownItems(defaults.List),
+				"defaclacl":       defaults.List.Items(),
 			}})
 		}
 	}

@@ -51,7 +51,7 @@ func init() {
 			return Row{
 				"catalog_name": c.Identity().Database,
 				"schema_name":  n.shown,
-				"schema_owner": lazy(func() any { return c.RecordOf(acl.OfSchema(n.name)).OwnerName() }),
+				"schema_owner": lazy(func() any { return c.ownerIn(c.RecordOf(acl.OfSchema(n.name))) }),
 			}
 		}),
 		"tables": eachUsable("rvf", func(c *Catalog, r *class) group {
@@ -75,7 +75,12 @@ func init() {
 		}),
 		"columns": eachUsable("rvf", func(c *Catalog, r *class) group {
 			return group{known: tableName(c, r), rows: func() (rows []Row) {
+				own := c.own()
+				showsAll := own.ReadsAllOf(r.namespace.name) || own.Owns(r.object()) || own.HasAny(r.object(), acl.Column.All())
 				for i, column := range r.columns() {
+					if !showsAll && !own.HasAny(r.object().Part(acl.Column, column), acl.Column.All()) {
+						continue
+					}
 					row := columnRow(column, i+1).with(Row{"udt_catalog": c.Identity().Database, "is_updatable": yesOrNo(r.kind == "r")})
 					row["column_default"] = c.shownDefault(column)
 					if composite := r.structAt(i); composite != nil {

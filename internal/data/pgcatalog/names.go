@@ -68,15 +68,13 @@ func (c *Catalog) shortName(r *class) string {
 
 func (c *Catalog) roleName(oid uint32) (string, bool) {
 	c.rolesOnce.Do(func() {
+		c.roleNames = map[uint32]string{}
 		for _, role := range c.Roles() {
-			c.shownRole(role.Name)
+			c.roleNames[RoleOID(role.Name)] = role.Name
 		}
 	})
-	name, found := c.roleNames.Load(oid)
-	if !found {
-		return "", false
-	}
-	return name.(string), true
+	name, found := c.roleNames[oid]
+	return name, found
 }
 
 // namespace finds a schema by name or by OID. It returns nil if there is none.

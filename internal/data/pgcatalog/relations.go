@@ -115,7 +115,7 @@ func namespaceRow(c *Catalog, n *namespace) Row {
 	o := acl.OfSchema(n.name)
 	return Row{
 		"oid": n.oid, "nspname": n.shown,
-		"nspowner": lazy(func() any { return c.shownRole(c.RecordOf(o).OwnerName()) }),
+		"nspowner": lazy(func() any { return RoleOID(c.ownerIn(c.RecordOf(o))) }),
 		"nspacl": lazy(func() any {
 			if n.name == acl.Home && c.RecordOf(o).Owner == "" { // As in a new PostgreSQL database, so that pg_dump has nothing to revoke.
 				return acl.OpenHome().ListOf(o).Items()
@@ -130,7 +130,7 @@ func classGroup(c *Catalog, r *class) group {
 		"oid":            r.oid,
 		"relname":        r.name,
 		"relnamespace":   r.namespace.oid,
-		"relowner":       lazy(func() any { return c.shownRole(c.recordOf(r).OwnerName()) }),
+		"relowner":       lazy(func() any { return RoleOID(c.ownerIn(c.recordOf(r))) }),
 		"relkind":        r.kind,
 		"relpersistence": "p",
 		"relam":          map[string]int{"r": icebergOID, "m": icebergOID, "i": btreeOID}[r.kind],
