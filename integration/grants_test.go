@@ -119,6 +119,7 @@ func TestTheConfigurationKeepsItsMeaningBesideGrants(t *testing.T) {
 	}}))
 	playOn(t, admin, analyst, `B: DELETE FROM scratch.own => !42501
 		B: DROP TABLE scratch.own => !42501
+		GRANT DELETE ON scratch.own TO analyst => !55000
 		ALTER TABLE scratch.own OWNER TO analyst
 		B: DELETE FROM scratch.own`)
 }

@@ -187,6 +187,10 @@ func (g *granting) apply(ctx context.Context, o acl.Object) (err error) {
 		return err
 	}
 	before := s.Rights.Editable(o)
+	if owner := before.Owner; g.node.IsGrant && owner != acl.Server && slices.Contains(g.grantees, owner) && !s.Rights.Of(owner).Owns(o) {
+		return pgerr.New(pgerr.ObjectNotInPrerequisiteState, `role "%s" created %s by a right that it no longer has`, owner, s.Rights.Describe(o)).
+			WithHint("Give it another owner first, with OWNER TO.")
+	}
 	record := before
 	wanted := g.privileges & o.Kind.All()
 	if g.node.Privileges == nil {
