@@ -51,9 +51,10 @@ func (x *transaction) SchemaProperties(ctx context.Context, schema string) (prop
 	if properties == nil && (change.Create || schema == metastore.DefaultSchema) {
 		properties = map[string]string{}
 	}
-	if properties != nil {
+	if properties != nil && len(change.Properties) > 0 {
+		properties = maps.Clone(properties)
 		maps.Copy(properties, change.Properties)
-		maps.DeleteFunc(properties, func(_, value string) bool { return value == "" })
+		metastore.DeleteEmpty(properties)
 	}
 	return properties, nil
 }

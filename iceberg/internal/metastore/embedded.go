@@ -46,6 +46,9 @@ func OpenEmbedded(ctx context.Context, folder string, names []string, store stor
 	if err := s.recordHome(ctx); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
+	if s.unchanged, err = watchProperties(ctx, s.db); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
 	return s, nil
 }
 

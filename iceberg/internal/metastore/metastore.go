@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"maps"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -25,11 +26,16 @@ import (
 // Reader looks names up. A nested namespace is one schema, with dots between its levels.
 type Reader interface {
 	Schemas(ctx context.Context) ([]string, error)
-	// Properties returns nil if there is no such schema.
+	// Properties returns nil if there is no such schema. None of them is empty, and the caller must not modify them.
 	Properties(ctx context.Context, schema string) (map[string]string, error)
 	List(ctx context.Context, schema string) ([]catalog.Listing, error)
 	// Load returns nil if there is no such relation, and known, which may be nil, if that is current.
 	Load(ctx context.Context, name catalog.Name, known *Entry) (*Entry, error)
+}
+
+// DeleteEmpty removes the properties that have no value, as the gateway takes those for unset.
+func DeleteEmpty(properties map[string]string) {
+	maps.DeleteFunc(properties, func(_, value string) bool { return value == "" })
 }
 
 // Metastore is a catalog that can be changed.

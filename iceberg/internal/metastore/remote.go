@@ -88,7 +88,9 @@ func (r *Remote) Schemas(ctx context.Context) ([]string, error) { return ask(ctx
 
 // Properties implements Reader.
 func (r *Remote) Properties(ctx context.Context, schema string) (map[string]string, error) {
-	return ask(ctx, func(ctx context.Context) (map[string]string, error) { return r.service.Properties(ctx, schema) })
+	properties, err := ask(ctx, func(ctx context.Context) (map[string]string, error) { return r.service.Properties(ctx, schema) })
+	DeleteEmpty(properties)
+	return properties, err
 }
 
 // List implements Reader.

@@ -26,8 +26,9 @@ type SQL struct {
 	name  string
 	store storage.Store
 	load  *sql.Stmt
-	// warehouse is nil unless the catalog is embedded in one.
+	// warehouse and unchanged are nil unless the catalog is embedded in a warehouse.
 	warehouse *warehouse
+	unchanged *unchangedProperties
 	// kind is the expression for a row's iceberg_type, which an older layout has no column for.
 	kind string
 }
@@ -156,7 +157,12 @@ func (s *SQL) prepare(ctx context.Context) (err error) {
 }
 
 // Close implements Metastore.
-func (s *SQL) Close() error { return errors.Join(s.load.Close(), s.db.Close()) }
+func (s *SQL) Close() (err error) {
+	if s.unchanged != nil {
+		err = s.unchanged.close()
+	}
+	return errors.Join(err, s.load.Close(), s.db.Close())
+}
 
 // readContext spares a read of an embedded catalog the goroutine with which the driver watches a
 // context. That costs more than most of these queries.
@@ -221,10 +227,18 @@ const existsProperty = "exists"
 
 // Properties implements Reader.
 func (s *SQL) Properties(ctx context.Context, schema string) (map[string]string, error) {
+	if s.unchanged == nil {
+		return s.readProperties(ctx, schema)
+	}
+	return s.unchanged.of(schema, func() (map[string]string, error) { return s.readProperties(ctx, schema) })
+}
+
+func (s *SQL) readProperties(ctx context.Context, schema string) (map[string]string, error) {
 	properties, err := s.queryProperties(ctx, selectProperties+`
 		UNION ALL SELECT 'exists', '' WHERE EXISTS (SELECT 1 FROM iceberg_tables WHERE catalog_name = $1 AND table_namespace = $2)`,
 		s.name, schema)
 	delete(properties, existsProperty)
+	DeleteEmpty(properties)
 	if location := properties["location"]; location != "" && s.warehouse != nil && s.warehouse.inOriginal(location) {
 		delete(properties, "location") // A copy's new tables go in the copy.
 	}

@@ -108,8 +108,8 @@ func (r Record) Facts(topic string) Facts {
 	return facts
 }
 
-// RecordAmong undoes Facts. The owner's own grant comes first in each list, and the others are in the order of their names.
-func RecordAmong(topic string, properties map[string]string) (r Record, _ error) {
+// recordAmong undoes Facts. The owner's own grant comes first in each list, and the others are in the order of their names.
+func recordAmong(topic string, properties map[string]string) (r Record, _ error) {
 	facts, err := factsOn[recordFact](topic, properties)
 	r.Lists = map[string]List{}
 	for _, fact := range facts {
@@ -147,8 +147,8 @@ func (d Directory) Facts() Facts {
 	return facts
 }
 
-// DirectoryAmong undoes Facts.
-func DirectoryAmong(properties map[string]string) (d Directory, err error) {
+// directoryAmong undoes Facts.
+func directoryAmong(properties map[string]string) (d Directory, err error) {
 	if d.Roles, err = factsOn[Role]("role", properties); err != nil {
 		return d, err
 	}

@@ -52,6 +52,7 @@ type Transaction interface {
 	// Lookup returns nil if there is no such relation. It understands table@version and
 	// metadata tables such as table$snapshots.
 	Lookup(ctx context.Context, name Name) (Relation, error)
+	// SchemaProperties returns nil if there is no such schema. The caller must not modify them.
 	SchemaProperties(ctx context.Context, schema string) (map[string]string, error)
 
 	CreateSchema(ctx context.Context, schema string) error

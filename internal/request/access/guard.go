@@ -124,7 +124,7 @@ func (g *guard) DropSchema(ctx context.Context, schema string) error {
 	}
 	kept := acl.Facts{}
 	if schema == acl.Home {
-		for key, text := range r.propertiesOf(schema) {
+		for key, text := range r.schemaNamed(schema).Properties {
 			if strings.HasPrefix(key, acl.Property) && !strings.HasPrefix(key, acl.Property+"."+string(acl.Schema)) {
 				kept[key] = text
 			}

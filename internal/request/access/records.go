@@ -26,6 +26,7 @@ type Configuration interface {
 // Sources are where a statement finds the rights that hold in one database.
 type Sources struct {
 	Configuration Configuration
+	Decoder       *acl.Decoder
 	// Database is one of Databases, the first of which is the default one.
 	Database  string
 	Databases []string
@@ -45,12 +46,12 @@ type Records struct {
 	Sources
 
 	mu sync.Mutex
-	// properties has those of each schema that has been read, and directory the roles once they have been.
-	properties map[string]map[string]string
-	directory  *acl.Directory
-	holders    map[string]*Holder
-	login      *Holder
-	failure    error
+	// schemas has those that have been read, and directory the roles once they have been.
+	schemas   map[string]*acl.Decoded
+	directory *acl.Directory
+	holders   map[string]*Holder
+	login     *Holder
+	failure   error
 }
 
 // Failure returns the first error that reading the catalog has met.
@@ -63,7 +64,7 @@ func (r *Records) Failure() error {
 func (r *Records) forget() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.properties = nil
+	r.schemas = nil
 	r.directory = nil
 	r.holders = nil
 	r.login = nil
@@ -76,40 +77,41 @@ func (r *Records) note(err error) {
 	r.failure = cmp.Or(r.failure, err)
 }
 
-// readProperties gives none for a schema that the catalog keeps from the gateway.
-func readProperties(ctx context.Context, tx catalog.Transaction, schema string) (map[string]string, error) {
+// ReadSchema returns the rights among a schema's properties. One that the catalog keeps from the gateway has none.
+func ReadSchema(ctx context.Context, decoder *acl.Decoder, tx catalog.Transaction, database, schema string) (*acl.Decoded, error) {
 	properties, err := tx.SchemaProperties(ctx, schema)
 	if pgerr.Is(err, pgerr.InsufficientPrivilege) {
-		return nil, nil
+		err = nil
 	}
-	return properties, err
+	return decoder.Schema(database, schema, properties), err
 }
 
-// ReadDirectory returns the stored roles, given the default database.
-func ReadDirectory(ctx context.Context, home catalog.Transaction) (acl.Directory, error) {
-	properties, err := readProperties(ctx, home, acl.Home)
-	if err != nil {
-		return acl.Directory{}, err
-	}
-	return acl.DirectoryAmong(properties)
-}
-
-func (r *Records) propertiesOf(schema string) map[string]string {
+func (r *Records) schemaNamed(schema string) *acl.Decoded {
 	r.mu.Lock()
-	properties, isRead := r.properties[schema]
+	decoded := r.schemas[schema]
 	r.mu.Unlock()
-	if isRead {
-		return properties
+	if decoded != nil {
+		return decoded
 	}
-	properties, err := readProperties(r.Context(), r.Tx, schema)
+	decoded, err := ReadSchema(r.Context(), r.Decoder, r.Tx, r.Database, schema)
 	r.note(err)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.properties == nil {
-		r.properties = map[string]map[string]string{}
+	if r.schemas == nil {
+		r.schemas = map[string]*acl.Decoded{}
 	}
-	r.properties[schema] = properties
-	return properties
+	r.schemas[schema] = decoded
+	return decoded
+}
+
+// home returns the schema that has the roles.
+func (r *Records) home() *acl.Decoded {
+	if r.Home == nil {
+		return r.schemaNamed(acl.Home)
+	}
+	decoded, err := ReadSchema(r.Context(), r.Decoder, r.Home, r.Databases[0], acl.Home)
+	r.note(err)
+	return decoded
 }
 
 // Directory returns the stored roles. It must not be modified.
@@ -120,15 +122,7 @@ func (r *Records) Directory() acl.Directory {
 	if known != nil {
 		return *known
 	}
-	var (
-		directory acl.Directory
-		err       error
-	)
-	if r.Home == nil {
-		directory, err = acl.DirectoryAmong(r.propertiesOf(acl.Home))
-	} else {
-		directory, err = ReadDirectory(r.Context(), r.Home)
-	}
+	directory, err := r.home().Directory()
 	r.note(err)
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -181,9 +175,9 @@ func (r *Records) placeOf(o acl.Object) place {
 func (r *Records) read(p place) (record acl.Record) {
 	var err error
 	if p.topic != "" {
-		record, err = acl.RecordAmong(p.topic, r.propertiesOf(p.schema))
+		record, err = r.schemaNamed(p.schema).Record(p.topic)
 	} else {
-		record, err = acl.RecordIn(p.properties)
+		record, err = r.Decoder.Relation(p.properties)
 	}
 	if err != nil {
 		r.note(err)

@@ -12,6 +12,7 @@ import (
 	"github.com/pggateway/pggateway/internal/base/memory"
 	"github.com/pggateway/pggateway/internal/base/storage"
 	"github.com/pggateway/pggateway/internal/base/vector"
+	"github.com/pggateway/pggateway/internal/data/acl"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/planning/explain"
 	"github.com/pggateway/pggateway/internal/planning/plan"
@@ -70,6 +71,7 @@ type Engine struct {
 	folders   foreign.Folders
 	temporary *temporary.Space
 	gate      *signon.Gate
+	decoder   *acl.Decoder
 	// renewing keeps a session from being given older rights after newer ones.
 	renewing sync.Mutex
 
@@ -105,6 +107,7 @@ func New(config Config) (*Engine, error) {
 		history:    history.New(config.Log, config.Memory.Limit()/8),
 		folders:    foreign.Folders{Served: config.Files, Private: config.Private, Caches: config.Caches, Store: config.Store},
 		workload:   history.NewWorkload(),
+		decoder:    acl.NewDecoder(),
 		tuners:     map[string]*tuning.Tuner{},
 		tuningTurn: make(chan struct{}, 1),
 		sessions:   map[int32]*Session{},

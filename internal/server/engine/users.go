@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"github.com/pggateway/pggateway/internal/base/pgerr"
 	"github.com/pggateway/pggateway/internal/data/acl"
@@ -65,8 +66,9 @@ func (e *Engine) storedRole(name string) (_ acl.Role, found bool) {
 	const patience = 5 * time.Second
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
-	directory, err := access.ReadDirectory(ctx, e.catalogs[0].Begin())
-	if err != nil {
+	home, readErr := access.ReadSchema(ctx, e.decoder, e.catalogs[0].Begin(), e.databases[0], acl.Home)
+	directory, err := home.Directory()
+	if err := cmp.Or(readErr, err); err != nil {
 		e.config.Log.Warn().Err(err).Msg("the roles could not be read")
 	}
 	if i := directory.Find(name); i >= 0 {
@@ -81,7 +83,7 @@ func (s *Session) newRights(x *statement.Context) *access.Rights {
 	database := x.Server.Database
 	rights := &access.Rights{Role: x.User, Login: s.login.User, LoginRights: s.rightsIn(database)}
 	rights.Sources = access.Sources{
-		Configuration: e.gate, Database: database, Databases: e.databases, Context: x.Context, Tx: x.System,
+		Configuration: e.gate, Decoder: e.decoder, Database: database, Databases: e.databases, Context: x.Context, Tx: x.System,
 	}
 	if database != e.databases[0] {
 		rights.Home = s.catalogs.In(e.databases[0])
