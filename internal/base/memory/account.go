@@ -3,6 +3,7 @@ package memory
 import (
 	"context"
 	"math"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -57,10 +58,9 @@ func (a *Account) SetContext(ctx context.Context) { a.ctx.Store(&ctx) }
 func (a *Account) SetRunning(isRunning bool) {
 	a.pool.runningMu.Lock()
 	defer a.pool.runningMu.Unlock()
+	a.pool.running = slices.DeleteFunc(a.pool.running, func(other *Account) bool { return other == a })
 	if isRunning {
-		a.pool.running[a] = true
-	} else {
-		delete(a.pool.running, a)
+		a.pool.running = append(a.pool.running, a)
 	}
 }
 

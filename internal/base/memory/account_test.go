@@ -79,17 +79,18 @@ func TestReserveWaitsForRunningStatementsOnly(t *testing.T) {
 	}
 }
 
-func TestStatementsThatWaitForEachOtherGoOn(t *testing.T) {
+func TestOfStatementsThatWaitForEachOtherTheOldestGoesOn(t *testing.T) {
 	pool := NewPool(100 * megabyte)
-	first := running(t, pool, 50)
-	second := running(t, pool, 50)
-	done := await(t.Context(), first, 5)
-	if err := second.Reserve(5*megabyte, "a test"); err != nil {
-		t.Fatal(err)
+	oldest := running(t, pool, 40)
+	younger := []*Account{running(t, pool, 30), running(t, pool, 30)}
+	done := await(t.Context(), oldest, 5)
+	others := []<-chan error{await(t.Context(), younger[0], 10), await(t.Context(), younger[1], 10)}
+	if err := errors.Join(<-done, oldest.Reserve(5*megabyte, "a test")); err != nil || pool.Used() != 110*megabyte {
+		t.Fatalf("the oldest gave %v, and %d bytes are in use", err, pool.Used())
 	}
-	second.Close()
-	if err := <-done; err != nil || pool.Used() != 55*megabyte {
-		t.Errorf("the other gave %v, and %d bytes are in use", err, pool.Used())
+	oldest.Close()
+	if err := errors.Join(<-others[0], <-others[1]); err != nil || pool.Used() != 80*megabyte {
+		t.Errorf("the others gave %v, and %d bytes are in use", err, pool.Used())
 	}
 }
 

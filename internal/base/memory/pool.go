@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"slices"
 	"sync"
 	"sync/atomic"
 )
@@ -17,11 +18,12 @@ type Pool struct {
 	caches []func(bytes int64)
 
 	runningMu sync.Mutex
-	running   map[*Account]bool
+	// running has the accounts of the statements that are at work, in the order in which they began.
+	running []*Account
 }
 
 // NewPool returns a budget of limit bytes.
-func NewPool(limit int64) *Pool { return &Pool{limit: limit, running: map[*Account]bool{}} }
+func NewPool(limit int64) *Pool { return &Pool{limit: limit} }
 
 // Limit returns the size of the budget.
 func (p *Pool) Limit() int64 { return p.limit }
@@ -84,17 +86,19 @@ func (p *Pool) evictToFit(most int64) bool {
 }
 
 // mayBeFreed reports whether other statements could yet give back enough for an account to take so many bytes more. That
-// needs one of them that holds some memory and is not waiting itself.
+// needs one of them that holds some memory and will go on. If they all wait, the oldest goes on, and it alone overdraws
+// the pool: several that shared the margin could use it up before any had finished.
 func (p *Pool) mayBeFreed(asking *Account, bytes int64) bool {
 	p.runningMu.Lock()
 	defer p.runningMu.Unlock()
 	shortage := p.reserved.Load() + bytes - p.limit
-	isMoving := false
-	for a := range p.running {
+	elders := slices.Index(p.running, asking)
+	willGoOn := false
+	for i, a := range p.running {
 		if a != asking {
 			shortage -= a.Used()
-			isMoving = isMoving || a.Used() > 0 && a.waiters.Load() == 0
+			willGoOn = willGoOn || a.Used() > 0 && (i < elders || a.waiters.Load() == 0)
 		}
 	}
-	return isMoving && shortage <= 0
+	return willGoOn && shortage <= 0
 }
