@@ -27,6 +27,22 @@ func TestAJoinUnderABoundaryReadsFewPagesOfItsBuildSide(t *testing.T) {
 	}
 }
 
+func TestAJoinDoesNotRunAGroupingTwiceOnAGuess(t *testing.T) {
+	db := connect(t, startGateway(t).url)
+	db.exec(t, visitsAndPeople)
+	// The three keys depend on each other, so there are 300 groups where 30,000 are expected.
+	db.exec(t, "CREATE TABLE trips AS SELECT i % 300 AS person, i % 150 AS start, i % 100 AS stop FROM generate_series(1, 30000) i")
+	for groups, swaps := range map[string]int64{
+		"SELECT person, count(*) FROM trips GROUP BY person, start, stop": 0,
+		"SELECT person, count(*) FROM people GROUP BY person":             1,
+	} {
+		plan := db.profiled(t, "SELECT id, count FROM visits JOIN ("+groups+") g USING (person) ORDER BY at LIMIT 3")
+		if got := plan.total("BUILD_SIDE_SWAPS"); got != swaps {
+			t.Errorf("%s: the first rows were built %d times, want %d", groups, got, swaps)
+		}
+	}
+}
+
 var firstRowsShapes = []string{
 	"SELECT id, name FROM visits JOIN people USING (person) WHERE $people ORDER BY $key, id, name $limit",
 	"SELECT id, name FROM visits JOIN people USING (person) WHERE $people ORDER BY $key, name, id $limit",

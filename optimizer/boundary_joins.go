@@ -31,7 +31,7 @@ func (p *placement) withFirstRows(n *plan.Join, keys []expr.SortKey) *plan.Join 
 		return n
 	}
 	count := p.rowsNeeded()
-	if count*firstRowsRatio > built || count > plan.MaxKeyLimit {
+	if count*firstRowsRatio > built || count > plan.MaxKeyLimit || p.estimator.GuessesGroups(n.Right) {
 		return n
 	}
 	swapped := p.placeJoinFilters(n.Swapped()).(*plan.Join)

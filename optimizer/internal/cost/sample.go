@@ -42,6 +42,15 @@ func (est *Estimator) StartMeasuring(root plan.Node) bool {
 	return true
 }
 
+// GuessesGroups reports whether a tree's estimate rests on the groups of several keys, with no sample of them. Such keys
+// often depend on each other, and the estimate is then far too high.
+func (est *Estimator) GuessesGroups(root plan.Node) bool {
+	return plan.Contains(root, func(node plan.Node) bool {
+		n, isGrouping := node.(*plan.Aggregate)
+		return isGrouping && len(n.Keys) > 1 && est.Estimate(n).Source == fromCounts
+	})
+}
+
 // measureFromNowOn forgets the estimates that samples could change.
 func (est *Estimator) measureFromNowOn() {
 	est.measures = true
