@@ -113,6 +113,3 @@ func peakMemory(pid int) int {
 	}
 	return 0
 }
-
-// resetPeakMemory starts this process's peak again from what it holds now, where the system allows.
-func resetPeakMemory() { _ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0) }
