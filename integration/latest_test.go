@@ -31,6 +31,11 @@ var latestQuestions = []string{
 	"SELECT id FROM orders ORDER BY coalesce(utc, at) DESC LIMIT 10",
 	"SELECT id FROM orders ORDER BY abs(id - 5000), id LIMIT 10",
 	"SELECT to_char(at, 'YYYY-MM-DD'), count(*) FROM orders GROUP BY 1 ORDER BY 1 DESC LIMIT 7",
+	"SELECT to_char(at, 'YYYYMMDD')::int, count(*) FROM orders GROUP BY 1 ORDER BY 1 DESC LIMIT 7",
+	"SELECT id FROM orders JOIN calendar ON to_char(at, 'YYYYMMDD')::int = to_char(day, 'YYYYMMDD')::int WHERE period = 7",
+	"SELECT extract(year FROM at) || '-' || lpad(extract(month FROM at)::text, 2, '0'), count(*) FROM orders GROUP BY 1 ORDER BY 1 DESC LIMIT 1",
+	"SELECT at::date, avg(count(*)) OVER (ORDER BY at::date RANGE '6 days' PRECEDING) FROM orders GROUP BY 1 ORDER BY 1 DESC LIMIT 7",
+	"SELECT id, sum(amount) OVER (ORDER BY id RANGE BETWEEN 200 PRECEDING AND 5 FOLLOWING) FROM orders ORDER BY id DESC LIMIT 7",
 	`SELECT to_char(utc, 'IYYY-"W"IW'), count(*) FROM orders GROUP BY 1 ORDER BY 1 DESC LIMIT 2`,
 	"SELECT floor(extract(epoch FROM at) / 3600), count(*) FROM orders GROUP BY 1 ORDER BY 1 DESC LIMIT 48",
 	"SELECT to_timestamp(floor(extract(epoch FROM utc) / 900) * 900), count(*) FROM orders GROUP BY 1 ORDER BY 1 DESC LIMIT 9",
@@ -257,6 +262,10 @@ func (r randomEvents) key() string {
 		"to_char(#, 'DD/MM')",
 		"to_char(#, 'Dy HH12')",
 		"#::date::text",
+		"to_char(#, 'YYYYMMDD')::int",
+		"(extract(month FROM #) || '/' || extract(day FROM #))",
+		"extract(second FROM #)::text",
+		"md5(#::date::text)",
 		"floor(extract(epoch FROM #) / 7200)",
 		"extract(epoch FROM #)::bigint % 86400",
 		"(extract(month FROM #) * 100 + extract(day FROM #))",
@@ -367,6 +376,10 @@ var latestShapes = []string{
 		"FROM (SELECT $key AS g, sum(v) AS v FROM $from GROUP BY 1 HAVING $having) x) y WHERE $keep ORDER BY g$dir $limit",
 	"SELECT id, w FROM (SELECT id, $key AS g, $call OVER (PARTITION BY $key ORDER BY id $frame) AS w FROM $from) x WHERE $keep ORDER BY g$dir, id $limit",
 	"SELECT id, $call OVER (ORDER BY $key$dir, id $frame) FROM $from $limit",
+	"SELECT id, w FROM (SELECT id, z::date AS g, sum(v) OVER (ORDER BY z::date$either " +
+		"RANGE BETWEEN $n * interval '20 hours' PRECEDING AND interval '1 day' FOLLOWING) AS w FROM $from) x WHERE $keep ORDER BY g$dir, id $limit",
+	"SELECT g, w FROM (SELECT g, $call OVER (ORDER BY g$either RANGE BETWEEN $n PRECEDING AND 3 FOLLOWING) AS w " +
+		"FROM (SELECT id / 9 AS g, sum(v) AS v FROM $from GROUP BY 1 HAVING $having) x) y WHERE $keep ORDER BY g$dir $limit",
 	"SELECT id, $rank OVER (ORDER BY $key$dir, id) AS w FROM $from ORDER BY w $limit",
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/compute/expr"
 	"github.com/pggateway/pggateway/internal/compute/function"
 	"github.com/pggateway/pggateway/internal/planning/plan"
@@ -159,7 +160,7 @@ func roundsAlongOrder(n *plan.Window, keys []expr.SortKey) (rounds plan.Rounds, 
 	along, against := sharedKeys(keys, n.OrderBy), sharedKeys(keys, expr.Reversed(n.OrderBy))
 	rounds = plan.Rounds{Input: n, Keys: keys[:max(along, against)]}
 	for _, call := range n.Calls {
-		reach, isFixed := reachOf(call, against > 0)
+		reach, isFixed := reachOf(n, call, against > 0)
 		if !isFixed {
 			return rounds, false
 		}
@@ -179,7 +180,7 @@ func sharedKeys(a, b []expr.SortKey) (count int) {
 
 // reachOf returns how many rows or peer groups beyond a row's peers its call may read: later ones in the window's
 // order, or with backward earlier ones. It is 0 or less for a call that looks only the other way.
-func reachOf(call plan.WindowCall, backward bool) (reach int64, isFixed bool) {
+func reachOf(n *plan.Window, call plan.WindowCall, backward bool) (reach int64, isFixed bool) {
 	switch kind := call.Function.Windowing; {
 	case kind.CountsFromFirstRow():
 		return 0, !backward
@@ -199,11 +200,41 @@ func reachOf(call plan.WindowCall, backward bool) (reach int64, isFixed bool) {
 	if backward {
 		end, outward = call.Frame.Start, plan.Preceding
 	}
+	if hasNegativePart(end.Offset) {
+		return 0, false
+	}
 	if end.Kind != outward {
 		return 0, end.Kind != plan.Unbounded
 	}
-	reach, isFixed = smallConstant(end.Offset)
-	return reach, isFixed && call.Frame.Unit != plan.Range
+	if call.Frame.Unit == plan.Range {
+		return keysInRange(n.OrderBy[0].Expr.Type(), end.Offset)
+	}
+	return smallConstant(end.Offset)
+}
+
+// hasNegativePart reports whether an offset is an interval such as '1 month -30 days', which may reach either way.
+func hasNegativePart(offset expr.Expr) bool {
+	constant, isConstant := offset.(*expr.Const)
+	if !isConstant {
+		return false
+	}
+	d, _ := constant.Value.(types.Duration)
+	return d.Months < 0 || d.Days < 0 || d.Micros < 0
+}
+
+// keysInRange returns the most values of a type that lie within an offset of another. Only integers and dates have a limit.
+func keysInRange(key types.Type, offset expr.Expr) (count int64, isFixed bool) {
+	if key.IsInteger() {
+		return smallConstant(offset)
+	}
+	constant, isConstant := offset.(*expr.Const)
+	if !isConstant || key.Kind != types.KindDate {
+		return 0, false
+	}
+	const longestMonth = 31
+	d, isInterval := constant.Value.(types.Duration)
+	count = longestMonth*int64(d.Months) + int64(d.Days) + d.Micros/types.MicrosPerDay
+	return count, isInterval && count <= plan.MaxKeyLimit
 }
 
 func smallConstant(e expr.Expr) (value int64, ok bool) {

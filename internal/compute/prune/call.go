@@ -156,7 +156,10 @@ func hasFixedLength(interval expr.Expr, moved types.Type) bool {
 // equalsMayDiffer reports whether equal values of e may still differ, as 1.0 and 1.00 do, or 1 month and 30 days.
 func equalsMayDiffer(e expr.Expr) bool {
 	_, isColumn := e.(*expr.Column)
+	call, isCall := e.(*expr.Call)
 	switch t := e.Type(); {
+	case isCall && call.Function.TimeUse == function.ExtractsField && call.Args[1].Type().Kind != types.KindInterval:
+		return false
 	case t.Kind == types.KindNumeric:
 		return (!isColumn || !t.EqualMeansSame()) && len(expr.Columns(e)) > 0
 	case isColumn || t.EqualMeansSame() || t.Layout() == types.LayoutFloat:

@@ -3,13 +3,14 @@ package rewrite
 import (
 	"slices"
 
+	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/compute/expr"
 	"github.com/pggateway/pggateway/internal/compute/function"
 	"github.com/pggateway/pggateway/internal/planning/plan"
 )
 
 // OrderedBy returns a column whose bounds carry over to a value, or nil. The value rises or falls with it, at least piece
-// by piece: ts for date_trunc('day', ts) or extract(month FROM ts).
+// by piece: ts for date_trunc('day', ts) or extract(month FROM ts). Or it stays the same for a while, as any function of those does.
 func (r *Rewriter) OrderedBy(value expr.Expr) *expr.Column {
 	var sources []expr.Expr
 	switch e := value.(type) {
@@ -20,7 +21,8 @@ func (r *Rewriter) OrderedBy(value expr.Expr) *expr.Column {
 	case *expr.Case:
 		sources = append(slices.Clip(e.Then), e.Else)
 	case *expr.Call:
-		if _, direction := r.stepOf(e); direction != function.Unordered || e.Function.Over != nil && !e.Function.Wraps {
+		_, direction := r.stepOf(e)
+		if direction != function.Unordered || e.Function.Over != nil && !e.Function.Wraps || isOfCalendar(e) {
 			sources = e.Args
 		}
 	}
@@ -30,6 +32,20 @@ func (r *Rewriter) OrderedBy(value expr.Expr) *expr.Column {
 		}
 	}
 	return nil
+}
+
+// isOfCalendar reports whether a value depends only on the fields, the date or the formatted text of times. It is known
+// in a zone where those have one value each, as a day's file has for to_char(ts, 'YYYYMMDD')::int.
+func isOfCalendar(value expr.Expr) bool {
+	call, isCall := value.(*expr.Call)
+	if !isCall || call.Function.Volatility == function.Volatile {
+		return IsConstant(value)
+	}
+	use := call.Function.TimeUse
+	isCut := use == function.ExtractsField || use == function.TruncatesToField || call.Function.TimeStep == function.Formats ||
+		call.Function.IsCast && call.T.Kind == types.KindDate
+	isTime := func(arg expr.Expr) bool { return arg.Type().IsTimestamp() || arg.Type().Kind == types.KindDate }
+	return isCut && slices.ContainsFunc(call.Args, isTime) || All(call.Args, isOfCalendar)
 }
 
 // DirectionOf says how a value follows a column over all the column's values. It is NULL only where the column is.
