@@ -31,6 +31,7 @@ var latestQuestions = []string{
 	"SELECT id FROM orders ORDER BY coalesce(utc, at) DESC LIMIT 10",
 	"SELECT id FROM orders ORDER BY abs(id - 5000), id LIMIT 10",
 	"SELECT to_char(at, 'YYYY-MM-DD'), count(*) FROM orders GROUP BY 1 ORDER BY 1 DESC LIMIT 7",
+	"SELECT max(to_char(at, 'YYYYMMDD')::int) FROM orders",
 	"SELECT to_char(at, 'YYYYMMDD')::int, count(*) FROM orders GROUP BY 1 ORDER BY 1 DESC LIMIT 7",
 	"SELECT id FROM orders JOIN calendar ON to_char(at, 'YYYYMMDD')::int = to_char(day, 'YYYYMMDD')::int WHERE period = 7",
 	"SELECT extract(year FROM at) || '-' || lpad(extract(month FROM at)::text, 2, '0'), count(*) FROM orders GROUP BY 1 ORDER BY 1 DESC LIMIT 1",
@@ -143,6 +144,15 @@ func TestLatestQuestionsReadFewFiles(t *testing.T) {
 		if found := difference(got, want, false); found != "" || len(want.rows) == 0 {
 			t.Errorf("%s\ngives %d rows, and differs with pruning off: %s", sql, len(got.rows), found)
 		}
+	}
+}
+
+func TestAKeyThatNoFileBoundsGetsNoBoundary(t *testing.T) {
+	db := connect(t, startGateway(t).url)
+	db.exec(t, dailyOrders)
+	plan := db.profiled(t, "SELECT id FROM orders ORDER BY extract(hour FROM at)::text LIMIT 5")
+	if checked := plan.total("TOPN_RUNTIME_DATA_FILES_CHECKED"); checked > 0 {
+		t.Errorf("%d files were compared with a boundary", checked)
 	}
 }
 

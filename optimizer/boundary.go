@@ -235,10 +235,10 @@ func (p *placement) descend(node plan.Node, keys []expr.SortKey, reachesTop bool
 
 func (p *placement) scan(n *plan.Scan, keys []expr.SortKey, reachesTop bool) plan.Node {
 	keys = keysWithin(keys, rewrite.ColumnSet(n))
-	if len(keys) <= p.groups || p.OrderedBy(keys[p.groups].Expr) == nil {
+	if len(keys) <= p.groups || !p.hasBounds(n, keys[p.groups].Expr) {
 		return p.stop(n, "the first sort key is not a column, or known to follow the order of one")
 	}
-	if p.needsOrder && p.overlapsWidely(n, p.OrderedBy(keys[0].Expr)) {
+	if p.needsOrder && p.overlapsWidely(n, p.BoundedBy(keys[0].Expr)) {
 		return p.stop(n, "a filter or a join may drop groups, and the files overlap too much to be read in order")
 	}
 	use := &plan.BoundaryUse{ID: p.id, Keys: keys[p.groups:]}
@@ -272,7 +272,7 @@ func (p *placement) listValues(n *plan.Scan, use *plan.BoundaryUse, key expr.Exp
 		}
 	}
 	column, isColumn := prune.Uncast(key).(*expr.Column)
-	if fewest <= plan.MaxListedGroups || !isColumn || !cost.IsLaidOutBy(n, p.OrderedBy(use.Keys[0].Expr)) {
+	if fewest <= plan.MaxListedGroups || !isColumn || !cost.IsLaidOutBy(n, p.BoundedBy(use.Keys[0].Expr)) {
 		return fewest
 	}
 	use.Implied = append(use.Implied, p.impliedByFiles(n, column)...)

@@ -1,6 +1,7 @@
 package optimizer
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/pggateway/pggateway/internal/base/types"
@@ -13,24 +14,49 @@ import (
 	"github.com/pggateway/pggateway/optimizer/internal/rewrite"
 )
 
-// fileBounds returns a column's bounds in each file that a scan's filter leaves. It reads those files' manifests, and so
-// is for queries that would otherwise read all the files. It returns nil unless the table is Stored.
-func (o *optimizer) fileBounds(n *plan.Scan, column *expr.Column) (files []prune.Bounds) {
-	table, isStored := n.Table.(catalog.Stored)
-	if !isStored {
-		return nil
-	}
-	needed := expr.Columns(n.Filter...).Union(expr.Columns(column))
-	reads, _ := rewrite.Split(n.Reads, func(read catalog.ScanColumn) bool { return needed.Has(read.ID) })
-	judge := prune.NewJudge(rewrite.ColumnsIn(n.ReadColumns(), needed), o.Env)
-	o.Fail(table.Zones(o.ctx, reads, func(zone *catalog.Zone) bool {
-		isLeft := judge.Test(zone.Bounds, n.Filter...) != prune.None
-		if isLeft && zone.Kind == catalog.File {
-			files = append(files, judge.Bounds(column, zone.Bounds))
+// fileBounds yields a value's bounds in each file that a scan's filter leaves. It reads those files' manifests, so all of
+// them are for queries that would otherwise read all the files. It yields none unless the table is Stored.
+func (o *optimizer) fileBounds(n *plan.Scan, value expr.Expr) iter.Seq[prune.Bounds] {
+	return func(yield func(prune.Bounds) bool) {
+		table, isStored := n.Table.(catalog.Stored)
+		if !isStored {
+			return
 		}
-		return isLeft
-	}))
-	return files
+		needed := expr.Columns(n.Filter...).Union(expr.Columns(value))
+		reads, _ := rewrite.Split(n.Reads, func(read catalog.ScanColumn) bool { return needed.Has(read.ID) })
+		judge := prune.NewJudge(rewrite.ColumnsIn(n.ReadColumns(), needed), o.Env)
+		isWanted := true
+		o.Fail(table.Zones(o.ctx, reads, func(zone *catalog.Zone) bool {
+			isLeft := isWanted && judge.Test(zone.Bounds, n.Filter...) != prune.None
+			if isLeft && zone.Kind == catalog.File {
+				isWanted = yield(judge.Bounds(value, zone.Bounds))
+			}
+			return isLeft
+		}))
+	}
+}
+
+// hasBounds reports whether a scan's zones are likely to bound a value. Where that depends on how narrow they are, the
+// first few files decide.
+func (o *optimizer) hasBounds(n *plan.Scan, value expr.Expr) bool {
+	if o.OrderedBy(value) != nil {
+		return true
+	}
+	if o.BoundedBy(value) == nil {
+		return false
+	}
+	const tried = 8
+	var files, bounded int
+	for b := range o.fileBounds(n, value) {
+		files++
+		if b.Min != nil {
+			bounded++
+		}
+		if files == tried {
+			break
+		}
+	}
+	return bounded > files/2
 }
 
 // followsLayout reports whether a value of a tree's rows follows a column by which its table is sorted or partitioned.
@@ -40,8 +66,8 @@ func (o *optimizer) followsLayout(node plan.Node, value expr.Expr) bool {
 	}
 	switch n := node.(type) {
 	case *plan.Scan:
-		column := o.OrderedBy(value)
-		return column != nil && cost.IsLaidOutBy(n, column)
+		column := o.BoundedBy(value)
+		return column != nil && cost.IsLaidOutBy(n, column) && o.hasBounds(n, value)
 	case *plan.Project:
 		return o.followsLayout(n.Input, expr.Substitute(value, n.Outputs.Definitions()))
 	case *plan.Aggregate:
@@ -71,7 +97,7 @@ func (o *optimizer) overlapsWidely(n *plan.Scan, column *expr.Column) bool {
 	if cost.IsLaidOutBy(n, column) {
 		return false
 	}
-	files := slices.DeleteFunc(o.fileBounds(n, column), func(b prune.Bounds) bool { return b.Min == nil || b.Max == nil })
+	files := slices.DeleteFunc(slices.Collect(o.fileBounds(n, column)), func(b prune.Bounds) bool { return b.Min == nil || b.Max == nil })
 	if len(files) < fewestOverlapping {
 		return false
 	}
@@ -92,7 +118,7 @@ func (o *optimizer) impliedByFiles(n *plan.Scan, column *expr.Column) []expr.Exp
 	rejectsNulls := slices.ContainsFunc(n.Filter, rewrite.BoundsOn(column))
 	all := prune.Only(nil)
 	var singles []any
-	files := o.fileBounds(n, column)
+	files := slices.Collect(o.fileBounds(n, column))
 	for _, b := range files {
 		if b.Min == nil || b.Max == nil || b.MayBeNaN(column.T) || !b.NoNulls && !rejectsNulls {
 			return nil

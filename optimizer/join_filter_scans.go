@@ -70,7 +70,7 @@ func (f filtering) into(node plan.Node, value expr.Expr) plan.Node {
 }
 
 func (f filtering) intoScan(n *plan.Scan, value expr.Expr) plan.Node {
-	use := plan.JoinFilterUse{ID: f.id, Column: f.OrderedBy(value)}
+	use := plan.JoinFilterUse{ID: f.id, Column: f.BoundedBy(value)}
 	if use.Column == nil {
 		return n
 	}

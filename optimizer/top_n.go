@@ -166,8 +166,8 @@ func (o *optimizer) isFoundFirst(n *plan.Aggregate, call plan.AggregateCall) boo
 		return false
 	case call.Filter != nil && !rewrite.IsHarmless(call.Filter):
 		return false
-	case call.Filter == nil && isFilteredScan(n.Input):
-		return o.OrderedBy(call.Args[0]) != nil
+	case call.Filter == nil && isFilteredScan(n.Input) && o.OrderedBy(call.Args[0]) != nil:
+		return true
 	}
 	return o.followsLayout(n.Input, call.Args[0]) && plan.OuterColumns(n).Len() == 0
 }

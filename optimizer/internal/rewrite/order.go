@@ -1,6 +1,7 @@
 package rewrite
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/pggateway/pggateway/internal/base/types"
@@ -10,7 +11,7 @@ import (
 )
 
 // OrderedBy returns a column whose bounds carry over to a value, or nil. The value rises or falls with it, at least piece
-// by piece: ts for date_trunc('day', ts) or extract(month FROM ts). Or it stays the same for a while, as any function of those does.
+// by piece: ts for date_trunc('day', ts) or extract(month FROM ts).
 func (r *Rewriter) OrderedBy(value expr.Expr) *expr.Column {
 	var sources []expr.Expr
 	switch e := value.(type) {
@@ -21,8 +22,7 @@ func (r *Rewriter) OrderedBy(value expr.Expr) *expr.Column {
 	case *expr.Case:
 		sources = append(slices.Clip(e.Then), e.Else)
 	case *expr.Call:
-		_, direction := r.stepOf(e)
-		if direction != function.Unordered || e.Function.Over != nil && !e.Function.Wraps || isOfCalendar(e) {
+		if _, direction := r.stepOf(e); direction != function.Unordered || e.Function.Over != nil && !e.Function.Wraps {
 			sources = e.Args
 		}
 	}
@@ -34,8 +34,19 @@ func (r *Rewriter) OrderedBy(value expr.Expr) *expr.Column {
 	return nil
 }
 
-// isOfCalendar reports whether a value depends only on the fields, the date or the formatted text of times. It is known
-// in a zone where those have one value each, as a day's file has for to_char(ts, 'YYYYMMDD')::int.
+// BoundedBy is OrderedBy, and also serves a value that is known only in the zones where it does not change, as
+// to_char(ts, 'YYYYMMDD')::int is in a day's file.
+func (r *Rewriter) BoundedBy(value expr.Expr) *expr.Column {
+	column := r.OrderedBy(value)
+	if column == nil && isOfCalendar(value) {
+		for _, child := range expr.Children(value) {
+			column = cmp.Or(column, r.BoundedBy(child))
+		}
+	}
+	return column
+}
+
+// isOfCalendar reports whether a value depends only on the fields, the date or the formatted text of times.
 func isOfCalendar(value expr.Expr) bool {
 	call, isCall := value.(*expr.Call)
 	if !isCall || call.Function.Volatility == function.Volatile {
