@@ -130,6 +130,12 @@ var latestQuestions = []string{
 	"SELECT id FROM (SELECT *, rank() OVER (PARTITION BY at::date ORDER BY amount, id) AS n FROM orders) o WHERE n = 1 ORDER BY at::date DESC LIMIT 7",
 	"SELECT id FROM (SELECT *, row_number() OVER (PARTITION BY customer ORDER BY at DESC) AS n FROM orders) o WHERE n = 1 ORDER BY at DESC LIMIT 7",
 	"SELECT id FROM (SELECT *, sum(amount) OVER (ORDER BY at DESC) AS total FROM orders) o WHERE total > 3000 ORDER BY at DESC LIMIT 7",
+	// Other spellings of the latest rows of each key.
+	"SELECT id FROM (SELECT *, dense_rank() OVER (PARTITION BY status ORDER BY at::date DESC) AS n FROM orders WHERE status IN ('s0', 's1')) o WHERE n <= 3",
+	"SELECT id FROM (SELECT *, dense_rank() OVER (PARTITION BY status ORDER BY at::date DESC) AS n FROM orders WHERE status IN ('s0', 's1')) o WHERE n = 1",
+	"SELECT status, (array_agg(id ORDER BY at DESC NULLS LAST))[1], max(at) FROM orders WHERE status IN ('s0', 's1') GROUP BY 1 ORDER BY 1",
+	"SELECT (array_agg(id ORDER BY at DESC))[1] FROM orders",
+	"SELECT DISTINCT status, first_value(id) OVER (PARTITION BY status ORDER BY at DESC) FROM orders WHERE status IN ('s0', 's1')",
 }
 
 func TestLatestQuestionsReadFewFiles(t *testing.T) {
@@ -376,6 +382,12 @@ var latestShapes = []string{
 	"SELECT id FROM (SELECT id, $rank OVER (PARTITION BY k ORDER BY $key$dir, id) AS w FROM $from WHERE $listed) x WHERE w <= $n ORDER BY id",
 	"SELECT id FROM (SELECT *, rank() OVER (PARTITION BY k, s ORDER BY $key$dir) AS w FROM $from) x WHERE w <= $n AND $listed AND s IN ('s0', 's2') ORDER BY id",
 	"SELECT DISTINCT ON (s) s, id FROM $from ORDER BY s, $key$dir, id",
+	"SELECT id FROM (SELECT id, dense_rank() OVER (PARTITION BY k ORDER BY $key$dir) AS w FROM $from WHERE $listed) x WHERE w <= $n ORDER BY id",
+	"SELECT k, (array_agg(id ORDER BY $key$dir, id))[1], (array_agg(v ORDER BY $key$either, id))[1 + $n / 4] FROM $from WHERE $listed GROUP BY 1 ORDER BY 1",
+	"SELECT s, (array_agg(id ORDER BY $key$dir, id))[1], $extreme($key) FROM $from GROUP BY 1 ORDER BY 1",
+	"SELECT (array_agg(id ORDER BY $key$dir, id) FILTER (WHERE $listed))[1], (array_agg(v ORDER BY $key$dir, id))[1] FROM $from",
+	"SELECT DISTINCT k, first_value(v) OVER (PARTITION BY k ORDER BY $key$dir, id $frame) FROM $from WHERE $listed ORDER BY 1, 2",
+	"SELECT DISTINCT k, s, first_value(id) OVER (PARTITION BY k ORDER BY $key$dir, id) FROM $from ORDER BY 1, 2",
 	"SELECT id % 7, $extreme($key) FROM $from WHERE id % 7 IN (1, $n) GROUP BY 1 ORDER BY 1",
 	"SELECT v, $extreme($key) FROM $from GROUP BY 1 ORDER BY 1",
 	"SELECT wanted, id FROM (VALUES (1), ($n), (5), (NULL)) w (wanted) LEFT JOIN LATERAL " +

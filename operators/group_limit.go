@@ -19,6 +19,7 @@ type groupLimit struct {
 	// ordering sorts by the groups' values, of which there are split, and then by the node's keys.
 	*ordering
 	split, keep int
+	isDense     bool
 	boundary    *prune.Boundary
 	metrics     *profile.Metrics
 	held        *reservation
@@ -67,7 +68,7 @@ func (e *execution) limitEachGroup(n *plan.KeyLimit, out sink) error {
 	values := &extension{}
 	g := &groupLimit{
 		ordering: &ordering{execution: e, extension: values, keys: keys, positions: values.addAll(plan.KeyExprs(keys))},
-		split:    len(n.Groups), keep: int(n.Count), boundary: prune.NewBoundary(n.Keys), metrics: e.metrics(n),
+		split:    len(n.Groups), keep: int(n.Count), isDense: n.IsDense, boundary: prune.NewBoundary(n.Keys), metrics: e.metrics(n),
 		held: e.reserve("the best rows of each group", e.metrics(n)), filters: perWorker(e, func() *standingFilter { return &standingFilter{} }),
 	}
 	g.credit = firstCredit
@@ -141,6 +142,9 @@ func (g *groupLimit) trim() error {
 	current := slices.Clone(*g.standings.Load())
 	groups := pick(g.rows, g.positions[:g.split])
 	var kept []uint32
+	if g.isDense {
+		order = slices.CompactFunc(order, g.tieIn(g.rows))
+	}
 	place := 0
 	for i, row := range order {
 		place++

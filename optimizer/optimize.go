@@ -137,6 +137,10 @@ func (o *optimizer) finish(n plan.Node, outputs expr.ColumnSet) plan.Node {
 		o.defineCTEs(p.root)
 		p.eachNode("groupWholePartitions", o.groupWholePartitions)
 	}
+	if o.query.TopKPruning {
+		o.defineCTEs(p.root)
+		p.eachNode("keepFirstOfGroups", o.keepFirstOfGroups)
+	}
 	p.eachNode("makeTopN", o.makeTopN)
 	if o.query.TopKPruning {
 		p.eachNode("findGroupsFirst", o.findGroupsFirst)

@@ -95,19 +95,22 @@ func (o *optimizer) limitRanking(node plan.Node, conditions []expr.Expr) plan.No
 	}
 	for _, call := range n.Calls {
 		count := rewrite.UpperBound(call.Column, conditions)
+		// The rows of dense rank 1 are those of rank 1.
+		isDense := call.Function.Windowing == function.DenseRank && count > 1
 		switch {
-		case count <= 0 || n.PartitionBy != nil && (count > maxPartitionLimit || call.Function.Windowing == function.DenseRank):
+		case count <= 0 || n.PartitionBy != nil && count > maxPartitionLimit:
+		case isDense && o.query.TopKPruning && n.OrderBy != nil && count <= plan.MaxKeyLimit:
+			limit := &plan.KeyLimit{Input: n.Input, Keys: n.OrderBy, Count: count, Groups: n.PartitionBy, PerGroup: n.PartitionBy != nil}
+			limit.IsDense = limit.PerGroup
+			return plan.WithInputs(n, limit)
+		case isDense:
 		case n.PartitionBy != nil:
 			c := *n
 			c.Limit = count
 			return &c
-		case call.Function.Windowing != function.DenseRank:
-			return plan.WithInputs(
-				n,
-				sinkTopN(&plan.TopN{Input: n.Input, Keys: n.OrderBy, Count: count, WithTies: call.Function.Windowing == function.Rank}),
-			)
-		case o.query.TopKPruning && count <= plan.MaxKeyLimit:
-			return plan.WithInputs(n, &plan.KeyLimit{Input: n.Input, Keys: n.OrderBy, Count: count})
+		default:
+			hasTies := call.Function.Windowing != function.RowNumber
+			return plan.WithInputs(n, sinkTopN(&plan.TopN{Input: n.Input, Keys: n.OrderBy, Count: count, WithTies: hasTies}))
 		}
 	}
 	return node

@@ -19,6 +19,8 @@ type KeyLimit struct {
 	Groups []expr.Expr
 	// PerGroup makes it count Count rows of each group instead. The scan's conditions must list the groups.
 	PerGroup bool
+	// IsDense makes one that is PerGroup count the rows that tie as one, as dense_rank does.
+	IsDense bool
 	// Listed is how many groups those conditions are expected to list.
 	Listed float64
 }
