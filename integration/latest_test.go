@@ -133,6 +133,8 @@ var latestQuestions = []string{
 	// Other spellings of the latest rows of each key.
 	"SELECT id FROM (SELECT *, dense_rank() OVER (PARTITION BY status ORDER BY at::date DESC) AS n FROM orders WHERE status IN ('s0', 's1')) o WHERE n <= 3",
 	"SELECT id FROM (SELECT *, dense_rank() OVER (PARTITION BY status ORDER BY at::date DESC) AS n FROM orders WHERE status IN ('s0', 's1')) o WHERE n = 1",
+	"SELECT o.id FROM (SELECT *, dense_rank() OVER (PARTITION BY customer ORDER BY at::date DESC) AS n FROM orders) o " +
+		"JOIN customers c ON customer = c.id WHERE n <= 2 AND name = 'name 7'",
 	"SELECT status, (array_agg(id ORDER BY at DESC NULLS LAST))[1], max(at) FROM orders WHERE status IN ('s0', 's1') GROUP BY 1 ORDER BY 1",
 	"SELECT (array_agg(id ORDER BY at DESC))[1] FROM orders",
 	"SELECT DISTINCT status, first_value(id) OVER (PARTITION BY status ORDER BY at DESC) FROM orders WHERE status IN ('s0', 's1')",
@@ -384,6 +386,7 @@ var latestShapes = []string{
 	"SELECT DISTINCT ON (s) s, id FROM $from ORDER BY s, $key$dir, id",
 	"SELECT id FROM (SELECT id, dense_rank() OVER (PARTITION BY k ORDER BY $key$dir) AS w FROM $from WHERE $listed) x WHERE w <= $n ORDER BY id",
 	"SELECT k, (array_agg(id ORDER BY $key$dir, id))[1], (array_agg(v ORDER BY $key$either, id))[1 + $n / 4] FROM $from WHERE $listed GROUP BY 1 ORDER BY 1",
+	"SELECT id FROM (SELECT *, dense_rank() OVER (PARTITION BY k ORDER BY $key$dir) AS w FROM $from) x WHERE w <= $n AND $listed ORDER BY id",
 	"SELECT s, (array_agg(id ORDER BY $key$dir, id))[1], $extreme($key) FROM $from GROUP BY 1 ORDER BY 1",
 	"SELECT (array_agg(id ORDER BY $key$dir, id) FILTER (WHERE $listed))[1], (array_agg(v ORDER BY $key$dir, id))[1] FROM $from",
 	"SELECT DISTINCT k, first_value(v) OVER (PARTITION BY k ORDER BY $key$dir, id $frame) FROM $from WHERE $listed ORDER BY 1, 2",
