@@ -12,8 +12,19 @@ import (
 // IsRemote implements catalog.Remote.
 func (t *snapshotTable) IsRemote() bool { return t.isRemote() }
 
-// LoadManifests implements catalog.Remote. Of a table that has many, planning reads only some, so they are left to it.
-func (t *snapshotTable) LoadManifests(ctx context.Context) {
+// LoadForPlanning implements catalog.Remote.
+func (t *snapshotTable) LoadForPlanning(ctx context.Context) {
+	scheduler.AllAtOnce([]func(context.Context){t.loadManifests, t.loadSample}, func(load func(context.Context)) { load(ctx) })
+}
+
+func (t *snapshotTable) loadSample(ctx context.Context) {
+	if statistics := t.statistics(); statistics != nil && statistics.Sample != nil {
+		_, _ = statistics.Sample(ctx)
+	}
+}
+
+// loadManifests leaves those of a table that has many to planning, which reads only some.
+func (t *snapshotTable) loadManifests(ctx context.Context) {
 	const mostManifests, mostFiles = 32, 4096
 	list, err := t.list(ctx)
 	if err != nil {

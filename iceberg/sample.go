@@ -62,9 +62,28 @@ func (t *snapshotTable) scanSample(
 	fields []*parquet.Field,
 	consume func(*vector.Batch) error,
 ) error {
-	place := samplePlace(file)
-	handle := t.manifests.Store.OpenFixed(ctx, file.StatisticsPath, place.offset+place.length, t.statisticsStamp(file)).From(place.offset)
-	return scan.ReadFields(ctx, handle, place.length, fields, consume)
+	handle, err := t.sampleHandle(ctx, file)
+	if err != nil {
+		return err
+	}
+	return scan.ReadFields(ctx, handle, samplePlace(file).length, fields, consume)
+}
+
+// sampleHandle opens a file's sample. One of the usual size is fetched whole, as planning would wait for its footer and
+// then for one column after another.
+func (t *snapshotTable) sampleHandle(ctx context.Context, file *table.StatisticsFile) (storage.File, error) {
+	const mostFetchedWhole = 8 << 20
+	place, stamp := samplePlace(file), t.statisticsStamp(file)
+	whole := storage.Range{Start: place.offset, End: place.offset + place.length}
+	handle := t.manifests.Store.OpenFixed(ctx, file.StatisticsPath, whole.End, stamp)
+	if place.length > mostFetchedWhole || len(handle.Lacking(whole)) == 0 {
+		return handle.From(place.offset), nil
+	}
+	data, err := storage.Get(ctx, t.caches.Metadata, storage.Key{File: stamp, Kind: "sample file"}, func() ([]byte, int64, error) {
+		data := make([]byte, place.length)
+		return data, place.length, handle.ReadAt(ctx, data, place.offset)
+	})
+	return handle.Holding(storage.Extent{Range: whole, Data: data}).From(place.offset), err
 }
 
 // columnReader reads one column of a file's sample.

@@ -162,6 +162,10 @@ func exerciseRoundTrips(t *testing.T, s *distantStore) {
 	if seen := first(joined, "999"); seen.depth > 9 {
 		t.Error("want the tables to load at once")
 	}
+	const filtered = "SELECT count(*) FROM a JOIN b USING (id) JOIN c USING (id) JOIN d USING (id) WHERE a + 1 = 2 AND b < 3 AND c <> 0"
+	if seen := first(filtered, "143"); seen.count(".stats") != 4 || seen.depth > 7 {
+		t.Error("want each table's sample in one request, together with its manifests")
+	}
 	// The bounds of a remainder rule out no file.
 	if seen := first("SELECT id FROM many WHERE id % 1000 = 1 ORDER BY amount, id LIMIT 21 OFFSET 20", ""); seen.depth > 20 {
 		t.Error("want a Top-K scan that does not converge to widen")

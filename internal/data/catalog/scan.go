@@ -62,8 +62,8 @@ type ScanRequest struct {
 type Remote interface {
 	Stored
 	IsRemote() bool
-	// LoadManifests brings into the cache what planning a join will read.
-	LoadManifests(ctx context.Context)
+	// LoadForPlanning brings into the cache what planning a join will read.
+	LoadForPlanning(ctx context.Context)
 	// FetchEarly fetches the first bytes that a scan will read, until that scan begins with the same Fetcher.
 	FetchEarly(ctx context.Context, request ScanRequest)
 }

@@ -78,13 +78,13 @@ func relationNames(tree *pg.Node) (names []catalog.Name) {
 	return slices.DeleteFunc(names, func(name catalog.Name) bool { return withQueries[name] })
 }
 
-// preloadManifests comes before a plan is optimized.
-func preloadManifests(ctx context.Context, bound *plan.Plan) {
+// preloadForPlanning comes before a plan is optimized.
+func preloadForPlanning(ctx context.Context, bound *plan.Plan) {
 	var tables []catalog.Remote
 	for _, table := range plan.Tables(bound.Root) {
 		if remote := catalog.AsRemote(table); remote != nil {
 			tables = append(tables, remote)
 		}
 	}
-	allAtOnce(tables, func(table catalog.Remote) { table.LoadManifests(ctx) })
+	allAtOnce(tables, func(table catalog.Remote) { table.LoadForPlanning(ctx) })
 }

@@ -26,7 +26,7 @@ func Discard(*vector.Batch) error { return nil }
 // Optimize plans a bound query, which may then use one of some Reflections or go to Trino.
 func (s *Context) Optimize(ctx context.Context, bound *plan.Plan, reflections []matview.Reflection) (*plan.Plan, error) {
 	bound = nanoseconds.ForReading(bound)
-	preloadManifests(ctx, bound)
+	preloadForPlanning(ctx, bound)
 	offload, err := s.offload(ctx, bound)
 	if err != nil {
 		return nil, err
