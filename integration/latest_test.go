@@ -137,6 +137,9 @@ var latestQuestions = []string{
 		"JOIN customers c ON customer = c.id WHERE n <= 2 AND name = 'name 7'",
 	"SELECT status, (array_agg(id ORDER BY at DESC NULLS LAST))[1], max(at) FROM orders WHERE status IN ('s0', 's1') GROUP BY 1 ORDER BY 1",
 	"SELECT (array_agg(id ORDER BY at DESC))[1] FROM orders",
+	"SELECT id FROM (SELECT *, max(at) OVER (PARTITION BY customer) AS m FROM orders WHERE customer IN (1, 2, 3)) o WHERE at = m",
+	"SELECT id FROM (SELECT *, min(at::date) OVER (PARTITION BY status) AS m FROM orders) o WHERE m = at::date AND status IN ('s0', 's1')",
+	"SELECT status, min(at), max(at) FROM orders WHERE status IN ('s0', 's1') GROUP BY 1",
 	"SELECT DISTINCT status, first_value(id) OVER (PARTITION BY status ORDER BY at DESC) FROM orders WHERE status IN ('s0', 's1')",
 }
 
@@ -152,6 +155,15 @@ func TestLatestQuestionsReadFewFiles(t *testing.T) {
 		if found := difference(got, want, false); found != "" || len(want.rows) == 0 {
 			t.Errorf("%s\ngives %d rows, and differs with pruning off: %s", sql, len(got.rows), found)
 		}
+	}
+}
+
+func TestARankingOfEveryKeyReadsItsBestRowsFirst(t *testing.T) {
+	db := connect(t, startGateway(t).url)
+	db.exec(t, dailyOrders+"; SET pggateway.threads = 1")
+	const sql = "SELECT id FROM (SELECT *, rank() OVER (PARTITION BY status || '!' ORDER BY at::date DESC) AS n FROM orders) o WHERE n = 1"
+	if sorted := db.profiled(t, sql).ofType("WindowAgg")[0].ActualRows; sorted != 96 {
+		t.Errorf("the window sorted %d rows, want only the last day's", sorted)
 	}
 }
 
@@ -393,6 +405,11 @@ var latestShapes = []string{
 	"SELECT DISTINCT k, s, first_value(id) OVER (PARTITION BY k ORDER BY $key$dir, id) FROM $from ORDER BY 1, 2",
 	"SELECT id % 7, $extreme($key) FROM $from WHERE id % 7 IN (1, $n) GROUP BY 1 ORDER BY 1",
 	"SELECT v, $extreme($key) FROM $from GROUP BY 1 ORDER BY 1",
+	"SELECT k, min($key), max($key2) FROM events WHERE $listed GROUP BY 1 ORDER BY 1",
+	"SELECT k, s, max(z), min($key) FROM $from WHERE $listed AND s IN ('s0', 's1') GROUP BY 1, 2 ORDER BY 1, 2",
+	"SELECT id, m FROM (SELECT id, $key AS g, $extreme($key) OVER (PARTITION BY k) AS m FROM $from WHERE $listed) x WHERE g $op m ORDER BY id",
+	"SELECT id, n FROM (SELECT *, $extreme(z) OVER w AS m, $extreme(t) OVER w AS n FROM $from WINDOW w AS (PARTITION BY s)) x WHERE m = z ORDER BY id",
+	"SELECT id FROM (SELECT *, $extreme(z) OVER (PARTITION BY s ORDER BY id $frame) AS m FROM $from) x WHERE m = z AND v > $n ORDER BY id",
 	"SELECT wanted, id FROM (VALUES (1), ($n), (5), (NULL)) w (wanted) LEFT JOIN LATERAL " +
 		"(SELECT id FROM $from WHERE k = wanted ORDER BY $key$dir, id $limit) x ON true ORDER BY 1, 2",
 	"SELECT id, w FROM (SELECT id, $key AS g, $call OVER ($partition ORDER BY $key$either, id $frame) AS w FROM $from) x WHERE $keep ORDER BY g$dir, id $limit",

@@ -8,17 +8,27 @@ import (
 	"github.com/pggateway/pggateway/internal/base/scheduler"
 	"github.com/pggateway/pggateway/internal/compute/eval"
 	"github.com/pggateway/pggateway/internal/compute/expr"
+	"github.com/pggateway/pggateway/internal/compute/prune"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/planning/plan"
 )
 
 // scanRequest returns the part of a request that is known before the query runs.
 func (e *execution) scanRequest(n *plan.Scan) catalog.ScanRequest {
-	return catalog.ScanRequest{
+	request := catalog.ScanRequest{
 		Columns: n.Reads, Output: n.Output, Filter: n.Filter, Limit: n.Limit, DistinctOn: n.DistinctOn,
 		StaticPruning: e.StaticPruning, DataCache: e.DataCache, BatchSize: e.BatchSize, Threads: e.Threads,
 		Env: e.Env, Memory: e.Memory, SpillDir: e.SpillDir,
 	}
+	if n.BestFirst != nil {
+		request.TopK = inOrderOf(n.BestFirst)
+	}
+	return request
+}
+
+// inOrderOf asks for the zones in an order, under a boundary that nothing will set.
+func inOrderOf(keys []expr.SortKey) *catalog.TopK {
+	return &catalog.TopK{Boundary: prune.NewBoundary(keys), Keys: keys}
 }
 
 func (e *execution) scan(n *plan.Scan, out sink) error {

@@ -9,7 +9,8 @@ import (
 	"github.com/pggateway/pggateway/internal/compute/hashtable"
 )
 
-// maxRankedKeys bounds the keys that one worker keeps for all its partitions together. Memory may bound them sooner.
+// maxRankedKeys bounds the keys that one worker keeps for all its partitions together, unless more are expected to drop
+// most rows. Memory may bound them sooner.
 const maxRankedKeys = 1 << 20
 
 // rankFilter serves a window of which only each partition's first few rows are wanted. For one worker, it drops a row
@@ -94,7 +95,7 @@ func (f *rankFilter) hasRoom() bool {
 	size := f.partitions.Size() + 8*int64(cap(f.best))
 	f.held.charge(size - f.reserved)
 	f.reserved = size
-	return len(f.best) <= maxRankedKeys && !f.held.shouldSpill(size)
+	return int64(len(f.best)) <= max(maxRankedKeys, 2*f.node.FewKept) && !f.held.shouldSpill(size)
 }
 
 func replaceTop(heap []int64, value int64) {

@@ -76,7 +76,7 @@ func (o *boundaryPlacer) placeBoundary(node plan.Node) plan.Node {
 		return o.limitKeys(*n)
 	case *plan.Window:
 		if n.Limit > 0 && n.OrderBy != nil {
-			return o.limitEachGroup(n, n.PartitionBy, n.OrderBy, n.Limit)
+			return o.limitEachPartition(n)
 		}
 	case *plan.Aggregate:
 		if key, ok := extremeOrder(n); ok {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/pggateway/pggateway/internal/compute/expr"
 	"github.com/pggateway/pggateway/internal/compute/function"
+	"github.com/pggateway/pggateway/internal/compute/prune"
 	"github.com/pggateway/pggateway/internal/planning/plan"
 	"github.com/pggateway/pggateway/optimizer/internal/rewrite"
 )
@@ -16,35 +17,48 @@ import (
 //	    input                                              Filter row_number = 1
 //	                                                         Window row_number by ts, for each k
 //
-// It does the same below SELECT DISTINCT k, first_value(x) OVER (PARTITION BY k ORDER BY ts).
+// It does the same below SELECT DISTINCT k, first_value(x) OVER (PARTITION BY k ORDER BY ts), and with ties below
+// ts = max(ts) OVER (PARTITION BY k). For a min and a max of each key, it keeps the first row and the last.
 func (o *optimizer) keepFirstOfGroups(node plan.Node) plan.Node {
 	switch n := node.(type) {
 	case *plan.Project:
 		if grouping, ok := n.Input.(*plan.Aggregate); ok {
 			if order := orderOfFirstElements(n, grouping); order != nil {
-				return plan.WithInputs(n, o.withFirstOfEach(grouping, grouping.Keys.Exprs(), order))
+				return plan.WithInputs(n, o.withFirstOfEach(grouping, "row_number", grouping.Keys.Exprs(), order))
 			}
 		}
 	case *plan.Aggregate:
+		if o.wantsBothEndsOfListedGroups(n) {
+			return o.withBothEnds(n)
+		}
 		if window, ok := n.Input.(*plan.Window); ok && wantsOnlyFirstValues(n, window) {
-			return plan.WithInputs(n, o.withFirstOfEach(window, window.PartitionBy, window.OrderBy))
+			return plan.WithInputs(n, o.withFirstOfEach(window, "row_number", window.PartitionBy, window.OrderBy))
+		}
+	case *plan.Filter:
+		if window, ok := n.Input.(*plan.Window); ok {
+			if key, isExtreme := orderOfKeptExtremes(n, window); isExtreme && o.followsLayout(window.Input, key.Expr) {
+				return plan.WithInputs(n, o.withFirstOfEach(window, "rank", window.PartitionBy, []expr.SortKey{key}))
+			}
 		}
 	}
 	return node
 }
 
-// withFirstOfEach gives a node only the first row of each group, if that is expected to drop most rows.
-func (o *optimizer) withFirstOfEach(node plan.Node, groups []expr.Expr, order []expr.SortKey) plan.Node {
-	const fewestRowsInGroup = 4
+// withFirstOfEach gives a node only the rows that a ranking puts first in each group, if that is expected to drop most rows.
+func (o *optimizer) withFirstOfEach(node plan.Node, ranking string, groups []expr.Expr, order []expr.SortKey) plan.Node {
 	input := plan.Inputs(node)[0]
 	rows := o.estimator.Estimate(input).Rows
-	if slices.ContainsFunc(plan.OwnExprs(node), expr.IsVolatile) || o.estimator.Groups(groups, rows)*fewestRowsInGroup > rows {
+	if slices.ContainsFunc(plan.OwnExprs(node), expr.IsVolatile) || o.estimator.Groups(groups, rows)*fewestRowsForEachKept > rows {
 		return node
 	}
-	number := o.NewCall("row_number")
+	return plan.WithInputs(node, o.firstOfEach(input, ranking, groups, order))
+}
+
+func (o *optimizer) firstOfEach(input plan.Node, ranking string, groups []expr.Expr, order []expr.SortKey) plan.Node {
+	number := o.NewCall(ranking)
 	numbered := &plan.Window{Input: input, OrderBy: order, Calls: []plan.WindowCall{{AggregateCall: number}}}
 	numbered.PartitionBy = append(numbered.PartitionBy, groups...)
-	return plan.WithInputs(node, plan.Where(numbered, &expr.Compare{Op: function.LessOrEqual, Left: number.Column, Right: expr.Int(1)}))
+	return plan.Where(numbered, &expr.Compare{Op: function.LessOrEqual, Left: number.Column, Right: expr.Int(1)})
 }
 
 // orderOfFirstElements returns the order whose first row in each group decides all that a projection takes from a grouping, or nil.
@@ -90,4 +104,56 @@ func wantsOnlyFirstValues(n *plan.Aggregate, window *plan.Window) bool {
 	return len(n.Calls) == 0 && window.OrderBy != nil && rewrite.All(n.Keys.Exprs(), func(key expr.Expr) bool {
 		return expr.Index(shared, key) >= 0
 	})
+}
+
+// orderOfKeptExtremes returns the order of a window's min or max, if that is all it computes and a filter keeps only the rows
+// that have it.
+func orderOfKeptExtremes(filter *plan.Filter, window *plan.Window) (key expr.SortKey, ok bool) {
+	grouping := &plan.Aggregate{}
+	for _, value := range window.PartitionBy {
+		grouping.Keys = append(grouping.Keys, plan.Assignment{Expr: value})
+	}
+	for _, call := range window.Calls {
+		if !coversPartition(window, call) {
+			return key, false
+		}
+		grouping.Calls = append(grouping.Calls, call.AggregateCall)
+	}
+	key, ok = extremeOrder(grouping)
+	return key, ok && slices.ContainsFunc(filter.Conditions, func(condition expr.Expr) bool {
+		extreme := window.Calls[0].Column
+		return expr.Equal(condition, &expr.Compare{Op: function.Equal, Left: key.Expr, Right: extreme}) ||
+			expr.Equal(condition, &expr.Compare{Op: function.Equal, Left: extreme, Right: key.Expr})
+	})
+}
+
+// wantsBothEndsOfListedGroups reports whether a grouping has just a min and a max, of values by which its table is
+// partitioned or sorted, and the table's filter lists the groups.
+func (o *optimizer) wantsBothEndsOfListedGroups(n *plan.Aggregate) bool {
+	scan, isScan := n.Input.(*plan.Scan)
+	if !isScan || len(n.Keys) == 0 || len(n.Calls) != 2 || n.Calls[0].Function.Extreme == n.Calls[1].Function.Extreme ||
+		plan.IsVolatile(n) || !rewrite.IsRepeatable(scan) {
+		return false
+	}
+	groups := 1
+	for _, key := range n.Keys.Exprs() {
+		groups *= len(prune.ListedValues(key, scan.Filter, plan.MaxListedGroups))
+		if groups == 0 || groups > plan.MaxListedGroups {
+			return false
+		}
+	}
+	return rewrite.All(n.Calls, func(call plan.AggregateCall) bool {
+		return call.Function.Extreme != 0 && call.Filter == nil && o.followsLayout(scan, call.Args[0])
+	})
+}
+
+// withBothEnds gives a grouping only the rows that have each group's min and its max, which two scans find.
+func (o *optimizer) withBothEnds(n *plan.Aggregate) plan.Node {
+	union := &plan.Union{Outputs: n.Input.Columns()}
+	for _, call := range n.Calls {
+		first := o.firstOfEach(n.Input, "row_number", n.Keys.Exprs(), []expr.SortKey{o.orderOfExtreme(call)})
+		copied, renamed := plan.Clone(first, &o.IDs)
+		union.Branches = append(union.Branches, plan.Branch{Input: copied, Outputs: plan.Renamed(union.Outputs, renamed)})
+	}
+	return plan.WithInputs(n, union)
 }

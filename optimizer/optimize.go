@@ -133,13 +133,13 @@ func (o *optimizer) finish(n plan.Node, outputs expr.ColumnSet) plan.Node {
 	p.eachNode("dropNeedlessSort", dropNeedlessSort)
 	p.eachNode("answerFromMetadata", o.answerFromMetadata)
 	p.eachNode("limitEarly", o.limitEarly(joinsManyRows))
-	if o.query.JoinReorder {
-		o.defineCTEs(p.root)
-		p.eachNode("groupWholePartitions", o.groupWholePartitions)
-	}
 	if o.query.TopKPruning {
 		o.defineCTEs(p.root)
 		p.eachNode("keepFirstOfGroups", o.keepFirstOfGroups)
+	}
+	if o.query.JoinReorder {
+		o.defineCTEs(p.root)
+		p.eachNode("groupWholePartitions", o.groupWholePartitions)
 	}
 	p.eachNode("makeTopN", o.makeTopN)
 	if o.query.TopKPruning {

@@ -150,7 +150,11 @@ func (o *optimizer) extremesAsTopN(n *plan.Aggregate) plan.Node {
 // orderOfExtreme returns the order whose first row has a min or a max. For max(date_trunc('month', ts)) it is that of ts
 // itself, in which a whole month's files do not tie.
 func (o *optimizer) orderOfExtreme(call plan.AggregateCall) expr.SortKey {
-	key := expr.SortKey{Expr: call.Args[0], Descending: call.Function.Extreme == function.Maximum}
+	return o.byItsColumn(expr.SortKey{Expr: call.Args[0], Descending: call.Function.Extreme == function.Maximum})
+}
+
+// byItsColumn returns the order of the integer or time that a key follows, with NULLs last, or else the key.
+func (o *optimizer) byItsColumn(key expr.SortKey) expr.SortKey {
 	column := o.OrderedBy(key.Expr)
 	if column == nil || column.T.Layout() != types.LayoutInt {
 		return key

@@ -209,6 +209,8 @@ func (d *describer) scan(n *plan.Scan, s *step) {
 	filters := []string{}
 	if n.TopK != nil {
 		filters = append(filters, "topn_boundary")
+	} else if n.BestFirst != nil {
+		s.add("Read Order", d.keys(n.BestFirst))
 	}
 	var joined []expr.Expr
 	for _, use := range n.JoinFilters {

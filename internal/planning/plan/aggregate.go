@@ -113,6 +113,8 @@ type Window struct {
 	Calls       []WindowCall
 	// Limit is set by the optimizer. If it is not 0, rows whose rank in their partition exceeds it are not needed.
 	Limit int64
+	// FewKept estimates the rows within Limit, if the optimizer expects them to be few of all. Otherwise it is 0.
+	FewKept int64
 }
 
 // KeepsFirstRows reports whether only one row of each partition is needed, and every call gives 1 for it.

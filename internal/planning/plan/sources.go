@@ -20,6 +20,8 @@ type Scan struct {
 	JoinFilters []JoinFilterUse
 	TopK        *BoundaryUse
 	Limit       int64
+	// BestFirst is an order in which to read the zones, if there is no boundary. It skips none.
+	BestFirst []expr.SortKey
 	// DistinctOn is as in catalog.ScanRequest.
 	DistinctOn []expr.Expr
 	// Reflection is the name of the Reflection that Table stores, if it was substituted.
@@ -73,6 +75,7 @@ func (n *Scan) rewrite(r *rewriter) Node {
 	})
 	c.Filter = r.exprs(n.Filter)
 	c.DistinctOn = r.exprs(n.DistinctOn)
+	c.BestFirst = r.keys(n.BestFirst)
 	if n.TopK != nil {
 		use := *n.TopK
 		use.Keys = r.keys(use.Keys)
