@@ -162,8 +162,12 @@ func TestARankingOfEveryKeyReadsItsBestRowsFirst(t *testing.T) {
 	db := connect(t, startGateway(t).url)
 	db.exec(t, dailyOrders+"; SET pggateway.threads = 1")
 	const sql = "SELECT id FROM (SELECT *, rank() OVER (PARTITION BY status || '!' ORDER BY at::date DESC) AS n FROM orders) o WHERE n = 1"
-	if sorted := db.profiled(t, sql).ofType("WindowAgg")[0].ActualRows; sorted != 96 {
+	plan := db.profiled(t, sql)
+	if sorted := plan.ofType("WindowAgg")[0].ActualRows; sorted != 96 {
 		t.Errorf("the window sorted %d rows, want only the last day's", sorted)
+	}
+	if checked := plan.total("TOPN_RUNTIME_DATA_FILES_CHECKED"); checked > 0 {
+		t.Errorf("%d files were compared with a boundary", checked)
 	}
 }
 

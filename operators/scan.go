@@ -28,7 +28,7 @@ func (e *execution) scanRequest(n *plan.Scan) catalog.ScanRequest {
 
 // inOrderOf asks for the zones in an order, under a boundary that nothing will set.
 func inOrderOf(keys []expr.SortKey) *catalog.TopK {
-	return &catalog.TopK{Boundary: prune.NewBoundary(keys), Keys: keys}
+	return &catalog.TopK{Boundary: prune.NewBoundary(keys), Keys: keys, OnlyOrders: true}
 }
 
 func (e *execution) scan(n *plan.Scan, out sink) error {

@@ -86,6 +86,8 @@ type TopK struct {
 	// best Keep rows and their ties. The scan may then Tighten the boundary itself, whenever it
 	// knows that so many rows pass Filter and sort at or before some values.
 	Keep int64
+	// OnlyOrders says that the boundary will never be set, so that no zone counts as compared with it.
+	OnlyOrders bool
 }
 
 // Scan is a read in progress, shared by the workers of a pipeline.
