@@ -137,6 +137,11 @@ var latestQuestions = []string{
 		"JOIN customers c ON customer = c.id WHERE n <= 2 AND name = 'name 7'",
 	"SELECT status, (array_agg(id ORDER BY at DESC NULLS LAST))[1], max(at) FROM orders WHERE status IN ('s0', 's1') GROUP BY 1 ORDER BY 1",
 	"SELECT (array_agg(id ORDER BY at DESC))[1] FROM orders",
+	"SELECT id FROM (SELECT *, row_number() OVER (PARTITION BY customer ORDER BY at DESC) AS n FROM orders WHERE customer < 3) o WHERE n IN (1, 2)",
+	"SELECT id FROM (SELECT *, rank() OVER (ORDER BY at DESC) AS n FROM orders) o WHERE n = 1 OR n <= 5 AND status = 's1'",
+	"SELECT id, before, total FROM (SELECT *, row_number() OVER w AS n, lead(amount) OVER w AS before, sum(amount) OVER w AS total FROM orders " +
+		"WHERE customer IN (1, 2, 3) WINDOW w AS (PARTITION BY customer ORDER BY at DESC)) o WHERE n <= 2",
+	"SELECT id, before FROM (SELECT *, row_number() OVER w AS n, lead(at) OVER w AS before FROM orders WINDOW w AS (ORDER BY at DESC)) o WHERE n = 1",
 	"SELECT id FROM (SELECT *, max(at) OVER (PARTITION BY customer) AS m FROM orders WHERE customer IN (1, 2, 3)) o WHERE at = m",
 	"SELECT id FROM (SELECT *, min(at::date) OVER (PARTITION BY status) AS m FROM orders) o WHERE m = at::date AND status IN ('s0', 's1')",
 	"SELECT status, min(at), max(at) FROM orders WHERE status IN ('s0', 's1') GROUP BY 1",
@@ -409,6 +414,13 @@ var latestShapes = []string{
 	"SELECT DISTINCT k, s, first_value(id) OVER (PARTITION BY k ORDER BY $key$dir, id) FROM $from ORDER BY 1, 2",
 	"SELECT id % 7, $extreme($key) FROM $from WHERE id % 7 IN (1, $n) GROUP BY 1 ORDER BY 1",
 	"SELECT v, $extreme($key) FROM $from GROUP BY 1 ORDER BY 1",
+	"SELECT id, w FROM (SELECT id, $rank OVER y AS n, $call OVER (y $frame) AS w FROM $from WHERE $listed " +
+		"WINDOW y AS (PARTITION BY k ORDER BY $key$dir, id)) x WHERE n IN (1, $n) ORDER BY id",
+	"SELECT id, w FROM (SELECT id, $rank OVER y AS n, $call OVER (y $frame) AS w FROM $from " +
+		"WINDOW y AS ($partition ORDER BY $key$dir, id)) x WHERE n = $n OR n < 7 AND id % 2 = 0 ORDER BY id",
+	"SELECT n, w FROM (SELECT $rank OVER y AS n, sum(v) OVER (y GROUPS BETWEEN 1 PRECEDING AND $n / 2 FOLLOWING) AS w FROM $from " +
+		"WINDOW y AS ($partition ORDER BY $key$dir)) x WHERE n <= $n ORDER BY 1, 2",
+	"SELECT n, w FROM (SELECT $rank OVER y AS n, count(*) OVER y AS w FROM $from WINDOW y AS ($partition ORDER BY $key$dir)) x WHERE n <= $n ORDER BY 1, 2",
 	"SELECT k, min($key), max($key2) FROM events WHERE $listed GROUP BY 1 ORDER BY 1",
 	"SELECT k, s, max(z), min($key) FROM $from WHERE $listed AND s IN ('s0', 's1') GROUP BY 1, 2 ORDER BY 1, 2",
 	"SELECT id, m FROM (SELECT id, $key AS g, $extreme($key) OVER (PARTITION BY k) AS m FROM $from WHERE $listed) x WHERE g $op m ORDER BY id",

@@ -7,6 +7,7 @@ import (
 
 	"github.com/pggateway/pggateway/internal/base/scheduler"
 	"github.com/pggateway/pggateway/internal/base/storage"
+	"github.com/pggateway/pggateway/internal/compute/prune"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/planning/plan"
 )
@@ -99,7 +100,7 @@ func (e *execution) fetchEarly(ctx context.Context, n *plan.Scan, fetcher *stora
 	request := e.scanRequest(n)
 	request.Fetcher = fetcher
 	if n.TopK != nil {
-		request.TopK = inOrderOf(n.TopK.Keys)
+		request.TopK = &catalog.TopK{Boundary: prune.NewBoundary(n.TopK.Keys), Keys: n.TopK.Keys}
 	}
 	// The scan itself will meet any fault again.
 	_ = scheduler.Protect(func() error {

@@ -21,14 +21,9 @@ func (e *execution) scanRequest(n *plan.Scan) catalog.ScanRequest {
 		Env: e.Env, Memory: e.Memory, SpillDir: e.SpillDir,
 	}
 	if n.BestFirst != nil {
-		request.TopK = inOrderOf(n.BestFirst)
+		request.TopK = &catalog.TopK{Boundary: prune.NewBoundary(n.BestFirst), Keys: n.BestFirst, OnlyOrders: true}
 	}
 	return request
-}
-
-// inOrderOf asks for the zones in an order, under a boundary that nothing will set.
-func inOrderOf(keys []expr.SortKey) *catalog.TopK {
-	return &catalog.TopK{Boundary: prune.NewBoundary(keys), Keys: keys, OnlyOrders: true}
 }
 
 func (e *execution) scan(n *plan.Scan, out sink) error {

@@ -2,6 +2,7 @@ package operators
 
 import (
 	"math"
+	"slices"
 
 	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/base/vector"
@@ -12,6 +13,9 @@ import (
 // maxRankedKeys bounds the keys that one worker keeps for all its partitions together, unless more are expected to drop
 // most rows. Memory may bound them sooner.
 const maxRankedKeys = 1 << 20
+
+// maxDenseRank bounds the keys that a row's own is looked for among.
+const maxDenseRank = 64
 
 // rankFilter serves a window of which only each partition's first few rows are wanted. For one worker, it drops a row
 // if enough others of its partition have a better first sort key. It lets through whatever it cannot judge.
@@ -32,7 +36,8 @@ type rankFilter struct {
 
 // limited returns input without most of the rows whose rank will be past the node's Limit.
 func (w *windowing) limited(input source) source {
-	if len(w.keys) == len(w.node.PartitionBy) { // With no order, no row beats another.
+	isUnordered := len(w.keys) == len(w.node.PartitionBy)
+	if isUnordered || w.node.LimitIsDense && w.node.Limit > maxDenseRank {
 		return input
 	}
 	return func(out sink) error {
@@ -82,7 +87,7 @@ func (f *rankFilter) contenders(b *vector.Batch) []uint32 {
 		case key.IsNull(row):
 		case value > heap[0]:
 			continue
-		default:
+		case !f.node.LimitIsDense || !slices.Contains(heap, value):
 			replaceTop(heap, value)
 		}
 		f.rows = append(f.rows, uint32(row))

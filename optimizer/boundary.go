@@ -75,12 +75,12 @@ func (o *boundaryPlacer) placeBoundary(node plan.Node) plan.Node {
 	case *plan.KeyLimit:
 		return o.limitKeys(*n)
 	case *plan.Window:
-		if n.Limit > 0 && n.OrderBy != nil {
+		if n.Limit > 0 && len(n.OrderBy) > 0 {
 			return o.limitEachPartition(n)
 		}
 	case *plan.Aggregate:
 		if key, ok := extremeOrder(n); ok {
-			return o.limitEachGroup(n, n.Keys.Exprs(), []expr.SortKey{key}, 1)
+			return o.limitEachGroup(n, plan.KeyLimit{Groups: n.Keys.Exprs(), Keys: []expr.SortKey{key}, Count: 1})
 		}
 	}
 	return node
@@ -117,13 +117,13 @@ func (o *boundaryPlacer) limitKeys(limit plan.KeyLimit) plan.Node {
 //	Window row_number <= 3 by ts, for each k         Window row_number <= 3 by ts, for each k
 //	  Scan k IN (1, 2)                         ⇒       KeyLimit 3 by ts, for each k → #1
 //	                                                     Scan k IN (1, 2) ← #1
-func (o *boundaryPlacer) limitEachGroup(node plan.Node, groups []expr.Expr, keys []expr.SortKey, count int64) plan.Node {
+func (o *boundaryPlacer) limitEachGroup(node plan.Node, limit plan.KeyLimit) plan.Node {
 	if !o.query.TopKPruning {
 		return node
 	}
-	return plan.MapInputs(node, func(input plan.Node) plan.Node {
-		return o.limitKeys(plan.KeyLimit{Input: input, Keys: keys, Count: count, Groups: groups, PerGroup: true})
-	})
+	limit.Input = plan.Inputs(node)[0]
+	limit.PerGroup = true
+	return plan.WithInputs(node, o.limitKeys(limit))
 }
 
 // placement is the state of placing one boundary.

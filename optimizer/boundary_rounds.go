@@ -159,15 +159,9 @@ func isPlaceIn(n *plan.Window, key expr.SortKey) bool {
 func roundsAlongOrder(n *plan.Window, keys []expr.SortKey) (rounds plan.Rounds, ok bool) {
 	along, against := sharedKeys(keys, n.OrderBy), sharedKeys(keys, expr.Reversed(n.OrderBy))
 	rounds = plan.Rounds{Input: n, Keys: keys[:max(along, against)]}
-	for _, call := range n.Calls {
-		reach, isFixed := reachOf(n, call, against > 0)
-		if !isFixed {
-			return rounds, false
-		}
-		rounds.Margin = max(rounds.Margin, reach)
-	}
+	rounds.Margin, ok = reachOfAll(n, against > 0)
 	// A partition's next row may be any number of keys further.
-	return rounds, len(rounds.Keys) > 0 && (rounds.Margin == 0 || n.PartitionBy == nil)
+	return rounds, ok && len(rounds.Keys) > 0 && (rounds.Margin == 0 || n.PartitionBy == nil)
 }
 
 // sharedKeys counts the leading keys that two orders have in common.
@@ -176,6 +170,18 @@ func sharedKeys(a, b []expr.SortKey) (count int) {
 		count++
 	}
 	return count
+}
+
+// reachOfAll returns the furthest reachOf any of a window's calls, and at least 0.
+func reachOfAll(n *plan.Window, backward bool) (furthest int64, areFixed bool) {
+	for _, call := range n.Calls {
+		reach, isFixed := reachOf(n, call, backward)
+		if !isFixed {
+			return 0, false
+		}
+		furthest = max(furthest, reach)
+	}
+	return furthest, true
 }
 
 // reachOf returns how many rows or peer groups beyond a row's peers its call may read: later ones in the window's

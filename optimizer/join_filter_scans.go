@@ -51,10 +51,6 @@ func (f filtering) into(node plan.Node, value expr.Expr) plan.Node {
 		if expr.Index(n.PartitionBy, value) >= 0 {
 			return below(value)
 		}
-	case *plan.KeyLimit:
-		if n.PerGroup && expr.Index(n.Groups, value) >= 0 {
-			return below(value)
-		}
 	case *plan.Union:
 		return n.MapBranches(func(input plan.Node, own map[expr.ColumnID]expr.Expr) plan.Node {
 			return f.into(input, expr.Substitute(value, own))

@@ -75,47 +75,6 @@ func hintLimit(node plan.Node, rows int64) plan.Node {
 	return node
 }
 
-// maxPartitionLimit is the most rows for each partition that a window tracks as they arrive.
-const maxPartitionLimit = 1000
-
-// limitRanking cuts the input of a ranking to those that can pass a bound on the rank.
-//
-//	Filter rank <= 3                  Filter rank <= 3
-//	  Window rank by ts         ⇒       Window rank by ts
-//	                                      TopN 3 with ties by ts
-func (o *optimizer) limitRanking(node plan.Node, conditions []expr.Expr) plan.Node {
-	n, ok := node.(*plan.Window)
-	if !ok || n.OrderBy == nil && n.PartitionBy == nil || slices.ContainsFunc(plan.OwnExprs(n), expr.IsVolatile) {
-		return node
-	}
-	if !rewrite.All(n.Calls, func(c plan.WindowCall) bool {
-		return c.Function.Windowing.CountsFromFirstRow()
-	}) {
-		return node
-	}
-	for _, call := range n.Calls {
-		count := rewrite.UpperBound(call.Column, conditions)
-		// The rows of dense rank 1 are those of rank 1.
-		isDense := call.Function.Windowing == function.DenseRank && count > 1
-		switch {
-		case count <= 0 || n.PartitionBy != nil && count > maxPartitionLimit:
-		case isDense && o.query.TopKPruning && n.OrderBy != nil && count <= plan.MaxKeyLimit:
-			limit := &plan.KeyLimit{Input: n.Input, Keys: n.OrderBy, Count: count, Groups: n.PartitionBy, PerGroup: n.PartitionBy != nil}
-			limit.IsDense = limit.PerGroup
-			return plan.WithInputs(n, limit)
-		case isDense:
-		case n.PartitionBy != nil:
-			c := *n
-			c.Limit = count
-			return &c
-		default:
-			hasTies := call.Function.Windowing != function.RowNumber
-			return plan.WithInputs(n, sinkTopN(&plan.TopN{Input: n.Input, Keys: n.OrderBy, Count: count, WithTies: hasTies}))
-		}
-	}
-	return node
-}
-
 // maxExtremes is the most calls of min and max that are rewritten. Each scans the table again.
 const maxExtremes = 2
 

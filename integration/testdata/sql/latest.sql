@@ -78,3 +78,53 @@ SELECT id, sum(spent) OVER (ORDER BY id ROWS 3 PRECEDING) FROM visits ORDER BY i
 --> 12 | 24
 --> 11 | 27
 --> SELECT 2
+
+-- Bounds on a rank, and the calls beside it
+SELECT id FROM (SELECT id, row_number() OVER (PARTITION BY guest ORDER BY at DESC) AS n FROM visits) v WHERE n IN (2, 3) ORDER BY id;
+--> id integer
+--> 1
+--> 2
+--> 3
+--> 4
+--> 7
+--> SELECT 5
+SELECT id FROM (SELECT *, rank() OVER (ORDER BY guest DESC) AS n FROM visits) v WHERE n = 1 OR n < 4 AND spent = 3 ORDER BY id;
+--> id integer
+--> 7
+--> 12
+--> SELECT 2
+SELECT id FROM (SELECT *, rank() OVER (ORDER BY guest DESC) AS n FROM visits) v WHERE n = 1 OR spent = 5 ORDER BY id;
+--> id integer
+--> 1
+--> 12
+--> SELECT 2
+SELECT id FROM (SELECT id, dense_rank() OVER (PARTITION BY id % 2 ORDER BY guest) AS n FROM visits) v WHERE n <= 2 ORDER BY id;
+--> id integer
+--> 1
+--> 2
+--> 3
+--> 4
+--> 6
+--> 9
+--> 11
+--> SELECT 7
+SELECT n, total FROM (SELECT row_number() OVER w AS n, sum(spent) OVER w AS total FROM visits WINDOW w AS (ORDER BY guest)) v WHERE n = 1;
+--> n bigint = 1
+--> total bigint = 11
+--> SELECT 1
+SELECT id, next FROM (SELECT id, rank() OVER w AS n, lead(id, 2) OVER w AS next FROM visits WINDOW w AS (PARTITION BY guest ORDER BY id)) v WHERE n = 1 ORDER BY id;
+--> id integer | next integer
+--> 1 | 9
+--> 2 | NULL
+--> 3 | NULL
+--> 5 | NULL
+--> 7 | NULL
+--> 10 | NULL
+--> 12 | NULL
+--> SELECT 7
+SELECT id, total FROM (SELECT id, rank() OVER w AS n, sum(spent) OVER (w GROUPS BETWEEN CURRENT ROW AND 1 FOLLOWING) AS total FROM visits WINDOW w AS (ORDER BY guest)) v WHERE n = 1 ORDER BY id;
+--> id integer | total bigint
+--> 1 | 12
+--> 4 | 12
+--> 9 | 12
+--> SELECT 3

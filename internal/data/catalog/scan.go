@@ -86,7 +86,7 @@ type TopK struct {
 	// best Keep rows and their ties. The scan may then Tighten the boundary itself, whenever it
 	// knows that so many rows pass Filter and sort at or before some values.
 	Keep int64
-	// OnlyOrders says that the boundary will never be set, so that no zone counts as compared with it.
+	// OnlyOrders says that the boundary will never be set. Files and row groups come in order, and the pages of each as stored.
 	OnlyOrders bool
 }
 

@@ -113,6 +113,8 @@ type Window struct {
 	Calls       []WindowCall
 	// Limit is set by the optimizer. If it is not 0, rows whose rank in their partition exceeds it are not needed.
 	Limit int64
+	// LimitIsDense makes that rank the dense one.
+	LimitIsDense bool
 	// FewKept estimates the rows within Limit, if the optimizer expects them to be few of all. Otherwise it is 0.
 	FewKept int64
 }
@@ -197,12 +199,16 @@ func (n *Window) rewrite(r *rewriter) Node {
 	bound := func(b FrameBound) FrameBound {
 		return FrameBound{Kind: b.Kind, Offset: r.optionalExpr(b.Offset), Value: r.optionalExpr(b.Value)}
 	}
-	return &Window{Limit: n.Limit, Input: r.input(n.Input), PartitionBy: r.exprs(n.PartitionBy), OrderBy: r.keys(n.OrderBy),
-		Calls: mapSlice(n.Calls, func(c WindowCall) WindowCall {
-			c.AggregateCall = r.call(c.AggregateCall)
-			c.Frame.Start = bound(c.Frame.Start)
-			c.Frame.End = bound(c.Frame.End)
-			c.Frame.Key = r.optionalExpr(c.Frame.Key)
-			return c
-		})}
+	c := *n
+	c.Input = r.input(n.Input)
+	c.PartitionBy = r.exprs(n.PartitionBy)
+	c.OrderBy = r.keys(n.OrderBy)
+	c.Calls = mapSlice(n.Calls, func(call WindowCall) WindowCall {
+		call.AggregateCall = r.call(call.AggregateCall)
+		call.Frame.Start = bound(call.Frame.Start)
+		call.Frame.End = bound(call.Frame.End)
+		call.Frame.Key = r.optionalExpr(call.Frame.Key)
+		return call
+	})
+	return &c
 }

@@ -86,14 +86,37 @@ func IsOneRow(n plan.Node) bool {
 // UpperBound returns the greatest value of an integer column that passes, or 0 if none is known.
 func UpperBound(column *expr.Column, conditions []expr.Expr) int64 {
 	for _, condition := range conditions {
-		if compare, ok := condition.(*expr.Compare); ok && expr.Equal(compare.Left, column) && IsConstant(compare.Right) {
-			switch bound, _ := compare.Right.(*expr.Const).Value.(int64); {
-			case compare.Op == function.Less && bound > 0:
-				return bound - 1
-			case compare.Op == function.LessOrEqual || compare.Op == function.Equal:
-				return bound
-			}
+		if bound := upperBoundOf(column, condition); bound != 0 {
+			return bound
 		}
 	}
 	return 0
+}
+
+func upperBoundOf(column *expr.Column, condition expr.Expr) (bound int64) {
+	switch e := condition.(type) {
+	case *expr.Compare:
+		if !expr.Equal(e.Left, column) || !IsConstant(e.Right) {
+			return 0
+		}
+		switch value, _ := e.Right.(*expr.Const).Value.(int64); {
+		case e.Op == function.Less && value > 0:
+			return value - 1
+		case e.Op == function.LessOrEqual || e.Op == function.Equal:
+			return value
+		}
+	case *expr.In:
+		if expr.Equal(e.Arg, column) {
+			bound, _ = e.Values[len(e.Values)-1].(int64)
+		}
+	case *expr.Or:
+		for _, alternative := range e.Args {
+			own := UpperBound(column, expr.Conjuncts(alternative))
+			if own <= 0 {
+				return 0
+			}
+			bound = max(bound, own)
+		}
+	}
+	return bound
 }

@@ -196,7 +196,7 @@ func (r *Reader) fetch(ctx context.Context, rows rowSpan) error {
 	r.fetched = nil
 	if !isHopeful {
 		rows.to += windowsAhead * r.group.window
-		if r.plan.TopK != nil {
+		if r.plan.hasBoundary() {
 			rows.from = max(rows.from-windowsAhead*r.group.window, 0) // The best pages may come last.
 		}
 		wanted, err := lacking(rows)

@@ -97,8 +97,11 @@ func (p *Plan) describeBytes() string {
 	return kind
 }
 
+// hasBoundary reports whether the scan's order comes with a boundary that may rule out zones.
+func (p *Plan) hasBoundary() bool { return p.TopK != nil && !p.TopK.OnlyOrders }
+
 // mayStopEarly reports whether the scan may end after a few of its rows.
-func (p *Plan) mayStopEarly() bool { return p.TopK != nil || p.Limit > 0 && p.Limit <= longWindow }
+func (p *Plan) mayStopEarly() bool { return p.hasBoundary() || p.Limit > 0 && p.Limit <= longWindow }
 
 func (p *Plan) prunesBy(condition int) bool { return p.StaticPruning || condition >= p.required }
 

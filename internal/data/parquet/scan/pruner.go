@@ -64,7 +64,7 @@ func (p *Plan) CountPruned(level Level, fate Fate, n int) {
 
 // CountRanked counts n zones as compared with the boundary, and as pruned if lost. Without a boundary it does nothing.
 func (p *Plan) CountRanked(level Level, lost bool, n int) {
-	if p.TopK == nil || p.TopK.OnlyOrders {
+	if !p.hasBoundary() {
 		return
 	}
 	p.Metrics.Add(level.checked, int64(n))

@@ -241,7 +241,7 @@ func (p *Pruner) prunePages(ctx context.Context, g *RowGroup, handle *storage.Fi
 		g.spans = []rowSpan{{0, g.rows}}
 		return []Morsel{{Rank: g.Rank, group: g, rowSpan: g.spans[0]}}, nil
 	}
-	byPage := plan.TopK != nil && len(plan.keySlots) > 0 && columns[0].slot == plan.keySlots[0]
+	byPage := plan.hasBoundary() && len(plan.keySlots) > 0 && columns[0].slot == plan.keySlots[0]
 	zone := slices.Clone(g.zone)
 	var morsels []Morsel
 	var best bestPage
