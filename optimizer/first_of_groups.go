@@ -54,6 +54,7 @@ func (o *optimizer) withFirstOfEach(node plan.Node, ranking string, groups []exp
 	return plan.WithInputs(node, o.firstOfEach(input, ranking, groups, order))
 }
 
+// firstOfEach keeps the rows to which a ranking function gives 1.
 func (o *optimizer) firstOfEach(input plan.Node, ranking string, groups []expr.Expr, order []expr.SortKey) plan.Node {
 	number := o.NewCall(ranking)
 	numbered := &plan.Window{Input: input, OrderBy: order, Calls: []plan.WindowCall{{AggregateCall: number}}}

@@ -21,13 +21,14 @@ const maxPartitionLimit = 1000
 //	                                      TopN 3 with ties by ts
 func (o *optimizer) limitRanking(node plan.Node, conditions []expr.Expr) plan.Node {
 	n, ok := node.(*plan.Window)
-	if !ok || n.OrderBy == nil && n.PartitionBy == nil || slices.ContainsFunc(plan.OwnExprs(n), expr.IsVolatile) {
+	if !ok || len(n.OrderBy) == 0 && n.PartitionBy == nil || slices.ContainsFunc(plan.OwnExprs(n), expr.IsVolatile) {
 		return node
 	}
 	onlyRanks := rewrite.All(n.Calls, func(call plan.WindowCall) bool { return call.Function.Windowing.CountsFromFirstRow() })
 	margin, isFixed := reachOfAll(n, false)
 	// The other calls give wrong values for the rows past the bound that are not cut, and no condition may fail on those.
-	if !isFixed || !onlyRanks && (len(n.OrderBy) == 0 || plan.IsSorted(n.Input) || slices.ContainsFunc(conditions, rewrite.MayFailOrOverflow)) {
+	mayFail := slices.ContainsFunc(conditions, rewrite.MayFailOrOverflow)
+	if !isFixed || !onlyRanks && (mayFail || len(n.OrderBy) == 0 || plan.IsSorted(n.Input)) {
 		return node
 	}
 	for _, call := range n.Calls {
