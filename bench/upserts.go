@@ -20,7 +20,8 @@ type upsertTable struct {
 // upserts reads tables of 100, 1,000 and 10,000 upsert commits. Each run starts a new gateway, since a warm one has
 // cached which rows are deleted.
 func (b *bench) upserts(ctx context.Context) error {
-	const mostGrowth = 12
+	// The keys of the largest table outgrow the processor's caches, so linear work may take more than ten times as long.
+	const mostGrowth = 16
 	folder, err := os.MkdirTemp("", "pggateway-upserts-")
 	if err != nil {
 		return err
