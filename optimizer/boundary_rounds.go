@@ -108,12 +108,22 @@ func extremeOrder(n *plan.Aggregate) (key expr.SortKey, ok bool) {
 	if len(n.Keys) == 0 || len(n.Calls) == 0 || slices.ContainsFunc(plan.OwnExprs(n), expr.IsVolatile) {
 		return key, false
 	}
-	first := n.Calls[0]
-	if first.Function.Extreme == 0 || first.Filter != nil || !rewrite.All(n.Calls, first.SameAs) {
+	return sharedExtreme(n.Calls)
+}
+
+// sharedExtreme is extremeOrder for one or more calls, of a grouping or of a window.
+func sharedExtreme(calls []plan.AggregateCall) (key expr.SortKey, ok bool) {
+	first := calls[0]
+	if first.Function.Extreme == 0 || first.Filter != nil || !rewrite.All(calls, first.SameAs) {
 		return key, false
 	}
-	key = expr.SortKey{Expr: first.Args[0], Descending: first.Function.Extreme == function.Maximum}
+	key = keyOfExtreme(first)
 	return key, key.Expr.Type().Kind == first.Column.T.Kind
+}
+
+// keyOfExtreme returns the order of a min's or a max's argument that puts its result first.
+func keyOfExtreme(call plan.AggregateCall) expr.SortKey {
+	return expr.SortKey{Expr: call.Args[0], Descending: call.Function.Extreme == function.Maximum}
 }
 
 func (p *placement) window(n *plan.Window, keys []expr.SortKey, reachesTop bool) plan.Node {
@@ -225,7 +235,7 @@ func hasNegativePart(offset expr.Expr) bool {
 		return false
 	}
 	d, _ := constant.Value.(types.Duration)
-	return d.Months < 0 || d.Days < 0 || d.Micros < 0
+	return d.HasNegativePart()
 }
 
 // keysInRange returns the most values of a type that lie within an offset of another. Only integers and dates have a limit.

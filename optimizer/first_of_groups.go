@@ -29,7 +29,9 @@ func (o *optimizer) keepFirstOfGroups(node plan.Node) plan.Node {
 		}
 	case *plan.Aggregate:
 		if o.wantsBothEndsOfListedGroups(n) {
-			return o.withBothEnds(n)
+			return o.withRowsForEachCall(n, func(call plan.AggregateCall) plan.Node {
+				return o.firstOfEach(n.Input, "row_number", n.Keys.Exprs(), []expr.SortKey{o.orderOfExtreme(call)})
+			})
 		}
 		if window, ok := n.Input.(*plan.Window); ok && wantsOnlyFirstValues(n, window) {
 			return plan.WithInputs(n, o.withFirstOfEach(window, "row_number", window.PartitionBy, window.OrderBy))
@@ -70,9 +72,7 @@ func orderOfFirstElements(project *plan.Project, n *plan.Aggregate) []expr.SortK
 	}
 	order := n.Calls[first].OrderBy
 	for _, call := range n.Calls {
-		isFirstKey := call.Function.Extreme != 0 && plan.SameKeys(order[:1], []expr.SortKey{
-			{Expr: call.Args[0], Descending: call.Function.Extreme == function.Maximum},
-		})
+		isFirstKey := call.Function.Extreme != 0 && plan.SameKeys(order[:1], []expr.SortKey{keyOfExtreme(call)})
 		isFirstElement := call.Function.Name == "array_agg" && plan.SameKeys(call.OrderBy, order) &&
 			rewrite.All(project.Outputs.Exprs(), func(e expr.Expr) bool { return readsOnlyFirstElement(e, call.Column) })
 		if call.Filter != nil || !isFirstKey && !isFirstElement {
@@ -110,17 +110,17 @@ func wantsOnlyFirstValues(n *plan.Aggregate, window *plan.Window) bool {
 // orderOfKeptExtremes returns the order of a window's min or max, if that is all it computes and a filter keeps only the rows
 // that have it.
 func orderOfKeptExtremes(filter *plan.Filter, window *plan.Window) (key expr.SortKey, ok bool) {
-	grouping := &plan.Aggregate{}
-	for _, value := range window.PartitionBy {
-		grouping.Keys = append(grouping.Keys, plan.Assignment{Expr: value})
+	if len(window.PartitionBy) == 0 || len(window.Calls) == 0 {
+		return key, false
 	}
+	var calls []plan.AggregateCall
 	for _, call := range window.Calls {
 		if !coversPartition(window, call) {
 			return key, false
 		}
-		grouping.Calls = append(grouping.Calls, call.AggregateCall)
+		calls = append(calls, call.AggregateCall)
 	}
-	key, ok = extremeOrder(grouping)
+	key, ok = sharedExtreme(calls)
 	return key, ok && slices.ContainsFunc(filter.Conditions, func(condition expr.Expr) bool {
 		extreme := window.Calls[0].Column
 		return expr.Equal(condition, &expr.Compare{Op: function.Equal, Left: key.Expr, Right: extreme}) ||
@@ -146,15 +146,4 @@ func (o *optimizer) wantsBothEndsOfListedGroups(n *plan.Aggregate) bool {
 	return rewrite.All(n.Calls, func(call plan.AggregateCall) bool {
 		return call.Function.Extreme != 0 && call.Filter == nil && o.followsLayout(scan, call.Args[0])
 	})
-}
-
-// withBothEnds gives a grouping only the rows that have each group's min and its max, which two scans find.
-func (o *optimizer) withBothEnds(n *plan.Aggregate) plan.Node {
-	union := &plan.Union{Outputs: n.Input.Columns()}
-	for _, call := range n.Calls {
-		first := o.firstOfEach(n.Input, "row_number", n.Keys.Exprs(), []expr.SortKey{o.orderOfExtreme(call)})
-		copied, renamed := plan.Clone(first, &o.IDs)
-		union.Branches = append(union.Branches, plan.Branch{Input: copied, Outputs: plan.Renamed(union.Outputs, renamed)})
-	}
-	return plan.WithInputs(n, union)
 }

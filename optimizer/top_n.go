@@ -91,16 +91,24 @@ func (o *optimizer) extremesAsTopN(n *plan.Aggregate) plan.Node {
 	if isReadOnce := len(n.Calls) == 1 && !isFilteredScan(n.Input) && !plan.IsVolatile(n); !isReadOnce && !rewrite.IsRepeatable(n.Input) {
 		return n
 	}
-	union := &plan.Union{Outputs: n.Input.Columns()}
-	for _, call := range n.Calls {
+	return o.withRowsForEachCall(n, func(call plan.AggregateCall) plan.Node {
 		top := &plan.TopN{Input: n.Input, Keys: []expr.SortKey{o.orderOfExtreme(call)}, Count: 1}
 		if call.Filter != nil {
 			top.Input = o.pushDownAll(&plan.Filter{Input: n.Input, Conditions: expr.Conjuncts(call.Filter)})
 		}
-		if len(n.Calls) == 1 {
-			return plan.WithInputs(n, top)
-		}
-		copied, renamed := plan.Clone(top, &o.IDs)
+		return top
+	})
+}
+
+// withRowsForEachCall gives a grouping of minima and maxima the union of the rows that each call needs. A row that comes
+// twice changes none of them.
+func (o *optimizer) withRowsForEachCall(n *plan.Aggregate, rowsFor func(plan.AggregateCall) plan.Node) plan.Node {
+	if len(n.Calls) == 1 {
+		return plan.WithInputs(n, rowsFor(n.Calls[0]))
+	}
+	union := &plan.Union{Outputs: n.Input.Columns()}
+	for _, call := range n.Calls {
+		copied, renamed := plan.Clone(rowsFor(call), &o.IDs)
 		union.Branches = append(union.Branches, plan.Branch{Input: copied, Outputs: plan.Renamed(union.Outputs, renamed)})
 	}
 	return plan.WithInputs(n, union)
@@ -109,7 +117,7 @@ func (o *optimizer) extremesAsTopN(n *plan.Aggregate) plan.Node {
 // orderOfExtreme returns the order whose first row has a min or a max. For max(date_trunc('month', ts)) it is that of ts
 // itself, in which a whole month's files do not tie.
 func (o *optimizer) orderOfExtreme(call plan.AggregateCall) expr.SortKey {
-	return o.byItsColumn(expr.SortKey{Expr: call.Args[0], Descending: call.Function.Extreme == function.Maximum})
+	return o.byItsColumn(keyOfExtreme(call))
 }
 
 // byItsColumn returns the order of the integer or time that a key follows, with NULLs last, or else the key.

@@ -69,7 +69,7 @@ func appendStyledMoment(dst []byte, kind Kind, v int64, style *Style) []byte {
 }
 
 func appendSQLInterval(dst []byte, d Duration) []byte {
-	negative := d.Months < 0 || d.Days < 0 || d.Micros < 0
+	negative := d.HasNegativePart()
 	positive := d.Months > 0 || d.Days > 0 || d.Micros > 0
 	months := magnitude(int64(d.Months))
 	days := magnitude(int64(d.Days))

@@ -203,6 +203,9 @@ func (t Type) isCatalogOnly() bool { return t.Kind >= KindTID && t.Kind <= KindI
 // IsTimestamp reports whether t is a timestamp, with or without a time zone.
 func (t Type) IsTimestamp() bool { return t.Kind == KindTimestamp || t.Kind == KindTimestampTZ }
 
+// IsDateOrTimestamp reports whether t's values lie on the calendar.
+func (t Type) IsDateOrTimestamp() bool { return t.Kind == KindDate || t.IsTimestamp() }
+
 // IsNested reports whether the type is an array or a composite.
 func (t Type) IsNested() bool { return t.Kind == KindArray || t.Kind == KindRecord }
 

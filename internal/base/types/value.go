@@ -63,6 +63,9 @@ func (d Duration) Infinite() int {
 	return 0
 }
 
+// HasNegativePart reports whether the months, the days or the time are below zero, whatever their sum is.
+func (d Duration) HasNegativePart() bool { return d.Months < 0 || d.Days < 0 || d.Micros < 0 }
+
 // span is the length in whole days and a remainder, taking a month as 30 days.
 func (d Duration) span() (days, micros int64) {
 	return int64(d.Months)*30 + int64(d.Days) + FloorDiv(d.Micros, MicrosPerDay), FloorMod(d.Micros, MicrosPerDay)

@@ -69,7 +69,7 @@ func decodesAs(stored, t types.Type) bool {
 		digits := map[types.Kind]int{types.KindInt4: 10, types.KindInt8: 19}
 		return widens(types.NumericOf(digits[stored.Kind], 0), t)
 	case t.IsTimestamp():
-		return stored.IsTimestamp() || stored.Kind == types.KindDate
+		return stored.IsDateOrTimestamp()
 	case t.Kind == types.KindText, t.Kind == types.KindBytea: // Some writers do not mark their strings.
 		return stored.Kind == types.KindText || stored.Kind == types.KindBytea
 	case t.Kind == types.KindUUID:

@@ -7,7 +7,6 @@ import (
 	"strconv"
 
 	"github.com/pggateway/pggateway/internal/base/pgerr"
-	"github.com/pggateway/pggateway/internal/base/types"
 	"github.com/pggateway/pggateway/internal/data/acl"
 	"github.com/pggateway/pggateway/internal/data/catalog"
 	"github.com/pggateway/pggateway/internal/data/pgcatalog"
@@ -157,7 +156,7 @@ func (h *TableHealth) examine(ctx context.Context, tx catalog.Transaction) error
 	h.Deletes = total("total-position-deletes") + total("total-equality-deletes")
 	// Queries most likely prune by the column that orders it, or else by one that partitions it, or else by a time.
 	isTime := func(column catalog.Column) bool {
-		return !column.Hidden && (column.Type.IsTimestamp() || column.Type.Kind == types.KindDate)
+		return !column.Hidden && column.Type.IsDateOrTimestamp()
 	}
 	for _, isKey := range []func(catalog.Column) bool{h.Info.IsSortedBy, h.Info.IsPartitionedBy, isTime} {
 		if index := slices.IndexFunc(table.Columns(), isKey); index >= 0 {

@@ -55,7 +55,7 @@ func isOfCalendar(value expr.Expr) bool {
 	use := call.Function.TimeUse
 	isCut := use == function.ExtractsField || use == function.TruncatesToField || call.Function.TimeStep == function.Formats ||
 		call.Function.IsCast && call.T.Kind == types.KindDate
-	isTime := func(arg expr.Expr) bool { return arg.Type().IsTimestamp() || arg.Type().Kind == types.KindDate }
+	isTime := func(arg expr.Expr) bool { return arg.Type().IsDateOrTimestamp() }
 	return isCut && slices.ContainsFunc(call.Args, isTime) || All(call.Args, isOfCalendar)
 }
 

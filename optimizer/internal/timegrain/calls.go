@@ -20,7 +20,7 @@ func constantOf[T any](e expr.Expr) (value T, ok bool) {
 	return value, ok
 }
 
-func isTime(e expr.Expr) bool { return e.Type().IsTimestamp() || e.Type().Kind == types.KindDate }
+func isTime(e expr.Expr) bool { return e.Type().IsDateOrTimestamp() }
 
 // clocksOf returns the zone in which a time's fields are read.
 func clocksOf(e expr.Expr, own *time.Location) *time.Location {
